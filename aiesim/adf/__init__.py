@@ -1,0 +1,1 @@
+"""ADF C++ graphs in and out."""

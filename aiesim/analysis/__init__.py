@@ -1,0 +1,1 @@
+"""From what the engine observed to a result: order, budgets, deadlock, bottleneck."""

@@ -1,0 +1,1 @@
+"""Argument parsing only: each command is one call of the public API."""

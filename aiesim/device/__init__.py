@@ -1,0 +1,1 @@
+"""Device facts and timing constants, as data."""

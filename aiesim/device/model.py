@@ -1,0 +1,96 @@
+"""What aiesim knows about a device. The values, with their sources, are in `data/`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+TileType = Literal["memory", "compute", "shim"]
+
+
+@dataclass(frozen=True)
+class Fact:
+    value: object
+    status: Literal["documented", "measured", "fitted", "assumed"]
+    source: str
+
+
+@dataclass(frozen=True)
+class Dma:
+    """One tile type's DMA. Lengths, steps and dimension-0 padding count 32-bit words."""
+
+    tile: TileType
+    channels: int  # in each direction
+    bds: int
+    bd_pools: int  # channel c draws on pool c % bd_pools
+    locks: int
+    dimensions: int
+    max_length: int
+    max_step: int
+    max_wrap: int
+    max_iteration_wrap: int
+    max_repeat: int
+    queue_depth: int
+    max_pad: tuple[int, ...]  # on each side, from dimension 0; empty where the DMA cannot pad
+    zero_outer_step: bool  # the outermost step of a read may be zero
+    memory_bytes: int  # 0 on the shim, which addresses external memory
+
+    @property
+    def pool_bds(self) -> int:
+        return self.bds // self.bd_pools
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Array cycles, and 32-bit words or beats where the name says so. Scenarios may override each."""
+
+    switch_cycles: int
+    switch_words: int
+    local_switch_cycles: int
+    local_switch_words: int
+    dma_fifo_words: int
+    read_cycles: int
+    start_cycles: int
+    lock_cycles: int
+    chain_cycles: int
+    memory_gap_cycles: int
+    compute_gap_cycles: int
+    neighbour_cycles: int
+    crossing_cycles: int
+    crossing_beats: int
+    call_cycles: int
+    port_cycles: int
+    core_fifo_words: int
+    cascade_cycles: int
+    cascade_beats: int
+    external_cycles: int
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    columns: int
+    memory_rows: int
+    compute_rows: int
+    pl_columns: int  # how many columns are known to reach the PL
+    max_pl_columns: int  # how many might
+    plio_in_per_column: int  # of 64 bits or fewer
+    plio_out_per_column: int
+    shim_dma_columns: int
+    streams_per_column: int  # in each direction, to or from all of a column's memory tiles
+    stream_words: int  # per cycle
+    cascade_words: int
+    banks: int
+    bank_words: int
+    neighbour_channels: int  # the first channels of each direction, which reach the tiles east and west
+    core_memories: int
+    speed_grades: dict[str, tuple[int, int]]  # highest array and PL clock, in MHz
+    default_speed_grade: str
+    default_clock_mhz: int  # 0: the grade's highest
+    validated_error: float  # 0: no published figure was compared
+    memory: Dma
+    compute: Dma
+    shim: Dma
+    timing: Timing
+    facts: dict[str, Fact]
+
+    def dma(self, tile: TileType) -> Dma:
+        return {"memory": self.memory, "compute": self.compute, "shim": self.shim}[tile]

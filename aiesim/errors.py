@@ -1,0 +1,42 @@
+"""The two ways in which aiesim says no: input it cannot understand, and a design the hardware cannot run."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+def _message(where: str, cause: str, fix: str) -> str:
+    return (f"{where}: " if where else "") + cause + (f"\n{fix}" if fix else "")
+
+
+class InputError(Exception):
+    """Input that cannot be understood (exit status 2). `where` is `file:line`, or empty when there is no file."""
+
+    def __init__(self, cause: str, fix: str = "", where: str = "") -> None:
+        super().__init__(cause, fix, where)
+        self.cause, self.fix, self.where = cause, fix, where
+
+    def __str__(self) -> str:
+        return _message(self.where, self.cause, self.fix)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something understood that the hardware cannot run, or that earns a warning. `at` is a node or port."""
+
+    kind: str
+    cause: str
+    fix: str = ""
+    at: str = ""
+    where: str = ""
+
+    def __str__(self) -> str:
+        return _message(self.where, self.cause, self.fix)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The fix for a misspelt name: the nearest known one, or else the choices."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(word, names, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(names[:24])}{', ...' if len(names) > 24 else ''}." if names else ""

@@ -1,0 +1,1 @@
+"""Many runs: planning, margins, sweeps and regression baselines."""
