@@ -1,0 +1,77 @@
+"""Buffer descriptors (BDs), and the tasks that run them. Everything counts 32-bit words from the buffer's start."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.access.nest import PAD, Axis, Nest
+
+
+@dataclass(frozen=True)
+class BufferDescriptor:
+    """`steps`, `wraps` and `pads` (before, after) list the dimensions in use, D0 first.
+
+    The last has wrap 0, "never wraps": the length, which includes pad words, ends it.
+    """
+
+    base: int
+    length: int
+    steps: tuple[int, ...] = (1,)
+    wraps: tuple[int, ...] = (0,)
+    pads: tuple[tuple[int, int], ...] = ((0, 0),)
+    iteration_step: int = 1
+    iteration_wrap: int = 1
+
+    def offsets(self) -> NDArray[np.int64]:
+        """Word offsets from a run's origin in stream order, -1 for a pad word."""
+        axes, inner = [], 1
+        for step, wrap, (before, after) in zip(self.steps, self.wraps, self.pads, strict=True):
+            needed = -(-self.length // inner)
+            extent = min(before + wrap + after, needed) if wrap else needed
+            axes.append(Axis(-before, extent, wrap or extent, step))
+            inner *= extent
+        return Nest(tuple(axes)).order()[: self.length]
+
+
+@dataclass(frozen=True)
+class Task:
+    """A chain of BDs, run `repeat` times: a multiple of each BD's iteration wrap, so its counter ends at 0."""
+
+    chain: tuple[BufferDescriptor, ...]
+    repeat: int = 1
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """The tasks of one pass of a port. They fit the channel's queue together."""
+
+    tasks: tuple[Task, ...]
+
+    @property
+    def chains(self) -> list[tuple[BufferDescriptor, ...]]:
+        """The distinct chains: tasks that run the same one share its BDs."""
+        return list(dict.fromkeys(task.chain for task in self.tasks))
+
+    @property
+    def bd_count(self) -> int:
+        return sum(map(len, self.chains))
+
+    @property
+    def words(self) -> int:
+        """Stream words, pads included."""
+        return sum(task.repeat * bd.length for task in self.tasks for bd in task.chain)
+
+    def runs(self) -> Iterator[tuple[BufferDescriptor, int]]:
+        """Each execution of a BD in order, with its origin."""
+        for task in self.tasks:
+            for turn in range(task.repeat):
+                for bd in task.chain:
+                    yield bd, bd.base + turn % bd.iteration_wrap * bd.iteration_step
+
+    def addresses(self) -> NDArray[np.int64]:
+        """The word addresses of the whole pass, -1 for a pad word."""
+        offsets = cache(BufferDescriptor.offsets)
+        return np.concatenate([np.where(offsets(bd) == PAD, PAD, offsets(bd) + origin) for bd, origin in self.runs()])

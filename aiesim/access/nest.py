@@ -1,0 +1,219 @@
+"""The one loop nest that all three spellings become, and the order of elements that it gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from math import prod
+from operator import mul
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.access.spellings import Domain, Pattern, Strided, Tiling
+from aiesim.errors import InputError
+
+PAD = -1
+MAX_ELEMENTS = 1 << 26  # in one pass of a port, padding included
+_OUTSIDE = -(1 << 58)  # stays negative whatever index is added, and cannot overflow when every axis adds it
+
+
+class Axis(NamedTuple):
+    """One coordinate. A tile covers `tile` values from `start`; those outside 0 .. extent-1 are padding."""
+
+    start: int
+    tile: int
+    extent: int
+    pitch: int
+
+
+class Loop(NamedTuple):
+    wrap: int
+    axis: int
+    stride: int
+
+    @property
+    def span(self) -> int:
+        return (self.wrap - 1) * self.stride
+
+
+@dataclass(frozen=True)
+class Nest:
+    """A tile, and the loops that move it, innermost first. Flat index = base + the sum of coordinate x pitch."""
+
+    axes: tuple[Axis, ...]
+    traversal: tuple[Loop, ...] = ()
+    base: int = 0
+
+    @property
+    def loops(self) -> list[Loop]:
+        """Every loop that turns, the tile's own included, fastest first."""
+        inside = (Loop(axis.tile, index, 1) for index, axis in enumerate(self.axes))
+        return [loop for loop in (*inside, *self.traversal) if loop.wrap > 1]
+
+    @property
+    def length(self) -> int:
+        return prod(axis.tile for axis in self.axes) * prod(loop.wrap for loop in self.traversal)
+
+    def last_start(self, index: int) -> int:
+        return self.axes[index].start + sum(loop.span for loop in self.traversal if loop.axis == index)
+
+    def leaves_data(self, index: int) -> bool:
+        axis = self.axes[index]
+        return axis.start < 0 or self.last_start(index) + axis.tile > axis.extent
+
+    def data_starts(self, index: int) -> tuple[int, int] | None:
+        """Along one axis, the lowest and the highest start of a tile that holds data."""
+        axis, last = self.axes[index], self.last_start(index)
+        if axis.start > -axis.tile and last < axis.extent:
+            return axis.start, last
+        loops = [loop for loop in self.traversal if loop.axis == index and loop.stride]
+        starts = _sums(axis.start, [np.arange(loop.wrap) * loop.stride for loop in loops])
+        starts = starts[(starts > -axis.tile) & (starts < axis.extent)]
+        return (int(starts.min()), int(starts.max())) if starts.size else None
+
+    def reach(self) -> tuple[int, int] | None:
+        """The lowest and the highest flat index; None if there is nothing but padding."""
+        low = high = self.base
+        for index, axis in enumerate(self.axes):
+            if not axis.tile or not (starts := self.data_starts(index)):
+                return None
+            ends = max(starts[0], 0) * axis.pitch, (min(starts[1] + axis.tile, axis.extent) - 1) * axis.pitch
+            low, high = low + min(ends), high + max(ends)
+        return low, high
+
+    def order(self) -> NDArray[np.int64]:
+        if not self.length:
+            return np.empty(0, np.int64)
+        loops = self.loops
+        terms = [np.array(self.base)]
+        for index, axis in enumerate(self.axes):
+            # One array dimension per loop, so that an axis costs only the product of its own wraps.
+            coordinate = np.array(axis.start)
+            for depth, loop in enumerate(loops):
+                if loop.axis == index:
+                    coordinate = coordinate + (np.arange(loop.wrap) * loop.stride).reshape(-1, *[1] * depth)
+            terms.append(np.where((coordinate >= 0) & (coordinate < axis.extent), coordinate * axis.pitch, _OUTSIDE))
+        order: NDArray[np.int64] = np.ravel(sum(sorted(terms, key=np.size)))
+        if any(map(self.leaves_data, range(len(self.axes)))):
+            np.maximum(order, PAD, out=order)
+        return order
+
+
+def _sums(start: int, terms: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+    total = np.array([start])
+    for term in terms:
+        total = np.add.outer(term, total).ravel()
+    return total
+
+
+def position_runs(loop: Loop, start: int, width: int, extent: int) -> Iterator[tuple[int, int]]:
+    """The runs (first position, count) of a loop over which a window of `width` keeps the same padding."""
+    position = 0
+    while position < loop.wrap:
+        low = start + position * loop.stride
+        if not loop.stride or low >= extent:
+            count = loop.wrap
+        elif low + width <= 0:
+            count = -(low + width) // loop.stride + 1
+        elif low >= 0 and low + width <= extent:
+            count = (extent - low - width) // loop.stride + 1
+        else:
+            count = 1
+        yield position, min(count, loop.wrap - position)
+        position += count
+
+
+def view_of(pattern: Tiling | Domain, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape through which a pattern sees its buffer."""
+    return pattern.buffer_dimension or shape
+
+
+def _per_dimension(name: str, values: tuple[int, ...], view: tuple[int, ...], neutral: int | None) -> tuple[int, ...]:
+    """One entry for each dimension. Surplus entries that change nothing occur in AMD's own graphs."""
+    rank = len(view)
+    if len(values) < rank or any(value != neutral for value in values[rank:] if neutral is not None):
+        raise InputError(
+            f"{name} {list(values)} has rank {len(values)}, but the buffer {list(view)} has rank {rank}.",
+            "Give one entry for each dimension, or set buffer_dimension to the shape that this port should see.",
+        )
+    return values[:rank]
+
+
+def _pitches(view: tuple[int, ...]) -> Iterator[int]:
+    return accumulate(view[:-1], mul, initial=1)
+
+
+def _tiling_nest(tiling: Tiling, view: tuple[int, ...]) -> Nest:
+    tile = _per_dimension("tiling_dimension", tiling.tiling_dimension or view, view, 1)
+    offset = _per_dimension("offset", tiling.offset if any(tiling.offset) else (0,) * len(view), view, 0)
+    boundary = _per_dimension("boundary_dimension", tiling.boundary_dimension or view, view, 1)
+    if any(valid > size for valid, size in zip(boundary, view, strict=True)):
+        raise InputError(
+            f"boundary_dimension {list(boundary)} is larger than the buffer {list(view)}.",
+            "It marks where valid data ends inside the buffer: make it no larger in any dimension.",
+        )
+    loops = []
+    for number, loop in enumerate(tiling.tile_traversal):
+        if loop.dimension < len(view):
+            loops.append(Loop(loop.wrap, loop.dimension, loop.stride))
+        elif loop.wrap > 1:
+            raise InputError(
+                f"tile_traversal[{number}] moves along dimension {loop.dimension}, "
+                f"but the buffer {list(view)} has rank {len(view)}.",
+                "Dimensions count from 0.",
+            )
+    if tiling.repetition > 1:
+        loops.append(Loop(tiling.repetition, 0, 0))
+    return Nest(tuple(map(Axis, offset, tile, boundary, _pitches(view))), tuple(loops))
+
+
+def _domain_nest(domain: Domain, view: tuple[int, ...]) -> Nest:
+    sizes = _per_dimension("domain_size", domain.domain_size, view, None)
+    offsets = _per_dimension("domain_offset", domain.domain_offset or (0,) * len(view), view, None)
+    return Nest(
+        tuple(
+            Axis(max(offset, 0), max(min(offset + size, extent) - max(offset, 0), 0), extent, pitch)
+            for offset, size, extent, pitch in zip(offsets, sizes, view, _pitches(view), strict=True)
+        )
+    )
+
+
+def _strided_nest(strided: Strided) -> Nest:
+    pads = strided.pad or ((0, 0),) * len(strided.sizes)
+    axes = [
+        Axis(-before, before + size + after, size, stride)
+        for size, stride, (before, after) in zip(strided.sizes, strided.strides, pads, strict=True)
+    ]
+    return Nest(tuple(reversed(axes)), base=strided.offset)
+
+
+def to_nest(pattern: Pattern, shape: tuple[int, ...]) -> Nest:
+    if isinstance(pattern, Strided):
+        return _strided_nest(pattern)
+    view = view_of(pattern, shape)
+    return _tiling_nest(pattern, view) if isinstance(pattern, Tiling) else _domain_nest(pattern, view)
+
+
+def to_nests(patterns: tuple[Pattern, ...], shape: tuple[int, ...], limit: int = MAX_ELEMENTS) -> list[Nest]:
+    """The nests of one port, checked against the limits. No pattern means the whole buffer in order."""
+    size = prod(shape)
+    nests = [to_nest(pattern, shape) for pattern in patterns] or [Nest((Axis(0, size, size, 1),))]
+    if (length := sum(nest.length for nest in nests)) > limit:
+        raise InputError(
+            f"the pattern moves {length:,} elements, more than the limit of {limit:,}.",
+            "Use a smaller buffer, fewer positions or a lower repetition.",
+        )
+    for nest in nests:
+        if sum((axis.extent + nest.last_start(i)) * abs(axis.pitch) for i, axis in enumerate(nest.axes)) >= 1 << 56:
+            raise InputError("the pattern's indices pass the limit of 2^56.", "Check its sizes and strides.")
+    return nests
+
+
+def element_order(patterns: tuple[Pattern, ...], shape: tuple[int, ...]) -> NDArray[np.int64]:
+    """Flat element indices in stream order, -1 for padding, whether or not the hardware can do it."""
+    nests = to_nests(patterns, shape)
+    for nest in nests:
+        if any(axis.pitch < 0 for axis in nest.axes) and (reach := nest.reach()) and reach[0] < 0:
+            raise InputError(f"the pattern reaches index {reach[0]}, before the buffer's start.", "Raise its offset.")
+    return nests[0].order() if len(nests) == 1 else np.concatenate([nest.order() for nest in nests])

@@ -1,0 +1,94 @@
+"""Turns loops around BDs into iteration counters and repeat counts, within the channel's task queue."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from aiesim.access.blocks import Block, Node, Repeat, Zeros, looped, shifted
+from aiesim.access.descriptor import Task, Transfer
+from aiesim.access.fitting import descriptor
+from aiesim.device.model import Dma
+
+
+class Job(NamedTuple):
+    """A task whose chain is not yet written out, since it may be far too long."""
+
+    body: tuple[Node, ...]
+    repeat: int = 1
+    iteration_step: int = 1
+    iteration_wrap: int = 1
+
+
+Plan = tuple[Job, ...]
+
+
+def chain_length(nodes: Iterable[Node]) -> int:
+    """The BDs that these take with every loop written out, which is also the number of BD executions."""
+    return sum(node.times * chain_length(node.body) if isinstance(node, Repeat) else 1 for node in nodes)
+
+
+def bd_count(plan: Plan) -> int:
+    return sum(chain_length(job.body) for job in {job._replace(repeat=1) for job in plan})
+
+
+def _cost(plan: Plan) -> tuple[int, int]:
+    return bd_count(plan), len(plan)
+
+
+def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> Plan:
+    """The plan with the fewest BDs that the search finds."""
+    if not any(isinstance(node, Repeat) for node in nodes):
+        return (Job(nodes),)
+
+    @cache
+    def best(nodes: tuple[Node, ...], slots: int) -> Plan:
+        return min(sequence_plans(nodes, slots), key=_cost) if nodes else ()
+
+    def sequence_plans(nodes: tuple[Node, ...], slots: int) -> Iterator[Plan]:
+        """One loop gets tasks of its own; what comes before it is a plain chain."""
+        yield (Job(nodes),)
+        loops = [(index, node) for index, node in enumerate(nodes) if isinstance(node, Repeat)]
+        for index, loop in sorted(loops, key=lambda entry: -chain_length([entry[1]]))[:slots]:
+            head, tail = best(nodes[:index], 0), nodes[index + 1 :]
+            free = slots - len(head)
+            for own in range(1, free - bool(tail) + 1):
+                for middle in loop_plans(loop, own):
+                    yield head + middle + best(tail, free - len(middle))
+
+    def loop_plans(loop: Repeat, slots: int) -> Iterator[Plan]:
+        most = dma.max_iteration_wrap if loop.step else dma.max_repeat
+        fewest = -(-loop.times // most)
+        even = next((n for n in range(fewest, dma.pool_bds + 1) if loop.times % n == 0), 1)
+        for copies in {1, fewest, even}:  # of the body, in the chain
+            if copies * loop.step > dma.max_step:
+                continue
+            body = looped(copies, loop.step, loop.body)
+            # A plain repeat can also run a chain that already uses its iteration counters.
+            job = Job(body) if loop.step or copies > 1 else best(body, 1)[0]
+            for inner in dict.fromkeys((Job(body), job)):
+                turns = min(loop.times // copies, most // inner.repeat)
+                left = looped(loop.times - turns * copies, loop.step, shifted(loop.body, turns * copies * loop.step))
+                task = Job(body, turns, copies * loop.step, turns) if loop.step else inner
+                if not left or slots > 1:
+                    yield (task._replace(repeat=turns * inner.repeat), *best(left, slots - 1))
+        if loop.times <= slots:
+            yield best(tuple(node for n in range(loop.times) for node in shifted(loop.body, n * loop.step)), slots)
+
+    return best(nodes, dma.queue_depth)
+
+
+def _written_out(nodes: Iterable[Node]) -> Iterator[Block | Zeros]:
+    for node in nodes:
+        if isinstance(node, Repeat):
+            for turn in range(node.times):
+                yield from _written_out(shifted(node.body, turn * node.step))
+        else:
+            yield node
+
+
+def to_transfer(plan: Plan, dma: Dma) -> Transfer:
+    def task(job: Job) -> Task:
+        chain = (descriptor(piece, dma, job.iteration_step, job.iteration_wrap) for piece in _written_out(job.body))
+        return Task(tuple(chain), job.repeat)
+
+    return Transfer(tuple(map(task, plan)))

@@ -1,0 +1,105 @@
+"""Reads the PLIO data files of AMD's simulators: text, or CSV."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.device.dtypes import DType
+from aiesim.errors import InputError
+from aiesim.formats.files import read_text
+from aiesim.formats.plio_csv import CsvReader
+from aiesim.formats.plio_values import Numbers, chunks, per_beat
+from aiesim.formats.tree import shown
+
+MAX_BYTES = 256 << 20
+_MARK = r"[ \t]*T(?:LAST|[ \t]+[0-9]+(?:\.[0-9]+)?[ \t]*[fpnum]?s)[ \t]*"  # a time stamp, or TLAST
+_MARK_LINES = re.compile(rf"\n{_MARK}(?=\n)")
+_MARK_LINE = re.compile(_MARK)
+
+
+@dataclass(frozen=True)
+class PlioData:
+    values: NDArray[Any]
+    """Components in stream order: a complex sample is two, real then imaginary."""
+    lines: int
+    """The number of the last line that holds data; 0 if none does."""
+    stalls: dict[int, int] = field(default_factory=dict)
+    """Beat index -> idle PL cycles before that beat."""
+
+
+def read_plio(path: Path, dtype: DType, width: int | None, hex: bool = False, where: str = "") -> PlioData:
+    """`width` is the PLIO's, in bits; None accepts any count of numbers on a line. `where` named the file."""
+    count = per_beat(dtype, width, where) if width else None
+    text, numbers = read_text(path, MAX_BYTES, where), Numbers(dtype, hex)
+    if path.suffix.lower() == ".csv":
+        reader = CsvReader(str(path), numbers, count)
+        data = PlioData(_joined(reader.read(text), dtype), reader.last_line, reader.stalls)
+    else:
+        data = _read_lines(text, str(path), numbers, count)
+    if data.values.size % dtype.components:
+        raise InputError(
+            f"the last {dtype.name} sample has no imaginary part.",
+            "A complex sample is two numbers: real, then imaginary.",
+            f"{path}:{data.lines}",
+        )
+    return data
+
+
+def _joined(parts: list[NDArray[Any]], dtype: DType) -> NDArray[Any]:
+    return np.concatenate(parts) if parts else np.empty(0, dtype.component)
+
+
+def _last_data_line(text: str) -> int:
+    end = len(text)
+    while end > 0:
+        start = text.rfind("\n", 0, end) + 1
+        if text[start:end].strip() and not _MARK_LINE.fullmatch(text, start, end):
+            return text.count("\n", 0, start) + 1
+        end = start - 1
+    return 0
+
+
+def _read_lines(text: str, name: str, numbers: Numbers, count: int | None) -> PlioData:
+    parts, final = [], _last_data_line(text)
+    for first, chunk in chunks(text):
+        table = numbers.table(_MARK_LINES.sub("", f"\n{chunk}") if "T" in chunk else chunk, numbers.wide, None)
+        if table is not None and count in (None, table.shape[1]) and numbers.fit(table):
+            parts.append(table.astype(numbers.dtype.component).ravel())
+            continue
+        values: list[float] = []
+        ends_packet = False
+        for number, line in enumerate(chunk.split("\n"), first):
+            if "T" in line and _MARK_LINE.fullmatch(line):
+                ends_packet |= "TLAST" in line
+            elif tokens := line.split():
+                try:
+                    values += _beat(tokens, numbers, count, may_be_short=ends_packet or number == final)
+                except InputError as error:
+                    raise InputError(error.cause, error.fix, f"{name}:{number}") from None
+                ends_packet = False
+        parts.append(numbers.array(values))
+    return PlioData(_joined(parts, numbers.dtype), final)
+
+
+def _beat(tokens: list[str], numbers: Numbers, count: int | None, may_be_short: bool) -> list[float]:
+    if tokens[0] in ("T", "TLAST"):
+        raise InputError(
+            f"{shown(' '.join(tokens[:8]))} is neither a time stamp nor TLAST.",
+            "Write a stamp as 'T 3912 ns', and give it, and TLAST, a line of its own.",
+        )
+    if tokens[0].startswith("CMD"):
+        raise InputError("this is a CSV header, but the file is read as text.", "End the file's name in .csv.")
+    values = list(map(numbers.read, tokens))
+    dtype, found = numbers.dtype, len(values)
+    if count and found != count and not (may_be_short and found < count and found % dtype.components == 0):
+        raise InputError(
+            f"this line has {found} number{'s' * (found > 1)}, "
+            f"but a beat of a {count * numbers.bits}-bit PLIO of {dtype.name} has {count}.",
+            "Put one beat on each line, or correct the width or the dtype. Only a line after TLAST, or the last, "
+            "may hold fewer samples.",
+        )
+    return values
