@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 WORD_BYTES = 4
 
@@ -32,6 +33,25 @@ class DType:
 
             return np.dtype(ml_dtypes.bfloat16)
         return np.dtype(self.component_name)
+
+    def to_samples(self, components: NDArray[Any]) -> NDArray[Any]:
+        """Components along the last axis as NumPy samples. Complex types become complex128."""
+        return components.astype(np.float64).view(np.complex128) if self.components == 2 else components
+
+    def from_samples(self, samples: NDArray[Any]) -> NDArray[Any]:
+        """The reverse. Integer types round to the nearest value, and saturate."""
+        if self.components == 2:
+            samples = np.ascontiguousarray(samples, np.complex128).view(np.float64)
+        if self.is_float or samples.dtype == self.component:
+            with np.errstate(over="ignore"):
+                return np.ascontiguousarray(samples, self.component)
+        limits = np.iinfo(self.component)
+        if samples.dtype.kind in "iu":
+            own = np.iinfo(samples.dtype)
+            return samples.clip(max(limits.min, own.min), min(limits.max, own.max)).astype(self.component, order="C")
+        rounded = np.rint(samples.astype(np.float64, copy=False))
+        highest = limits.max if limits.bits < 64 else np.nextafter(limits.max, 0)
+        return rounded.clip(limits.min, highest, out=rounded).astype(self.component, order="C")
 
 
 DTYPES = {

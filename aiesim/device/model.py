@@ -58,7 +58,6 @@ class Timing:
     crossing_beats: int
     call_cycles: int
     port_cycles: int
-    core_fifo_words: int
     cascade_cycles: int
     cascade_beats: int
     external_cycles: int
@@ -75,7 +74,9 @@ class Device:
     plio_in_per_column: int  # of 64 bits or fewer
     plio_out_per_column: int
     shim_dma_columns: int
-    streams_per_column: int  # in each direction, to or from all of a column's memory tiles
+    streams_up: int  # from one tile to the next in a column
+    streams_down: int
+    core_streams: int  # a core's stream ports in each direction, and as many cascade ports
     stream_words: int  # per cycle
     cascade_words: int
     banks: int
@@ -91,6 +92,11 @@ class Device:
     shim: Dma
     timing: Timing
     facts: dict[str, Fact]
+
+    @property
+    def streams_per_column(self) -> int:
+        """What all of a column's memory tiles can take in, or send out: some from below, the rest from above."""
+        return self.streams_up + self.streams_down
 
     def dma(self, tile: TileType) -> Dma:
         return {"memory": self.memory, "compute": self.compute, "shim": self.shim}[tile]

@@ -1,0 +1,78 @@
+"""Whether a real-time port holds its rate for ever, and loses nothing on the way."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from aiesim.analysis.bottleneck import Bottleneck
+from aiesim.analysis.phrases import duration, listed, plural, rate
+from aiesim.analysis.result import Budget, Check, Instances
+from aiesim.engine.observation import Backlog
+from aiesim.errors import Problem
+from aiesim.mapping.program import Endpoint, PlPort
+from aiesim.scenario.model import Scenario
+
+
+def judge_budget(
+    endpoint: Endpoint,
+    backlog: Backlog,
+    period: Fraction,
+    shares: list[float],
+    headroom: float,
+    clock: Fraction,
+    scenario: Scenario,
+    bottleneck: Callable[[], Bottleneck],
+) -> tuple[Budget, Check]:
+    """`shares` is how much of each instance gets anywhere, and `headroom` the margin if the rate is held."""
+    port, name = endpoint.holder, endpoint.name
+    assert isinstance(port, PlPort)
+    section = "sources" if endpoint.sends else "sinks"
+    required, due = getattr(scenario, section)[name].sample_rate, port.pace.due_cycles(port.words)
+    assert due
+    held = min(Fraction(1), due / period)
+    overruns = backlog.beats > port.pace.fifo_beats
+    met = 0 if backlog.grows or overruns else sum(share == 1 for share in shares)
+    loss = None if backlog.overrun_at is None else backlog.overrun_at / clock
+    budget = Budget(
+        required_msps=float(required / 10**6),
+        msps=tuple(float(required * held / 10**6) * share for share in shares),
+        met=met,
+        margin=float(held - 1) if backlog.grows else max(headroom, 0.0),
+        fifo_depth_needed=None if backlog.grows else backlog.beats,
+        first_loss_ns=None if loss is None else float(loss * 10**9),
+    )
+    each = f"each of the {len(shares)} instances of {name}" if len(shares) > 1 else name
+    first = "the first sample is lost" if endpoint.sends else "it first underruns"
+    when = f"{first} after {duration(loss)}" if loss is not None else f"{first} once the buffers have filled"
+    if backlog.grows:
+        limit = bottleneck()
+        digits = next((n for n in range(5, 12) if rate(required * held, n) != rate(required, n)), 12)
+        cause = f"{each} gets {rate(required * held, digits)} of the {rate(required)} required, and {when}."
+        cause += f" The limit is {limit.name}: {limit.reason}."
+        fix = limit.fix
+    elif overruns:
+        has = f"has one of {port.pace.fifo_beats:,}" if port.pace.fifo_beats else "has none"
+        cause = f"{name} holds {rate(required)} on average, but needs a PL FIFO of {plural(backlog.beats, 'beat')} "
+        cause += f"and {has}, so {when}."
+        fix = f"Put that FIFO in the PL, and state it with fifo_depth: {backlog.beats}."
+    elif met < len(shares):
+        short = [instance for instance, share in enumerate(shares) if share < 1]
+        cause = f"only {min(shares):.1%} of the samples of {name} instance {listed(short)} reach a kernel or sink."
+        fix = "Make the read patterns cover all that is written."
+    else:
+        fifo = f"a PL FIFO of {plural(backlog.beats, 'beat')}" if backlog.beats else "no PL FIFO"
+        return budget, Check("budget", name, True, f"{each} holds {rate(required)}, and needs {fifo}")
+    return budget, Check.failed(Problem("budget", cause, fix, name, scenario.where(section, name)))
+
+
+def count_instances(scenario: Scenario, budgets: dict[str, Budget], free_msps: list[float]) -> Instances:
+    """`free_msps` is the rate of one instance of each source that is not real-time."""
+    paced = {name: source for name, source in scenario.sources.items() if source.sample_rate}
+    count = sum(source.instances - source.unused for source in (paced or scenario.sources).values())
+    if not paced:
+        return Instances(count, None, min(free_msps, default=None), None, None)
+    judged = [budgets[name] for name in paced if name in budgets]
+    met, total = sum(budget.met for budget in judged), sum(sum(budget.msps) for budget in judged)
+    if unjudged := [source.sample_rate for name, source in paced.items() if source.sample_rate and name not in budgets]:
+        return Instances(count, float(max(unjudged) / 10**6), 0.0, met, None, total)
+    worst = min(judged, key=lambda budget: (min(budget.msps) / budget.required_msps, -budget.required_msps))
+    return Instances(count, worst.required_msps, min(worst.msps), met, min(b.margin for b in judged), total)

@@ -1,0 +1,56 @@
+"""Simulating a scenario."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from aiesim.analysis.judge import Progress, Request, judge
+from aiesim.analysis.result import Result
+from aiesim.engine.datapath import compiled_stepper
+from aiesim.errors import InputError
+from aiesim.mapping.build import map_scenario
+from aiesim.report.outputs import Outputs
+from aiesim.scenario.load import load
+from aiesim.scenario.model import Scenario
+
+MAX_ITERATIONS = 1 << 40
+COMPILING = "Compiling the simulator for this machine, which happens only once"
+
+
+def run(
+    scenario: str | Path | Mapping[str, Any] | Scenario,
+    overlays: Sequence[str | Path | Mapping[str, Any]] = (),
+    *,
+    set: Mapping[str, object] | Sequence[str] = (),
+    iterations: int | None = None,
+    full: bool = False,
+    strict: bool = False,
+    inputs: Mapping[str, ArrayLike] | None = None,
+    keep_data: bool = False,
+    out: str | Path | None = None,
+    trace: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Simulates a scenario: a file, a bundled name, a mapping of the same shape, or a `Scenario`.
+
+    `overlays` and `set` change it first. `full` simulates every cycle of every lane, and `strict` makes warnings fail.
+    `inputs` gives sources their samples, `keep_data` fills `Result.data` with those of every source and sink, and `out`
+    is a folder for the sinks' files. `trace` fills `Result.timeline`. `progress(what, fraction)` is called on the way.
+
+    Raises InputError for input that cannot be understood. A design that does not work is a verdict, not an exception.
+    """
+    loaded = load(scenario, overlays, set)
+    if iterations is not None:
+        if not 1 <= iterations <= MAX_ITERATIONS:
+            raise InputError(f"{iterations} is not a number of iterations.", f"Give one from 1 to {MAX_ITERATIONS:,}.")
+        loaded = loaded.model_copy(update={"iterations": iterations})
+    program = map_scenario(loaded, inputs)
+    if not program.problems:
+        compiled_stepper(progress and (lambda: progress(COMPILING, 0)))
+    outputs = Outputs(loaded, program.clock, None if out is None else Path(out), keep_data)
+    listen = outputs.listen if keep_data or out is not None else None
+    result = judge(loaded, program, Request(full, strict, trace, listen, out is not None, progress))
+    result.data = outputs.data
+    return result

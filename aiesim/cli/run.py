@@ -1,0 +1,37 @@
+"""`aiesim run`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    scenario: Annotated[str, typer.Argument(help="A YAML file, or a bundled name such as fft128_4d.")],
+    overlays: Annotated[list[str] | None, typer.Argument(help="Files that change the scenario, in order.")] = None,
+    set_: Annotated[list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value.")] = None,
+    iterations: Annotated[int | None, typer.Option(help="Iterations that the figures and files cover.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="Simulate every cycle of every lane.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write DIR/<sink>.txt as aiesimulator would.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+) -> None:
+    """Simulate a design: do the samples arrive in order, and does every instance hold its rate?"""
+    from aiesim.api.run import run
+    from aiesim.cli.progress import showing_progress
+
+    with showing_progress() as progress:
+        result = run(
+            scenario, overlays or (), set=set_ or (), iterations=iterations, full=full, strict=strict, out=out,
+            progress=progress,
+        )  # fmt: skip
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2))
+    else:
+        from rich.console import Console
+
+        from aiesim.report.terminal import render
+
+        Console(highlight=False).print(render(result))
+    raise typer.Exit(0 if result.ok else 1)

@@ -1,0 +1,52 @@
+"""What a kernel's calls do to values: copy, fft, or a Python callable."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.errors import InputError
+from aiesim.mapping.program import Kernel, KernelPort
+
+Blocks = NDArray[np.uint32]  # one row a call
+
+
+def reorder(blocks: NDArray[Any], order: NDArray[np.int64], samples: int, pad: int) -> NDArray[Any]:
+    """Each row's `samples` equal pieces in a new order, with `pad` where the order says -1."""
+    pieces = blocks.reshape(len(blocks), samples, -1).take(order, axis=1)
+    pieces[:, order < 0] = pad
+    return pieces.reshape(len(blocks), -1)
+
+
+def built_in(kernel: Kernel, output: KernelPort, first: Blocks) -> Blocks:
+    """An output's blocks from those of the first input."""
+    source = kernel.inputs[0]
+    if kernel.function == "fft":
+        samples = source.dtype.to_samples(first.view(source.dtype.component)).reshape(-1, kernel.points)
+        return output.dtype.from_samples(np.fft.fft(samples, out=samples)).view(np.uint32).reshape(len(first), -1)
+    if output.order is not None:
+        samples_in = source.words * WORD_BYTES // source.dtype.bytes
+        return reorder(first.view(np.uint8), output.order, samples_in, 0).view(np.uint32)
+    return first if output.words == source.words else first.take(np.arange(output.words), axis=1, mode="wrap")
+
+
+def call(kernel: Kernel, function: Callable[..., Any], inputs: list[Blocks], used: list[bool]) -> list[Blocks]:
+    """One call of a Python function: a block for each output that this call uses."""
+    ports = zip(kernel.inputs, inputs, strict=True)
+    returned = function(*(port.dtype.to_samples(block.copy().view(port.dtype.component)) for port, block in ports))
+    outputs = kernel.outputs
+    results = [returned] if len(outputs) == 1 else returned if outputs else []
+    if not isinstance(results, list | tuple) or len(results) != len(outputs):
+        cause = f"the function of {kernel.name} did not return {len(outputs)} arrays."
+        raise InputError(cause, "Return a tuple with one array for each output.", kernel.where)
+    blocks = []
+    for port, result, wanted in zip(outputs, results, used, strict=True):
+        if wanted:
+            samples, size = np.asarray(result).reshape(-1), port.words * WORD_BYTES // port.dtype.bytes
+            if len(samples) != size or samples.dtype.kind not in "biufV" + "c" * (port.dtype.components == 2):
+                cause = f"the function of {kernel.name} returned {len(samples)} {samples.dtype} values for {port.name}."
+                raise InputError(cause, f"Return {size} samples that fit {port.dtype.name}.", kernel.where)
+            blocks.append(port.dtype.from_samples(samples).view(np.uint32).copy())
+    return blocks

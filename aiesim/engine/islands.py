@@ -1,0 +1,66 @@
+"""Times every island of a program, and those that are alike only once."""
+
+from collections.abc import Callable, Collection
+from dataclasses import fields, is_dataclass
+from functools import cache, partial
+from typing import Any
+
+from aiesim.device.model import Device
+from aiesim.engine.observation import IslandTiming
+from aiesim.engine.simulation import Options, Simulation
+from aiesim.mapping.program import Actor, Island, Site
+
+
+@cache
+def _timed_fields(kind: Any) -> tuple[str, ...] | None:
+    """None for a plain value. Any field counts unless it is marked, so that a new one cannot be forgotten."""
+    if not is_dataclass(kind) or (kind.__hash__ is not object.__hash__ and kind is not Site):
+        return None
+    return tuple(field.name for field in fields(kind) if not field.metadata.get("untimed"))
+
+
+def first_column(island: Island) -> int:
+    return min((m.site.column for graph in island.graphs for m in graph.memories if m.site), default=0)
+
+
+def signature(island: Island, logged: Collection[Actor] = ()) -> tuple[object, ...]:
+    """Equal for islands that differ only in names, values and how far east they lie."""
+    numbers: dict[int, int] = {id(island): 0}
+    parts: list[Any] = [island]
+    flat: list[object] = []
+    west = first_column(island)
+    for part in parts:
+        for name in _timed_fields(type(part)) or ():
+            value = getattr(part, name)
+            if isinstance(value, list):
+                flat.append(len(value))
+            for item in value if isinstance(value, list) else (value,):
+                if _timed_fields(type(item)) is None:
+                    flat.append(item - west if name == "column" else item)
+                    continue
+                if id(item) not in numbers:
+                    numbers[id(item)] = len(parts)
+                    parts.append(item)
+                flat.append((type(item), numbers[id(item)]))
+    return (*flat, *(actor in logged for graph in island.graphs for actor in graph.actors))
+
+
+def time_islands(
+    islands: list[Island],
+    device: Device,
+    options: Options,
+    logged: Collection[Actor] = (),
+    progress: Callable[[float], None] | None = None,
+) -> list[IslandTiming]:
+    keys = [number if options.full else signature(island, logged) for number, island in enumerate(islands)]
+    distinct = dict(zip(reversed(keys), reversed(islands), strict=True))
+
+    def share(done: int, part: float) -> None:
+        assert progress
+        progress((done + part) / len(distinct))
+
+    timings = {
+        key: Simulation(island, device, options, logged, progress and partial(share, done)).run()
+        for done, (key, island) in enumerate(distinct.items())
+    }
+    return [timings[key] for key in keys]

@@ -1,0 +1,202 @@
+"""The control plane: a SimPy process for each PL port, DMA channel and core."""
+
+import math
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from itertools import count, cycle
+
+import numpy as np
+import simpy
+from numpy.typing import NDArray
+
+from aiesim.engine.datapath import Datapath
+from aiesim.engine.layout import Job, Layout
+from aiesim.engine.locks import Alarm, Lock, Locks
+from aiesim.engine.observation import Span
+from aiesim.mapping.program import Actor, Channel, Core, Kernel, KernelPort, Memory, PlPort
+
+Steps = Generator[simpy.Event, None, None]
+
+
+@dataclass
+class Machine:
+    """What the processes of one island share."""
+
+    env: simpy.Environment
+    layout: Layout
+    datapath: Datapath
+    locks: dict[Memory, Locks]
+    spans: list[Span] | None  # the trace, while one is being taken
+
+
+class Process:
+    def __init__(self, actor: Actor, machine: Machine, report: Callable[["Process", int], None]) -> None:
+        self.actor, self.machine = actor, machine
+        self.report = report  # called at the end of each iteration, with the cycle of its first move
+        self.port = machine.layout.port[actor]
+        self.alarm = Alarm(machine.env)
+        self.iteration = 0
+        self.steps = 0  # jobs or calls finished in this iteration
+        self.lock_cycles = 0
+        self.waiting: Channel | KernelPort | None = None  # for the lock of this port
+        self.log: list[NDArray[np.int64]] = []  # the cycle of each word of this iteration, if they are logged
+        self.log_start = int(machine.layout.state.ports["log_start"][self.port])
+
+    def run(self) -> Steps:
+        raise NotImplementedError
+
+    def position(self) -> int:
+        """Equal when the process has the same work before it, whole iterations apart."""
+        return self.steps
+
+    def keep_log(self, words: int) -> None:
+        self.log.append(self.machine.layout.state.log[self.log_start : self.log_start + words].copy())
+
+
+class PlEnd(Process):
+    """A PL writer or reader. A job is one iteration's words, or those up to a pause in the data file."""
+
+    actor: PlPort
+
+    def run(self) -> Steps:
+        env, datapath, pace, words = self.machine.env, self.machine.datapath, self.actor.pace, self.actor.words
+        self.pauses = [(beat * pace.beat_words, edges) for beat, edges in reversed(pace.pauses)]
+        moved = first = 0
+        for end in count(words, words):
+            while moved < end:
+                pause = self.pauses.pop()[1] if self.pauses and self.pauses[-1][0] == moved else 0
+                size = (min(end, self.pauses[-1][0]) if self.pauses else end) - moved
+                datapath.post(self.port, env.now, (0, pause, size))
+                yield self.alarm.wait()
+                moved += size
+                if not self.steps:
+                    first = datapath.began[self.port]
+                self.steps += 1
+                if self.log_start >= 0:
+                    self.keep_log(size)
+            if self.machine.spans is not None:
+                self.machine.spans.append(Span(self.port, 0, first, env.now + 1, 0))
+            self.report(self, first)
+
+    def position(self) -> int:
+        return -1 - self.iteration * len(self.actor.pace.pauses) - self.steps if self.pauses else self.steps
+
+
+class DmaChannel(Process):
+    """Acquires a copy of its buffer, runs its BDs over it, releases it, and goes on to the next copy."""
+
+    actor: Channel
+
+    def run(self) -> Steps:
+        channel, machine, port, alarm = self.actor, self.machine, self.port, self.alarm
+        datapath, timing = machine.datapath, machine.layout.device.timing
+        chain, hand_over = timing.chain_cycles, timing.start_cycles + 2 * timing.lock_cycles
+        copies = list(zip(*machine.locks[channel.memory].of(channel.writes), machine.layout.runs[channel], strict=True))
+        steps = channel.memory.fills * len(copies[0][2])
+        now = first = lost = 0
+        for turn in count():
+            for acquire, release, jobs in copies:
+                start = now + chain
+                if acquire.value <= turn:
+                    self.waiting = channel
+                    yield acquire.wait(alarm)
+                    self.waiting, now = None, alarm.at
+                granted = max(now + chain, acquire.opened + hand_over)
+                self.lock_cycles += granted - start
+                start = granted
+                for job in jobs:
+                    datapath.post(port, start, job)
+                    yield alarm.wait()
+                    now = alarm.at
+                    if not self.steps:
+                        first = datapath.began[port]
+                    self.steps += 1
+                    if self.log_start >= 0:
+                        self.keep_log(job[2])
+                    if machine.spans is not None:
+                        machine.spans.append(Span(port, 0, start, now, datapath.lost[port] - lost))
+                        lost = datapath.lost[port]
+                    start = now + chain
+                release.release(now)
+                if self.steps == steps:
+                    self.report(self, first)
+
+
+@dataclass(slots=True)
+class _Buffer:
+    port: KernelPort
+    acquire: list[Lock]
+    release: list[Lock]
+    hand_over: int
+    acquired: int = 0
+    released: int = 0
+
+
+@dataclass(slots=True)
+class _Call:
+    acquires: list[_Buffer]
+    overhead: int
+    streams: Job | None
+    releases: list[_Buffer]  # a buffer that is held from an earlier call may not have been acquired yet
+
+
+class KernelCore(Process):
+    """Calls its kernels in turn. A call acquires its buffers, computes while it moves its streams, and releases."""
+
+    actor: Core
+
+    def run(self) -> Steps:
+        core, machine, alarm = self.actor, self.machine, self.alarm
+        calls = [cycle(self._calls(kernel)) for kernel in core.kernels]
+        steps = sum(kernel.calls for kernel in core.kernels)
+        now = first = 0
+        for turn in cycle(core.turns):
+            call, start = next(calls[turn]), now
+            for buffer in call.acquires:
+                passes, copy = divmod(buffer.acquired, len(buffer.acquire))
+                if buffer.acquire[copy].value <= passes:
+                    self.waiting = buffer.port
+                    yield buffer.acquire[copy].wait(alarm)
+                    self.waiting, now = None, alarm.at
+            for buffer in call.acquires:
+                start = max(start, buffer.acquire[buffer.acquired % len(buffer.acquire)].opened + buffer.hand_over)
+                buffer.acquired += 1
+            if call.streams:
+                machine.datapath.post(self.port, start + call.overhead, call.streams)
+                yield alarm.wait()
+            else:
+                yield alarm.wait().ring(start + max(1, call.overhead + core.kernels[turn].cycles), now)
+            now = alarm.at
+            for buffer in call.releases:
+                if buffer.released < buffer.acquired:
+                    buffer.release[buffer.released % len(buffer.release)].release(now)
+                    buffer.released += 1
+            if machine.spans is not None:
+                machine.spans.append(Span(self.port, turn, start, now, 0))
+            if not self.steps:
+                first = start
+            self.steps += 1
+            if self.steps == steps:
+                self.report(self, first)
+
+    def _calls(self, kernel: Kernel) -> list[_Call]:
+        """What each call does, until the asynchronous ports have all come round."""
+        machine, timing = self.machine, self.machine.layout.device.timing
+        buffers = [
+            _Buffer(port, *machine.locks[port.memory].of(port.output), timing.lock_cycles * port.locked)
+            for port in kernel.ports
+            if port.memory
+        ]
+        calls = []
+        for call in range(math.lcm(*(port.every for port in kernel.ports))):
+            acquires = [b for b in buffers if call % b.port.every == b.port.at_call]
+            releases = [b for b in buffers if (call - b.port.at_call - b.port.hold + 1) % b.port.every == 0]
+            streams = tuple(p for p in kernel.ports if not p.memory and call % p.every == p.at_call)
+            overhead = timing.call_cycles + timing.port_cycles * sum(b.port.locked for b in acquires)
+            calls.append(_Call(acquires, overhead, machine.layout.calls[kernel].get(streams), releases))
+        return calls
+
+
+def process_for(actor: Actor, machine: Machine, report: Callable[[Process, int], None]) -> Process:
+    kind = PlEnd if isinstance(actor, PlPort) else DmaChannel if isinstance(actor, Channel) else KernelCore
+    return kind(actor, machine, report)

@@ -1,0 +1,110 @@
+"""The datapath's state, as the named records that the compiled stepper works on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+NEVER = 1 << 62
+NO_BANK = -1
+RANKS = 16  # places in a bank's round robin: 12 local channels, and a read and a write from each side
+TAGS = 60  # enough to tell apart the channels of five neighbouring tiles
+
+MM2S, S2MM, SENDER, RECEIVER, CORE = range(5)  # kinds of port
+IDLE, BLOCKED, WOKEN, DUE = range(4)  # states of a port
+
+
+def _record(*names: str) -> np.dtype[np.void]:
+    return np.dtype([(name, np.int64) for name in names])
+
+
+PORT = _record(
+    "kind",
+    "state",
+    "lazy",  # has one link and no bank, so it may be run late, in long bursts
+    "first_link",
+    "end_link",
+    # The job: a BD's accesses, a block of words, or the half steps of a kernel call.
+    "cursor",
+    "end",
+    "left",  # words
+    "size",  # words in the planned action
+    "ready",  # the earliest cycle of the next action
+    "began",  # the cycle of the job's first action
+    "slot",  # when the stream port is next free, in word times
+    "gap",  # word times that the stream port idles after a BD
+    "log",  # where the cycle of the next word goes; -1 for nowhere
+    "log_start",
+    # Memory-tile channels.
+    "banked",
+    "listed",
+    "due",
+    "bank",
+    "first_bank",  # of its own tile
+    "rank",
+    "tag",
+    "gate",  # the interface to the western neighbour; the eastern one follows it
+    "lost",  # cycles of memory stall
+    # Clocked ports. The period is period_num / period_den cycles, and the interval beat_cost / edge_gain edges.
+    "beat_words",
+    "beat_left",
+    "edge",  # the cycle of the next usable edge
+    "phase",  # how far that edge lies before its cycle, in 1 / period_den
+    "period_num",
+    "period_den",
+    "period_whole",
+    "period_rest",
+    "beat_cost",
+    "edge_gain",
+    "lag",  # behind real time, in 1 / beat_cost beats
+    "max_lag",
+    "lag_limit",
+    "overrun_at",  # when the lag first reached its limit
+    "waits",  # how often it was ahead of real time
+    "started",
+    "stall_every",
+    "stall_edges",
+    "stall_in",
+    # Kernel calls.
+    "first_share",
+    "end_share",
+    "duration",
+)
+
+# A word's place in the ring holds its arrival cycle while it travels, and then the cycle from which it is free.
+LINK = _record(
+    "producer",
+    "consumer",
+    "latency",
+    "capacity",
+    "ring",
+    "mask",
+    "sent",
+    "taken",
+    "consumer_needs",  # `sent` at which the blocked consumer can go on
+    "consumer_wakes",  # `sent` at which it must
+    "producer_needs",
+    "producer_wakes",
+)
+
+ARBITER = _record("last", "claimed_at", "claimant", "claim_rank", "claim_order", "conflicts")
+ACCESS = np.dtype([("bank", np.int16), ("words", np.int16)])
+SHARE = _record("link", "words", "output", "steps")  # what one kernel call moves on one link
+JOB = _record("port", "start", "first", "end", "amount")
+DONE = _record("port", "at")
+SHARED = _record("shift", "fifo_words", "banks", "done", "woken", "listed", "soonest", "horizon", "eager")
+
+
+class State(NamedTuple):
+    shared: NDArray[Any]
+    ports: NDArray[Any]
+    links: NDArray[Any]
+    arbiters: NDArray[Any]
+    accesses: NDArray[Any]
+    shares: NDArray[Any]
+    jobs: NDArray[Any]
+    done: NDArray[Any]
+    ring: NDArray[np.int64]
+    log: NDArray[np.int64]
+    queues: NDArray[np.int64]  # one row each of woken, listed and requesting ports
+    collisions: NDArray[np.int64]  # [loser, the winner's tag]

@@ -1,0 +1,417 @@
+"""The compiled datapath: when each word moves. docs/timing.md states the rules that it follows.
+
+Memory-tile channels go cycle by cycle, because they meet at the banks. The times of every other port follow from its
+links alone, so it runs as far ahead as its links allow. All of it is one file because Numba's cache watches one file.
+"""
+
+from typing import Any
+
+from numba import njit
+
+from aiesim.engine.records import (
+    BLOCKED,
+    CORE,
+    DUE,
+    IDLE,
+    MM2S,
+    NEVER,
+    NO_BANK,
+    RANKS,
+    RECEIVER,
+    S2MM,
+    SENDER,
+    WOKEN,
+    State,
+)
+
+WOKEN_ROW, LISTED_ROW, REQUEST_ROW = range(3)
+
+# Nothing here allocates, and reference counts on every call would cost more than the work.
+inline: Any = njit(_nrt=False, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@inline
+def wake(s: Any, index: int) -> None:
+    if s.ports[index].state == BLOCKED:
+        s.ports[index].state = WOKEN
+        s.queues[WOKEN_ROW, s.shared[0].woken] = index
+        s.shared[0].woken += 1
+
+
+@inline
+def wake_producer(s: Any, link: Any) -> None:
+    link.producer_needs = link.producer_wakes = NEVER
+    wake(s, link.producer)
+
+
+@inline
+def wake_consumer(s: Any, link: Any) -> None:
+    link.consumer_needs = link.consumer_wakes = NEVER
+    wake(s, link.consumer)
+
+
+@inline
+def patience(s: Any, port: Any, words: int) -> Any:
+    """The words that a blocked port may sleep for: a lazy one until it can finish, or its peer needs it."""
+    return port.left if port.lazy and not s.shared[0].eager else words
+
+
+@inline
+def arrival(s: Any, port: Any, link: Any, words: int) -> Any:
+    """The cycle from which the next words are all there, or NEVER while they are not yet sent."""
+    need = link.taken + words
+    if need <= link.sent:
+        return s.ring[link.ring + ((need - 1) & link.mask)]
+    link.consumer_needs = need
+    link.consumer_wakes = link.taken + patience(s, port, words)
+    if link.taken >= link.producer_needs:
+        wake_producer(s, link)
+    return NEVER
+
+
+@inline
+def room(s: Any, port: Any, link: Any, words: int) -> Any:
+    """The cycle from which the link has room for more words, or NEVER while that is not yet known."""
+    need = link.sent + words - link.capacity
+    if need <= link.taken:
+        return s.ring[link.ring + ((need - 1) & link.mask)]
+    link.producer_needs = need
+    link.producer_wakes = need - words + patience(s, port, words)
+    if link.sent >= link.consumer_needs:
+        wake_consumer(s, link)
+    return NEVER
+
+
+@inline
+def put(s: Any, link: Any, words: int, slot: int, shift: int) -> None:
+    sent, ring, mask, latency = link.sent, link.ring, link.mask, link.latency
+    for word in range(words):
+        s.ring[ring + ((sent + word) & mask)] = ((slot + word) >> shift) + latency
+    link.sent = sent + words
+    if link.sent >= link.consumer_wakes:
+        wake_consumer(s, link)
+
+
+@inline
+def take(s: Any, link: Any, words: int, cycle: int) -> None:
+    taken, ring, mask = link.taken, link.ring, link.mask
+    for word in range(words):
+        s.ring[ring + ((taken + word) & mask)] = cycle + 1
+    link.taken = taken + words
+    if link.taken >= link.producer_wakes:
+        wake_producer(s, link)
+
+
+@inline
+def room_on_all(s: Any, port: Any, cycle: int) -> Any:
+    for link in range(port.first_link, port.end_link):
+        cycle = max(cycle, room(s, port, s.links[link], port.size))
+    return cycle
+
+
+@inline
+def send(s: Any, port: Any, cycle: int) -> None:
+    shift = s.shared[0].shift
+    slot = max(port.slot, cycle << shift)
+    port.slot = slot + port.size
+    for link in range(port.first_link, port.end_link):
+        put(s, s.links[link], port.size, slot, shift)
+
+
+@inline
+def note(s: Any, port: Any, cycle: int) -> None:
+    port.began = min(port.began, cycle)
+    port.left -= port.size
+    if port.log >= 0:
+        for word in range(port.size):
+            s.log[port.log + word] = cycle
+        port.log += port.size
+
+
+@inline
+def finish(s: Any, index: int, cycle: int) -> None:
+    shared = s.shared[0]
+    s.ports[index].state = IDLE
+    s.done[shared.done].port = index
+    s.done[shared.done].at = cycle
+    shared.done += 1
+    shared.horizon = min(shared.horizon, cycle)
+
+
+@inline
+def plan_access(s: Any, port: Any) -> Any:
+    """The first cycle in which a DMA channel can make its next memory access."""
+    shared = s.shared[0]
+    port.size = s.accesses[port.cursor].words
+    port.bank = s.accesses[port.cursor].bank
+    if port.kind == MM2S:
+        fifo_has_room = -((shared.fifo_words - port.slot - port.size) >> shared.shift)
+        return room_on_all(s, port, max(port.ready, fifo_has_room))
+    through_port = (port.slot + port.size - 1) >> shared.shift
+    return max(port.ready, through_port, arrival(s, port, s.links[port.first_link], port.size))
+
+
+@inline
+def access(s: Any, index: int, port: Any, cycle: int) -> bool:
+    """Makes the planned access, and says whether the BD goes on."""
+    shared = s.shared[0]
+    if port.kind == MM2S:
+        send(s, port, cycle)
+    else:
+        link = s.links[port.first_link]
+        arrived = s.ring[link.ring + ((link.taken + port.size - 1) & link.mask)] << shared.shift
+        # The port has kept taking words while the memory side waited, but no more than its FIFO holds.
+        port.slot = max(port.slot + port.size, arrived + 1, (cycle << shared.shift) - shared.fifo_words + port.size)
+        take(s, link, port.size, cycle)
+    note(s, port, cycle)
+    port.ready = cycle + 1
+    port.cursor += 1
+    if port.cursor < port.end:
+        return True
+    port.slot += port.gap
+    finish(s, index, cycle + 1)
+    return False
+
+
+@inline
+def skip_edges(port: Any, edges: int) -> None:
+    port.lag += edges * port.edge_gain
+    if edges == 1:
+        carry = port.phase < port.period_rest
+        port.edge += port.period_whole + carry
+        port.phase += carry * port.period_den - port.period_rest
+    else:
+        ahead = edges * port.period_num - port.phase
+        cycles = -(-ahead // port.period_den)
+        port.edge += cycles
+        port.phase = cycles * port.period_den - ahead
+
+
+@inline
+def end_beat(port: Any) -> None:
+    if not port.started:
+        port.started, port.lag = 1, 0
+    if port.lag > port.max_lag:
+        port.max_lag = port.lag
+        if port.lag >= port.lag_limit:
+            port.overrun_at = min(port.overrun_at, port.edge)
+    port.beat_left = port.beat_words
+    port.lag -= port.beat_cost
+    skip_edges(port, 1)
+    if port.stall_every:
+        port.stall_in -= 1
+        if port.stall_in == 0:
+            port.stall_in = port.stall_every
+            skip_edges(port, port.stall_edges)
+    if port.lag < 0:
+        port.waits += 1
+        skip_edges(port, -(port.lag // port.edge_gain))
+
+
+@inline
+def run_clocked(s: Any, index: int, port: Any) -> None:
+    while True:
+        port.size = min(port.beat_left, port.left)
+        if port.kind == SENDER:
+            possible = room_on_all(s, port, port.ready)
+        else:
+            possible = max(port.ready, arrival(s, port, s.links[port.first_link], port.size))
+        if possible == NEVER:
+            return
+        if possible > port.edge:
+            skip_edges(port, ((possible - 1 - port.edge) * port.period_den + port.phase) // port.period_num + 1)
+        cycle = port.edge
+        if port.kind == SENDER:
+            send(s, port, cycle)
+        else:
+            take(s, s.links[port.first_link], port.size, cycle)
+        note(s, port, cycle)
+        port.beat_left -= port.size
+        if port.beat_left == 0:
+            end_beat(port)
+        if port.left == 0:
+            finish(s, index, cycle)
+            return
+
+
+@inline
+def portion(share: Any, step: int) -> Any:
+    """Words of one step. Inputs are read as early, and outputs written as late, as an even spread allows."""
+    lead = 0 if share.output else share.steps - 1
+    return ((step + 1) * share.words + lead) // share.steps - (step * share.words + lead) // share.steps
+
+
+@inline
+def run_call(s: Any, index: int, port: Any) -> None:
+    """Each step of a kernel's call reads its streams, computes, then writes its streams."""
+    steps = port.end >> 1
+    while port.cursor < port.end:
+        step, writing = port.cursor >> 1, port.cursor & 1
+        cycle = port.ready
+        for number in range(port.first_share, port.end_share):
+            share = s.shares[number]
+            words = portion(share, step) if share.output == writing else 0
+            if words:
+                link = s.links[share.link]
+                cycle = max(cycle, room(s, port, link, words) if writing else arrival(s, port, link, words))
+        if cycle == NEVER:
+            return
+        for number in range(port.first_share, port.end_share):
+            share = s.shares[number]
+            if share.output == writing:
+                words = portion(share, step)
+                if writing:
+                    put(s, s.links[share.link], words, cycle << 32, 32)  # all in one cycle
+                else:
+                    take(s, s.links[share.link], words, cycle)
+        if writing:
+            port.ready = cycle + 1
+        else:
+            port.ready = cycle + (step + 1) * port.duration // steps - step * port.duration // steps - 1
+        port.cursor += 1
+    finish(s, index, port.ready)
+
+
+@inline
+def schedule(s: Any, index: int, port: Any) -> None:
+    """Lists a memory-tile channel for the cycle of its next access."""
+    shared = s.shared[0]
+    port.due = plan_access(s, port)
+    if port.due == NEVER:
+        port.state = BLOCKED
+        return
+    port.state = DUE
+    shared.soonest = min(shared.soonest, port.due)
+    if not port.listed:
+        port.listed = 1
+        s.queues[LISTED_ROW, shared.listed] = index
+        shared.listed += 1
+
+
+@inline
+def run_woken(s: Any) -> None:
+    shared = s.shared[0]
+    while shared.woken:
+        shared.woken -= 1
+        index = s.queues[WOKEN_ROW, shared.woken]
+        port = s.ports[index]
+        if port.state != WOKEN:  # it woke itself, through a link to itself, and has finished since
+            continue
+        port.state = BLOCKED
+        if port.banked:
+            schedule(s, index, port)
+        elif port.kind == CORE:
+            run_call(s, index, port)
+        elif port.kind in (SENDER, RECEIVER):
+            run_clocked(s, index, port)
+        else:
+            cycle = plan_access(s, port)
+            while cycle != NEVER and access(s, index, port, cycle):
+                cycle = plan_access(s, port)
+
+
+@inline
+def claim(arbiter: Any, index: int, rank: int, cycle: int) -> None:
+    order = (rank - arbiter.last - 1) & (RANKS - 1)
+    if arbiter.claimed_at != cycle or order < arbiter.claim_order:
+        arbiter.claimed_at, arbiter.claimant, arbiter.claim_rank, arbiter.claim_order = cycle, index, rank, order
+
+
+@inline
+def side(s: Any, port: Any) -> int:
+    """Whose bank a channel wants: -1 for the western tile's, 0 for its own, 1 for the eastern tile's."""
+    if port.gate < 0 or port.bank == NO_BANK:
+        return 0
+    return int(port.bank >= port.first_bank + s.shared[0].banks) - int(port.bank < port.first_bank)
+
+
+@inline
+def gather(s: Any, cycle: int) -> int:
+    """Collects this cycle's requests, and drops from the list the channels that have none coming."""
+    shared = s.shared[0]
+    requests = listed = 0
+    soonest, abroad = NEVER, False
+    for place in range(shared.listed):
+        index = s.queues[LISTED_ROW, place]
+        port = s.ports[index]
+        if port.due == cycle:
+            s.queues[REQUEST_ROW, requests] = index
+            requests += 1
+            if side(s, port):
+                claim(s.arbiters[port.gate + (side(s, port) > 0)], index, port.rank, cycle)
+                abroad = True
+            elif port.bank != NO_BANK:
+                claim(s.arbiters[port.bank], index, port.rank, cycle)
+        elif port.due == NEVER:
+            port.listed = 0
+            continue
+        else:
+            soonest = min(soonest, port.due)
+        s.queues[LISTED_ROW, listed] = index
+        listed += 1
+    shared.listed, shared.soonest = listed, soonest
+    for place in range(requests if abroad else 0):
+        index = s.queues[REQUEST_ROW, place]
+        port = s.ports[index]
+        eastward = side(s, port) > 0
+        if side(s, port) and s.arbiters[port.gate + eastward].claimant == index:
+            s.arbiters[port.gate + eastward].last = port.rank
+            claim(s.arbiters[port.bank], index, RANKS - 4 + 2 * (port.kind == S2MM) + eastward, cycle)
+    return requests
+
+
+@inline
+def grant(s: Any, index: int, cycle: int) -> None:
+    port = s.ports[index]
+    if port.bank != NO_BANK:
+        arbiter = s.arbiters[port.bank]
+        winner = arbiter.claimant
+        if side(s, port) and s.arbiters[port.gate + (side(s, port) > 0)].claimant != index:
+            winner = s.arbiters[port.gate + (side(s, port) > 0)].claimant
+        if winner != index:
+            arbiter.conflicts += 1
+            s.collisions[index, s.ports[winner].tag] += 1
+            port.lost += 1
+            port.due = s.shared[0].soonest = cycle + 1
+            return
+        arbiter.last = arbiter.claim_rank
+    if access(s, index, port, cycle):
+        schedule(s, index, port)
+    else:
+        port.due = NEVER
+
+
+@inline
+def start(s: Any, job: Any) -> None:
+    port = s.ports[job.port]
+    port.ready, port.began, port.log, port.state = job.start, NEVER, port.log_start, BLOCKED
+    if port.kind == CORE:
+        steps = s.shares[job.first].steps
+        port.first_share, port.end_share, port.duration = job.first, job.end, max(job.amount, steps)
+        port.cursor, port.end = 0, 2 * steps
+    else:
+        port.cursor, port.end, port.left = job.first, job.end, job.amount
+        if port.kind in (SENDER, RECEIVER) and job.end:
+            skip_edges(port, job.end)  # a clocked job has no accesses, and `end` is the pause before it
+    wake(s, job.port)
+
+
+@njit(_nrt=False, error_model="numpy", cache=True, no_cfunc_wrapper=True)  # type: ignore[untyped-decorator]
+def advance(s: State, jobs: int, horizon: int, settle: bool) -> Any:
+    """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
+
+    With `settle`, lazy ports catch up as well, so that the state can be read.
+    """
+    shared = s.shared[0]
+    shared.done, shared.horizon, shared.eager = 0, horizon, settle
+    for number in range(jobs):
+        start(s, s.jobs[number])
+    for index in range(len(s.ports) if settle else 0):
+        wake(s, index)
+    while True:
+        run_woken(s)
+        cycle = shared.soonest
+        if cycle >= shared.horizon:
+            return shared.done
+        for place in range(gather(s, cycle)):
+            grant(s, s.queues[REQUEST_ROW, place], cycle)

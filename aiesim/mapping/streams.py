@@ -1,0 +1,59 @@
+"""The latency and depth of each stream. Routes are not modelled: a stream is taken to run straight up or down."""
+
+import math
+
+from aiesim.errors import InputError
+from aiesim.mapping.netlist import Netlist
+from aiesim.mapping.program import Channel, KernelPort, Link, PlPort, StreamEnd
+
+MAX_FIFO_WORDS = 1 << 20
+
+
+def size_link(link: Link, netlist: Netlist) -> None:
+    device = netlist.program.device
+    timing = device.timing
+    if isinstance(link.producer, KernelPort) and link.producer.kind == "cascade":
+        latency, capacity = timing.cascade_cycles, timing.cascade_beats * device.cascade_words
+    else:
+        hops = max(1, abs(_row(link.producer, netlist) - _row(link.consumer, netlist)))
+        latency = hops * timing.switch_cycles + timing.local_switch_cycles
+        capacity = hops * timing.switch_words + timing.local_switch_words
+        for end in (link.producer, link.consumer):
+            cycles, words = _end(end, netlist)
+            latency, capacity = latency + cycles, capacity + words
+    # Whatever the constants, a word takes a cycle, and both ends can make their largest move.
+    link.latency = max(latency, 1)
+    link.capacity = max(capacity + link.fifo_words, 2 * device.cascade_words)
+    if link.capacity > MAX_FIFO_WORDS:
+        cause = (
+            f"the stream into {link.consumer.name} holds {link.capacity:,} words, past the limit of {MAX_FIFO_WORDS:,}."
+        )
+        raise InputError(cause, "Lower its fifo_depth or latency.", link.where)
+
+
+def _row(end: StreamEnd, netlist: Netlist) -> int:
+    if isinstance(end, Channel) and end.memory.site:
+        return 1 + end.memory.site.row
+    if isinstance(end, PlPort) or (isinstance(end, Channel) and end.memory.tile == "shim"):
+        return 0
+    tile = netlist.scenario.kernels[end.name.partition(".")[0]].tile
+    return 1 + netlist.program.device.memory_rows + (tile[1] if tile else 0)
+
+
+def _end(end: StreamEnd, netlist: Netlist) -> tuple[int, int]:
+    """The cycles and words that one end adds."""
+    scenario, program = netlist.scenario, netlist.program
+    timing = program.device.timing
+    if isinstance(end, KernelPort):
+        return 0, 0
+    if isinstance(end, Channel) and not end.pace:
+        spills = end.memory.site is not None and end.memory.site.spills
+        return timing.read_cycles * (not end.writes) + timing.neighbour_cycles * spills, timing.dma_fifo_words
+    assert end.pace
+    if isinstance(end, PlPort) and not end.gmio:
+        return timing.crossing_cycles, timing.crossing_beats * end.pace.beat_words
+    node = end.name.partition(".")[0]
+    latency = (scenario.sources.get(node) or scenario.sinks.get(node) or scenario.buffers[node]).latency
+    cycles = timing.external_cycles if latency is None else math.ceil(latency * program.clock)
+    # Enough requests are outstanding to keep up the stated bandwidth.
+    return cycles, timing.dma_fifo_words + math.ceil(cycles / end.pace.period)
