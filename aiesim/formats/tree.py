@@ -63,7 +63,13 @@ def locate(tree: Any, *path: Any) -> str:
 
 def dotted(path: Iterable[Any]) -> str:
     """A path as --set takes it: kernels.fft.inputs[0].size."""
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).removeprefix(".")
+    steps = (f"[{shown(key)}]" if isinstance(key, int) else f".{printable(str(key))}" for key in path)
+    return "".join(steps).removeprefix(".")
+
+
+def printable(text: str) -> str:
+    """A user's text for a message: as it is, unless it is empty, long or has control characters."""
+    return text if 0 < len(text) <= 130 and text.isprintable() else shown(text)
 
 
 def shown(value: Any) -> str:

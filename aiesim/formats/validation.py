@@ -65,6 +65,11 @@ def unknown_key(key: Any, known: Sequence[str], inside: str = "") -> tuple[str, 
     return f"unknown key {shown(key)}{f' in {inside}' if inside else ''}.", fix or suggest(str(key)[:100], known)
 
 
+def known_keys(kind: Any, path: Sequence[str | int] = ()) -> list[str]:
+    """The keys that a `kind` may have at `path`."""
+    return list({key: None for each in _kinds_at(kind, path) for key in _fields(each)})
+
+
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
@@ -94,13 +99,14 @@ def _most_telling(errors: list[ErrorDetails], tree: Any) -> ErrorDetails:
 def _branches(kind: Any) -> Iterator[Any]:
     if get_origin(kind) is Annotated:
         yield from _branches(get_args(kind)[0])
-    elif get_origin(kind) in (Union, UnionType):
+    elif get_origin(kind) in (Union, UnionType, tuple, list):  # a list stands for its items, which may be given alone
         for branch in get_args(kind):
             yield from _branches(branch)
     else:
         yield kind
 
 
+@cache
 def _fields(kind: Any) -> dict[Any, FieldInfo]:
     if get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, BaseModel):
         return {field.alias or name: field for name, field in kind.model_fields.items()}
@@ -116,22 +122,20 @@ def _kinds_at(kind: Any, location: Sequence[str | int]) -> list[Any]:
                 inner += _branches(_fields(each)[key].annotation)
             elif get_origin(each) is dict:
                 inner += _branches(get_args(each)[1])
-            elif get_origin(each) in (tuple, list) and isinstance(key, int):
-                inner += _branches(get_args(each)[0])
         kinds = inner or kinds
     return kinds
 
 
 def _explain(error: ErrorDetails, kind: Any, path: list[str | int]) -> tuple[str, str]:
     code, value, context, location = error["type"], error["input"], error.get("ctx", {}), error["loc"]
-    name = dotted(key if isinstance(key, int) or key.isprintable() else shown(key) for key in path)[:200]
+    name = dotted(path)
     subject = name or "the document"
     fields = {key: field for each in _kinds_at(kind, location[:-1]) for key, field in _fields(each).items()}
     meaning = (fields[location[-1]].description or "") if location and location[-1] in fields else ""
     if isinstance(invalid := context.get("error"), Invalid):
         return (f"{name}: " if name else "") + invalid.cause, invalid.fix
     if code in ("extra_forbidden", "invalid_key"):
-        return unknown_key(location[-1], [key for key in fields if key != "declared_at"], dotted(path[:-1]))
+        return unknown_key(location[-1], known_keys(kind, location[:-1]), dotted(path[:-1]))
     if code == "missing" and isinstance(location[-1], str):
         return f"{subject} needs the key '{location[-1]}'.", f"Add it. {meaning}".strip()
     if code == "missing" or code == "too_short":
@@ -159,5 +163,7 @@ def _explain(error: ErrorDetails, kind: Any, path: list[str | int]) -> tuple[str
                 fix = f"For arithmetic in a scenario, write $({value.replace('$', '')})."
             elif value.isidentifier():
                 fix = f"For a scenario's parameter, write ${value}."
+        elif code == "int_type" and isinstance(value, float):
+            fix = "Write it without a point. In $(...), / must divide exactly; // rounds down."
         return f"{subject} must be {needed}, not {shown(value)}.", fix
     return f"{subject} cannot be {shown(value)}.", f"{error['msg']}."

@@ -1,4 +1,4 @@
-"""YAML 1.2 text -> a tree of plain values that knows its lines. Built from the parser's events, so limits act at once."""
+"""YAML 1.2 text -> a tree that knows its lines. It is built from the parser's events, so that limits act at once."""
 
 import re
 from collections.abc import Iterator

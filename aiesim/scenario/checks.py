@@ -1,0 +1,197 @@
+"""What a scenario alone shows to be wrong. Whether the hardware can run it is for the mapping to say."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from aiesim.access.spellings import Record
+from aiesim.device.catalog import load_device
+from aiesim.device.dtypes import DTYPES
+from aiesim.device.model import Timing
+from aiesim.errors import InputError, suggest
+from aiesim.formats.tree import dotted, shown
+from aiesim.formats.validation import Invalid
+from aiesim.scenario import limits
+from aiesim.scenario.model import NODE_SECTIONS, Buffer, Expectation, Kernel, KernelPort, Scenario, Source, Terminal
+from aiesim.scenario.ports import Wiring, resolve_ports
+
+Faults = Iterator[Invalid]
+TIMING_NAMES = [constant.name for constant in dataclasses.fields(Timing)]
+_DEVICE_FILES = re.compile(r"con|prn|aux|nul|(com|lpt)[1-9]", re.IGNORECASE)
+
+
+def check(scenario: Scenario) -> None:
+    """Raises an InputError for the first fault."""
+    _refuse(scenario, _settings(scenario))
+    _refuse(scenario, _names(scenario))
+    for section in ("sources", "sinks"):
+        for name, terminal in getattr(scenario, section).items():
+            _refuse(scenario, _terminal(terminal), section, name)
+    for name, buffer in scenario.buffers.items():
+        _refuse(scenario, _buffer(buffer), "buffers", name)
+    for name, kernel in scenario.kernels.items():
+        _refuse(scenario, _kernel(kernel), "kernels", name)
+        for side in ("inputs", "outputs"):
+            for index, port in enumerate(getattr(kernel, side)):
+                _refuse(scenario, _port(port, side), "kernels", name, side, index)
+    wiring = resolve_ports(scenario)
+    for number, expectation in enumerate(scenario.expect):
+        _refuse(scenario, _expectation(scenario, wiring, expectation, number), "expect", number)
+
+
+def _refuse(scenario: Scenario, faults: Faults, *path: str | int) -> None:
+    for fault in faults:
+        full = (*path, *fault.path)
+        raise InputError((f"{dotted(full)}: " if full else "") + fault.cause, fault.fix, scenario.where(*full))
+
+
+def _idle(entry: Record, keys: str, needs: str, otherwise: str = "") -> Faults:
+    """A key that would have no effect is refused, since its writer counts on one."""
+    fields = type(entry).model_fields
+    for key in keys.split():
+        if getattr(entry, key) != fields[key].default:
+            yield Invalid(f"this applies only {needs}.", f"Remove it{otherwise and f', or {otherwise}'}.", key)
+
+
+def _settings(scenario: Scenario) -> Faults:
+    grades = load_device(scenario.device).speed_grades
+    if scenario.speed_grade not in (None, *grades):
+        cause = f"{scenario.device} has no speed grade {shown(scenario.speed_grade)}."
+        yield Invalid(cause, suggest("", grades), "speed_grade")
+    for name, value in scenario.timing.items():
+        if name not in TIMING_NAMES:
+            yield Invalid("there is no such timing constant.", suggest(name[:100], TIMING_NAMES), "timing", name)
+        low, high = (0, limits.MAX_TIMING_CYCLES) if name.endswith("cycles") else (1, limits.MAX_TIMING_WORDS)
+        if not low <= value <= high:
+            yield Invalid(f"{value:,} is out of range.", f"Use {low} to {high:,}.", "timing", name)
+
+
+def _names(scenario: Scenario) -> Faults:
+    nodes = [(section, name) for section in NODE_SECTIONS for name in getattr(scenario, section)]
+    if not nodes:
+        yield Invalid(
+            "the scenario has no nodes.", "Describe a graph, or an interleave block. `aiesim examples` lists some."
+        )
+    for noun, count, limit in (
+        ("nodes", len(nodes), limits.MAX_NODES),
+        ("connections", len(scenario.connections), limits.MAX_CONNECTIONS),
+    ):
+        if count > limit:
+            yield Invalid(f"the scenario has {count:,} {noun}, and the limit is {limit:,}.", "Simulate it in parts.")
+    sections: dict[str, str] = {}
+    for section, name in nodes:
+        if (first := sections.setdefault(name, section)) != section:
+            yield Invalid(f"the name is also used in {first}.", "Give each node a name of its own.", section, name)
+    files: dict[str, str] = {}
+    for name in scenario.sinks:
+        if (first := files.setdefault(name.lower(), name)) != name:
+            cause = f"the name differs from {first} only in case, so on some systems their output files would be one."
+            yield Invalid(cause, "Rename one of them.", "sinks", name)
+        if _DEVICE_FILES.fullmatch(name):
+            yield Invalid("on Windows, an output file of this name is a device.", "Rename the sink.", "sinks", name)
+    numbers: dict[str, int] = {}
+    for number, connection in enumerate(scenario.connections):
+        if connection.name and numbers.setdefault(connection.name, number) != number:
+            cause = f"another connection is also named '{connection.name}'."
+            yield Invalid(cause, "Rename one of them.", "connections", number, "name")
+
+
+def _terminal(terminal: Terminal) -> Faults:
+    if terminal.interface == "plio":
+        yield from _idle(terminal, "bandwidth latency", "to a GMIO", "add interface: gmio")
+    else:
+        yield from _idle(terminal, "width clock", "to a PLIO")
+    if getattr(terminal, "sample_rate", None) is None:
+        yield from _idle(terminal, "fifo_depth", "to a port with a sample_rate", "put fifo_depth on the connection")
+    if isinstance(terminal, Source):
+        if terminal.file is None:
+            yield from _idle(terminal, "hex", "to a source with a file")
+        if terminal.unused >= terminal.instances:
+            yield Invalid(f"it leaves none of the {terminal.instances} instances in use.", "Make it smaller.", "unused")
+
+
+def _buffer(buffer: Buffer) -> Faults:
+    if buffer.external:
+        yield from _idle(buffer, "tile address banks", "to a buffer in a memory tile")
+        size = math.prod(buffer.shape) * DTYPES[buffer.dtype].bytes * buffer.num_buffers
+        if size > limits.MAX_EXTERNAL_BYTES:
+            cause = f"the buffer has {size:,} bytes, and the limit is {limits.MAX_EXTERNAL_BYTES:,}."
+            yield Invalid(cause, "Simulate a part of it.", "shape")
+    else:
+        yield from _idle(buffer, "bandwidth latency file", "to an external buffer", "add external: true")
+    if buffer.tile is None:
+        yield from _idle(buffer, "address", "to a buffer with a pinned tile", "add tile: [column, row]")
+    if buffer.file is not None:
+        yield from _idle(buffer, "initial_value", "to a buffer without a file")
+    if buffer.initial_value is not None:
+        yield from _initial_value(buffer, buffer.initial_value)
+
+
+def _initial_value(buffer: Buffer, given: int | float | tuple[int | float, ...]) -> Faults:
+    dtype = DTYPES[buffer.dtype]
+    needed = math.prod(buffer.shape) * dtype.components
+    if isinstance(given, tuple) and len(given) != needed:
+        fix = f"Give one number for all, or {needed:,}{': real and imaginary in turn' if dtype.components > 1 else ''}."
+        yield Invalid(f"it has {len(given):,} numbers, but the buffer holds {needed:,}.", fix, "initial_value")
+    if dtype.is_float:
+        import ml_dtypes
+
+        high: float = float(ml_dtypes.finfo(dtype.component).max)
+        low, fix = -high, f"Use numbers from {-high:g} to {high:g}."
+    else:
+        low, high = np.iinfo(dtype.component).min, np.iinfo(dtype.component).max
+        fix = f"Use whole numbers from {low} to {high}."
+    for index, value in enumerate(given if isinstance(given, tuple) else [given]):
+        if not low <= value <= high or (value % 1 and not dtype.is_float):
+            item = [index] if isinstance(given, tuple) else []
+            yield Invalid(f"{buffer.dtype} cannot hold {shown(value)}.", fix, "initial_value", *item)
+
+
+def _kernel(kernel: Kernel) -> Faults:
+    if all(port.kind == "parameter" for port in kernel.inputs + kernel.outputs):
+        yield Invalid("the kernel has no port that carries data.", "Give it inputs or outputs.")
+    if kernel.function == "copy":
+        yield from _idle(kernel, "points", "to an fft", "add function: fft")
+    if all(port.kind == "parameter" for port in kernel.inputs):
+        for index, port in enumerate(kernel.outputs):
+            if port.origins not in (None, "new"):
+                yield Invalid(
+                    "the kernel has no input whose origins to keep.", "Remove it.", "outputs", index, "origins"
+                )
+
+
+def _port(port: KernelPort, side: str) -> Faults:
+    if side == "inputs":
+        yield from _idle(port, "origins", "to an output")
+    else:
+        yield from _idle(port, "margin", "to an input")
+    if port.kind != "buffer":
+        yield from _idle(port, "margin hold single_buffer tile", f"to a buffer port, and this is a {port.kind}")
+    if port.kind == "parameter":
+        yield from _idle(port, "every at_call origins", "to a port that carries data")
+    if port.at_call >= port.every:
+        cause = f"calls count from 0, so with every: {port.every} there is no call {port.at_call}."
+        yield Invalid(cause, "Make at_call less than every.", "at_call")
+    if port.hold > port.every:
+        cause = f"the buffer would be held for {port.hold} calls, but is acquired again after {port.every}."
+        yield Invalid(cause, "Make hold at most every.", "hold")
+
+
+def _expectation(scenario: Scenario, wiring: Wiring, expectation: Expectation, number: int) -> Faults:
+    at = wiring.port(expectation.at, scenario.where("expect", number, "at"))
+    if expectation.same_as is None:
+        yield from _idle(expectation, "transposed", "with same_as", "name the upstream port in same_as")
+        if expectation.contiguous is None:
+            yield from _idle(expectation, "ignore_padding", "with contiguous or same_as")
+    elif wiring.port(expectation.same_as, scenario.where("expect", number, "same_as")) == at:
+        yield Invalid(f"{wiring.name(at)} is compared with itself.", "Name a port upstream of it.", "same_as")
+    if expectation.file is None:
+        yield from _idle(expectation, "tolerance", "with a file of expected values")
+    if at.node not in scenario.sinks:
+        yield from _idle(expectation, "max_latency file", f"at a sink, which {wiring.name(at)} is not")
+    demands = ("contiguous", "same_as", "min_mb_per_s", "max_latency", "file")
+    if all(getattr(expectation, key) is None for key in demands):
+        yield Invalid("this expects nothing.", f"Add one of: {', '.join(demands)}.")

@@ -1,0 +1,153 @@
+"""A scenario, its overlays and --set values, each read into a tree. Nothing is combined or expanded yet."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from aiesim.errors import InputError, suggest
+from aiesim.formats.tree import Map, Seq, holds, printable, shown
+from aiesim.formats.validation import known_keys, unknown_key
+from aiesim.formats.yaml_tree import MAX_DEPTH, parse_yaml, read_yaml
+from aiesim.scenario.bundled import bundled, find_bundled
+from aiesim.scenario.limits import Allowance
+from aiesim.scenario.model import Scenario
+
+Overlay = str | Path | Mapping[str, Any]
+Settings = Mapping[str, object] | Sequence[str]
+SHORT_FORMS = ("params", "repeat", "interleave")
+_STEP = r"[^.\[\]\s]+(\[([0-9]+|\*)\])*"
+_SET_PATH = re.compile(rf"{_STEP}(\.{_STEP})*")
+
+
+@dataclass(frozen=True)
+class Document:
+    tree: Map
+    folder: Path  # what its file names are relative to
+    literal: bool = False  # made from a finished Scenario, in which a dollar is only a dollar
+
+
+Documents = tuple[Document, ...]
+
+
+def read_documents(scenario: Overlay | Scenario, overlays: Sequence[Overlay] = ()) -> Documents:
+    """Reads the files, once for any number of builds. The result can be pickled."""
+    if isinstance(overlays, str | Path | Mapping):
+        overlays = [overlays]
+    return _document(scenario, ""), *(_document(each, f"overlay {at + 1}") for at, each in enumerate(overlays))
+
+
+def scenario_path(name: str | Path) -> Path:
+    """The file of that name, or else the bundled scenario."""
+    if os.path.exists(name) and not os.path.isdir(name):
+        return Path(name)
+    if path := find_bundled(str(name)):
+        return path
+    if os.path.isdir(name):
+        raise InputError(f"{shown(str(name))} is a folder.", "Name the scenario file in it.")
+    if os.path.isfile(f"{name}.yaml"):
+        fix = f"Did you mean {shown(f'{name}.yaml')}?"
+    else:
+        fix = "Check the path." if Path(name).suffix else suggest(str(name)[:100], bundled())
+    raise InputError(f"there is no file or bundled scenario {shown(str(name))}.", fix)
+
+
+def _document(given: Overlay | Scenario, label: str) -> Document:
+    if isinstance(given, Scenario):
+        return Document(as_tree(given, label, given._written.tree), Path.cwd(), literal=True)
+    if isinstance(given, Mapping):
+        return Document(_top_level(as_tree(given, label), label), Path.cwd())
+    path = scenario_path(given)
+    tree = read_yaml(path)
+    return Document(_top_level(Map(str(path)) if tree is None else tree, f"{path}:1"), path.parent.resolve())
+
+
+def _top_level(tree: Any, where: str) -> Map:
+    if not isinstance(tree, Map):
+        fix = "Start with a key such as `sources:`. `aiesim examples` lists scenarios to copy."
+        raise InputError(f"a scenario is a YAML mapping, but this is {shown(tree)}.", fix, where)
+    if type(version := tree.get("format")) is int and version > 1:
+        cause = f"the file is in format {shown(version)}, and this release reads format 1."
+        raise InputError(cause, "Upgrade aiesim.", tree.places["format"])
+    known = [*known_keys(Scenario), *SHORT_FORMS]
+    for key in tree:
+        if key not in known:
+            raise InputError(*unknown_key(key, known), tree.places[key])
+    return tree
+
+
+def read_settings(settings: Settings) -> Documents:
+    """Each --set as a small overlay."""
+    if isinstance(settings, Mapping):
+        entries = [(str(key), value, f"--set {printable(str(key))}") for key, value in settings.items()]
+    else:
+        entries = [_assignment(text) for text in ([settings] if isinstance(settings, str) else settings)]
+    documents = []
+    for key, value, place in entries:
+        steps = _steps(key, place)
+        # An overlay's list adds to these two, but --set sets.
+        for tree in [None, value] if steps in (["connections"], ["expect"]) else [value]:
+            for step in reversed(steps):
+                tree = {step: tree}
+            documents.append(Document(_top_level(as_tree(tree, place), place), Path.cwd()))
+    return tuple(documents)
+
+
+def _assignment(text: str) -> tuple[str, Any, str]:
+    key, _, value = text.partition("=")
+    place = f"--set {printable(text)}"
+    if not value.strip():
+        raise InputError("there is no value.", "Write key=value, as in kernels.fft.cycles=2000. null deletes.", place)
+    try:
+        return key.strip(), parse_yaml(value.strip(), place), place
+    except InputError as error:
+        raise InputError(error.cause, error.fix, place) from None
+
+
+def _steps(key: str, place: str) -> list[str | int]:
+    if not _SET_PATH.fullmatch(key):
+        raise InputError(
+            f"{shown(key)} is not a path.", "Write keys with dots, as in kernels.fft.inputs[0].size.", place
+        )
+    steps = [int(step) if re.fullmatch("[0-9]{1,9}", step) else step for step in re.findall(r"[^.\[\]]+", key)]
+    if steps[0] == "repeat":
+        raise InputError("--set cannot change a repeat block.", "Set a parameter, or the nodes that it makes.", place)
+    return steps
+
+
+def as_tree(value: Any, place: str, twin: Any = None) -> Any:
+    """Python values as a tree whose entries are all at `place`, or where they are in a `twin` of the same shape."""
+    allowance = Allowance()
+
+    def convert(value: Any, place: str, twin: Any, depth: int) -> Any:
+        if value is None or type(value) in (str, int):
+            return value
+        if depth > MAX_DEPTH:
+            cause = f"values are nested deeper than the limit of {MAX_DEPTH} levels."
+            raise InputError(cause, "Check for a list or mapping that holds itself.", place)
+        if isinstance(value, BaseModel):
+            value = value.model_dump(by_alias=True, exclude_defaults=True)
+        elif type(value).__module__ == "numpy" and not callable(value):
+            value = value.tolist()
+        if isinstance(value, list | tuple):
+            allowance.spend(len(value), place)
+            if isinstance(twin, Map):  # one pattern, which the model has made a list
+                twin = Seq(place, [(twin, place)])
+            return Seq(place, (entry(item, place, twin, at, depth) for at, item in enumerate(value)))
+        if not isinstance(value, Mapping):
+            return value
+        allowance.spend(len(value), place)
+        entries = Map(place)
+        for key, item in value.items():
+            entries.put(key, *entry(item, place, twin, key, depth))
+        return entries
+
+    def entry(item: Any, place: str, twin: Any, key: Any, depth: int) -> tuple[Any, str]:
+        twin, place = (twin[key], twin.places[key]) if twin and holds(twin, key) else (None, place)
+        return convert(item, place, twin, depth + 1), place
+
+    return convert(value, twin.where if twin else place, twin, 0)

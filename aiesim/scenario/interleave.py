@@ -1,0 +1,169 @@
+"""The short form of the θ-fold, and its expansion into a plain graph."""
+
+from fractions import Fraction
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PlainSerializer, model_validator
+
+from aiesim.access.spellings import Count, Index, Record
+from aiesim.device.dtypes import DTYPES
+from aiesim.formats.validation import Invalid
+from aiesim.scenario.fields import DTypeName, Function, PlioWidth
+from aiesim.scenario.limits import MAX_INSTANCES, MAX_NODES
+from aiesim.scenario.model import NODE_SECTIONS
+from aiesim.scenario.units import Frequency, SampleRate
+
+Theta = Annotated[
+    float,  # halves, quarters and so on are exact
+    Field(strict=True, gt=0, le=MAX_INSTANCES),
+    PlainSerializer(lambda theta: int(theta) if theta % 1 == 0 else theta),
+]
+
+
+class InterleaveKernel(Record):
+    function: Function = "copy"
+    """What becomes of the values."""
+    cycles_per_instance: Annotated[Index, Field(le=1 << 24)]
+    """Cycles for one instance's block. A call takes `batch` times as many."""
+
+
+class Requirement(Record):
+    """What an interleaved design has to do, without the choices of how."""
+
+    instances: Count
+    """Signals, in all lanes together."""
+    sample_rate: SampleRate
+    """The rate of each instance."""
+    dtype: DTypeName
+    """The type of a sample."""
+    points: Annotated[Count, Field(le=1 << 24)]
+    """Consecutive samples of one instance that a kernel needs."""
+    kernel: InterleaveKernel
+    """What runs on each block of `points` samples."""
+
+
+class Interleave(Requirement):
+    """Many instances interleaved on each PLIO, sorted for the kernels by one buffer and put back by another."""
+
+    plio_width: PlioWidth
+    """Bits in a PLIO beat. `aiesim plan` can choose it."""
+    pl_clock: Frequency
+    """The PLIO clock. `aiesim plan` can choose it."""
+    theta: Theta
+    """Beats in one sample period; 0.5 when a beat spans two periods. `aiesim plan` can choose it."""
+    batch: Count = 1
+    """Instances in one kernel call."""
+    kernel_interleave: Count = 1
+    """Calls of each kernel in one iteration. 1 gives the 3D buffer, and more the 4D."""
+    unused: Index = 0
+    """Idle instances that fill the last lane."""
+
+    @property
+    def samples_per_beat(self) -> Fraction:
+        return Fraction(self.plio_width, 8 * DTYPES[self.dtype].bytes)
+
+    @property
+    def lane_instances(self) -> int:
+        return int(Fraction(self.theta) * self.samples_per_beat)
+
+    @property
+    def lanes(self) -> int:
+        return (self.instances + self.unused) // self.lane_instances
+
+    @property
+    def lane_kernels(self) -> int:
+        return self.lane_instances // (self.batch * self.kernel_interleave)
+
+    @model_validator(mode="after")
+    def _divides(self) -> Self:
+        beat, lane = self.samples_per_beat, Fraction(self.theta) * self.samples_per_beat
+        carries = f"a lane carries {float(lane):g} instances (theta {self.theta:g} x {beat} samples a beat)"
+        if lane.denominator != 1:
+            raise Invalid(
+                f"{carries}, which is not a whole number.", f"Make theta a multiple of {float(1 / beat):g}.", "theta"
+            )
+        if lane > MAX_INSTANCES:
+            raise Invalid(f"{carries}, and the limit is {MAX_INSTANCES:,}.", "Make theta smaller.", "theta")
+        if self.unused != (needed := -self.instances % lane):
+            fix = f"Set unused: {needed} to fill the last lane" if needed else "Remove unused"
+            thetas = [count / beat for count in _divisors(self.instances) if count >= beat or count == 1]
+            if needed:
+                nearest = sorted(sorted(thetas, key=lambda theta: abs(theta - self.theta))[:4])
+                fix += f", or choose theta from {', '.join(f'{float(theta):g}' for theta in nearest)}"
+            given = f"{self.instances} instances" + (f" and {self.unused} unused" if self.unused else "")
+            verb = "leave a whole lane idle" if self.unused >= lane else "do not fill whole lanes"
+            raise Invalid(f"{given} {verb}: {carries}.", f"{fix}.", "unused" if self.unused else "instances")
+        if lane % self.batch:
+            raise Invalid(f"{carries}, which {self.batch} does not divide.", _choices(int(lane)), "batch")
+        if (calls := lane // self.batch) % self.kernel_interleave:
+            cause = (
+                f"a lane has {calls} calls of {self.batch} instances, which {self.kernel_interleave} does not divide."
+            )
+            raise Invalid(cause, _choices(calls), "kernel_interleave")
+        if self.points * Fraction(self.theta) % 1:
+            fix = f"Make points a multiple of {Fraction(self.theta).denominator}."
+            raise Invalid(f"{self.points} sample periods of theta {self.theta:g} are not whole beats.", fix, "points")
+        if (nodes := self.lanes * (4 + self.lane_kernels)) > MAX_NODES:
+            cause = f"the design has {nodes:,} nodes, and the limit is {MAX_NODES:,}."
+            raise Invalid(cause, "Simulate fewer instances.", "instances")
+        return self
+
+
+def _divisors(number: int) -> list[int]:
+    return [each for each in range(1, min(number, MAX_INSTANCES) + 1) if number % each == 0]
+
+
+def _choices(number: int) -> str:
+    return f"Choose from: {', '.join(map(str, _divisors(number)))}."
+
+
+def expand_interleave(block: Interleave) -> dict[str, Any]:
+    """The graph's sections, as a user would write them."""
+    graph: dict[str, Any] = {section: {} for section in NODE_SECTIONS} | {"connections": [], "expect": []}
+    function, shape = block.kernel.function, _shape(block)
+    prefix = function if isinstance(function, str) else "kernel"
+    plio = {"dtype": block.dtype, "width": block.plio_width, "clock": block.pl_clock}
+    buffer = {"dtype": block.dtype, "shape": shape, "num_buffers": 2}
+    port = {"dtype": block.dtype, "size": block.batch * block.points}
+    kernel = {"function": function, "cycles": block.batch * block.kernel.cycles_per_instance}
+    kernel |= {"inputs": [port], "outputs": [port]} | ({"points": block.points} if function == "fft" else {})
+    for lane in range(block.lanes):
+        source, sorter, mirror, sink = f"din{lane}", f"in{lane}", f"out{lane}", f"dout{lane}"
+        graph["sources"][source] = plio | {"instances": block.lane_instances, "sample_rate": block.sample_rate}
+        graph["buffers"] |= {sorter: buffer, mirror: buffer}
+        graph["sinks"][sink] = plio
+        graph["connections"].append({"from": source, "to": sorter})
+        for index in range(block.lane_kernels):
+            name = f"{prefix}{lane}_{index}" if block.lane_kernels > 1 else f"{prefix}{lane}"
+            tiling = _tiling(shape, index)
+            graph["kernels"][name] = kernel
+            graph["connections"] += [
+                {"name": f"to_{name}", "from": f"{sorter}.out[{index}]", "to": name, "read": tiling},
+                {"name": f"from_{name}", "from": name, "to": f"{mirror}.in[{index}]", "write": tiling},
+            ]
+            graph["expect"].append({"at": f"{name}.in[0]", "contiguous": block.points})
+        graph["connections"].append({"from": mirror, "to": sink})
+        graph["expect"].append({"at": sink, "same_as": source})
+    graph["sources"][f"din{block.lanes - 1}"]["unused"] = block.unused
+    return graph
+
+
+def _shape(block: Interleave) -> list[int]:
+    """[place in a call, kernel, (call,) sample]. A lone instance is in order already."""
+    if block.lane_instances == 1:
+        return [block.points]
+    calls = [block.kernel_interleave] if block.kernel_interleave > 1 else []
+    return [block.batch, block.lane_kernels, *calls, block.points]
+
+
+def _tiling(shape: list[int], kernel: int) -> dict[str, Any]:
+    """One instance's samples at a time: those of one call, then call after call."""
+    if len(shape) == 1:
+        return {"buffer_dimension": shape, "tiling_dimension": shape}
+    outer = len(shape) - 1
+    return {
+        "buffer_dimension": shape,
+        "tiling_dimension": [*[1] * outer, shape[outer]],
+        "offset": [0, kernel, *[0] * (outer - 1)],
+        "tile_traversal": [{"dimension": axis, "stride": 1, "wrap": shape[axis]} for axis in range(outer) if axis != 1],
+    }

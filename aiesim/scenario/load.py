@@ -1,0 +1,93 @@
+"""Files, overlays and --set values -> a checked Scenario."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from aiesim.errors import InputError, suggest
+from aiesim.formats.tree import Map, shown
+from aiesim.formats.validation import validate
+from aiesim.scenario.checks import check
+from aiesim.scenario.documents import Document, Documents, Overlay, Settings, as_tree, read_documents, read_settings
+from aiesim.scenario.interleave import Interleave, expand_interleave
+from aiesim.scenario.limits import Allowance
+from aiesim.scenario.merge import merge
+from aiesim.scenario.model import Scenario, Written
+from aiesim.scenario.params import mentions, resolve_params
+from aiesim.scenario.repeat import expand_repeats
+
+__all__ = ["Documents", "Overlay", "Settings", "build", "interleave_block", "load", "read_documents"]
+
+
+def load(scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), set: Settings = ()) -> Scenario:
+    """A scenario from a file, a bundled name, a mapping or a Scenario, with the overlays and then `set` applied.
+
+    `set` holds texts such as "kernels.fft.cycles=2000", or maps such paths to values.
+    """
+    if isinstance(scenario, Scenario) and not overlays and not set:
+        check(scenario)
+        return scenario
+    return build(read_documents(scenario, overlays), set)
+
+
+def build(documents: Documents, set: Settings = ()) -> Scenario:
+    """The second half of `load`, for those who read once and build many times."""
+    layers = _substituted(documents + read_settings(set))
+    tree, allowance = Map(documents[0].tree.where), Allowance()
+    short = _merged(layers, "interleave")
+    if "interleave" in short:
+        block = validate(Interleave, short["interleave"], short.places["interleave"], ["interleave"])
+        tree = as_tree(expand_interleave(block), short.places["interleave"])
+        tree.where = documents[0].tree.where
+    for layer in layers:
+        patch = layer.tree.copy()
+        patch.pop("interleave", None)
+        tree = merge(tree, patch, layer.folder, allowance)
+    scenario = validate(Scenario, tree)
+    scenario._written = Written(tree)
+    check(scenario)
+    return scenario
+
+
+def interleave_block(documents: Documents, set: Settings = ()) -> Any:
+    """The `interleave` block with parameters, overlays and `set` applied, not yet validated; None without one."""
+    return _merged(_substituted(documents + read_settings(set)), "interleave").get("interleave")
+
+
+def _merged(documents: Documents, key: str) -> Map:
+    """A tree with one top-level key alone, as all the documents leave it."""
+    tree, allowance = Map(), Allowance()
+    for document in documents:
+        if key in document.tree:
+            patch = Map()
+            patch.put(key, document.tree[key], document.tree.places[key])
+            tree = merge(tree, patch, document.folder, allowance)
+            if isinstance(block := tree.get(key), Map):
+                block.where = tree.places[key]
+    return tree
+
+
+def _substituted(documents: Documents) -> Documents:
+    """The documents with their parameters filled in and their repeats written out."""
+    tree, allowance = _merged(documents, "params"), Allowance()
+    params = tree.get("params", Map())
+    if not isinstance(params, Map):
+        cause = f"params must be a mapping, not {shown(params)}."
+        raise InputError(cause, "Write it as {N: 1024}.", tree.places["params"])
+    scope = resolve_params(params, allowance)
+    _check_added_params(documents, params)
+    return tuple(
+        each if each.literal else Document(expand_repeats(each.tree, scope, allowance), each.folder)
+        for each in documents
+    )
+
+
+def _check_added_params(documents: Documents, params: Map) -> None:
+    """A parameter that an overlay or --set adds and nothing uses is misspelt, and would change nothing in silence."""
+    own = documents[0].tree.get("params")
+    own = own if isinstance(own, Map) else Map()
+    if added := [name for name in params if name not in own]:
+        used = {name for document in documents for name in mentions(document.tree)}
+        for name in added:
+            if name not in used:
+                fix = suggest(name[:100], map(str, own)) or "Remove it."
+                raise InputError(f"the scenario has no parameter {shown(name)}.", fix, params.places[name])

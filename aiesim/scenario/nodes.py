@@ -1,0 +1,145 @@
+"""The nodes of a graph: sources, buffers, kernels and sinks."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from aiesim.access.spellings import Count, Index, Pattern, Record
+from aiesim.scenario.fields import DTypeName, Function, Name, PlioWidth, Tile
+from aiesim.scenario.limits import MAX_INSTANCES, MAX_PORTS, MAX_RANK
+from aiesim.scenario.units import Bandwidth, Duration, Frequency, SampleRate
+
+
+class Declared(Record):
+    declared_at: str | None = None
+    """The file and line that messages point at, when the entry came from C++."""
+
+
+class External(Declared):
+    """What applies to a path through the interface DMA to external memory."""
+
+    bandwidth: Bandwidth | None = None
+    """GMIO and external buffers: what each channel sustains. The default is the stream's rate."""
+    latency: Duration | None = None
+    """GMIO and external buffers: the delay to or from external memory."""
+
+
+class Terminal(External):
+    dtype: DTypeName
+    """The type of a sample."""
+    interface: Literal["plio", "gmio"] = "plio"
+    """Programmable logic, or external memory through the interface DMA."""
+    width: PlioWidth = 32
+    """Bits in a PLIO beat."""
+    clock: Frequency | None = None
+    """The PLIO's clock. The default is a quarter of the array's."""
+    fifo_depth: Index = 0
+    """Beats that a FIFO in the PL holds, for a real-time port."""
+
+
+class Source(Terminal):
+    """A stream into the array."""
+
+    instances: Annotated[Count, Field(le=MAX_INSTANCES)] = 1
+    """Signals interleaved round robin, one sample each."""
+    unused: Index = 0
+    """How many of the last instances only fill the lane. They move like the others, but are not counted."""
+    sample_rate: SampleRate | None = None
+    """The rate of each instance. With it the source is real-time; without, it sends as fast as it may."""
+    file: Path | None = None
+    """A PLIO data file, text or CSV, relative to the scenario."""
+    hex: bool = False
+    """The file's numbers are hexadecimal."""
+    data: Literal["noise", "ramp"] = "noise"
+    """What is sent without a file, and after its end."""
+
+
+class Stall(Record):
+    every: Count
+    """Beats between stalls."""
+    cycles: Count
+    """Cycles of the sink's own clock that each stall lasts."""
+
+
+class Sink(Terminal):
+    """A stream out of the array."""
+
+    sample_rate: SampleRate | None = None
+    """With it the sink is real-time: it takes samples at this rate, and must not underrun once started."""
+    stall: Stall | None = None
+    """Regular back-pressure."""
+    format: Literal["txt", "csv"] = "txt"
+    """The kind of file that --out writes."""
+
+
+class Buffer(External):
+    """A shared buffer in a memory tile, or a buffer in external memory."""
+
+    dtype: DTypeName
+    """The type of an element."""
+    shape: Annotated[tuple[Count, ...], Field(min_length=1, max_length=MAX_RANK)]
+    """Elements in each dimension, fastest first."""
+    num_buffers: Annotated[Count, Field(le=64)] = 1
+    """Copies: 2 is ping-pong."""
+    repetition_count: Count | None = None
+    """Fills in one graph iteration. The default follows from the rates."""
+    initial_value: int | float | tuple[int | float, ...] | None = None
+    """One number for every component, or all components in order. A buffer that nothing writes needs it."""
+    tile: Tile | None = None
+    """[column, row], rows counted from 0 among the memory rows."""
+    address: Index | None = None
+    """The byte address of the first copy within the pinned tile. Further copies follow it."""
+    banks: Literal["interleaved", "linear"] = "interleaved"
+    """How the tile maps addresses to banks. Buffers that share a tile must agree."""
+    external: bool = False
+    """In external memory. The host fills it when nothing writes it, and empties it when nothing reads it."""
+    file: Path | None = None
+    """What the host fills an external buffer with."""
+
+
+class KernelPort(Record):
+    dtype: DTypeName
+    """The type of a sample."""
+    size: Count = 1
+    """Samples in the buffer, or that one call moves on a stream or cascade."""
+    kind: Literal["buffer", "stream", "cascade", "parameter"] = "buffer"
+    """A parameter is a run-time parameter: always ready, and never connected."""
+    single_buffer: bool = False
+    """One copy instead of ping-pong."""
+    margin: Index = 0
+    """Samples of the last block kept in front of the next."""
+    every: Count = 1
+    """An asynchronous port is used once in this many calls."""
+    at_call: Index = 0
+    """Which of those calls, from 0."""
+    hold: Count = 1
+    """For how many calls an asynchronous buffer is kept before its release."""
+    tile: Tile | None = None
+    """The compute tile that holds the buffer: [column, row], rows counted from 0 among the compute rows."""
+    origins: Literal["keep", "new"] | Pattern | None = None
+    """Outputs: whether the samples are those of the first input, and in what order."""
+
+
+KernelPorts = Annotated[tuple[KernelPort, ...], Field(max_length=MAX_PORTS)]
+
+
+class Kernel(Declared):
+    cycles: Index | None = None
+    """The body of one call. The simulator adds call and lock overhead."""
+    function: Function = "copy"
+    """What becomes of the values. From Python, any callable from input arrays to output arrays."""
+    points: Count | None = None
+    """The length of each fft. The default is the port's size."""
+    inputs: KernelPorts = ()
+    """Ports in[0], in[1], ..."""
+    outputs: KernelPorts = ()
+    """Ports out[0], out[1], ..."""
+    repetition_count: Count | None = None
+    """Calls in one graph iteration. The default follows from the rates."""
+    core: Name | None = None
+    """Kernels that name the same core take turns on it."""
+    tile: Tile | None = None
+    """[column, row], rows counted from 0 among the compute rows. Kernels on one tile take turns."""
+    runtime_ratio: Annotated[float, Field(strict=True, gt=0, le=1)] | None = None
+    """ADF's runtime<ratio>, kept for export. It does not change the timing."""
