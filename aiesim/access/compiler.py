@@ -21,12 +21,12 @@ def _padding_runs(nest: Nest, number: int) -> int:
 
 
 def compiler_factors(nest: Nest, dma: Dma) -> list[tuple[int, str]]:
-    """The factors of the count, each with its reason."""
+    """The factors of the count, each with its reason. What `repetition` costs is not known, and is left out."""
     factors: list[tuple[int, str]] = []
     depth = sum(axis.tile > 1 for axis in nest.axes)
     for number, loop in enumerate(nest.traversal):
-        if loop.wrap == 1 or (not loop.stride and number == len(nest.traversal) - 1):
-            continue  # an outermost replay is taken to be a repeat count
+        if loop.wrap == 1:
+            continue
         depth += 1
         name = f"tile_traversal[{number}]"
         if depth > dma.dimensions:

@@ -59,6 +59,11 @@ class Transfer:
     def bd_count(self) -> int:
         return sum(map(len, self.chains))
 
+    def bd_numbers(self, task: Task) -> range:
+        """A task's BDs, counted through the distinct chains in order."""
+        first = sum(map(len, self.chains[: self.chains.index(task.chain)]))
+        return range(first, first + len(task.chain))
+
     @property
     def words(self) -> int:
         """Stream words, pads included."""

@@ -44,16 +44,17 @@ class Nest:
     axes: tuple[Axis, ...]
     traversal: tuple[Loop, ...] = ()
     base: int = 0
+    repetition: int = 1
 
     @property
     def loops(self) -> list[Loop]:
         """Every loop that turns, the tile's own included, fastest first."""
         inside = (Loop(axis.tile, index, 1) for index, axis in enumerate(self.axes))
-        return [loop for loop in (*inside, *self.traversal) if loop.wrap > 1]
+        return [loop for loop in (*inside, *self.traversal, Loop(self.repetition, 0, 0)) if loop.wrap > 1]
 
     @property
     def length(self) -> int:
-        return prod(axis.tile for axis in self.axes) * prod(loop.wrap for loop in self.traversal)
+        return prod(axis.tile for axis in self.axes) * prod(loop.wrap for loop in self.traversal) * self.repetition
 
     def last_start(self, index: int) -> int:
         return self.axes[index].start + sum(loop.span for loop in self.traversal if loop.axis == index)
@@ -163,9 +164,7 @@ def _tiling_nest(tiling: Tiling, view: tuple[int, ...]) -> Nest:
                 f"but the buffer {list(view)} has rank {len(view)}.",
                 "Dimensions count from 0.",
             )
-    if tiling.repetition > 1:
-        loops.append(Loop(tiling.repetition, 0, 0))
-    return Nest(tuple(map(Axis, offset, tile, boundary, _pitches(view))), tuple(loops))
+    return Nest(tuple(map(Axis, offset, tile, boundary, _pitches(view))), tuple(loops), repetition=tiling.repetition)
 
 
 def _domain_nest(domain: Domain, view: tuple[int, ...]) -> Nest:

@@ -100,7 +100,7 @@ class CsvReader:
     def _rows(self, first: int, chunk: str) -> list[NDArray[Any]]:
         parts: list[NDArray[Any]] = []
         values: list[float] = []
-        for self.line, line in enumerate(chunk.split("\n"), first):  # noqa: B020
+        for self.line, line in enumerate(chunk.split("\n"), first):
             if _NO_ROW.fullmatch(f"{line}\n"):
                 continue
             cells = _cells(line)

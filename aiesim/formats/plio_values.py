@@ -55,7 +55,7 @@ class Numbers:
             import ml_dtypes
 
             # Up to half a step above the largest value still rounds down to it.
-            info = ml_dtypes.finfo(dtype.component)
+            info = ml_dtypes.finfo(dtype.component)  # type: ignore[no-untyped-call]
             self.high: float = float(info.max) + 2.0 ** (info.maxexp - info.nmant - 2) * (1 - 2**-12)
             self.low = -self.high
         else:

@@ -1,0 +1,103 @@
+"""Explains, compares and draws the access patterns of one port, without a scenario."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.access.explanation import Comparison, Explanation, compare, explain, implied_shape
+from aiesim.access.legality import Port
+from aiesim.access.nest import element_order
+from aiesim.access.spellings import Pattern, Shape
+from aiesim.device.catalog import DEFAULT_DEVICE, load_device
+from aiesim.device.dtypes import DTYPES
+from aiesim.errors import InputError, suggest
+from aiesim.formats.files import read_text, replacing
+from aiesim.formats.pattern_file import MAX_BYTES, PatternFile, parse_patterns, to_patterns
+from aiesim.formats.tree import shown
+from aiesim.formats.validation import validate
+
+T = TypeVar("T")
+Source = Path | str | Pattern | Mapping[str, Any] | Sequence[Pattern | Mapping[str, Any]]
+"""A file's path, the text of such a file (which has a brace or a line break), or patterns as objects or dicts."""
+
+
+@contextmanager
+def _at(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, error.fix, error.where or where) from None
+
+
+def _read(source: Source, defines: Mapping[str, str | int] | None) -> PatternFile:
+    macros = {name: str(value) for name, value in (defines or {}).items()}
+    if not isinstance(source, Path | str):
+        return to_patterns(source)
+    if isinstance(source, str) and ("\n" in source or "{" in source):
+        return parse_patterns(source, "<input>", macros)
+    return parse_patterns(read_text(Path(source), MAX_BYTES), str(source), macros)
+
+
+def _shape(file: PatternFile, shape: Sequence[int] | None) -> tuple[int, ...]:
+    given: tuple[int, ...] = validate(Shape, tuple(shape or ()), prefix=["shape"])
+    with _at(file.where):
+        return given or file.settings.shape or implied_shape(file.patterns)
+
+
+def tiling_order(
+    source: Source, shape: Sequence[int] | None = None, defines: Mapping[str, str | int] | None = None
+) -> NDArray[np.int64]:
+    """Flat element indices in stream order, -1 for padding, whether or not the hardware can do it."""
+    file = _read(source, defines)
+    buffer = _shape(file, shape)
+    with _at(file.where):
+        return element_order(file.patterns, buffer)
+
+
+def explain_tiling(
+    source: Source,
+    *,
+    dtype: str | None = None,
+    tile: str | None = None,
+    write: bool | None = None,
+    device: str | None = None,
+    shape: Sequence[int] | None = None,
+    defines: Mapping[str, str | int] | None = None,
+) -> Explanation:
+    """Arguments win over the source's own settings. The defaults are an int32 read on an xcve2802 memory tile."""
+    file = _read(source, defines)
+
+    def choice(key: str, argument: str | None, default: str, options: Mapping[str, T]) -> T:
+        name = argument or getattr(file.settings, key) or default
+        if name not in options:
+            where = "" if argument else file.places.get(key, "")
+            raise InputError(f"unknown {key} {shown(name)}.", suggest(name[:100], options), where)
+        return options[name]
+
+    with _at("" if device else file.places.get("device", "")):
+        target = load_device(device or file.settings.device or DEFAULT_DEVICE)
+    dma = choice("tile", tile, "memory", {dma.tile: dma for dma in (target.memory, target.compute, target.shim)})
+    writes = choice("direction", None, "read", {"read": False, "write": True}) if write is None else write
+    name = "the write" if writes else "the read"
+    port = Port(name, _shape(file, shape), choice("dtype", dtype, "int32", DTYPES), dma, writes)
+    with _at(file.where):
+        return explain(file.patterns, port, target, file.where)
+
+
+def compare_tilings(first: Source, second: Source, **settings: Any) -> Comparison:
+    """Whether two sources give the same flat indices in the same order. `settings` are those of `explain_tiling`."""
+    return compare(explain_tiling(first, **settings), explain_tiling(second, **settings))
+
+
+def draw_tiling(explanation: Explanation, path: Path) -> None:
+    """Writes the order of access as an SVG picture of the buffer."""
+    from aiesim.report.tiling_picture import picture
+
+    if path.suffix.lower() != ".svg":
+        raise InputError(f"cannot write the picture to {path}: it is drawn as SVG.", "End the name in .svg.")
+    with replacing(path) as file:
+        file.write(picture(explanation))

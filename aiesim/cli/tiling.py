@@ -1,0 +1,53 @@
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+
+def _source(file: Path) -> Path | str:
+    from aiesim.formats.pattern_file import MAX_BYTES
+
+    if str(file) != "-":
+        return file
+    return typer.get_text_stream("stdin", "utf-8-sig", errors="replace").read(MAX_BYTES + 1) + "\n"
+
+
+def command(
+    file: Annotated[Path, Argument(help="A pattern or a list of them, in YAML, JSON or C++; - reads standard input.")],
+    dtype: Annotated[str | None, Option(help="The element type.  [default: int32]", metavar="T")] = None,
+    tile: Annotated[str | None, Option(help="[default: memory]", metavar="memory|compute|shim")] = None,
+    write: Annotated[bool | None, Option("--write/--read", help="The port's direction.  [default: read]")] = None,
+    device: Annotated[str | None, Option(help="[default: xcve2802]", metavar="NAME")] = None,
+    shape: Annotated[str, Option(help="The buffer's own shape, dimension 0 first.", metavar="8,8")] = "",
+    define: Annotated[list[str] | None, Option("-D", help="A macro for pasted C++.", metavar="NAME=V")] = None,
+    equals: Annotated[Path | None, Option(help="Say whether this file gives the same order.", metavar="FILE")] = None,
+    picture: Annotated[Path | None, Option(help="Draw the order of access.", metavar="F.svg")] = None,
+    full: Annotated[bool, Option("--full", help="Print the whole order.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Explain one port's access pattern: its order, its BDs, and whether the hardware can run it."""
+    from aiesim.api.tiling import compare_tilings, draw_tiling, explain_tiling
+    from aiesim.errors import InputError
+    from aiesim.report.tiling_json import comparison_json, explanation_json
+    from aiesim.report.tiling_text import comparison_text, explanation_text
+
+    try:
+        sizes = [int(size) for size in shape.strip("[]{}").replace("x", ",").split(",") if shape]
+    except ValueError:
+        raise InputError(f"--shape {shape!r} is not a list of sizes.", "Write it as 8,8.") from None
+    defines = {name: value if sign else "1" for name, sign, value in (each.partition("=") for each in define or ())}
+    port: dict[str, Any] = {"dtype": dtype, "tile": tile, "write": write, "device": device}
+    if equals:
+        comparison = compare_tilings(_source(file), _source(equals), shape=sizes, defines=defines, **port)
+        explanation, fine = comparison.first, comparison.equal
+        report = json.dumps(comparison_json(comparison)) if as_json else comparison_text(comparison)
+    else:
+        explanation = explain_tiling(_source(file), shape=sizes, defines=defines, **port)
+        fine = explanation.legal
+        report = json.dumps(explanation_json(explanation)) if as_json else explanation_text(explanation, full)
+    if picture:
+        draw_tiling(explanation, picture)
+    print(report)
+    raise typer.Exit(0 if fine else 1)

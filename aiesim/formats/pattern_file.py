@@ -1,0 +1,80 @@
+"""The input of `aiesim tiling`: the patterns of one port, in YAML, JSON or pasted C++."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiesim.access.spellings import Pattern, Record, Shape
+from aiesim.errors import InputError
+from aiesim.formats.tree import Map, locate
+from aiesim.formats.validation import validate
+
+MAX_BYTES = 1 << 20
+MAX_PATTERNS = 1024
+_LIST_KEYS = ("tiling", "tilings", "pattern", "patterns", "read", "write")
+_CPP_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx")
+_CPP = re.compile(r"\.\s*(?:buffer|tiling)_dimension\s*[={]|\btiling\s*\(|\btiling_parameters\b")
+
+
+class Settings(Record):
+    """What a file may say about its port. Arguments win over these."""
+
+    dtype: str | None = None
+    tile: str | None = None
+    direction: str | None = None
+    device: str | None = None
+    shape: Shape | None = None
+    """The buffer's own shape, dimension 0 first."""
+
+
+@dataclass(frozen=True)
+class PatternFile:
+    patterns: tuple[Pattern, ...]
+    settings: Settings
+    where: str = ""
+    """`file:line` of the first pattern."""
+    places: dict[str, str] = field(default_factory=dict)
+    """`file:line` of each setting."""
+
+
+def parse_patterns(text: str, filename: str, defines: Mapping[str, str]) -> PatternFile:
+    if len(text) > MAX_BYTES:
+        raise InputError(f"the text is larger than the limit of {MAX_BYTES:,} bytes.", "Make it smaller.", filename)
+    if filename.lower().endswith(_CPP_SUFFIXES) or _CPP.search(re.sub(r"#.*", "", text)):
+        from aiesim.formats.cpp_tiling import parse_cpp
+
+        return to_patterns(parse_cpp(text, filename, defines), filename)
+    from aiesim.formats.yaml_tree import parse_yaml
+
+    return to_patterns(parse_yaml(text, filename), filename)
+
+
+def to_patterns(tree: Any, filename: str = "") -> PatternFile:
+    """From a pattern, a list of them, or either of them under a key; a mapping may also hold the port's settings."""
+    keys = [key for key in _LIST_KEYS if isinstance(tree, dict) and key in tree]
+    if len(keys) > 1:
+        cause = f"'{keys[0]}' and '{keys[1]}' are both given, but this describes one port."
+        raise InputError(cause, "Keep one; it may be a list.", locate(tree, keys[1]) or filename)
+    listed, given = tree, Map()
+    if isinstance(tree, dict):
+        listed = tree.copy()
+        for key in [key for key in tree if key not in keys and (keys or key in Settings.model_fields)]:
+            given.put(key, listed.pop(key), locate(tree, key))
+        listed = listed[keys[0]] if keys else listed
+    if keys in (["read"], ["write"]) and given.setdefault("direction", keys[0]) != keys[0]:
+        cause = f"direction contradicts the key '{keys[0]}'."
+        raise InputError(cause, "Remove direction.", locate(tree, "direction") or filename)
+    settings = validate(Settings, given, filename)
+    where = locate(tree, *keys, 0) or filename
+    if not isinstance(listed, dict | list | tuple | Record) or listed in ([], (), {}):
+        fix = "Write one, such as {buffer_dimension: [8, 8], tiling_dimension: [4, 4]}, or paste a tiling({...})."
+        raise InputError("there is no pattern here.", fix, where)
+    patterns: tuple[Pattern, ...]
+    if not isinstance(listed, list | tuple):
+        patterns = (validate(Pattern, listed, where, keys),)
+    elif len(listed) > MAX_PATTERNS:
+        raise InputError(f"the list has more than the limit of {MAX_PATTERNS:,} patterns.", "Shorten it.", where)
+    else:
+        patterns = validate(tuple[Pattern, ...], listed, where, keys or ["patterns"])
+    return PatternFile(patterns, settings, where, given.places)
