@@ -51,7 +51,7 @@ def find_headroom(islands: list[Island], device: Device) -> dict[Graph, Headroom
                 # array + pl / factor, and find the factor at which the samples come just as much faster.
                 if id(timing) not in slower:
                     slower[id(timing)] = what_if([island], device, _unpaced([island], device, False))[0]
-                pl = max(0, (slower[id(timing)].graphs[number].period - fast) / (1 - 1 / factor))
+                pl = max(Fraction(0), (slower[id(timing)].graphs[number].period - fast) / (1 - 1 / factor))
                 speed = min(speed, (due - pl) / (fast - pl / factor)) if fast > pl / factor else speed
             found[graph] = Headroom(float(speed - 1), timing, _unpaced([island], device, True))
     return found

@@ -161,7 +161,7 @@ class _Judge:
         for kernel in graph.kernels:
             busy = float(kernel_cycles(kernel, device) / timing.period)
             result.kernels[kernel.name] = KernelFigures(kernel.calls * graph.iterations, busy)
-        repeat = timing.repeat and timing.repeat.iterations
+        repeat = timing.repeat.iterations if timing.repeat else None
         result.periods.append(Period(tuple(ports), graph.iterations, float(timing.period), repeat))
         if due_period(graph) or any(one.stated.min_mb_per_s for one in expected):
             self.rated.add(graph)

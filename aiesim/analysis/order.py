@@ -84,6 +84,12 @@ class Contiguous(_OrderCheck):
         self.instances = np.array([endpoint.instances for endpoint in graph.endpoints])
         self.samples = run_bytes // self.sample_bytes
         self.runs: dict[int, int] = {}  # seen so far of each instance, by the origin of the instance's first sample
+        self.offsets = self._offsets(expected.sources[0].instances * self.sample_bytes)
+
+    def _offsets(self, step: int | Origins) -> Origins:
+        """Where each part of a run lies in its source's stream, from the run's start."""
+        sample, byte = np.divmod(np.arange(0, self.samples * self.sample_bytes, self.stream.unit), self.sample_bytes)
+        return sample * step + byte
 
     def period(self) -> int:
         return self.stream.period()
@@ -96,10 +102,9 @@ class Contiguous(_OrderCheck):
         positions = starts & _POSITION
         instances = starts - positions + positions % step // size * size
         firsts = instances + self._earlier_runs(instances) * self.samples * step
-        within = np.arange(0, self.samples * size, self.stream.unit)
-        steps = step[:, None] if len(self.expected.sources) > 1 else step[:1, None]
-        wanted = firsts[:, None] + (within // size * steps + within % size)
-        if not np.array_equal(runs, wanted):
+        offsets = self._offsets(step[:, None]) if len(self.expected.sources) > 1 else self.offsets
+        if (runs - firsts[:, None] != offsets).any():
+            wanted = firsts[:, None] + offsets
             place = int(np.argmax(runs != wanted))
             no_start = runs[place // runs.shape[1], 0] < 0
             text = "the first sample of a run" if no_start else describe(int(wanted.flat[place]), self.graph)

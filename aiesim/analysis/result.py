@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
+from aiesim.analysis.tracks import Timeline
 from aiesim.errors import Problem
 from aiesim.scenario.model import Scenario
 
@@ -121,30 +122,6 @@ class Period:
     iterations: int  # that the figures cover
     cycles: float  # an iteration
     repeats_after: int | None
-
-
-@dataclass(frozen=True)
-class Interval:
-    start: int  # array cycles
-    end: int
-    state: str
-    detail: str = ""
-
-
-@dataclass(frozen=True)
-class Track:
-    name: str
-    kind: Literal["source", "sink", "channel", "kernel", "lock"]
-    group: str  # the graph that it belongs to, named after its first port
-    intervals: tuple[Interval, ...]
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """The simulated cycles, as far as the limit on a trace."""
-
-    tracks: tuple[Track, ...]
-    backlog: dict[str, tuple[tuple[int, int], ...]]  # of each real-time source: (cycle, beats waiting)
 
 
 @dataclass(frozen=True)

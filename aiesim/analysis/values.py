@@ -69,7 +69,7 @@ class Reach:
         used = source.instances - source.unused
         if self.seen.all():
             return [1.0] * used
-        whole = np.repeat(self.seen, self.part_bytes).reshape(-1, size).all(axis=1)
+        whole = np.asarray(np.repeat(self.seen, self.part_bytes).reshape(-1, size).all(axis=1))
         # Over many iterations, an instance takes every place of the iteration that is congruent to it.
         classes = math.gcd(len(whole), source.instances)
         return [float(share) for share in np.resize(whole.reshape(-1, classes).mean(axis=0), used)]

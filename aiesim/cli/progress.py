@@ -26,7 +26,7 @@ def showing_progress() -> Iterator[Callable[[str, float], None]]:
             from rich.progress import Progress
 
             display = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-            bar.extend([display, display.add_task(what, total=1, completed=fraction)])
+            bar.extend([display, display.add_task(what, total=1)])
 
     with ExitStack() as stack:
         yield update

@@ -1,7 +1,7 @@
 """The element types of AI Engine ports."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ class DType:
         if self.component_name == "bfloat16":
             import ml_dtypes
 
-            return np.dtype(ml_dtypes.bfloat16)
+            return cast(np.dtype[Any], np.dtype(ml_dtypes.bfloat16))
         return np.dtype(self.component_name)
 
     def to_samples(self, components: NDArray[Any]) -> NDArray[Any]:

@@ -23,7 +23,7 @@ def compiled_stepper(announce: Callable[[], None] | None = None) -> Any:
     if advance.signatures:
         return advance.compile(advance.signatures[0])
 
-    class Listener(event.Listener):  # type: ignore[misc]
+    class Listener(event.Listener):
         def on_start(self, started: Any) -> None:
             if announce and started.data["dispatcher"] is advance:
                 announce()
@@ -33,7 +33,7 @@ def compiled_stepper(announce: Callable[[], None] | None = None) -> Any:
 
     kinds = (records.SHARED, records.PORT, records.LINK, records.ARBITER, records.ACCESS, records.SHARE)
     empty = [np.zeros(1, kind) for kind in (*kinds, records.JOB, records.DONE, np.int64, np.int64)]
-    state = State(*empty, *[np.zeros((1, 1), np.int64)] * 2)
+    state = State(*empty, *[np.zeros(1, np.uint32)] * 3, np.zeros((1, 1), np.int64))
     with event.install_listener("numba:compile", Listener()):
         # The entry point for one signature: the dispatcher would work out the arguments' types on every call.
         return advance.compile((numba.typeof(state), numba.int64, numba.int64, numba.boolean))
@@ -44,10 +44,10 @@ class Datapath:
         self.state = state
         self._advance = compiled_stepper()
         self._posted = 0
-        self._jobs = memoryview(state.jobs.view(np.int64))
-        self.done = memoryview(state.done.view(np.int64))  # port, cycle, port, cycle, ...
-        self.began = memoryview(state.ports["began"])
-        self.lost = memoryview(state.ports["lost"])
+        self._jobs = state.jobs.view(np.int64).data
+        self.done = state.done.view(np.int64).data  # port, cycle, port, cycle, ...
+        self.began = state.ports["began"].data
+        self.lost = state.ports["lost"].data
         kinds, links = state.ports["kind"], state.links
         self._clocked = (kinds == records.SENDER) | (kinds == records.RECEIVER)
         self._slotted = kinds <= records.SENDER
@@ -76,7 +76,7 @@ class Datapath:
         return np.concatenate(
             [
                 *(ports[name] for name in ("state", "cursor", "end", "left", "phase", "beat_left", "stall_in")),
-                np.where(ports["state"] == records.IDLE, 0, ports["ready"] - now),
+                np.where((ports["kind"] == records.CORE) & (ports["state"] == records.IDLE), 0, ports["ready"] - now),
                 ports["slot"][self._slotted] - (now << int(self.state.shared["shift"][0])),
                 ports["edge"][self._clocked] - now,
                 filled,

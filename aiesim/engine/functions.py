@@ -1,6 +1,6 @@
 """What a kernel's calls do to values: copy, fft, or a Python callable."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -32,21 +32,22 @@ def built_in(kernel: Kernel, output: KernelPort, first: Blocks) -> Blocks:
     return first if output.words == source.words else first.take(np.arange(output.words), axis=1, mode="wrap")
 
 
-def call(kernel: Kernel, function: Callable[..., Any], inputs: list[Blocks], used: list[bool]) -> list[Blocks]:
+def call(kernel: Kernel, inputs: list[Blocks], number: int) -> Iterator[tuple[KernelPort, Blocks]]:
     """One call of a Python function: a block for each output that this call uses."""
+    assert callable(kernel.function)
     ports = zip(kernel.inputs, inputs, strict=True)
-    returned = function(*(port.dtype.to_samples(block.copy().view(port.dtype.component)) for port, block in ports))
+    returned = kernel.function(
+        *(port.dtype.to_samples(block.copy().view(port.dtype.component)) for port, block in ports)
+    )
     outputs = kernel.outputs
     results = [returned] if len(outputs) == 1 else returned if outputs else []
     if not isinstance(results, list | tuple) or len(results) != len(outputs):
         cause = f"the function of {kernel.name} did not return {len(outputs)} arrays."
         raise InputError(cause, "Return a tuple with one array for each output.", kernel.where)
-    blocks = []
-    for port, result, wanted in zip(outputs, results, used, strict=True):
-        if wanted:
+    for port, result in zip(outputs, results, strict=True):
+        if number % port.every == port.at_call:
             samples, size = np.asarray(result).reshape(-1), port.words * WORD_BYTES // port.dtype.bytes
             if len(samples) != size or samples.dtype.kind not in "biufV" + "c" * (port.dtype.components == 2):
                 cause = f"the function of {kernel.name} returned {len(samples)} {samples.dtype} values for {port.name}."
                 raise InputError(cause, f"Return {size} samples that fit {port.dtype.name}.", kernel.where)
-            blocks.append(port.dtype.from_samples(samples).view(np.uint32).copy())
-    return blocks
+            yield port, port.dtype.from_samples(samples).view(np.uint32).copy()

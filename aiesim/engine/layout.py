@@ -72,7 +72,9 @@ class Layout:
             done=np.zeros(len(ports), records.DONE),
             ring=np.zeros(ring_words, np.int64),
             log=np.zeros(self._log_words, np.int64),
-            queues=np.zeros((3, len(ports)), np.int64),
+            woken=np.zeros(len(ports), np.uint32),
+            listed=np.zeros(len(ports), np.uint32),
+            requests=np.zeros(len(ports), np.uint32),
             collisions=np.zeros((len(self.banked), records.TAGS), np.int64),
         )
 
@@ -90,7 +92,7 @@ class Layout:
                 self._add_calls(kernel)
         else:
             links = self.links_of[actor]
-            fields |= {"first_link": links[0], "end_link": links[-1] + 1}
+            fields |= {"first_link": links[0], "end_link": links[-1] + 1, "broadcast": len(links) > 1}
             sends = actor.sends if isinstance(actor, PlPort) else not actor.writes
             if actor.pace:
                 fields |= _clocked(actor.pace, sends)
@@ -134,7 +136,8 @@ class Layout:
                 bd, origin + tile_words, device.bank_words, device.banks if site else 0, tile_words, linear
             )
             table = table.copy()
-            table["bank"][table["bank"] != NO_BANK] += (tile - 1) * device.banks
+            banked = table["bank"] != NO_BANK
+            table["bank"][banked] = table["bank"][banked].astype(np.int64) + (tile - 1) * device.banks
             self._tables.append(table)
             self._table_at[key] = self._table_end, self._table_end + len(table)
             self._table_end += len(table)

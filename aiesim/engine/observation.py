@@ -16,6 +16,7 @@ class Span(NamedTuple):
     start: int
     end: int
     lost: int  # cycles of memory stall
+    began: int = 0  # a BD's first access
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """The control plane: a SimPy process for each PL port, DMA channel and core."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from itertools import count, cycle
+from itertools import chain, count, cycle
 
 import numpy as np
 import simpy
@@ -59,23 +59,23 @@ class PlEnd(Process):
     actor: PlPort
 
     def run(self) -> Steps:
-        env, datapath, pace, words = self.machine.env, self.machine.datapath, self.actor.pace, self.actor.words
+        datapath, pace, words = self.machine.datapath, self.actor.pace, self.actor.words
         self.pauses = [(beat * pace.beat_words, edges) for beat, edges in reversed(pace.pauses)]
-        moved = first = 0
+        now = moved = first = 0
         for end in count(words, words):
             while moved < end:
                 pause = self.pauses.pop()[1] if self.pauses and self.pauses[-1][0] == moved else 0
                 size = (min(end, self.pauses[-1][0]) if self.pauses else end) - moved
-                datapath.post(self.port, env.now, (0, pause, size))
+                datapath.post(self.port, now, (0, pause, size))
                 yield self.alarm.wait()
-                moved += size
+                now, moved = self.alarm.at, moved + size
                 if not self.steps:
                     first = datapath.began[self.port]
                 self.steps += 1
                 if self.log_start >= 0:
                     self.keep_log(size)
             if self.machine.spans is not None:
-                self.machine.spans.append(Span(self.port, 0, first, env.now + 1, 0))
+                self.machine.spans.append(Span(self.port, 0, first, now + 1, 0))
             self.report(self, first)
 
     def position(self) -> int:
@@ -90,20 +90,20 @@ class DmaChannel(Process):
     def run(self) -> Steps:
         channel, machine, port, alarm = self.actor, self.machine, self.port, self.alarm
         datapath, timing = machine.datapath, machine.layout.device.timing
-        chain, hand_over = timing.chain_cycles, timing.start_cycles + 2 * timing.lock_cycles
+        idle, hand_over = timing.chain_cycles, timing.start_cycles + 2 * timing.lock_cycles
         copies = list(zip(*machine.locks[channel.memory].of(channel.writes), machine.layout.runs[channel], strict=True))
         steps = channel.memory.fills * len(copies[0][2])
         now = first = lost = 0
         for turn in count():
             for acquire, release, jobs in copies:
-                start = now + chain
+                start = now + idle
                 if acquire.value <= turn:
                     self.waiting = channel
                     yield acquire.wait(alarm)
-                    self.waiting, now = None, alarm.at
-                granted = max(now + chain, acquire.opened + hand_over)
-                self.lock_cycles += granted - start
-                start = granted
+                    self.waiting = None
+                if (stall := acquire.opened + hand_over - start) > 0:
+                    self.lock_cycles += stall
+                    start += stall
                 for job in jobs:
                     datapath.post(port, start, job)
                     yield alarm.wait()
@@ -114,9 +114,11 @@ class DmaChannel(Process):
                     if self.log_start >= 0:
                         self.keep_log(job[2])
                     if machine.spans is not None:
-                        machine.spans.append(Span(port, 0, start, now, datapath.lost[port] - lost))
+                        machine.spans.append(
+                            Span(port, 0, start, now, datapath.lost[port] - lost, datapath.began[port])
+                        )
                         lost = datapath.lost[port]
-                    start = now + chain
+                    start = now + idle
                 release.release(now)
                 if self.steps == steps:
                     self.report(self, first)
@@ -125,11 +127,9 @@ class DmaChannel(Process):
 @dataclass(slots=True)
 class _Buffer:
     port: KernelPort
-    acquire: list[Lock]
-    release: list[Lock]
+    acquire: Iterator[tuple[Lock, int]]  # the next lock, and the value that it must exceed
+    release: Iterator[Lock]
     hand_over: int
-    acquired: int = 0
-    released: int = 0
 
 
 @dataclass(slots=True)
@@ -137,7 +137,8 @@ class _Call:
     acquires: list[_Buffer]
     overhead: int
     streams: Job | None
-    releases: list[_Buffer]  # a buffer that is held from an earlier call may not have been acquired yet
+    cycles: int  # with the overhead, if it has no streams to wait for
+    releases: list[_Buffer]
 
 
 class KernelCore(Process):
@@ -147,30 +148,27 @@ class KernelCore(Process):
 
     def run(self) -> Steps:
         core, machine, alarm = self.actor, self.machine, self.alarm
-        calls = [cycle(self._calls(kernel)) for kernel in core.kernels]
+        calls = [self._calls(kernel) for kernel in core.kernels]
         steps = sum(kernel.calls for kernel in core.kernels)
         now = first = 0
         for turn in cycle(core.turns):
             call, start = next(calls[turn]), now
             for buffer in call.acquires:
-                passes, copy = divmod(buffer.acquired, len(buffer.acquire))
-                if buffer.acquire[copy].value <= passes:
+                lock, passes = next(buffer.acquire)
+                if lock.value <= passes:
                     self.waiting = buffer.port
-                    yield buffer.acquire[copy].wait(alarm)
+                    yield lock.wait(alarm)
                     self.waiting, now = None, alarm.at
-            for buffer in call.acquires:
-                start = max(start, buffer.acquire[buffer.acquired % len(buffer.acquire)].opened + buffer.hand_over)
-                buffer.acquired += 1
+                if lock.opened + buffer.hand_over > start:
+                    start = lock.opened + buffer.hand_over
             if call.streams:
                 machine.datapath.post(self.port, start + call.overhead, call.streams)
                 yield alarm.wait()
             else:
-                yield alarm.wait().ring(start + max(1, call.overhead + core.kernels[turn].cycles), now)
+                yield alarm.wait().ring(start + call.cycles, now)
             now = alarm.at
             for buffer in call.releases:
-                if buffer.released < buffer.acquired:
-                    buffer.release[buffer.released % len(buffer.release)].release(now)
-                    buffer.released += 1
+                next(buffer.release).release(now)
             if machine.spans is not None:
                 machine.spans.append(Span(self.port, turn, start, now, 0))
             if not self.steps:
@@ -179,22 +177,32 @@ class KernelCore(Process):
             if self.steps == steps:
                 self.report(self, first)
 
-    def _calls(self, kernel: Kernel) -> list[_Call]:
-        """What each call does, until the asynchronous ports have all come round."""
+    def _calls(self, kernel: Kernel) -> Iterator[_Call]:
+        """What each call does. That repeats once the asynchronous ports have all come round."""
         machine, timing = self.machine, self.machine.layout.device.timing
-        buffers = [
-            _Buffer(port, *machine.locks[port.memory].of(port.output), timing.lock_cycles * port.locked)
-            for port in kernel.ports
-            if port.memory
-        ]
-        calls = []
-        for call in range(math.lcm(*(port.every for port in kernel.ports))):
+        buffers = []
+        for port in kernel.ports:
+            if port.memory:
+                acquire, release = machine.locks[port.memory].of(port.output)
+                buffers.append(_Buffer(port, _in_turn(acquire), cycle(release), timing.lock_cycles * port.locked))
+
+        def plan(call: int) -> _Call:
             acquires = [b for b in buffers if call % b.port.every == b.port.at_call]
-            releases = [b for b in buffers if (call - b.port.at_call - b.port.hold + 1) % b.port.every == 0]
+            releases = [
+                b for b in buffers if b.port.uses(call + 2 - b.port.hold) > max(0, b.port.uses(call + 1 - b.port.hold))
+            ]
             streams = tuple(p for p in kernel.ports if not p.memory and call % p.every == p.at_call)
             overhead = timing.call_cycles + timing.port_cycles * sum(b.port.locked for b in acquires)
-            calls.append(_Call(acquires, overhead, machine.layout.calls[kernel].get(streams), releases))
-        return calls
+            job = machine.layout.calls[kernel].get(streams)
+            return _Call(acquires, overhead, job, max(1, overhead + kernel.cycles), releases)
+
+        # The first round differs where a buffer is held from one round into the next.
+        calls = math.lcm(*(port.every for port in kernel.ports))
+        return chain(map(plan, range(calls)), cycle(map(plan, range(calls, 2 * calls))))
+
+
+def _in_turn(locks: list[Lock]) -> Iterator[tuple[Lock, int]]:
+    return ((lock, passes) for passes in count() for lock in locks)
 
 
 def process_for(actor: Actor, machine: Machine, report: Callable[[Process, int], None]) -> Process:

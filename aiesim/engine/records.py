@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 NEVER = 1 << 62
-NO_BANK = -1
+NO_BANK = 0xFFFF
 RANKS = 16  # places in a bank's round robin: 12 local channels, and a read and a write from each side
 TAGS = 60  # enough to tell apart the channels of five neighbouring tiles
 
@@ -14,14 +14,20 @@ MM2S, S2MM, SENDER, RECEIVER, CORE = range(5)  # kinds of port
 IDLE, BLOCKED, WOKEN, DUE = range(4)  # states of a port
 
 
+# Numba wraps negative indices around, at a cost on every use. It leaves unsigned ones alone.
+_INDICES = {"first_link", "end_link", "cursor", "end", "size", "bank", "producer", "consumer", "ring", "mask", "tag"}
+_INDICES |= {"claimant", "woken", "listed"}
+
+
 def _record(*names: str) -> np.dtype[np.void]:
-    return np.dtype([(name, np.int64) for name in names])
+    return np.dtype([(name, np.uint32 if name in _INDICES else np.int64) for name in names], align=True)
 
 
 PORT = _record(
     "kind",
     "state",
     "lazy",  # has one link and no bank, so it may be run late, in long bursts
+    "broadcast",  # has more links than the first
     "first_link",
     "end_link",
     # The job: a BD's accesses, a block of words, or the half steps of a kernel call.
@@ -88,9 +94,9 @@ LINK = _record(
 )
 
 ARBITER = _record("last", "claimed_at", "claimant", "claim_rank", "claim_order", "conflicts")
-ACCESS = np.dtype([("bank", np.int16), ("words", np.int16)])
+ACCESS = np.dtype([("bank", np.uint16), ("words", np.uint16)])
 SHARE = _record("link", "words", "output", "steps")  # what one kernel call moves on one link
-JOB = _record("port", "start", "first", "end", "amount")
+JOB = _record("port", "start", "first", "stop", "amount")
 DONE = _record("port", "at")
 SHARED = _record("shift", "fifo_words", "banks", "done", "woken", "listed", "soonest", "horizon", "eager")
 
@@ -106,5 +112,7 @@ class State(NamedTuple):
     done: NDArray[Any]
     ring: NDArray[np.int64]
     log: NDArray[np.int64]
-    queues: NDArray[np.int64]  # one row each of woken, listed and requesting ports
+    woken: NDArray[np.uint32]  # ports to look at
+    listed: NDArray[np.uint32]  # memory-tile channels with an access coming
+    requests: NDArray[np.uint32]  # those of them that want a bank in this cycle
     collisions: NDArray[np.int64]  # [loser, the winner's tag]

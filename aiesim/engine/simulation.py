@@ -94,8 +94,8 @@ class Simulation:
         while True:
             if self.advanced and self._finished(now):
                 return
-            horizon = min(peek(), NEVER)
-            for place in range(0, 2 * advance(horizon), 2):  # type: ignore[arg-type]
+            horizon: int = min(peek(), NEVER)  # type: ignore[assignment]
+            for place in range(0, 2 * advance(horizon), 2):
                 at = done[place + 1]
                 alarms[done[place]].ring(at, now)
                 if at < horizon:
@@ -103,7 +103,7 @@ class Simulation:
             if horizon == NEVER:
                 self._find_deadlock(now, self.runs)
                 return
-            yield alarm.wait().ring(horizon, now, _LAST)  # type: ignore[arg-type]
+            yield alarm.wait().ring(horizon, now, _LAST)
             now = alarm.at
 
     def _iteration_ends(self, run: _Run, timing: ActorTiming, process: Process, first: int) -> None:
@@ -198,7 +198,7 @@ class Simulation:
             [run.completed for run in self.runs],
             [process.iteration for process in self.processes],
             np.array([process.lock_cycles for process in self.processes]),
-            *(state.ports[name].copy() for name in ("lost", "lag", "max_lag", "overrun_at", "waits")),
+            **{name: state.ports[name].copy() for name in ("lost", "lag", "max_lag", "overrun_at", "waits")},
             conflicts=state.arbiters["conflicts"].copy(),
             collisions=state.collisions.copy(),
         )

@@ -4,9 +4,10 @@ Memory-tile channels go cycle by cycle, because they meet at the banks. The time
 links alone, so it runs as far ahead as its links allow. All of it is one file because Numba's cache watches one file.
 """
 
+from collections.abc import Callable
 from typing import Any
 
-from numba import njit
+from numba import njit, uint64
 
 from aiesim.engine.records import (
     BLOCKED,
@@ -24,17 +25,17 @@ from aiesim.engine.records import (
     State,
 )
 
-WOKEN_ROW, LISTED_ROW, REQUEST_ROW = range(3)
-
 # Nothing here allocates, and reference counts on every call would cost more than the work.
-inline: Any = njit(_nrt=False, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_inline: Any = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+inline: Callable[[Callable[..., Any]], Callable[..., Any]] = _inline
 
 
 @inline
 def wake(s: Any, index: int) -> None:
     if s.ports[index].state == BLOCKED:
         s.ports[index].state = WOKEN
-        s.queues[WOKEN_ROW, s.shared[0].woken] = index
+        s.woken[s.shared[0].woken] = index
         s.shared[0].woken += 1
 
 
@@ -84,28 +85,34 @@ def room(s: Any, port: Any, link: Any, words: int) -> Any:
 
 @inline
 def put(s: Any, link: Any, words: int, slot: int, shift: int) -> None:
-    sent, ring, mask, latency = link.sent, link.ring, link.mask, link.latency
-    for word in range(words):
-        s.ring[ring + ((sent + word) & mask)] = ((slot + word) >> shift) + latency
-    link.sent = sent + words
-    if link.sent >= link.consumer_wakes:
+    ring, mask, latency, word = link.ring, link.mask, link.latency, link.sent
+    link.sent = sent = word + words
+    wakes = sent >= link.consumer_wakes
+    s.ring[ring + (word & mask)] = (slot >> shift) + latency
+    for more in range(1, words & 31):  # the mask tells LLVM that the loop is too short to vectorise
+        s.ring[ring + ((word + more) & mask)] = ((slot + more) >> shift) + latency
+    if wakes:
         wake_consumer(s, link)
 
 
 @inline
 def take(s: Any, link: Any, words: int, cycle: int) -> None:
-    taken, ring, mask = link.taken, link.ring, link.mask
-    for word in range(words):
-        s.ring[ring + ((taken + word) & mask)] = cycle + 1
-    link.taken = taken + words
-    if link.taken >= link.producer_wakes:
+    ring, mask, word = link.ring, link.mask, link.taken
+    link.taken = taken = word + words
+    wakes = taken >= link.producer_wakes
+    s.ring[ring + (word & mask)] = cycle + 1
+    for more in range(1, words & 31):
+        s.ring[ring + ((word + more) & mask)] = cycle + 1
+    if wakes:
         wake_producer(s, link)
 
 
 @inline
 def room_on_all(s: Any, port: Any, cycle: int) -> Any:
-    for link in range(port.first_link, port.end_link):
-        cycle = max(cycle, room(s, port, s.links[link], port.size))
+    cycle = max(cycle, room(s, port, s.links[port.first_link], port.size))
+    if port.broadcast:
+        for link in range(port.first_link + 1, port.end_link):
+            cycle = max(cycle, room(s, port, s.links[link], port.size))
     return cycle
 
 
@@ -114,8 +121,10 @@ def send(s: Any, port: Any, cycle: int) -> None:
     shift = s.shared[0].shift
     slot = max(port.slot, cycle << shift)
     port.slot = slot + port.size
-    for link in range(port.first_link, port.end_link):
-        put(s, s.links[link], port.size, slot, shift)
+    if port.broadcast:
+        for link in range(port.first_link + 1, port.end_link):
+            put(s, s.links[link], port.size, slot, shift)
+    put(s, s.links[port.first_link], port.size, slot, shift)
 
 
 @inline
@@ -258,8 +267,8 @@ def run_call(s: Any, index: int, port: Any) -> None:
             return
         for number in range(port.first_share, port.end_share):
             share = s.shares[number]
-            if share.output == writing:
-                words = portion(share, step)
+            words = portion(share, step) if share.output == writing else 0
+            if words:
                 if writing:
                     put(s, s.links[share.link], words, cycle << 32, 32)  # all in one cycle
                 else:
@@ -284,7 +293,7 @@ def schedule(s: Any, index: int, port: Any) -> None:
     shared.soonest = min(shared.soonest, port.due)
     if not port.listed:
         port.listed = 1
-        s.queues[LISTED_ROW, shared.listed] = index
+        s.listed[shared.listed] = index
         shared.listed += 1
 
 
@@ -293,7 +302,7 @@ def run_woken(s: Any) -> None:
     shared = s.shared[0]
     while shared.woken:
         shared.woken -= 1
-        index = s.queues[WOKEN_ROW, shared.woken]
+        index = s.woken[shared.woken]
         port = s.ports[index]
         if port.state != WOKEN:  # it woke itself, through a link to itself, and has finished since
             continue
@@ -329,14 +338,14 @@ def side(s: Any, port: Any) -> int:
 def gather(s: Any, cycle: int) -> int:
     """Collects this cycle's requests, and drops from the list the channels that have none coming."""
     shared = s.shared[0]
-    requests = listed = 0
+    requests = listed = uint64(0)
     soonest, abroad = NEVER, False
     for place in range(shared.listed):
-        index = s.queues[LISTED_ROW, place]
+        index = s.listed[place]
         port = s.ports[index]
         if port.due == cycle:
-            s.queues[REQUEST_ROW, requests] = index
-            requests += 1
+            s.requests[requests] = index
+            requests += uint64(1)
             if side(s, port):
                 claim(s.arbiters[port.gate + (side(s, port) > 0)], index, port.rank, cycle)
                 abroad = True
@@ -347,11 +356,11 @@ def gather(s: Any, cycle: int) -> int:
             continue
         else:
             soonest = min(soonest, port.due)
-        s.queues[LISTED_ROW, listed] = index
-        listed += 1
+        s.listed[listed] = index
+        listed += uint64(1)
     shared.listed, shared.soonest = listed, soonest
     for place in range(requests if abroad else 0):
-        index = s.queues[REQUEST_ROW, place]
+        index = s.requests[place]
         port = s.ports[index]
         eastward = side(s, port) > 0
         if side(s, port) and s.arbiters[port.gate + eastward].claimant == index:
@@ -387,16 +396,16 @@ def start(s: Any, job: Any) -> None:
     port.ready, port.began, port.log, port.state = job.start, NEVER, port.log_start, BLOCKED
     if port.kind == CORE:
         steps = s.shares[job.first].steps
-        port.first_share, port.end_share, port.duration = job.first, job.end, max(job.amount, steps)
+        port.first_share, port.end_share, port.duration = job.first, job.stop, max(job.amount, steps)
         port.cursor, port.end = 0, 2 * steps
     else:
-        port.cursor, port.end, port.left = job.first, job.end, job.amount
-        if port.kind in (SENDER, RECEIVER) and job.end:
-            skip_edges(port, job.end)  # a clocked job has no accesses, and `end` is the pause before it
+        port.cursor, port.end, port.left = job.first, job.stop, job.amount
+        if port.kind in (SENDER, RECEIVER) and job.stop:
+            skip_edges(port, job.stop)  # a clocked job has no accesses, and `end` is the pause before it
     wake(s, job.port)
 
 
-@njit(_nrt=False, error_model="numpy", cache=True, no_cfunc_wrapper=True)  # type: ignore[untyped-decorator]
+@njit(cache=True, **_OPTIONS)
 def advance(s: State, jobs: int, horizon: int, settle: bool) -> Any:
     """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
 
@@ -414,4 +423,4 @@ def advance(s: State, jobs: int, horizon: int, settle: bool) -> Any:
         if cycle >= shared.horizon:
             return shared.done
         for place in range(gather(s, cycle)):
-            grant(s, s.queues[REQUEST_ROW, place], cycle)
+            grant(s, s.requests[place], cycle)

@@ -96,7 +96,8 @@ def where_stuck(graph: Graph, processes: list[Process], timing: GraphTiming, lay
         blocked[links["consumer"]] & (links["consumer_needs"] != NEVER) & (links["consumer_needs"] > links["sent"])
     )
     full = blocked[links["producer"]] & (links["producer_needs"] != NEVER) & (links["producer_needs"] > links["taken"])
-    released, waiting = [], []
+    released: list[int] = []
+    waiting: list[int | None] = []
     for process, seen in zip(processes, timing.actors, strict=True):
         actor, port = process.actor, process.waiting
         jobs = len(layout.runs[actor][0]) if isinstance(actor, Channel) else 0

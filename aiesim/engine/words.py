@@ -33,7 +33,8 @@ class Words(NamedTuple):
         return Words(self.values[index], self.origins[index])
 
     def shaped(self, *shape: int) -> "Words":
-        return Words(self.values.reshape(shape), self.origins.reshape(*shape, self.origins.shape[-1]))
+        values = self.values.reshape(shape)
+        return Words(values, self.origins.reshape(*values.shape, self.origins.shape[-1]))
 
 
 def split_origins(origins: NDArray[np.int64], part_bytes: int, into_bytes: int) -> NDArray[np.int64]:
