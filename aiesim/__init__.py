@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from aiesim.errors import InputError as InputError
 
 if TYPE_CHECKING:
-    from aiesim.analysis.result import Result as Result
+    from aiesim.api.result import Result as Result
     from aiesim.api.run import run as run
     from aiesim.scenario.load import load as load
     from aiesim.scenario.model import Scenario as Scenario
 
 _HOMES = {
-    "Result": "analysis.result",
+    "Result": "api.result",
     "Scenario": "scenario.model",
     "load": "scenario.load",
     "run": "api.run",

@@ -63,13 +63,16 @@ def check_contents(
             progress(done / iterations)
 
     checks = [*(check.result() for check in orders), *coverage(runs, graph)]
-    if not all(check.ok for check in checks):  # where all pass, no sample that they cover can have been left behind
-        suspects = [check for check in orders if check.failure] or orders
-        for memory in dict.fromkeys(channel.memory for check in suspects for channel in check.expected.channels):
-            if memory.readers and (hazards := find_hazards(memory)).unread:
-                checks.append(Check.failed(never_read(memory, hazards, scenario)))
     ordered = {graph.endpoints[origin >> POSITION_BITS] for check in runs for origin in check.runs}
     ordered |= {source for check in copies for source in check.expected.sources}
+    # Checks that pass have seen every sample of their sources, so only the rest can have left some behind.
+    suspects = [check for check in orders if check.failure]
+    if not suspects:
+        complete = all(check.ok for check in checks)
+        suspects = [check for check in runs if not (complete and set(check.expected.sources) <= ordered)]
+    for memory in dict.fromkeys(channel.memory for check in suspects for channel in check.expected.channels):
+        if memory.readers and (hazards := find_hazards(memory)).unread:
+            checks.append(Check.failed(never_read(memory, hazards, scenario)))
     return Contents([*checks, *(r.result() for r in references)], {r.source: r.shares() for r in reaches}, ordered)
 
 

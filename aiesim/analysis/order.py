@@ -89,7 +89,7 @@ class Contiguous(_OrderCheck):
     def _offsets(self, step: int | Origins) -> Origins:
         """Where each part of a run lies in its source's stream, from the run's start."""
         sample, byte = np.divmod(np.arange(0, self.samples * self.sample_bytes, self.stream.unit), self.sample_bytes)
-        return sample * step + byte
+        return np.asarray(sample * step + byte, np.int64)
 
     def period(self) -> int:
         return self.stream.period()

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from aiesim.analysis.judge import Progress, Request, judge
-from aiesim.analysis.result import Result
+from aiesim.api.result import Result
 from aiesim.engine.datapath import compiled_stepper
 from aiesim.errors import InputError
 from aiesim.mapping.build import map_scenario
@@ -51,6 +51,6 @@ def run(
         compiled_stepper(progress and (lambda: progress(COMPILING, 0)))
     outputs = Outputs(loaded, program.clock, None if out is None else Path(out), keep_data)
     listen = outputs.listen if keep_data or out is not None else None
-    result = judge(loaded, program, Request(full, strict, trace, listen, out is not None, progress))
-    result.data = outputs.data
-    return result
+    judged = judge(loaded, program, Request(full, strict, trace, listen, out is not None, progress))
+    judged.data = outputs.data
+    return Result(**vars(judged))

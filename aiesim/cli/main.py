@@ -1,20 +1,49 @@
 """The `aiesim` command: each subcommand is the function `command` in the module of its name."""
 
+import gc
 import importlib
 import importlib.util
 import sys
+from typing import Annotated
 
 import typer
 
 from aiesim.errors import InputError
 
-COMMANDS = ("run", "expand", "tiling", "show", "import_", "export", "plan", "margins", "sweep", "regress", "validate",
-            "examples", "schema")  # fmt: skip
+COMMANDS = (
+    *("run", "expand", "tiling", "show", "import_", "export"),
+    *("plan", "margins", "sweep", "regress", "validate", "examples", "schema"),
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"aiesim {version('aiesim')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A cycle-approximate simulator of the AMD AIE-ML memory-tile DMA. Try: aiesim run fft128_4d
+
+    Exit status 0: the design is fine. 1: it is not. 2: the input cannot be understood.
+    """
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(lambda: None)
+    app = typer.Typer(
+        name="aiesim",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
     for name in COMMANDS:
         if importlib.util.find_spec(f"aiesim.cli.{name}"):
             app.command(name.rstrip("_"))(importlib.import_module(f"aiesim.cli.{name}").command)
@@ -23,7 +52,16 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     try:
-        build_app()()
+        build_app()(prog_name="aiesim")
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+
+
+def script() -> None:
+    """`main` as a process of its own. Collecting garbage among the libraries' objects would take a sixth of a run."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

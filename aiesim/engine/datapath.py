@@ -18,10 +18,9 @@ def compiled_stepper(announce: Callable[[], None] | None = None) -> Any:
     import numba
     from numba.core import event
 
-    from aiesim.engine.stepper import advance
+    from aiesim.engine import stepper
 
-    if advance.signatures:
-        return advance.compile(advance.signatures[0])
+    advance: Any = stepper.advance
 
     class Listener(event.Listener):
         def on_start(self, started: Any) -> None:
@@ -31,12 +30,11 @@ def compiled_stepper(announce: Callable[[], None] | None = None) -> Any:
         def on_end(self, ended: Any) -> None:
             pass
 
-    kinds = (records.SHARED, records.PORT, records.LINK, records.ARBITER, records.ACCESS, records.SHARE)
-    empty = [np.zeros(1, kind) for kind in (*kinds, records.JOB, records.DONE, np.int64, np.int64)]
-    state = State(*empty, *[np.zeros(1, np.uint32)] * 3, np.zeros((1, 1), np.int64))
-    with event.install_listener("numba:compile", Listener()):
-        # The entry point for one signature: the dispatcher would work out the arguments' types on every call.
-        return advance.compile((numba.typeof(state), numba.int64, numba.int64, numba.boolean))
+    if not advance.signatures:
+        with event.install_listener("numba:compile", Listener()):
+            advance.compile((numba.typeof(records.blank_state()), numba.int64, numba.int64, numba.boolean))
+    # The entry point itself: the dispatcher would work out the arguments' types on every call.
+    return advance.get_overload(advance.signatures[0])
 
 
 class Datapath:

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from aiesim.access.descriptor import BufferDescriptor
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.device.model import Device
 from aiesim.engine import records
 from aiesim.engine.accesses import accesses
-from aiesim.engine.records import NEVER, NO_BANK, State
+from aiesim.engine.records import NEVER, NO_BANK
 from aiesim.mapping.program import Actor, Channel, Core, Island, Kernel, KernelPort, Link, Pace, PlPort, StreamEnd
 
 Job = tuple[int, int, int]  # first, end and amount of a JOB record
@@ -61,20 +62,15 @@ class Layout:
         shared = np.zeros(1, records.SHARED)
         shared["shift"], shared["fifo_words"] = device.stream_words.bit_length() - 1, self._fifo_words()
         shared["banks"], shared["soonest"] = device.banks, NEVER
-        self.state = State(
+        self.state = records.blank_state(len(ports))._replace(
             shared=shared,
             ports=ports,
             links=links,
             arbiters=arbiters,
             accesses=np.concatenate(self._tables),
             shares=np.array(self._shares, records.SHARE),
-            jobs=np.zeros(len(ports), records.JOB),
-            done=np.zeros(len(ports), records.DONE),
             ring=np.zeros(ring_words, np.int64),
             log=np.zeros(self._log_words, np.int64),
-            woken=np.zeros(len(ports), np.uint32),
-            listed=np.zeros(len(ports), np.uint32),
-            requests=np.zeros(len(ports), np.uint32),
             collisions=np.zeros((len(self.banked), records.TAGS), np.int64),
         )
 
@@ -124,7 +120,7 @@ class Layout:
                 fields["gate"] = self.tiles * device.banks + tile * _GATES + 2 * channel.writes
         return fields
 
-    def _table(self, channel: Channel, tile: int, bd: Any, origin: int) -> tuple[int, int]:
+    def _table(self, channel: Channel, tile: int, bd: BufferDescriptor, origin: int) -> tuple[int, int]:
         device, site = self.device, channel.memory.site
         linear, tile_words = bool(site and site.linear), device.memory.memory_bytes // WORD_BYTES
         if not site or not (linear or site.spills):

@@ -36,6 +36,7 @@ PORT = _record(
     "left",  # words
     "size",  # words in the planned action
     "ready",  # the earliest cycle of the next action
+    "watched",  # the cycle of the next action is to be noted
     "began",  # the cycle of the job's first action
     "slot",  # when the stream port is next free, in word times
     "gap",  # word times that the stream port idles after a BD
@@ -116,3 +117,23 @@ class State(NamedTuple):
     listed: NDArray[np.uint32]  # memory-tile channels with an access coming
     requests: NDArray[np.uint32]  # those of them that want a bank in this cycle
     collisions: NDArray[np.int64]  # [loser, the winner's tag]
+
+
+def blank_state(ports: int = 0) -> State:
+    """A state with room for so many ports' jobs and lists, and nothing else in it."""
+    return State(
+        shared=np.zeros(1, SHARED),
+        ports=np.zeros(ports, PORT),
+        links=np.zeros(0, LINK),
+        arbiters=np.zeros(0, ARBITER),
+        accesses=np.zeros(0, ACCESS),
+        shares=np.zeros(0, SHARE),
+        jobs=np.zeros(ports, JOB),
+        done=np.zeros(ports, DONE),
+        ring=np.zeros(0, np.int64),
+        log=np.zeros(0, np.int64),
+        woken=np.zeros(ports, np.uint32),
+        listed=np.zeros(ports, np.uint32),
+        requests=np.zeros(ports, np.uint32),
+        collisions=np.zeros((0, TAGS), np.int64),
+    )

@@ -5,6 +5,7 @@ links alone, so it runs as far ahead as its links allow. All of it is one file b
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from numba import njit, uint64
@@ -26,9 +27,9 @@ from aiesim.engine.records import (
 )
 
 # Nothing here allocates, and reference counts on every call would cost more than the work.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_inline: Any = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-inline: Callable[[Callable[..., Any]], Callable[..., Any]] = _inline
+_Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+_jit: Callable[..., _Decorator] = partial(njit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+inline = _jit(forceinline=True, no_cpython_wrapper=True)
 
 
 @inline
@@ -129,12 +130,13 @@ def send(s: Any, port: Any, cycle: int) -> None:
 
 @inline
 def note(s: Any, port: Any, cycle: int) -> None:
-    port.began = min(port.began, cycle)
     port.left -= port.size
-    if port.log >= 0:
-        for word in range(port.size):
+    if port.watched:
+        port.began = min(port.began, cycle)
+        port.watched = port.log >= 0
+        for word in range(port.size if port.watched else 0):
             s.log[port.log + word] = cycle
-        port.log += port.size
+        port.log += port.size * port.watched
 
 
 @inline
@@ -335,7 +337,7 @@ def side(s: Any, port: Any) -> int:
 
 
 @inline
-def gather(s: Any, cycle: int) -> int:
+def gather(s: Any, cycle: int) -> Any:
     """Collects this cycle's requests, and drops from the list the channels that have none coming."""
     shared = s.shared[0]
     requests = listed = uint64(0)
@@ -393,7 +395,8 @@ def grant(s: Any, index: int, cycle: int) -> None:
 @inline
 def start(s: Any, job: Any) -> None:
     port = s.ports[job.port]
-    port.ready, port.began, port.log, port.state = job.start, NEVER, port.log_start, BLOCKED
+    port.ready, port.state = job.start, BLOCKED
+    port.watched, port.began, port.log = 1, NEVER, port.log_start
     if port.kind == CORE:
         steps = s.shares[job.first].steps
         port.first_share, port.end_share, port.duration = job.first, job.stop, max(job.amount, steps)
@@ -405,7 +408,7 @@ def start(s: Any, job: Any) -> None:
     wake(s, job.port)
 
 
-@njit(cache=True, **_OPTIONS)
+@_jit(cache=True)
 def advance(s: State, jobs: int, horizon: int, settle: bool) -> Any:
     """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
 

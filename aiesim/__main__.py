@@ -1,0 +1,3 @@
+from aiesim.cli.main import script
+
+script()
