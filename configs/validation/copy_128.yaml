@@ -1,0 +1,15 @@
+# Vitis_Libraries, dsp/docs/src/csv_data_files/L2/widget_api_cast_benchmark.csv.
+# A copy moves 8 samples a cycle.
+description: A kernel that copies 128 samples between ping-pong buffers
+sources:
+  din: {dtype: cint16, width: 64, clock: 625 MHz}
+kernels:
+  copy:
+    cycles: 16
+    inputs: [{dtype: cint16, size: 128}]
+    outputs: [{dtype: cint16, size: 128}]
+sinks:
+  dout: {dtype: cint16, width: 64, clock: 625 MHz}
+connections:
+  - {from: din, to: copy}
+  - {from: copy, to: dout}

@@ -1,0 +1,26 @@
+# Vitis-Tutorials, AIE-ML design tutorial 02 (Prime Factor FFT), aie/transpose1. The PLIO clock is inferred.
+description: A 7 x 9 x 16 transpose that bank conflicts slow down
+iterations: 2
+sources:
+  din: {dtype: cint16, width: 64, clock: 625 MHz}
+buffers:
+  mem: {dtype: cint16, shape: [8, 16, 16], num_buffers: 2, repetition_count: 4}
+sinks:
+  dout: {dtype: cint16, width: 64, clock: 625 MHz}
+connections:
+  - from: din
+    to: mem
+    write:
+      tiling_dimension: [1, 1, 1]
+      tile_traversal:
+        - {dimension: 1, stride: 1, wrap: 9}
+        - {dimension: 2, stride: 1, wrap: 16}
+        - {dimension: 0, stride: 1, wrap: 7}
+  - from: mem
+    to: dout
+    read:
+      tiling_dimension: [1, 1, 1]
+      tile_traversal:
+        - {dimension: 2, stride: 1, wrap: 16}
+        - {dimension: 1, stride: 1, wrap: 9}
+        - {dimension: 0, stride: 1, wrap: 7}
