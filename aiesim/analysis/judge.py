@@ -93,7 +93,7 @@ class _Judge:
             result.bottleneck, result.bottleneck_reason = limit.name, f"{limit.reason}. {limit.fix}"
         result.instances = count_instances(self.scenario, result.budgets, self.free_msps)
         result.tiles = tile_figures(program, timings)
-        result.unchecked = unchecked(self.scenario, self.graphs, self.ordered, self.rated, self.expected)
+        result.unchecked = unchecked(self.scenario, self.graphs, self.ordered, self.rated)
         distinct = {id(timing): timing for timing in timings}.values()
         result.effort = Effort(max(t.cycles for t in distinct), sum(t.words for t in distinct))
         if request.trace:
