@@ -34,6 +34,7 @@ class Process:
         self.actor, self.machine = actor, machine
         self.report = report  # called at the end of each iteration, with the cycle of its first move
         self.port = machine.layout.port[actor]
+        self.sends = isinstance(actor, PlPort) and actor.sends
         self.alarm = Alarm(machine.env)
         self.iteration = 0
         self.steps = 0  # jobs or calls finished in this iteration

@@ -18,10 +18,13 @@ from aiesim.engine.processes import Machine, Process, Steps, process_for
 from aiesim.engine.records import DUE, NEVER
 from aiesim.engine.steady import Bound, History, Snapshot, due_period, measured_period
 from aiesim.engine.summary import summarise, where_stuck
+from aiesim.errors import InputError
 from aiesim.mapping.program import Actor, Graph, Island
 
 _LAST = EventPriority(2)  # the banks act once every other process has posted its job for the cycle
+MAX_PACE_RATIO = 10_000  # iterations of one graph for each of another's on the same tile
 MAX_SPANS = 50_000  # of one island's trace
+_SPARE_LOG_WORDS = 1 << 19  # of each port, for a trace
 
 
 @dataclass(frozen=True)
@@ -113,9 +116,11 @@ class Simulation:
         if judged or iteration == run.graph.iterations - 1:
             timing.spans[iteration] = first, process.alarm.at
         if process.log:
-            if iteration < run.graph.iterations or judged:
-                timing.logs.append(np.concatenate(process.log))
-            process.log = []
+            log, process.log = np.concatenate(process.log), []
+            # Iterations that are known to repeat need no log of their own, so memory does not grow with the run.
+            needed = judged or not (self.proved or process.sends)
+            if (needed and iteration < run.graph.iterations) or iteration * len(log) < _SPARE_LOG_WORDS:
+                timing.logs.append(log)
         finishers = run.finishers.pop(iteration, 0) + 1
         if finishers < len(run.processes):
             run.finishers[iteration] = finishers
@@ -134,9 +139,15 @@ class Simulation:
                 return True
             for run in self.runs:
                 run.checked = run.completed
-        if self.window is None and (rounds := min(run.completed for run in self.runs)) > self.rounds:
-            self.rounds = rounds
-            self._search(now)
+        if self.window is None:
+            slowest, fastest = (pick(self.runs, key=lambda run: run.completed) for pick in (min, max))
+            if slowest.completed > self.rounds:
+                self.rounds = slowest.completed
+                self._search(now, fastest.completed)
+            elif fastest.completed > MAX_PACE_RATIO * (self.rounds + 1):
+                slow, fast = (next(m for m in run.graph.memories if m.site) for run in (slowest, fastest))
+                cause = f"{fast.name} shares a memory tile with {slow.name}, but iterates over {MAX_PACE_RATIO:,} times"
+                raise InputError(f"{cause} as often, which is the limit.", "Pin them to different tiles.", fast.where)
         return all(run.completed >= run.goal for run in self.runs)
 
     def _settle(self, now: int) -> None:
@@ -155,7 +166,7 @@ class Simulation:
                 run.timing.stuck = where_stuck(run.graph, run.processes, run.timing, self.layout)
         return any(run.timing.stuck for run in runs)
 
-    def _search(self, now: int) -> None:
+    def _search(self, now: int, most_iterations: int) -> None:
         self._settle(now)
         snapshot, bound = self._snapshot(), self.options.bound
         words = int(self.layout.state.links["taken"].sum())
@@ -166,8 +177,8 @@ class Simulation:
                 first = 1 + max(earlier.iterations[process.port] for process in run.processes)
                 run.timing.repeat = Repeat(first, after - before, now - earlier.cycle)
                 run.timing.judged = first + after - before
-        elif bound.reached(self.rounds, words) and (
-            bound.reached(self.rounds, words, bound.patience) or not self._loss_to_come(snapshot)
+        elif bound.reached(self.rounds, most_iterations, words) and (
+            bound.reached(self.rounds, most_iterations, words, bound.patience) or not self._loss_to_come(snapshot)
         ):
             self.window = self.history.snapshots[len(self.history.snapshots) // 2], snapshot
             for run in self.runs:

@@ -20,8 +20,9 @@ class Bound:
     most: int = 1024
     patience: int = 4  # times as far, while a growing lag has yet to lose a sample
 
-    def reached(self, rounds: int, words: int, times: int = 1) -> bool:
-        return rounds >= self.most * times or (rounds >= self.fewest and words >= self.words * times)
+    def reached(self, slowest: int, fastest: int, words: int, times: int = 1) -> bool:
+        """`slowest` and `fastest` are the iterations of the graphs that have done the fewest and the most."""
+        return slowest >= self.fewest and (fastest >= self.most * times or words >= self.words * times)
 
 
 @dataclass
