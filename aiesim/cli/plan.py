@@ -1,0 +1,28 @@
+"""`aiesim plan`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    file: Annotated[str, typer.Argument(help="A requirement, or a bundled name such as requirements/fft128.")],
+    overlays: Annotated[list[str] | None, typer.Argument(help="Files that change the requirement, in order.")] = None,
+    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="F", help="Write the winner, a scenario.")] = None,
+    set_: Annotated[list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value.")] = None,
+    min_margin: Annotated[str, typer.Option(metavar="M", help="The least margin to accept: 2% or 0.02.")] = "2%",
+    strict: Annotated[bool, typer.Option("--strict", help="Pass over designs with warnings.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+) -> None:
+    """Complete an interleave block with the cheapest choices that pass."""
+    from aiesim.cli.printing import show
+    from aiesim.cli.progress import showing_progress
+    from aiesim.explore.planning.plan import plan
+
+    with showing_progress() as progress:
+        found = plan(
+            file, overlays or (), set=set_ or (), min_margin=min_margin, strict=strict, out=out, progress=progress
+        )
+    show(found, as_json)
+    raise typer.Exit(0 if found.ok else 1)

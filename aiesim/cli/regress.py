@@ -1,0 +1,28 @@
+"""`aiesim regress`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(help="Scenarios, each with its NAME.baseline.json.")],
+    update: Annotated[bool, typer.Option("--update", help="Store the new figures as the baselines.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Make improvements fail too.")] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="F", help="Write a JUnit XML report.")] = None,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes. The default is as many as pay.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+) -> None:
+    """Compare a folder of scenarios with their stored baselines."""
+    from aiesim.cli.printing import show
+    from aiesim.cli.progress import showing_progress
+    from aiesim.explore.regression.regress import regress
+
+    with showing_progress() as progress:
+        found = regress(folder, update=update, strict=strict, junit=junit, jobs=jobs, progress=progress)
+    show(found, as_json)
+    if errors := [case.message for case in found.cases if case.status == "error"]:
+        print(errors[0], file=sys.stderr)
+    raise typer.Exit(2 if errors else 0 if found.ok else 1)

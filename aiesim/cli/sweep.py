@@ -1,0 +1,51 @@
+"""`aiesim sweep`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_INTERRUPTED = 130
+_VARY = "Values for one key: v1,v2 or first..last:step. Give it once for each axis."
+_RESUME = "Add each row to this journal as it ends, and skip those that it has."
+
+
+def command(
+    scenario: Annotated[str, typer.Argument(help="A YAML file, or a bundled name such as fft128_4d.")],
+    overlays: Annotated[list[str] | None, typer.Argument(help="Files that change the scenario, in order.")] = None,
+    vary: Annotated[list[str] | None, typer.Option(metavar="A.B=V1,V2", help=_VARY)] = None,
+    set_: Annotated[list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes. The default is as many as pay.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="F", help="Write a .csv or .json file.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="F", help="Write a plot, as an .html file.")] = None,
+    resume: Annotated[Path | None, typer.Option(metavar="F", help=_RESUME)] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, and nothing else.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+) -> None:
+    """Simulate a design over a grid of values."""
+    from aiesim.cli.printing import show
+    from aiesim.cli.progress import showing_progress
+    from aiesim.errors import InputError
+    from aiesim.explore.sweeping.result import SweepInterrupted
+    from aiesim.explore.sweeping.sweep import sweep
+
+    if as_csv and as_json:
+        raise InputError("--csv and --json both print to stdout.", "Give one, and write the other with -o.")
+    try:
+        with showing_progress() as progress:
+            found = sweep(
+                scenario, overlays or (), vary=vary or (), set=set_ or (), strict=strict, jobs=jobs,
+                scheduler=scheduler, out=out, plot=plot, resume=resume, progress=progress,
+            )  # fmt: skip
+    except SweepInterrupted as interrupted:
+        found = interrupted.sweep
+        how = "Run the same command again to resume." if out or resume else "With -o or --resume, a sweep can resume."
+        print(f"Interrupted. {how}", file=sys.stderr)
+    if as_csv:
+        print(found.to_csv(), end="")
+    else:
+        show(found, as_json)
+    raise typer.Exit(_INTERRUPTED if found.missing else 0)

@@ -1,0 +1,1 @@
+"""Finds how far a passing design is from failing."""

@@ -1,0 +1,1 @@
+"""Finds the cheapest θ-fold that meets a requirement."""

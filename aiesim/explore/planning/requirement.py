@@ -1,0 +1,75 @@
+"""A requirement: an `interleave` block with choices left open, and the device that it is meant for."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from aiesim.access.spellings import Count, Index
+from aiesim.device.dtypes import DTYPES
+from aiesim.device.model import Device
+from aiesim.errors import InputError, Problem
+from aiesim.formats.validation import validate
+from aiesim.mapping.build import map_scenario
+from aiesim.mapping.pacing import highest_clocks
+from aiesim.scenario.fields import PlioWidth
+from aiesim.scenario.interleave import Requirement, Theta
+from aiesim.scenario.load import Documents, build, interleave_block
+from aiesim.scenario.units import Frequency
+
+# The least design that there is. Whatever is wrong with it is wrong with the device or its settings.
+_LEAST = {"instances": 1, "points": 16, "dtype": "cint16", "plio_width": 32, "pl_clock": "1 MHz", "theta": 1}
+_LEAST |= {"batch": 1, "kernel_interleave": 1, "unused": 0}
+
+
+class OpenInterleave(Requirement):
+    """Each choice that is stated is kept."""
+
+    plio_width: PlioWidth | None = None
+    pl_clock: Frequency | None = None
+    theta: Theta | None = None
+    batch: Count | None = None
+    kernel_interleave: Count | None = None
+    unused: Index | None = None
+
+
+@dataclass(frozen=True)
+class Goal:
+    documents: Documents
+    block: OpenInterleave
+    where: str
+    device: Device
+    clock: Fraction
+    highest_pl_clock: int
+    min_margin: float
+    problems: list[Problem]  # that no choice can mend
+
+    @property
+    def sample_bytes(self) -> int:
+        return DTYPES[self.block.dtype].bytes
+
+    @property
+    def block_bytes(self) -> int:
+        """Of one instance's `points` samples."""
+        return self.block.points * self.sample_bytes
+
+
+def in_block(values: dict[str, Any]) -> dict[str, Any]:
+    return {f"interleave.{key}": value for key, value in values.items()}
+
+
+def read_goal(documents: Documents, min_margin: float) -> Goal:
+    tree = interleave_block(documents)
+    if tree is None:
+        fix = "Give instances, sample_rate, dtype, points and kernel under interleave:, as in requirements/fft128."
+        raise InputError("there is no interleave block to plan.", fix, documents[0].tree.where)
+    for document in documents:
+        for section in ("buffers", "kernels", "connections"):
+            if section in document.tree:
+                cause = f"a requirement cannot change {section}, since the plan has yet to choose them."
+                raise InputError(cause, "Plan first, and change the design afterwards.", document.tree.places[section])
+    where = next(each.tree.places["interleave"] for each in documents if "interleave" in each.tree)
+    block = validate(OpenInterleave, tree, where, ["interleave"])
+    least = build(documents, in_block(_LEAST))
+    program = map_scenario(least)
+    highest = highest_clocks(least, program.device)[2]
+    return Goal(documents, block, where, program.device, program.clock, highest, min_margin, program.problems)

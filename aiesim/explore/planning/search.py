@@ -1,0 +1,164 @@
+"""Best-first search: bounds rule out, the mapping prices, and only a simulation passes."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import count, islice
+
+from aiesim.analysis.judge import Progress
+from aiesim.analysis.result import Result
+from aiesim.api.run import run
+from aiesim.errors import InputError
+from aiesim.explore.figures import figures_of, first_failure
+from aiesim.explore.planning import bounds
+from aiesim.explore.planning.choices import Choice, Fold, choices, folds
+from aiesim.explore.planning.requirement import Goal, in_block
+from aiesim.explore.planning.result import Cost, Design, Limit
+from aiesim.explore.workers import load_simulator
+from aiesim.mapping.build import map_scenario
+from aiesim.scenario.load import build
+from aiesim.scenario.model import Scenario
+
+MOST_TRIES = 1000
+MOST_IN_FAMILY = 120  # a family is the designs with one number of lanes and of kernels
+# Trade-offs are sampled, since they cost simulations and cannot change the winner's cost.
+_MOST_EQUALS = 3
+_MOST_DEARER = 6
+_DEARER_STEP = 1.15  # in kernels
+_TRADE_OFF_WORDS = 1 << 25
+
+
+class Search:
+    def __init__(self, goal: Goal, strict: bool, progress: Progress | None) -> None:
+        self.goal, self.strict, self.progress = goal, strict, progress
+        self.folds = [fold for fold in folds(goal) if next(choices(goal, fold), None)]
+        if not self.folds:
+            cause = "no θ-fold agrees with all that the interleave block states."
+            fix = "A lane must hold whole beats and whole calls of batch x kernel_interleave. Leave more of it open."
+            raise InputError(cause, fix, goal.where)
+        self.families: dict[tuple[int, int], list[Fold]] = {}
+        for fold in self.folds:
+            if max(bounds.of_lane(goal, fold).excess, bounds.of_device(goal, fold).excess) <= 0:
+                self.families.setdefault((fold.kernels, fold.lanes), []).append(fold)
+        self.tried: set[Choice] = set()
+        self.tiles: dict[tuple[Fold, int], int] = {}
+        self.untried: list[Cost] = []  # the least that each abandoned part of the search could have cost
+        self.nearest: tuple[tuple[int, float], Limit] | None = None
+        self.simulated = self.words = 0
+
+    def _within_bounds(self, family: list[Fold]) -> Iterator[Choice]:
+        every = (choice for fold in family for choice in choices(self.goal, fold))
+        return (choice for choice in every if bounds.of_choice(self.goal, choice).excess <= 0)
+
+    def _cost(self, choice: Choice) -> Cost:
+        """Exact once the design has been placed, which its PLIOs have no part in; until then a lower bound."""
+        fold = choice.fold
+        tiles = self.tiles.get((fold, choice.batch)) or bounds.least_tiles(self.goal, fold)
+        return Cost(fold.kernels, tiles, 2 * fold.lanes)
+
+    def cheapest(self) -> tuple[Choice, Design] | None:
+        queue: list[tuple[Cost, int, Choice, Iterator[Choice] | None, int]] = []
+        turn = count()
+
+        def enqueue(rest: Iterator[Choice], taken: int) -> None:
+            if choice := next(rest, None):
+                least = Cost(choice.fold.kernels, bounds.least_tiles(self.goal, choice.fold), 2 * choice.fold.lanes)
+                if taken < MOST_IN_FAMILY:
+                    heapq.heappush(queue, (least, next(turn), choice, rest, taken + 1))
+                else:
+                    self.untried.append(least)
+
+        for family in self.families.values():
+            enqueue(self._within_bounds(family), 0)
+        while queue and len(self.tried) < MOST_TRIES:
+            cost, place, choice, rest, taken = heapq.heappop(queue)
+            if rest:
+                enqueue(rest, taken)
+            if (choice.fold, choice.batch) not in self.tiles and not self._place(choice):
+                continue
+            if self._cost(choice) > cost:
+                heapq.heappush(queue, (self._cost(choice), place, choice, None, 0))
+            elif design := self._simulate(choice):
+                return choice, design
+        self.untried += [entry[0] for entry in queue[:1]]
+        return None
+
+    def trade_offs(self, winner: Choice) -> list[Design]:
+        """The winner with other batches, and a design from each of some dearer families."""
+        fold, plio = winner.fold, (winner.plio_width, winner.pl_clock)
+        equals = [c for c in self._within_bounds([fold]) if (c.plio_width, c.pl_clock) == plio and c not in self.tried]
+        attempts, kernels = [[choice] for choice in equals[:_MOST_EQUALS]], fold.kernels
+        dearer: list[list[Choice]] = []
+        for size, family in sorted(self.families.items()):
+            if size[0] >= kernels * _DEARER_STEP and (few := list(islice(self._within_bounds(family), 2))):
+                dearer.append(few)
+                kernels = size[0]
+        found, words = list[Design](), self.words
+        for few in attempts + dearer[:_MOST_DEARER]:
+            affordable = (choice for choice in few if self.words - words < _TRADE_OFF_WORDS)
+            found += islice(filter(None, map(self._simulate, affordable)), 1)
+        return found
+
+    def _scenario(self, choice: Choice) -> Scenario:
+        if self.progress:
+            self.progress(f"Trying {choice.fold.kernels} kernels", len(self.tried) / (len(self.tried) + 10))
+        return build(self.goal.documents, in_block(choice.values()))
+
+    def _place(self, choice: Choice) -> bool:
+        program = map_scenario(self._scenario(choice))
+        if program.problems:
+            self.tried.add(choice)
+            self._missed((0, 0), Limit(program.problems[0].kind, f"{_named(choice)}:\n{program.problems[0]}"))
+            return False
+        self.tiles[choice.fold, choice.batch] = len(program.tiles)
+        return True
+
+    def _simulate(self, choice: Choice) -> Design | None:
+        if not self.simulated:
+            load_simulator(self.progress)
+        result = run(self._scenario(choice), strict=self.strict)
+        self.tried.add(choice)
+        self.simulated += 1
+        self.words += result.effort.stream_words
+        figures = figures_of(result)
+        if result.ok and figures.margin is not None and figures.margin >= self.goal.min_margin:
+            latency = figures.latency_ns or 0
+            return Design(choice.values(), result.resources, figures.margin, latency, result.warnings, result)
+        self._explain(choice, result)
+        return None
+
+    def _explain(self, choice: Choice, result: Result) -> None:
+        figures, wanted = figures_of(result), self.goal.min_margin
+        if result.ok and figures.margin is not None:
+            message = (
+                f"{_named(choice)} passes, but with a margin of {figures.margin:.2%} where {wanted:.2%} is required. "
+                f"The limit is {result.bottleneck}.\nLower --min-margin, or leave more choices open."
+            )
+            self._missed((2, figures.margin), Limit("margin", message, wanted, figures.margin))
+        else:
+            kind = next(check.kind for check in result.checks if not check.ok)
+            near = -(figures.latency_ns or 0) if kind == "latency" else figures.margin or 0
+            rank = (1, near) if figures.margin is not None else (0, 0)
+            self._missed(rank, Limit(kind, f"{_named(choice)}:\n{first_failure(result)}"))
+
+    def _missed(self, rank: tuple[int, float], limit: Limit) -> None:
+        if self.nearest is None or rank > self.nearest[0]:
+            self.nearest = rank, limit
+
+    def binding_limit(self) -> Limit:
+        """Of a search that found nothing: what stopped the design that got furthest."""
+        if self.nearest:
+            return self.nearest[1]
+        goal, lanes = self.goal, []
+        for fold in sorted(self.folds, key=lambda fold: bounds.of_device(goal, fold).excess):
+            if bounds.of_lane(goal, fold).excess <= 0 and next(self._within_bounds([fold]), None):
+                lanes.append(bounds.of_device(goal, fold))
+                break
+        else:
+            smallest = heapq.nsmallest(MOST_IN_FAMILY, self.folds, key=lambda fold: bounds.of_lane(goal, fold).excess)
+            lanes = [bounds.of_choice(goal, choice) for fold in smallest for choice in choices(goal, fold)]
+        demand = min(lanes, key=lambda demand: demand.excess)
+        return Limit(demand.limit, str(demand), demand.needs, demand.has)
+
+
+def _named(choice: Choice) -> str:
+    return f"the nearest design ({', '.join(f'{key}: {value}' for key, value in choice.values().items() if value)})"

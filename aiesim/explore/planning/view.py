@@ -1,0 +1,43 @@
+"""A plan for people: the winner, what else could be had, and how sure that is."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from aiesim.analysis.phrases import plural
+from aiesim.explore.display import status, table
+from aiesim.explore.planning.result import Design, Plan
+
+_HEADINGS = ("Kernels", "Tiles", "PLIOs", "PLIO", "θ", "Batch", "Calls", "Unused", "Latency ns", "Margin")
+_INCOMPLETE = "The search reached its limit, and left some designs untried. State more choices to narrow it."
+
+
+def render(plan: Plan) -> RenderableType:
+    parts: list[RenderableType] = []
+    if plan.limit:
+        parts.append(status("FAIL:", f" nothing fits. The limit is {plan.limit.name}: {plan.limit.message}"))
+    if best := plan.best:
+        used = best.resources
+        cost = f" {plural(used.kernels, 'kernel')}, {plural(used.memory_tiles, 'memory tile')} and "
+        cost += f"{used.plio_in} + {used.plio_out} PLIOs, with a margin of {best.margin:.1%}."
+        word, _, rest = best.result.headline.partition(" ")
+        parts += [status("PLAN:", cost), status(word, f" {rest}"), Text()]
+        parts += [Text(f"warning: {warning}\n", "yellow") for warning in best.warnings[:1]]
+        parts += [table(_HEADINGS, map(_row, plan.designs), left=0), Text()]
+        note = "The first row is the plan, and each other is better in some way."
+        note += f" Simulated {plural(plan.simulated, 'design')}."
+        parts.append(Text(note + " A * marks a design with warnings." * any(d.warnings for d in plan.designs)))
+    if not plan.complete:
+        parts.append(Text(_INCOMPLETE, "yellow"))
+    return Group(*parts)
+
+
+def _row(design: Design) -> list[str]:
+    chosen = design.choices
+    return [
+        f"{'*' * bool(design.warnings)}{design.cost.kernels}",
+        *map(str, design.cost[1:]),
+        f"{chosen['plio_width']}b {chosen['pl_clock'].replace(' ', '')}",
+        *(str(chosen[key]) for key in ("theta", "batch", "kernel_interleave", "unused")),
+        f"{design.latency_ns:,.0f}",
+        f"{design.margin:.1%}",
+    ]

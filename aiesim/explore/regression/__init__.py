@@ -1,0 +1,1 @@
+"""Compares a folder of scenarios with their stored baselines."""

@@ -1,0 +1,40 @@
+"""What a regression run found. Field names are those of `aiesim regress --json`."""
+
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from aiesim.explore.display import Shown
+from aiesim.explore.regression.compare import Change
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+Status = Literal["same", "improved", "regressed", "updated", "new", "orphan", "error"]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str  # the scenario's path within the folder, without its suffix
+    status: Status
+    ok: bool
+    verdict: str | None = None
+    changes: list[Change] = field(default_factory=list)
+    message: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Regression(Shown):
+    cases: list[Case]
+
+    @property
+    def ok(self) -> bool:
+        return all(case.ok for case in self.cases)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `aiesim regress --json` prints."""
+        return {"ok": self.ok, **asdict(self)}
+
+    def __rich__(self) -> "RenderableType":
+        from aiesim.explore.regression.view import render
+
+        return render(self)

@@ -1,0 +1,54 @@
+"""A regression run for people: each scenario's status, and under it what moved."""
+
+import re
+from collections import Counter
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from aiesim.analysis.phrases import plural
+from aiesim.explore.display import status
+from aiesim.explore.regression.compare import Change
+from aiesim.explore.regression.result import Regression
+from aiesim.formats.tree import printable
+
+_MOST_CHANGES = 12
+_INDENT = 10
+
+
+def _value(change: Change, value: float | str | None) -> str:
+    if value is None or isinstance(value, str):
+        return value or "absent"
+    return f"{value:.2%}" if change.figure.endswith(".margin") else f"{value:,.7g}"
+
+
+def worded(change: Change) -> str:
+    was, now = change.was, change.now
+    text = f"{printable(change.figure)}: {_value(change, was)} -> {_value(change, now)}"
+    if isinstance(was, float) and isinstance(now, float) and was and not change.figure.endswith(".margin"):
+        text += f" ({now / was - 1:+.1%})"
+    return text + ", worse" * change.worse
+
+
+def _moved(changes: list[Change]) -> list[str]:
+    """The worse first. Lanes that moved alike share a line."""
+    alike: dict[object, list[Change]] = {}
+    for change in sorted(changes, key=lambda change: not change.worse):
+        alike.setdefault((re.sub("[0-9]+", "#", change.figure), change.worse), []).append(change)
+    lines = [worded(same[0]) + f"; {len(same) - 1} more like it" * (len(same) > 1) for same in alike.values()]
+    return lines[:_MOST_CHANGES] + ["--json lists the rest."] * (len(lines) > _MOST_CHANGES)
+
+
+def render(found: Regression) -> RenderableType:
+    parts: list[RenderableType] = []
+    for case in found.cases:
+        name = printable(case.name) + (f" ({case.verdict})" if case.verdict else "")
+        parts.append(status(case.status, " " * (_INDENT - len(case.status)) + name))
+        if details := _moved(case.changes) + [case.message] * bool(case.message):
+            parts.append(Padding(Text("\n".join(details)), (0, 0, 0, _INDENT + 2), expand=False))
+    counts = ", ".join(f"{count:,} {word}" for word, count in Counter(case.status for case in found.cases).items())
+    summary = f" {plural(len(found.cases), 'scenario')}: {counts}."
+    if any(case.status in ("improved", "regressed") for case in found.cases):
+        summary += " If the changes are meant, run with --update."
+    return Group(*parts, Text(), status("PASS:" if found.ok else "FAIL:", summary))

@@ -1,0 +1,131 @@
+"""Runs a grid, wherever its points run, and writes its files."""
+
+import json
+import random
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from aiesim.analysis.judge import Progress
+from aiesim.errors import InputError
+from aiesim.explore.sweeping.cluster import on_cluster
+from aiesim.explore.sweeping.grid import Vary, points, read_axes
+from aiesim.explore.sweeping.journal import Journal
+from aiesim.explore.sweeping.point import Task, run_point
+from aiesim.explore.sweeping.result import Row, Sweep, SweepInterrupted
+from aiesim.explore.workers import WORKER_DIED, check_jobs, load_simulator, spread
+from aiesim.formats.files import replacing
+from aiesim.scenario.documents import read_settings
+from aiesim.scenario.load import Overlay, Settings, read_documents
+from aiesim.scenario.model import Scenario
+
+_SAMPLE = 64  # points that all fail to load for one cause, before it is taken for the cause of all
+
+
+def sweep(
+    scenario: Overlay | Scenario,
+    overlays: Sequence[Overlay] = (),
+    *,
+    vary: Vary,
+    set: Settings = (),
+    strict: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    plot: str | Path | None = None,
+    resume: str | Path | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Simulates every combination of the values in `vary`: {"a.b": [1, 2]}, or texts such as "a.b=1..8".
+
+    Points run in `jobs` processes (by default, as many as pay), or on the Dask cluster at `scheduler`. `out` is a .csv
+    or .json file for the rows, and `plot` an .html file. `resume` is a journal: rows that it has are not run again, and
+    new ones are added as they finish. With `out` alone, such a journal is kept beside it until the sweep has ended.
+
+    A point that cannot be understood, or crashes, is a row. Ctrl-C raises SweepInterrupted, with the finished rows.
+    """
+    axes = read_axes(vary)
+    check_jobs(jobs)
+    if jobs and scheduler:
+        raise InputError("--jobs does not apply to a cluster.", "Give --jobs or --scheduler, not both.")
+    rows_file, plot_file = _output(out, (".csv", ".json")), _output(plot, (".html",))
+    documents, folder = read_documents(scenario, overlays) + read_settings(set), Path.cwd()
+    tasks = [Task(documents, point, folder, strict) for point in points(axes)]
+    _require_one_that_loads(tasks)
+    journal_file = Path(resume) if resume else rows_file and Path(f"{rows_file}.partial")
+    journal = Journal(journal_file, tasks) if journal_file else None
+    rows = journal.finished() if journal else {}
+    resumed, todo = len(rows), [place for place in range(len(tasks)) if place not in rows]
+
+    def so_far() -> Sweep:
+        return Sweep(axes, [rows[place] for place in sorted(rows)], len(tasks) - len(rows), resumed)
+
+    try:
+        with closing(_rows([tasks[place] for place in todo], jobs, scheduler, progress)) as finished:
+            for number, row in finished:
+                if journal:
+                    journal.add(todo[number], row)
+                rows[todo[number]] = row
+                if progress:
+                    progress(f"Point {len(rows):,} of {len(tasks):,}", len(rows) / len(tasks))
+    except KeyboardInterrupt:
+        raise SweepInterrupted(so_far()) from None
+    _write(so_far(), rows_file, plot_file)
+    if journal_file and not resume:
+        journal_file.unlink(missing_ok=True)
+    return so_far()
+
+
+def _output(name: str | Path | None, suffixes: tuple[str, ...]) -> Path | None:
+    """Checked before the work, so that a slip in a name does not cost the sweep."""
+    if name is None:
+        return None
+    path = Path(name)
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"cannot tell what to write to {path}.", f"End its name in {' or '.join(suffixes)}.")
+    if path.is_dir() or not next(parent for parent in path.absolute().parents if parent.exists()).is_dir():
+        raise InputError(f"cannot write {path}: it is a folder, or lies within a file.", "Choose another path.")
+    return path
+
+
+def _require_one_that_loads(tasks: list[Task]) -> None:
+    """A misspelt key is one message, and not a table full of it."""
+    causes = set()
+    for tried, task in enumerate([tasks[0], *random.Random(0).sample(tasks[1:], len(tasks) - 1)]):
+        try:
+            task.scenario()
+        except InputError as error:
+            if not tried:
+                first = InputError(error.cause, error.fix, task.worded(error.where))
+            causes.add(error.cause)
+            if tried >= _SAMPLE and len(causes) == 1:
+                break
+        else:
+            return
+    raise first
+
+
+def _rows(
+    tasks: list[Task], jobs: int | None, scheduler: str | None, progress: Progress | None
+) -> Generator[tuple[int, Row], None, None]:
+    if not tasks:
+        return
+    if scheduler:
+        yield from on_cluster(scheduler, tasks)
+        return
+    load_simulator(progress)
+    with closing(spread(run_point, tasks, jobs)) as finished:
+        for place, row in finished:
+            yield place, row or tasks[place].error(WORKER_DIED)
+
+
+def _write(found: Sweep, rows_file: Path | None, plot_file: Path | None) -> None:
+    if rows_file:
+        as_csv = rows_file.suffix.lower() == ".csv"
+        with replacing(rows_file) as file:
+            file.write(found.to_csv() if as_csv else f"{json.dumps(found.to_dict(), indent=2, default=str)}\n")
+    if plot_file:
+        from aiesim.explore.sweeping.plot import to_html
+
+        with replacing(plot_file) as file:
+            file.write(to_html(found))

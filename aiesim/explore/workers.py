@@ -1,0 +1,86 @@
+"""Runs many simulations on this machine's cores, and survives the loss of a worker."""
+
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import TypeVar
+
+from aiesim.analysis.judge import Progress
+from aiesim.api.run import COMPILING
+from aiesim.engine.datapath import compiled_stepper
+from aiesim.errors import InputError
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+MAX_JOBS = 512
+WORKER_DIED = "the worker process died, perhaps for lack of memory."
+_WORTH_WORKERS_SECONDS = 3.0  # of work left; a new process takes about a third of that to load the simulator
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise InputError(f"{jobs} is not a number of jobs.", f"Give one from 1 to {MAX_JOBS}.")
+
+
+def load_simulator(progress: Progress | None) -> None:
+    """Before many runs, so that a first compile is announced, and done once and not in every worker."""
+    compiled_stepper(progress and (lambda: progress(COMPILING, 0)))
+
+
+def describe(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"the run crashed: {type(error).__name__}: {error}"
+
+
+def spread(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int | None
+) -> Generator[tuple[int, Outcome | None], None, None]:
+    """Each task's place with its outcome, as they finish. The outcome is None if the task kills its worker.
+
+    Without `jobs`, tasks run in this process until the rest prove long enough to repay starting workers.
+    """
+    done, started = 0, time.monotonic()
+    while done < len(tasks):
+        left = len(tasks) - done
+        slow = done and (time.monotonic() - started) / done * left > _WORTH_WORKERS_SECONDS
+        if (slow and left > 1) if jobs is None else jobs > 1:
+            import joblib
+
+            if (jobs := jobs or joblib.cpu_count()) > 1:
+                yield from _in_workers(work, dict(enumerate(tasks[done:], done)), max(2, min(jobs, left)))
+                return
+        yield done, work(tasks[done])
+        done += 1
+
+
+def _placed(work: Callable[[Task], Outcome], place: int, task: Task) -> tuple[int, Outcome]:
+    return place, work(task)
+
+
+def _in_workers(
+    work: Callable[[Task], Outcome], left: dict[int, Task], jobs: int
+) -> Iterator[tuple[int, Outcome | None]]:
+    from joblib import Parallel, delayed
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    def attempt(places: list[int]) -> Generator[tuple[int, Outcome], None, bool]:
+        pool = Parallel(jobs, backend="loky", batch_size=1, return_as="generator_unordered")
+        try:
+            finished = pool([delayed(_placed)(work, place, left[place]) for place in places])
+            try:
+                for place, outcome in finished:
+                    del left[place]
+                    yield place, outcome
+            finally:
+                with warnings.catch_warnings(action="ignore"):  # joblib remarks on the tasks that an interrupt drops
+                    finished.close()
+        except TerminatedWorkerError:
+            return False
+        return True
+
+    while left and not (yield from attempt(list(left))):
+        # One death takes down all the workers, so the tasks that may have been running are tried one by one.
+        for suspect in list(left)[:jobs]:
+            if not (yield from attempt([suspect])):
+                del left[suspect]
+                yield suspect, None
