@@ -33,9 +33,11 @@ def _bounded(value: Number) -> Number:
 
 
 def _small(count: Number) -> int:
+    if not isinstance(count, int):
+        raise TypeError
     if abs(count) > MAX_BITS:
         raise OverflowError
-    return operator.index(count)  # type: ignore[arg-type]  # a fraction's TypeError becomes the message
+    return count
 
 
 def _truncated(a: int, b: int) -> int:

@@ -134,6 +134,9 @@ def _explain(error: ErrorDetails, kind: Any, path: list[str | int]) -> tuple[str
     meaning = (fields[location[-1]].description or "") if location and location[-1] in fields else ""
     if isinstance(invalid := context.get("error"), Invalid):
         return (f"{name}: " if name else "") + invalid.cause, invalid.fix
+    if code == "value_error":  # a plain ValueError: its first sentence is the cause, and the rest the fix
+        cause, _, fix = str(invalid).removesuffix(".").partition(". ")
+        return (f"{name}: " if name else "") + f"{cause}.", fix and f"{fix}."
     if code in ("extra_forbidden", "invalid_key"):
         return unknown_key(location[-1], known_keys(kind, location[:-1]), dotted(path[:-1]))
     if code == "missing" and isinstance(location[-1], str):

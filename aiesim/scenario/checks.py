@@ -139,7 +139,7 @@ def _initial_value(buffer: Buffer, given: int | float | tuple[int | float, ...])
     if dtype.is_float:
         import ml_dtypes
 
-        high: float = float(ml_dtypes.finfo(dtype.component).max)
+        high: float = float(ml_dtypes.finfo(dtype.component).max)  # type: ignore[no-untyped-call]
         low, fix = -high, f"Use numbers from {-high:g} to {high:g}."
     else:
         low, high = np.iinfo(dtype.component).min, np.iinfo(dtype.component).max

@@ -21,7 +21,7 @@ def to_yaml(scenario: Scenario, relative_to: Path | None = None) -> str:
         if callable(kernel.function):
             cause = f"kernel {name} runs a Python function, which YAML cannot hold."
             raise InputError(cause, "Set its function to copy or fft.", scenario.where("kernels", name, "function"))
-    tree = {"format": scenario.format} | scenario.model_dump(by_alias=True, exclude_defaults=True)
+    tree: dict[str, Any] = {"format": scenario.format} | scenario.model_dump(by_alias=True, exclude_defaults=True)
     for section in GRAPH_SECTIONS:
         entries = tree.get(section, ())
         for entry in entries.values() if isinstance(entries, dict) else entries:

@@ -125,7 +125,7 @@ def expand_interleave(block: Interleave) -> dict[str, Any]:
     plio = {"dtype": block.dtype, "width": block.plio_width, "clock": block.pl_clock}
     buffer = {"dtype": block.dtype, "shape": shape, "num_buffers": 2}
     port = {"dtype": block.dtype, "size": block.batch * block.points}
-    kernel = {"function": function, "cycles": block.batch * block.kernel.cycles_per_instance}
+    kernel: dict[str, Any] = {"function": function, "cycles": block.batch * block.kernel.cycles_per_instance}
     kernel |= {"inputs": [port], "outputs": [port]} | ({"points": block.points} if function == "fft" else {})
     for lane in range(block.lanes):
         source, sorter, mirror, sink = f"din{lane}", f"in{lane}", f"out{lane}", f"dout{lane}"

@@ -8,7 +8,6 @@ MAX_CONNECTIONS = 50_000
 MAX_NAME = 128
 MAX_PORTS = 64  # of a kernel, on each side
 MAX_PATTERNS = 1024  # in one `read` or `write`
-MAX_RANK = 8
 MAX_INSTANCES = 1 << 16  # of one source
 MAX_FIFO_WORDS = 1 << 20
 MAX_EXTERNAL_BYTES = 1 << 30

@@ -1,6 +1,8 @@
 """Files, overlays and --set values -> a checked Scenario."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from aiesim.errors import InputError, suggest
@@ -11,11 +13,11 @@ from aiesim.scenario.documents import Document, Documents, Overlay, Settings, as
 from aiesim.scenario.interleave import Interleave, expand_interleave
 from aiesim.scenario.limits import Allowance
 from aiesim.scenario.merge import merge
-from aiesim.scenario.model import Scenario, Written
+from aiesim.scenario.model import GRAPH_SECTIONS, Scenario, Written
 from aiesim.scenario.params import mentions, resolve_params
 from aiesim.scenario.repeat import expand_repeats
 
-__all__ = ["Documents", "Overlay", "Settings", "build", "interleave_block", "load", "read_documents"]
+__all__ = ["Documents", "Overlay", "Settings", "build", "data_files", "interleave_block", "load", "read_documents"]
 
 
 def load(scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), set: Settings = ()) -> Scenario:
@@ -32,25 +34,42 @@ def load(scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), set: Se
 def build(documents: Documents, set: Settings = ()) -> Scenario:
     """The second half of `load`, for those who read once and build many times."""
     layers = _substituted(documents + read_settings(set))
-    tree, allowance = Map(documents[0].tree.where), Allowance()
-    short = _merged(layers, "interleave")
+    tree, short = Map(), _merged(layers, "interleave")
     if "interleave" in short:
-        block = validate(Interleave, short["interleave"], short.places["interleave"], ["interleave"])
-        tree = as_tree(expand_interleave(block), short.places["interleave"])
-        tree.where = documents[0].tree.where
-    for layer in layers:
-        patch = layer.tree.copy()
-        patch.pop("interleave", None)
-        tree = merge(tree, patch, layer.folder, allowance)
+        place = short.places["interleave"]
+        tree = as_tree(expand_interleave(validate(Interleave, short["interleave"], place, ["interleave"])), place)
+    tree.where = documents[0].tree.where
+    tree = _laid_over(tree, layers)
     scenario = validate(Scenario, tree)
     scenario._written = Written(tree)
     check(scenario)
     return scenario
 
 
+def data_files(documents: Documents) -> list[Path]:
+    """The files that the documents name, also when they are an overlay or a plan, which cannot be built."""
+    return [
+        Path(os.path.normpath(layer.folder / entry["file"]))
+        for layer in _substituted(documents)
+        for key in GRAPH_SECTIONS
+        if (section := layer.tree.get(key))
+        for entry in (section.values() if isinstance(section, Map) else section)
+        if entry and entry.get("file")
+    ]
+
+
 def interleave_block(documents: Documents, set: Settings = ()) -> Any:
     """The `interleave` block with parameters, overlays and `set` applied, not yet validated; None without one."""
     return _merged(_substituted(documents + read_settings(set)), "interleave").get("interleave")
+
+
+def _laid_over(tree: Map, layers: Documents) -> Map:
+    allowance = Allowance()
+    for layer in layers:
+        patch = layer.tree.copy()
+        patch.pop("interleave", None)
+        tree = merge(tree, patch, layer.folder, allowance)
+    return tree
 
 
 def _merged(documents: Documents, key: str) -> Map:

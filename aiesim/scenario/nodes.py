@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from aiesim.access.spellings import Count, Index, Pattern, Record
+from aiesim.access.spellings import Count, Index, Pattern, Record, Shape
 from aiesim.scenario.fields import DTypeName, Function, Name, PlioWidth, Tile
-from aiesim.scenario.limits import MAX_INSTANCES, MAX_PORTS, MAX_RANK
+from aiesim.scenario.limits import MAX_INSTANCES, MAX_PORTS
 from aiesim.scenario.units import Bandwidth, Duration, Frequency, SampleRate
 
 
@@ -78,7 +78,7 @@ class Buffer(External):
 
     dtype: DTypeName
     """The type of an element."""
-    shape: Annotated[tuple[Count, ...], Field(min_length=1, max_length=MAX_RANK)]
+    shape: Annotated[Shape, Field(min_length=1)]
     """Elements in each dimension, fastest first."""
     num_buffers: Annotated[Count, Field(le=64)] = 1
     """Copies: 2 is ping-pong."""
