@@ -1,0 +1,98 @@
+"""Runs the preprocessor over the user's source, with our headers in place of AMD's."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from aiesim.adf.diagnostics import first_error
+from aiesim.adf.survey import TOP
+from aiesim.adf.toolchain import Finished, execute, find_compiler
+from aiesim.adf.unit import HEADERS, Unit, place
+from aiesim.errors import InputError
+
+MAX_CALLS = 500_000
+MAX_SOURCE_BYTES = 32 << 20
+
+# Headers of the Vitis tools. Ours declare what a graph needs of them, so they are made empty.
+_VITIS = re.compile(r"(adf|aie_api|xrt|experimental|xaiengine|x86sim)[/.].*|(xrt|xil|aie)_\w*\.h(pp)?|xrt\.h|ert\.h")
+_USUAL = (
+    *("adf/new_frontend/adf.h", "adf/stream/types.h", "adf/window/types.h", "adf/io_buffer/io_buffer.h"),
+    *("aie_api/aie_adf.hpp", "aie_api/utils.hpp", "aie_api/operators.hpp"),
+    *("adf/adf_api/XRTConfig.h", "adf/adf_api/AIERuntimeControl.h"),
+)
+_NOT_FOUND = re.compile(
+    r"^(.*?):(\d+):\d+: fatal error: (?:'(.+)' file not found|(.+): No such file or directory)", re.M
+)
+_MAX_MISSING = 40
+
+
+@dataclass
+class Build:
+    """One import's compiler, options and scratch folder."""
+
+    source: Path
+    includes: Sequence[Path]
+    defines: Sequence[str]
+    seconds: float
+    folder: Path
+    compiler: list[str] = field(default_factory=find_compiler)
+    missing: dict[str, InputError] = field(default_factory=dict)  # by the path of the empty file that stands in
+
+    def compile(self, *arguments: str) -> Finished:
+        finished = execute([*self.compiler, "-std=gnu++17", "-w", *arguments], self.seconds)
+        if finished.timed_out:
+            cause = f"the compiler did not finish within {self.seconds:g} s."
+            raise InputError(cause, "Allow more with --timeout.", str(self.source))
+        return finished
+
+    def preprocess(self, top: str | None) -> Unit:
+        """A header that is not found is made empty and noted in `missing`, since it may serve the host alone."""
+        ending, result = self.folder / "top.cpp", self.folder / "preprocessed.ii"
+        ending.write_text(f'#line 1 "--top"\n{construction(top) if top else ""}\n', encoding="utf-8")
+        empty = self.folder / "empty"
+        for usual in _USUAL:
+            _touch(empty / usual)
+        options = [f"-I{folder}" for folder in (HEADERS, empty, *self.includes, self.source.parent)]
+        options += [f"-D{define}" for define in (f"AIESIM_MAX_CALLS={MAX_CALLS}", *self.defines)]
+        options += ["-include", str(HEADERS / "adf.h"), "-include", str(self.source.absolute())]
+        while (finished := self.compile("-E", *options, str(ending), "-o", str(result))).status:
+            lost = _NOT_FOUND.search(finished.errors)
+            if not lost:
+                raise next(iter(self.missing.values()), None) or first_error(finished, str(self.source))
+            name = PurePosixPath(lost[3] or lost[4])
+            error = InputError(f"cannot find the header {name}.", self._where_to_find(name), place(lost[1], lost[2]))
+            if (
+                name.is_absolute()
+                or ".." in name.parts
+                or len(self.missing) == _MAX_MISSING
+                or not _touch(empty / name)
+            ):
+                raise next(iter(self.missing.values()), error)
+            if not _VITIS.fullmatch(str(name)):
+                self.missing[str(empty / name)] = error
+        if result.stat().st_size > MAX_SOURCE_BYTES:
+            cause = f"with its headers, the source is larger than the limit of {MAX_SOURCE_BYTES:,} bytes."
+            raise InputError(cause, "Leave large tables out with a macro and -D.", str(self.source))
+        return Unit.parse(result.read_text(encoding="utf-8", errors="surrogateescape"))
+
+    def _where_to_find(self, name: PurePosixPath) -> str:
+        near = self.source.parent
+        for folder in (*near.glob("*/"), *near.glob("*/*/"), near / "..", *near.glob("../*/")):
+            if os.path.isfile(folder / name):
+                return f"Add -I {os.path.normpath(folder)}."
+        return "Add its folder with -I, as in your aiecompiler command."
+
+
+def construction(top: str) -> str:
+    return f"auto& {TOP} = *new {top}{'' if top.rstrip().endswith((')', '}')) else '()'};"
+
+
+def _touch(path: Path) -> bool:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(exist_ok=False)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,62 @@
+"""Names and values as C++. Whatever a user wrote passes through here, and stays a name, a string or a comment."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from aiesim.access.spellings import Tiling
+from aiesim.device.dtypes import DTYPES
+
+# Members that would hide a method of adf::graph or a type, or that the preprocessor would replace.
+_RESERVED = re.compile(
+    r"init|run|wait|resume|end|update|read|adf|std|aiesim\w*|AIESIM\w*|REGISTER_\w+|_\w*|NULL|NAN|INFINITY|BUFSIZ"
+    r"|E[A-Z0-9]{2,}|M_\w+|\w+_(MAX|MIN)|errno|linux|unix|typeof|restrict|std(in|out|err)|" + "|".join(DTYPES)
+)
+
+
+def fresh(name: str, taken: set[str]) -> str:
+    """`name`, or the nearest one that C++ allows and that is not yet taken. It is taken from then on."""
+    name = f"n_{name.lstrip('_')}_" if _RESERVED.fullmatch(name) else name
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def string(text: str) -> str:
+    """A question mark could begin a trigraph, so it is escaped too."""
+    data = text.encode(errors="surrogateescape")
+    return '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in data) + '"'
+
+
+def comment(text: str) -> str:
+    """A backslash, or its trigraph, would join the next line to the comment."""
+    return "// " + re.sub(r"[^ -\[\]-~]+|\?\?+", " ", text).strip()
+
+
+def number(value: float) -> str:
+    if math.isfinite(value):
+        return repr(value)
+    return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
+
+
+def braced(values: Iterable[object]) -> str:
+    return "{" + ", ".join(map(str, values)) + "}"
+
+
+def tiling(pattern: Tiling) -> list[str]:
+    """The fields are in an order that every release of ADF accepts."""
+    lines = [f".{key} = {braced(getattr(pattern, key))}," for key in ("buffer_dimension", "tiling_dimension", "offset")]
+    if pattern.tile_traversal:
+        loops = [
+            f"    {{.dimension = {t.dimension}, .stride = {t.stride}, .wrap = {t.wrap}}},"
+            for t in pattern.tile_traversal
+        ]
+        lines += [".tile_traversal = {", *loops, "},"]
+    if pattern.repetition != 1:
+        lines.append(f".repetition = {pattern.repetition},")
+    if pattern.phase:
+        lines.append(f".phase = {pattern.phase},")
+    if pattern.boundary_dimension:
+        lines.append(f".boundary_dimension = {braced(pattern.boundary_dimension)},")
+    return ["adf::tiling({", *(f"    {line}" for line in lines), "})"]

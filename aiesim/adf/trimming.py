@@ -1,0 +1,86 @@
+"""Leaves out the code that needs the AI Engine's compiler or the host's libraries, if the graph does not depend on it.
+
+A function's body is replaced by a call that stops the program, so one that the graph does call is never skipped.
+"""
+
+import re
+
+from aiesim.adf.diagnostics import CompileError
+from aiesim.adf.outline import Declaration
+from aiesim.adf.survey import TOP, Survey, is_variable
+from aiesim.errors import InputError
+
+NOT_COMPILED = "not compiled"
+
+_STOP = f'{{ ::aiesim::stop("{NOT_COMPILED}"); }}'
+_PORT_TYPE = re.compile(r"(in|out)put_(\w*buffer(_1d)?|(window|stream|cascade|pktstream)(_\w+)?)|io_buffer")
+_COMPILE_TIME = {"const", "constexpr", "using", "typedef", "enum"}
+
+Edits = dict[tuple[int, int], str]
+
+
+class Trimmer:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.bodies: dict[int, InputError] = {}  # why each body was left out, by its first line
+        self.dropped: dict[str, InputError] = {}  # why each name is no longer declared
+
+    def foreseen(self, survey: Survey) -> Edits:
+        """Kernel bodies and main()."""
+        edits: Edits = {}
+        for d in survey.declarations:
+            if d.name == "main" and not d.scope and "()" in d.head:
+                edits[d.start, d.end] = ""
+            elif d.body and any(map(_PORT_TYPE.fullmatch, d.signature_words)) and not survey.in_graph(d):
+                edits[d.body] = _STOP
+        return edits
+
+    def after(self, errors: list[CompileError], survey: Survey) -> Edits:
+        """What to leave out next. Raises the error if nothing may be."""
+        unit, edits, needed = survey.unit, {}, _needed(survey)
+        refusals = []
+        for error in errors:
+            offset, reported = unit.offset(error.line, error.column), self._reported(error, survey)
+            at = next((d for d in reversed(survey.declarations) if d.start <= offset < d.end), None)
+            if at and at.body and offset >= at.body[0] and unit.text[slice(*at.body)] != _STOP:
+                edits[at.body] = _STOP
+                self.bodies.setdefault(unit.line(at.body[0]), reported)
+            elif at and not (at in needed or at.specialisation or "static_assert" in at.head):
+                edits[at.start, at.end] = ""
+                for name in at.declared:
+                    self.dropped.setdefault(name, reported)
+            else:
+                earlier = self.bodies.get(unit.line(at.body[0])) if at and at.body else None
+                refusals.append(earlier or (_about_top(reported) if at and TOP in at.words else reported))
+        if refusals and not edits:
+            raise refusals[0]
+        return edits
+
+    def _reported(self, error: CompileError, survey: Survey) -> InputError:
+        """An error that follows from what was left out is reported as the first one."""
+        quoted = [name for text in re.findall(r"'([^']*)'", error.message)[:1] for name in text.split("::")]
+        first = next((self.dropped[name] for name in quoted if name in self.dropped), None)
+        return first or error.for_user(survey.unit, self.source)
+
+
+def _needed(survey: Survey) -> set[Declaration]:
+    """What the graph may depend on. Without it, the compiler could quietly use another thing of the same name."""
+    needed = {*survey.roots, *(d for d in survey.declarations if survey.in_graph(d))}
+    words = {word for declaration in needed for word in declaration.words}
+    for d in reversed(survey.declarations):
+        is_global_variable = not d.owner and d.kind == "other" and "()" not in d.head
+        if (is_global_variable or not _COMPILE_TIME.isdisjoint(d.head[:3])) and not words.isdisjoint(d.declared):
+            needed.add(d)
+            words |= d.words
+    # An initialiser that runs before the graph may also change a variable that the graph reads.
+    variables = [d for d in survey.declarations if not d.owner and is_variable(d) and d.start < survey.roots[-1].start]
+    changeable = {name for d in variables if d in needed and _COMPILE_TIME.isdisjoint(d.head) for name in d.declared}
+    changers = {d.name for d in survey.declarations if d.body and not changeable.isdisjoint(d.words)}
+    return needed | {d for d in variables if d.kind == "other" and not d.words.isdisjoint(changeable | changers)}
+
+
+def _about_top(error: InputError) -> InputError:
+    fix = "Name it with its template and constructor arguments, as in --top 'Class<8, int16>(1024)'."
+    return InputError(
+        error.cause.replace("the graph does not compile", "cannot construct the top graph"), fix, error.where
+    )

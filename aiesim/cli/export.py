@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A scenario file, or a bundled name.")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The header to write.")],
+    overlays: Annotated[list[str] | None, typer.Argument(metavar="[OVERLAY]...", help="Files that change it.")] = None,
+    settings: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one value.")] = None,
+) -> None:
+    """Write a scenario as an ADF graph header, with aiesim's placement, ready for your kernels.
+
+    What C++ cannot hold goes in an overlay beside the header. The header has been checked against aiesim import only,
+    not against Vitis.
+    """
+    from aiesim.adf.exporting import export_graph
+
+    exported = export_graph(scenario, output, overlays or (), set=settings or ())
+    print(f"Wrote {output}, with the class {exported.graph}. What C++ cannot hold belongs in {exported.overlay}.")
+    for warning in exported.warnings:
+        print(warning)
