@@ -15,23 +15,37 @@ def command(
     full: Annotated[bool, typer.Option("--full", help="Simulate every cycle of every lane.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write DIR/<sink>.txt as aiesimulator would.")] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report for a browser.")] = None,
+    trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for Perfetto.")] = None,
+    vcd: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for GTKWave.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
 ) -> None:
     """Simulate a design: do the samples arrive in order, and does every instance hold its rate?"""
+    from aiesim.api.reports import check_report_paths, write_html, write_trace, write_vcd
     from aiesim.api.run import run
     from aiesim.cli.progress import showing_progress
 
+    reports = {write: path for write, path in ((write_html, html), (write_trace, trace), (write_vcd, vcd)) if path}
+    check_report_paths(*reports.values())
     with showing_progress() as progress:
         result = run(
             scenario, overlays or (), set=set_ or (), iterations=iterations, full=full, strict=strict, out=out,
-            progress=progress,
+            trace=bool(reports), progress=progress,
         )  # fmt: skip
+    for write, path in reports.items():
+        write(result, path)
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))
     else:
         from rich.console import Console
 
         from aiesim.report.terminal import render
+        from aiesim.report.traces import coverage
 
-        Console(highlight=False).print(render(result))
+        console = Console(highlight=False)
+        console.print(render(result))
+        if reports:
+            console.print(
+                f"\nWrote {', '.join(map(str, reports.values()))}. {coverage(result)}", markup=False, emoji=False
+            )
     raise typer.Exit(0 if result.ok else 1)

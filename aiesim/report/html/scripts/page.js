@@ -1,0 +1,20 @@
+// Starts the parts that this page has.
+
+function chooseTile(chosen, rows) {
+  for (const row of rows) {
+    row.querySelector("button").setAttribute("aria-pressed", row === chosen);
+    document.querySelector(`[data-collisions="${row.dataset.tile}"]`).hidden = row !== chosen;
+  }
+}
+
+const tileRows = [...document.querySelectorAll("[data-tile]")];
+for (const row of tileRows) row.onclick = () => chooseTile(row, tileRows);
+chooseTile(tileRows.toSorted((a, b) => b.dataset.total - a.dataset.total)[0], tileRows);
+
+document.body.addEventListener("pointermove", showTip);
+document.body.addEventListener("click", showTip);
+addEventListener("scroll", () => (byId("tip").hidden = true), { capture: true, passive: true });
+
+if (byId("timeline-canvas")) new Timeline(data.timeline);
+if (byId("backlog")) backlogChart(byId("backlog"), data.timeline.backlog);
+if (byId("buffer-cells")) new BufferView();

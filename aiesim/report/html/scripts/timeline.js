@@ -1,0 +1,220 @@
+// The timeline: a row for each track, zoomed and panned in time, of which only the visible part is drawn.
+
+const STATES = {
+  transferring: "moves words",
+  running: "a call, with its overhead",
+  "memory stall": "lost a bank to another channel",
+  starvation: "waits for words from its stream",
+  backpressure: "waits for room in its stream",
+  "stream stall": "a call waits for one of its streams",
+  "lock stall": "waits for a buffer",
+  idle: "has nothing to do",
+  writing: "the writers hold this copy",
+  full: "written, and waiting for its readers",
+  reading: "the readers hold this copy",
+  free: "waiting for its writers",
+  deadlock: "nothing will ever move again",
+};
+const AXIS = 26;
+const ROW_HEIGHTS = { heading: 26, lock: 14, source: 22, sink: 22, channel: 22, kernel: 22 };
+const FEWEST_CYCLES = 16;
+
+class Timeline {
+  constructor(trace) {
+    this.trace = trace;
+    this.canvas = byId("timeline-canvas");
+    this.scroller = byId("timeline-rows");
+    this.kinds = trace.kinds.map(([state, detail, mix]) => ({ state, detail, mix }));
+    for (const series of trace.series) {
+      series.starts = new Float64Array(series.lengths.length + 1);
+      series.lengths.forEach((length, i) => (series.starts[i + 1] = series.starts[i] + length));
+    }
+    this.group = trace.firstGroup ?? Object.keys(trace.groups)[0];
+    this.listen();
+    this.chooseRows();
+    this.openingView();
+    this.legend();
+  }
+
+  chooseRows() {
+    const pressed = [...document.querySelectorAll("#timeline-kinds [aria-pressed=true]")];
+    const kinds = pressed.flatMap((button) => button.dataset.kinds.split(" "));
+    this.rows = [];
+    for (const track of this.trace.tracks) {
+      if (!kinds.includes(track.kind) || (this.group && track.group !== this.group)) continue;
+      if (!this.group && this.rows.at(-1)?.group !== track.group) {
+        this.rows.push({ kind: "heading", name: `Lane ${track.group}`, group: track.group });
+      }
+      this.rows.push({ ...track, series: this.trace.series[track.series] });
+    }
+    this.tops = [0];
+    for (const row of this.rows) this.tops.push(this.tops.at(-1) + ROW_HEIGHTS[row.kind]);
+    const height = AXIS + this.tops.at(-1) + 2;
+    byId("timeline-extent").style.height = `${height}px`;
+    this.canvas.style.height = `${Math.min(height, this.scroller.clientHeight)}px`;
+    const groups = this.group ? [this.trace.groups[this.group]] : Object.values(this.trace.groups);
+    this.end = Math.max(FEWEST_CYCLES, ...groups.map((group) => group.cycles));
+    this.stuck = groups.some((group) => group.deadlock_at);
+    this.longestName = this.rows.reduce((most, row) => Math.max(most, row.name.length), 8);
+  }
+
+  /** A deadlock is shown whole. Otherwise, as much of the start as leaves the bars wide enough to tell apart. */
+  openingView() {
+    const wanted = Math.max(16, this.canvas.clientWidth / 18) | 0;
+    const spans = this.rows.map((row) => row.series?.starts[wanted] ?? this.end).sort((a, b) => a - b);
+    this.show(0, this.stuck ? this.end : spans[spans.length >> 2]);
+  }
+
+  legend() {
+    const used = new Set(this.kinds.flatMap((kind) => [kind.state, ...kind.mix.map(([state]) => state)]));
+    for (const [state, meaning] of Object.entries(STATES).filter(([state]) => used.has(state))) {
+      const entry = legendEntry(`var(--${state.replace(" ", "-")})`, state);
+      entry.dataset.tip = `${state}\n${meaning}`;
+      byId("timeline-legend").append(entry);
+    }
+  }
+
+  show(start, span = this.span) {
+    this.span = clamp(span, FEWEST_CYCLES, this.end);
+    this.start = clamp(start, 0, this.end - this.span);
+    const pan = byId("timeline-pan");
+    pan.disabled = this.span >= this.end;
+    pan.value = pan.disabled ? 0 : this.start / (this.end - this.span);
+    byId("timeline-range").value = `cycles ${count(this.start)} to ${count(this.start + this.span)}`;
+    this.draw();
+  }
+
+  /** The cycle under `x` stays where it is. Without one, the middle does, or the start of the trace if it is in view. */
+  zoom(factor, x) {
+    const share = x === undefined ? (this.start ? 0.5 : 0) : clamp((x - this.left) / this.plot, 0, 1);
+    const span = clamp(this.span / factor, FEWEST_CYCLES, this.end);
+    this.show(this.start + share * (this.span - span), span);
+  }
+
+  listen() {
+    const { canvas } = this;
+    byId("zoom-in").onclick = () => this.zoom(2);
+    byId("zoom-out").onclick = () => this.zoom(0.5);
+    byId("zoom-all").onclick = () => this.show(0, this.end);
+    byId("timeline-pan").oninput = ({ target }) => this.show(target.value * (this.end - this.span));
+    const refresh = () => (this.chooseRows(), this.show(this.start));
+    for (const button of byId("timeline-kinds").children) {
+      button.onclick = () => (button.setAttribute("aria-pressed", button.getAttribute("aria-pressed") !== "true"), refresh());
+    }
+    const choice = byId("timeline-group");
+    if (choice) {
+      choice.value = this.group;
+      choice.onchange = () => ((this.group = choice.value), refresh());
+    }
+    const onWheel = (event) => {
+      if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 100), event.offsetX);
+      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.panBy(event.deltaX);
+      else return;
+      event.preventDefault();
+    };
+    canvas.addEventListener("wheel", onWheel, { passive: false });
+    canvas.ondblclick = (event) => this.zoom(event.shiftKey ? 1 / 3 : 3, event.offsetX);
+    canvas.onpointerdown = (event) => (canvas.setPointerCapture(event.pointerId), (this.grabbed = event.clientX));
+    canvas.onpointermove = (event) => {
+      if (!canvas.hasPointerCapture(event.pointerId)) return;
+      this.panBy(this.grabbed - event.clientX);
+      this.grabbed = event.clientX;
+    };
+    const keys = {
+      "+": () => this.zoom(2),
+      "=": () => this.zoom(2),
+      "-": () => this.zoom(0.5),
+      ArrowLeft: () => this.panBy(-80),
+      ArrowRight: () => this.panBy(80),
+    };
+    onKeys(canvas, keys);
+    this.scroller.onscroll = () => this.draw();
+    redrawOnChange(canvas, () => this.draw());
+    tipsFor(canvas, (x, y) => this.describe(x, y));
+  }
+
+  panBy(pixels) {
+    this.show(this.start + (pixels / this.plot) * this.span);
+  }
+
+  x(cycle) {
+    return this.left + clamp((cycle - this.start) / this.span, 0, 1) * this.plot;
+  }
+
+  draw() {
+    const { pen, width, height } = surface(this.canvas);
+    const letters = Math.min(this.longestName, 30, Math.floor((width * 0.36) / 6.7));
+    this.left = Math.round(letters * 6.7 + 22);
+    this.plot = width - this.left - 1;
+    const marks = ticks(this.start, this.start + this.span, this.plot / 90);
+    for (const cycle of marks) paint(pen, theme("rule"), Math.round(this.x(cycle)), AXIS, 1, height);
+    const scrolled = this.scroller.scrollTop;
+    for (let i = Math.max(0, lastAtMost(this.tops, scrolled)); i < this.rows.length; i++) {
+      const [row, top] = [this.rows[i], AXIS + this.tops[i] - scrolled];
+      if (top > height) break;
+      this.drawName(pen, row, top + ROW_HEIGHTS[row.kind] / 2, letters);
+      if (row.series) this.drawSeries(pen, row.series, top + 2, ROW_HEIGHTS[row.kind] - 4);
+    }
+    paint(pen, theme("card"), 0, 0, width, AXIS);
+    pen.font = `11px ${theme("sans")}`;
+    write(pen, theme("muted"), "cycle", 10, 11);
+    for (const cycle of marks) {
+      const [x, half] = [this.x(cycle), pen.measureText(count(cycle)).width / 2];
+      write(pen, theme("muted"), count(cycle), Math.min(x, width - half), 11, "center");
+      paint(pen, theme("wire"), Math.round(x), AXIS - 5, 1, 5);
+    }
+  }
+
+  drawName(pen, { name, kind, marked }, middle, letters) {
+    const strong = marked || kind === "heading" || kind === "kernel";
+    pen.font = `${strong ? 700 : 400} ${kind === "lock" ? 10 : 11}px ${theme("mono")}`;
+    const text = name.length > letters && kind !== "heading" ? `…${name.slice(1 - letters)}` : name;
+    const colour = marked ? (this.stuck ? "bad" : "limit") : kind === "lock" ? "muted" : "ink";
+    write(pen, theme(colour), text, kind === "heading" ? 0 : 10, middle + 0.5);
+    const hue = { source: "source", sink: "source", kernel: "kernel", lock: "buffer" }[kind];
+    if (hue) paint(pen, theme(hue), 0, middle - ROW_HEIGHTS[kind] / 2 + 2, 3, ROW_HEIGHTS[kind] - 4);
+  }
+
+  /** Bars narrower than two pixels are added up, so that a zoomed-out row shows the true shares of its states. */
+  drawSeries(pen, { starts, lengths, kinds }, top, height) {
+    pen.font = `10px ${theme("sans")}`;
+    let cycles = {};
+    let first = Math.max(0, lastAtMost(starts, this.start));
+    const flush = (end, gap) => {
+      const [from, to] = [Math.round(this.x(starts[first])), Math.round(this.x(starts[end]))];
+      let y = top + height;
+      for (const state in STATES) {
+        const part = (height * (cycles[state] ?? 0)) / (starts[end] - starts[first]);
+        if (part) paint(pen, theme(state), from, (y -= part), to - from - gap, part);
+      }
+      [cycles, first] = [{}, end];
+    };
+    const perPixel = this.span / this.plot;
+    for (let i = first; i < lengths.length && starts[first] < this.start + this.span; i++) {
+      const { state, detail, mix } = this.kinds[kinds[i]];
+      const wide = lengths[i] >= 2 * perPixel;
+      if (wide && i > first) flush(i, 0);
+      for (const [part, number] of mix.length ? mix : [[state, lengths[i]]]) cycles[part] = (cycles[part] ?? 0) + number;
+      const last = i === lengths.length - 1;
+      if (last || starts[i + 1] - starts[first] >= 2 * perPixel) flush(i + 1, lengths[i] >= 6 * perPixel ? 1 : 0);
+      const [from, to] = [this.x(starts[i]), this.x(starts[i + 1])];
+      const label = state === "deadlock" ? state : /^(call|iteration|BD) \d+( of \d+)?/.exec(wide ? detail : "")?.[0];
+      if (label && height > 14 && to - from > label.length * 5.4 + 8) {
+        write(pen, state === "deadlock" ? theme("on-tone") : DARK_INK, label, from + 4, top + height / 2 + 0.5);
+      }
+    }
+  }
+
+  describe(x, y) {
+    const row = y > AXIS && this.rows[lastAtMost(this.tops, y - AXIS + this.scroller.scrollTop)];
+    if (!row?.series) return null;
+    if (x < this.left) return `${row.name}\n${row.kind}`;
+    const { starts, lengths, kinds } = row.series;
+    const i = lastAtMost(starts, this.start + ((x - this.left) / this.plot) * this.span);
+    if (i >= lengths.length) return `${row.name}\nThe trace of this track ends at cycle ${count(starts.at(-1))}.`;
+    const { state, detail, mix } = this.kinds[kinds[i]];
+    const time = `cycles ${count(starts[i])} to ${count(starts[i + 1])} (${count(lengths[i])}, ${duration(lengths[i])})`;
+    const lines = [`${row.name}: ${state}`, detail || STATES[state], state === "deadlock" ? `from cycle ${count(starts[i])}` : time];
+    return [...lines, ...mix.map(([part, number]) => `${part}: ${plural(number, "cycle")}`)].join("\n");
+  }
+}
