@@ -1,5 +1,6 @@
 """Names what limits a graph's rate."""
 
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -12,6 +13,7 @@ from aiesim.mapping.program import Actor, Channel, Core, Graph, Island, KernelPo
 
 _SATURATED = 0.97  # of the period: what is left is hand-overs
 _TRIALS = 4  # of each kind of relief
+_SHORT_RUNS = 1.05  # times the cycles that the stream alone needs
 _GAIN = 0.005  # less is the noise of bank conflicts
 
 
@@ -31,15 +33,19 @@ def find_bottleneck(island: Island, timing: IslandTiming, number: int, device: D
     graph, seen = island.graphs[number], timing.graphs[number]
     demand = {actor: own.demand for actor, own in zip(graph.actors, seen.actors, strict=True)}
     busiest = max(demand, key=demand.__getitem__)
-    if saturated(seen):
-        return _stage(busiest, island, timing, number, device)
     turns = _turns(graph, demand)
     memories = sorted(turns, key=turns.__getitem__, reverse=True)[:_TRIALS]
-    if memories and turns[memories[0]] >= _SATURATED * seen.period:
+    longest_turn = turns[memories[0]] if memories else 0
+    if saturated(seen):
+        # A stage can be nearly always busy, and yet wait for a single buffer elsewhere.
+        elsewhere = longest_turn > (1 + _GAIN) * demand[busiest] and not _uses(busiest, memories[0], graph)
+        return _buffer(memories[0]) if elsewhere else _stage(busiest, island, timing, number, device)
+    if longest_turn >= _SATURATED * seen.period:
         return _buffer(memories[0])
 
     words = graph.port_words()
-    fanned = [link for link in graph.links if isinstance(link.consumer, KernelPort) or _is_broadcast(link, graph)]
+    branches = Counter(link.producer for link in graph.links)
+    fanned = [link for link in graph.links if isinstance(link.consumer, KernelPort) or branches[link.producer] > 1]
     trials: list[tuple[Bottleneck, list[Change]]] = [(_buffer(m), with_copies(m, m.copies + 1)) for m in memories]
     trials += [(_fifo(k), [(k, "capacity", k.capacity + min(words[k.consumer], 1 << 16))]) for k in fanned[:_TRIALS]]
     periods = [what_if([island], device, changes)[0].graphs[number].period for _, changes in trials]
@@ -50,16 +56,18 @@ def find_bottleneck(island: Island, timing: IslandTiming, number: int, device: D
     return _stage(longest, island, timing, number, device)
 
 
-def _is_broadcast(link: Link, graph: Graph) -> bool:
-    return any(other.producer is link.producer and other is not link for other in graph.links)
+def _uses(actor: Actor, memory: Memory, graph: Graph) -> bool:
+    """Whether an actor's work is one of the buffer's turns."""
+    ports: set[object] = {*memory.writers, *memory.readers}
+    ends = {end for k in graph.links if ports & {k.producer, k.consumer} for end in (k.producer, k.consumer)}
+    own = [port for kernel in actor.kernels for port in kernel.ports] if isinstance(actor, Core) else [actor]
+    return not ports.union(ends).isdisjoint(own)
 
 
 def _turns(graph: Graph, demand: dict[Actor, Fraction]) -> dict[Memory, Fraction]:
     """The cycles an iteration that each buffer's writing and reading take, spread over its copies."""
-    held: dict[object, Fraction] = {
-        port: demand[core] for core in graph.cores for k in core.kernels for port in k.ports
-    }
-    own = held | {actor: cycles for actor, cycles in demand.items()}
+    own = dict[object, Fraction](demand.items())
+    own |= {port: demand[core] for core in graph.cores for kernel in core.kernels for port in kernel.ports}
     held = dict(own)
     for link in graph.links:  # a channel goes no faster than the other end of its stream
         for end, other in (link.producer, link.consumer), (link.consumer, link.producer):
@@ -97,6 +105,9 @@ def _stage(actor: Actor, island: Island, timing: IslandTiming, number: int, devi
             return Bottleneck(kernel.name, f"its core, {actor.name}, computes for {cycles}", "Give it its own core.")
         if kernel_cycles(kernel, device) > kernel.calls * (kernel.cycles + _overhead(kernel.ports, device)):
             return Bottleneck(kernel.name, f"its streams move one word a cycle, for {cycles}", "Use buffer ports.")
+        if kernel.cycles < _overhead(kernel.ports, device):
+            reason = f"it spends {cycles}, most of them entering calls and taking locks"
+            return Bottleneck(kernel.name, reason, "Give it larger blocks, in fewer calls.")
         return Bottleneck(
             kernel.name, f"it computes for {cycles}", "Shorten its cycles, or share its work among more kernels."
         )
@@ -114,6 +125,9 @@ def _stage(actor: Actor, island: Island, timing: IslandTiming, number: int, devi
         return Bottleneck(
             actor.name, reason, "Read longer contiguous runs, change a stride, or move a buffer to another tile."
         )
+    if seen.moving * device.stream_words > _SHORT_RUNS * actor.words:
+        reason = f"it takes {cycles} for {actor.words:,} words, because its runs or its BDs are short"
+        return Bottleneck(actor.name, reason, "Move longer contiguous runs, in larger blocks.")
     return Bottleneck(actor.name, f"its stream runs at the full rate, for {cycles}", "Spread the data over more ports.")
 
 

@@ -1,10 +1,11 @@
 """Whether a real-time port holds its rate for ever, and loses nothing on the way."""
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 
 from aiesim.analysis.bottleneck import Bottleneck
-from aiesim.analysis.phrases import duration, listed, plural, rate
+from aiesim.analysis.phrases import duration, listed, plural, rate, rates_apart
 from aiesim.analysis.result import Budget, Check, Instances
 from aiesim.engine.observation import Backlog
 from aiesim.errors import Problem
@@ -42,22 +43,24 @@ def judge_budget(
     )
     each = f"each of the {len(shares)} instances of {name}" if len(shares) > 1 else name
     first = "the first sample is lost" if endpoint.sends else "it first underruns"
-    when = f"{first} after {duration(loss)}" if loss is not None else f"{first} once the buffers have filled"
+    when = f"{first} after {duration(loss)}" if loss is not None else f"{first} once the buffers no longer hide that"
     if backlog.grows:
         limit = bottleneck()
-        digits = next((n for n in range(5, 12) if rate(required * held, n) != rate(required, n)), 12)
-        cause = f"{each} gets {rate(required * held, digits)} of the {rate(required)} required, and {when}."
+        gets, needs = rates_apart(required * held, required)
+        cause = f"{each} gets {gets} of the {needs} required, and {when}."
         cause += f" The limit is {limit.name}: {limit.reason}."
         fix = limit.fix
     elif overruns:
         has = f"has one of {port.pace.fifo_beats:,}" if port.pace.fifo_beats else "has none"
         cause = f"{name} holds {rate(required)} on average, but needs a PL FIFO of {plural(backlog.beats, 'beat')} "
         cause += f"and {has}, so {when}."
-        fix = f"Put that FIFO in the PL, and state it with fifo_depth: {backlog.beats}."
+        filled = "" if endpoint.sends else ", let it fill before it starts"
+        fix = f"Put that FIFO in the PL{filled}, and state it with fifo_depth: {backlog.beats} on {name}."
     elif met < len(shares):
         short = [instance for instance, share in enumerate(shares) if share < 1]
-        cause = f"only {min(shares):.1%} of the samples of {name} instance {listed(short)} reach a kernel or sink."
-        fix = "Make the read patterns cover all that is written."
+        percent = math.floor(min(shares) * 1000) / 10
+        cause = f"only {percent:g}% of the samples of {name} instance {listed(short)} reach a kernel or sink."
+        fix = "Make the read patterns cover all that is written, and write no cell twice."
     else:
         fifo = f"a PL FIFO of {plural(backlog.beats, 'beat')}" if backlog.beats else "no PL FIFO"
         return budget, Check("budget", name, True, f"{each} holds {rate(required)}, and needs {fifo}")

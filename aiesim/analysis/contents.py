@@ -39,7 +39,8 @@ def check_contents(
     part = part_bytes(graph)
     runs = [Contiguous(e, graph, part) for e in expectations if e.stated.contiguous]
     copies = [SameAs(e, graph, part) for e in expectations if e.stated.same_as]
-    references = [Reference(e, graph) for e in expectations if e.stated.file]
+    whole = not scenario.iterations and any(endpoint.values is not None for endpoint in graph.endpoints)
+    references = [Reference(e, graph, whole) for e in expectations if e.stated.file]
     taps: dict[Place, list[Tap]] = {place: [listener] for place, listener in listeners.items()}
     orders: list[Contiguous | SameAs] = [*runs, *copies]
     for place, tap in [

@@ -6,7 +6,7 @@ from aiesim.analysis.upstream import Upstream
 from aiesim.device.dtypes import DType
 from aiesim.engine.dataflow import Place
 from aiesim.errors import InputError
-from aiesim.mapping.program import Channel, Endpoint, Graph, KernelPort, PlPort, Program
+from aiesim.mapping.program import Channel, Endpoint, Graph, KernelPort, Memory, PlPort, Program
 from aiesim.scenario.model import Expectation, Scenario
 from aiesim.scenario.ports import resolve_ports
 
@@ -35,9 +35,7 @@ def resolve(scenario: Scenario, program: Program) -> dict[Graph, list[Expected]]
     upstreams = {graph: Upstream(graph) for graph in expected}
 
     def find(text: str, where: str) -> tuple[Place, DType]:
-        place = named.get(text) or program.ports.get(wiring.name(wiring.port(text, where)))
-        if place is None:
-            raise InputError(f"{text} is a run-time parameter, so no samples pass it.", "Name another port.", where)
+        place = named.get(text) or program.ports[wiring.name(wiring.port(text, where))]
         holder = (
             endpoints[place] if isinstance(place, PlPort) else place.memory if isinstance(place, Channel) else place
         )
@@ -46,11 +44,8 @@ def resolve(scenario: Scenario, program: Program) -> dict[Graph, list[Expected]]
     for number, stated in enumerate(scenario.expect):
         where = scenario.where("expect", number)
         place, dtype = find(stated.at, where)
-        sink = next((e for holder, e in endpoints.items() if holder is place and not e.sends), None)
-        one = Expected(stated, where, place, dtype, sink)
-        if not sink and (stated.file or stated.max_latency):
-            cause = f"file and max_latency are checked at a sink, and {stated.at} is not one."
-            raise InputError(cause, "Name the sink that follows it.", where)
+        endpoint = endpoints.get(place) if isinstance(place, PlPort | Memory) else None
+        one = Expected(stated, where, place, dtype, None if endpoint is None or endpoint.sends else endpoint)
         if stated.same_as:
             one.reference, one.reference_dtype = find(stated.same_as, where)
         if stated.same_as or stated.contiguous:

@@ -1,23 +1,24 @@
 """Rates, latencies and loads, from an island's timing."""
 
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
+from aiesim.analysis.bottleneck import Bottleneck
 from aiesim.analysis.expectations import Expected
-from aiesim.analysis.phrases import duration
-from aiesim.analysis.result import ChannelFigures, Check, Collision, Latency, PortFigures, TileFigures
+from aiesim.analysis.phrases import apart, duration
+from aiesim.analysis.result import ChannelFigures, Check, Latency, PortFigures
 from aiesim.analysis.upstream import Upstream
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.islands import first_column
-from aiesim.engine.observation import GraphTiming, IslandTiming
+from aiesim.engine.observation import GraphTiming
 from aiesim.errors import InputError, Problem
-from aiesim.mapping.program import Channel, Endpoint, Graph, Memory, PlPort, Program
+from aiesim.mapping.program import Channel, Endpoint, Graph, Memory, PlPort
 
 
 class Figures:
     def __init__(self, graph: Graph, timing: GraphTiming, clock: Fraction) -> None:
         self.graph, self.timing, self.clock = graph, timing, clock
         self.place = {actor: number for number, actor in enumerate(graph.actors)}
-        self.upstream = Upstream(graph)
+        self.upstream, self.words = Upstream(graph), graph.port_words()
 
     def mb_per_s(self, words: int, cycles: Fraction) -> float:
         return float(words * WORD_BYTES * self.clock / cycles / 10**6)
@@ -54,33 +55,36 @@ class Figures:
             shares.append(float(min(cycles, rest) / self.timing.period))
             rest -= min(cycles, rest)
         moving, memory, lock, stream = shares
-        direction, starved, held_up = ("S2MM", stream, 0.0) if channel.writes else ("MM2S", 0.0, stream)
-        return ChannelFigures(
-            channel.memory.tile, direction, channel.number, channel.bds, moving, lock, starved, held_up, memory
-        )  # type: ignore[arg-type]
+        tile, number, bds = channel.memory.tile, channel.number, channel.bds
+        if channel.writes:
+            return ChannelFigures(tile, "S2MM", number, bds, moving, lock, stream, 0.0, memory)
+        return ChannelFigures(tile, "MM2S", number, bds, moving, lock, 0.0, stream, memory)
 
-    def checks(self, expected: Expected) -> list[Check]:
-        stated, place, found = expected.stated, expected.place, []
-
-        def add(kind: str, ok: bool, text: str, fix: str) -> None:
-            problem = Problem(kind, f"{text}.", fix, place.name, expected.where)
-            found.append(Check(kind, place.name, True, text) if ok else Check.failed(problem))
-
+    def checks(self, expected: Expected, limit: Callable[[], Bottleneck]) -> Iterator[Check]:
+        stated, place, at = expected.stated, expected.place, expected.place.name
         if stated.min_mb_per_s:
-            words = place.words * place.fills if isinstance(place, Memory) else self.graph.port_words()[place]
+            words = place.words * place.fills if isinstance(place, Memory) else self.words[place]
             steady = self.mb_per_s(words, self.timing.period)
-            text = f"{place.name} sustains {steady:.6g} MB/s, and at least {stated.min_mb_per_s:g} MB/s is expected"
-            add("rate", steady >= stated.min_mb_per_s, text, "Relieve the bottleneck.")
+            has, least = apart(steady, stated.min_mb_per_s, lambda value, digits: f"{value:.{digits}g} MB/s", 6)
+            text = f"{at} sustains {has}, and at least {least} is expected"
+            if steady >= stated.min_mb_per_s:
+                yield Check("rate", at, True, text)
+            else:
+                cause = f"{text}. The limit is {limit().name}: {limit().reason}."
+                yield Check.failed(Problem("rate", cause, limit().fix, at, expected.where))
         if stated.max_latency is not None and expected.sink:
             # Once the timing repeats, the judged iterations stand for all.
             seconds = self._latencies(expected.sink, (*range(self.timing.judged), self.graph.iterations - 1))
             if not seconds:
-                raise InputError(
-                    f"no source feeds {place.name}, so it has no latency.", "Remove max_latency.", expected.where
-                )
-            text = f"the latency at {place.name} reaches {duration(max(seconds))}, and at most {duration(stated.max_latency)} is expected"
-            add("latency", max(seconds) <= stated.max_latency, text, "Use smaller buffers, or relieve the bottleneck.")
-        return found
+                cause = f"no source feeds {at}, so it has no latency."
+                raise InputError(cause, "Remove max_latency.", expected.where)
+            has, most = apart(max(seconds), stated.max_latency, duration, 4)
+            text = f"the latency at {at} reaches {has}, and at most {most} is expected"
+            if max(seconds) <= stated.max_latency:
+                yield Check("latency", at, True, text)
+            else:
+                fix = "Use smaller blocks or faster kernels. A source with no sample_rate keeps every buffer full."
+                yield Check.failed(Problem("latency", f"{text}.", fix, at, expected.where))
 
 
 def stuck_port(endpoint: Endpoint, graph: Graph, timing: GraphTiming) -> PortFigures:
@@ -97,38 +101,3 @@ def moved_words(endpoint: Endpoint, graph: Graph, timing: GraphTiming) -> int:
         return holder.words * min(stuck.released[graph.actors.index(actor)] for actor in endpoint.actors)
     link = next(n for n, link in enumerate(graph.links) if holder in (link.producer, link.consumer))
     return stuck.sent[link] if endpoint.sends else stuck.taken[link]
-
-
-def tile_figures(program: Program, timings: list[IslandTiming]) -> list[TileFigures]:
-    conflicts: dict[tuple[int, int], list[float]] = {}
-    collisions: dict[tuple[int, int], list[Collision]] = {}
-    for island, timing in zip(program.islands, timings, strict=True):
-        west, actors = first_column(island), [graph.actors for graph in island.graphs]
-        conflicts |= {(west + column, row): banks for (column, row), banks in timing.conflicts.items()}
-        for pair, count in sorted(timing.collisions.items(), key=lambda item: -item[1]):
-            loser, winner = (actors[graph][actor] for graph, actor in pair)
-            assert isinstance(loser, Channel) and loser.memory.site
-            tile = loser.memory.site.column, loser.memory.site.row
-            collisions.setdefault(tile, []).append(Collision(loser.name, winner.name, count))
-    sites = {memory.name: memory.site for graph in program.graphs() for memory in graph.memories if memory.site}
-    size, figures = program.device.memory.memory_bytes, []
-    for use in program.tiles:
-        tile = use.column, use.row
-        addresses = {
-            name: sites[name].address * WORD_BYTES + (sites[name].column - use.column) * size for name in use.buffers
-        }
-        banks = tuple(conflicts.get(tile, [0.0] * program.device.banks))
-        figures.append(
-            TileFigures(
-                *tile,
-                addresses,
-                use.bytes,
-                use.s2mm,
-                use.mm2s,
-                use.bds,
-                use.locks,
-                banks,
-                tuple(collisions.get(tile, ())),
-            )
-        )
-    return figures

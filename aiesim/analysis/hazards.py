@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Transfer
 from aiesim.analysis.phrases import plural
+from aiesim.analysis.result import Check, Result
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.dataflow import addresses
+from aiesim.engine.fills import addresses
+from aiesim.engine.observation import GraphTiming
 from aiesim.errors import Problem
-from aiesim.mapping.program import Channel, KernelPort, Memory
+from aiesim.mapping.channels import channels_of
+from aiesim.mapping.program import Channel, Graph, KernelPort, Memory
 from aiesim.scenario.model import Scenario
 
 Passes = tuple[Transfer | None, ...]  # None: a kernel, which may touch every cell
@@ -30,6 +33,8 @@ def _passes(ports: list[Channel | KernelPort]) -> Passes:
 
 
 def find_hazards(memory: Memory) -> Hazards:
+    if len(memory.writers) < 2 and not any(channel.patterned for channel in channels_of([memory])):
+        return Hazards(None, (), None)
     initialised = memory.initial is not None or not memory.writers
     return _hazards(_passes(memory.writers), _passes(memory.readers), memory.words, initialised)
 
@@ -60,29 +65,38 @@ def _cell(memory: Memory, word: int, scenario: Scenario) -> str:
     return f"cell {element} of {memory.name}" + (f" (at {coordinates}, dimension 0 first)" if len(shape) > 1 else "")
 
 
-def two_writers(memory: Memory, hazards: Hazards, scenario: Scenario) -> Problem:
-    assert hazards.shared
-    first, second = (memory.writers[number] for number in hazards.shared[:2])
-    cause = f"{first.name} and {second.name} both write {_cell(memory, hazards.shared[2], scenario)}, so they race."
-    where = second.where if isinstance(second, Channel) else memory.where
-    return Problem("hazard", cause, "Give each writer its own part of the buffer, with `offset`.", second.name, where)
+def unwritten_readers(graph: Graph) -> list[Channel]:
+    readers = [m.readers[number] for m in graph.memories for number, _, _ in find_hazards(m).unwritten]
+    return [reader for reader in readers if isinstance(reader, Channel)]
 
 
-def unwritten_read(
-    memory: Memory, reader: Channel | KernelPort, word: int, cycle: int | None, scenario: Scenario
-) -> Problem:
-    cell = _cell(memory, word, scenario)
-    if isinstance(reader, KernelPort):
-        cause = f"nothing writes {cell}, so the kernel must not read it."
-        return Problem("hazard", cause, "Check the `write` pattern of its connection.", reader.name, memory.where)
-    cause = f"{reader.name} reads {cell}{'' if cycle is None else f' in cycle {cycle}'}, but nothing has written it."
-    fix = "Make the write patterns cover it, keep the read within them, or give the buffer an initial_value."
-    return Problem("hazard", cause, fix, reader.name, reader.where)
+def check_hazards(graph: Graph, timing: GraphTiming, scenario: Scenario, result: Result) -> None:
+    for memory in graph.memories:
+        found = find_hazards(memory)
+        if found.shared:
+            first, second = (memory.writers[number] for number in found.shared[:2])
+            assert isinstance(second, Channel)
+            cell = _cell(memory, found.shared[2], scenario)
+            cause = f"{first.name} and {second.name} both write {cell}, so they race."
+            fix = "Give each writer its own part of the buffer, with `offset`."
+            result.checks.append(Check.failed(Problem("hazard", cause, fix, second.name, second.where)))
+        for number, place, word in found.unwritten:
+            reader, cell = memory.readers[number], _cell(memory, word, scenario)
+            if isinstance(reader, KernelPort):  # which cells a kernel reads is not known
+                cause, fix = f"nothing writes {cell}, so the kernel must not read it.", "Check its `write` pattern."
+                result.warnings.append(str(Problem("hazard", cause, fix, reader.name, memory.where)))
+                continue
+            logs = timing.actors[graph.actors.index(reader)].logs
+            when = f" in cycle {int(logs[0][place]):,}" if logs and place < len(logs[0]) else ""
+            cause = f"{reader.name} reads {cell}{when}, but nothing has written it."
+            fix = "Make the write patterns cover it, keep the read within them, or give the buffer an initial_value."
+            result.checks.append(Check.failed(Problem("hazard", cause, fix, reader.name, reader.where)))
 
 
 def never_read(memory: Memory, hazards: Hazards, scenario: Scenario) -> Problem:
     assert hazards.unread
     words, first = hazards.unread
     samples = plural(words * WORD_BYTES // memory.dtype.bytes, "sample")
-    cause = f"each fill of {memory.name} has {samples} written and never read, the first in {_cell(memory, first, scenario)}."
+    cell = _cell(memory, first, scenario)
+    cause = f"each fill of {memory.name} has {samples} written and never read, the first in {cell}."
     return Problem("hazard", cause, "Make the read patterns cover all that is written.", memory.name, memory.where)

@@ -15,7 +15,8 @@ from aiesim.mapping.program import Endpoint, Graph
 
 
 class Reference:
-    def __init__(self, expected: Expected, graph: Graph) -> None:
+    def __init__(self, expected: Expected, graph: Graph, whole: bool) -> None:
+        """With `whole`, the run covers all of its input, so it must give all of the reference."""
         assert expected.sink and expected.stated.file
         self.expected, self.path, dtype = expected, expected.stated.file, expected.dtype
         data = read_plio(self.path, dtype, None, where=expected.where)
@@ -25,6 +26,7 @@ class Reference:
             cause = f"the reference for {expected.sink.name} is too short: it has {has}, and the run gives {needs}."
             raise InputError(cause, "Add samples, or run fewer iterations.", f"{self.path}:{data.lines}")
         self.values, self.checked, self.failure = data.values[:count], 0, ""
+        self.whole, self.samples = whole, len(data.values) // dtype.components
 
     def arrive(self, words: Words) -> None:
         dtype, tolerance = self.expected.dtype, self.expected.stated.tolerance
@@ -48,8 +50,16 @@ class Reference:
         if self.failure:
             fix = "Check the patterns and each kernel's function, or allow a `tolerance`."
             return Check.failed(Problem("values", self.failure, fix, at, self.expected.where))
-        samples = plural(self.checked // self.expected.dtype.components, "sample")
-        return Check("values", at, True, f"{samples} match {self.path.name}")
+        checked = self.checked // self.expected.dtype.components
+        if checked == self.samples:
+            return Check("values", at, True, f"{plural(checked, 'sample')} match {self.path.name}")
+        if not self.whole:
+            return Check(
+                "values", at, True, f"the first {checked:,} of {self.samples:,} samples match {self.path.name}"
+            )
+        cause = f"the whole input gives {plural(checked, 'sample')} at {at}, but {self.path.name} has {self.samples:,}."
+        fix = "Check the port sizes and patterns, or state `iterations` to compare only the start."
+        return Check.failed(Problem("values", cause, fix, at, self.expected.where))
 
 
 class Reach:

@@ -1,8 +1,13 @@
 """The verdict's one line: what holds or does not, how sure that is, and what was not checked."""
 
-from aiesim.analysis.phrases import listed, plural, rate
+from collections.abc import Iterator
+
+from aiesim.analysis.expectations import Expected
+from aiesim.analysis.phrases import listed, plural, rate, rates_apart
 from aiesim.analysis.result import Result
+from aiesim.analysis.upstream import Upstream
 from aiesim.device.model import Device
+from aiesim.engine.fills import addresses
 from aiesim.mapping.program import Endpoint, Graph
 from aiesim.scenario.model import Scenario
 
@@ -15,67 +20,101 @@ _FAILURES = {
     "latency": "a latency is too long",
     "warning": "there are warnings, and the run is strict",
 }
+_SUCCESSES = {
+    "order": "samples arrive in order",
+    "values": "values match the reference",
+    "rate": "the expected rates are reached",
+    "latency": "latency is within its limit",
+}
 
 
-def unchecked(scenario: Scenario, graphs: list[Graph], ordered: set[Endpoint], rated: set[Graph]) -> list[str]:
-    sources = [endpoint for graph in graphs for endpoint in graph.endpoints if endpoint.sends]
-    unrated = [
-        (graph.endpoints or graph.kernels)[0].name
-        for graph in graphs
-        if graph not in rated and (graph.endpoints or graph.kernels)
-    ]
+def unchecked(
+    scenario: Scenario,
+    graphs: list[Graph],
+    ordered: set[Endpoint],
+    rated: set[Graph],
+    expected: dict[Graph, list[Expected]],
+) -> list[str]:
+    """`ordered` has the sources that an order check has seen, and `rated` the graphs with a rate to hold."""
     found = []
-    if not ordered or (unordered := [source.name for source in sources if source not in ordered]):
-        found.append(f"order of {listed(unordered, 3)}" if ordered else "order")
-    if not rated or unrated:
-        found.append(f"rate of {listed(unrated, 3)}" if rated else "rate")
+    if not ordered:
+        found.append("order")
+    elif unordered := [e.name for graph in graphs for e in graph.endpoints if e.sends and e not in ordered]:
+        found.append(f"order of {listed(unordered, 3)}")
+    checked = [graph for graph in graphs if ordered.intersection(graph.endpoints)]
+    if loose := [name for graph in checked for name in _unchecked_patterns(graph, expected[graph])]:
+        found.append(f"order through {listed(loose, 3)}")
+    if not rated:
+        found.append("rate")
+    elif unrated := [(graph.endpoints or graph.kernels)[0].name for graph in graphs if graph not in rated]:
+        found.append(f"rate of {listed(unrated, 3)}")
     if free := [name for name, kernel in scenario.kernels.items() if kernel.cycles is None]:
         found.append(f"kernel time (cycles is 0 by default for {listed(sorted(free), 3)})")
     return [*found, "routing"]
 
 
+def _unchecked_patterns(graph: Graph, expected: list[Expected]) -> list[str]:
+    """The ports that reorder samples where neither an order check nor a reference file would notice."""
+    covered: set[object] = {channel for one in expected for channel in one.channels}
+    for one in expected:
+        if one.stated.file:
+            covered.update(Upstream(graph).of(one.place, "all"))
+    loose = [channel for channel in graph.channels if channel.patterned and channel not in covered]
+    return [channel.name for channel in loose if addresses(channel.transfer, channel.memory.words) is not None]
+
+
 def headline(result: Result, device: Device) -> str:
-    instances, failed = result.instances, list(dict.fromkeys(c.kind for c in result.checks if not c.ok))
-    held = ""
-    if instances.required_msps is not None and result.steady_state:
-        rates = {
-            result.budgets[name].required_msps
-            for name, p in result.ports.items()
-            if p.direction == "in" and name in result.budgets
-        }
-        held = (
-            f"{instances.met} of {plural(instances.count, 'instance')} {'holds' if instances.count == 1 else 'hold'} "
-        )
-        held += rate(instances.required_msps * 1e6) if len(rates) == 1 else "their rates"
     if result.verdict == "illegal":
-        text = f"{device.name} cannot run this design."
+        text = f"{device.name} cannot run this design"
     elif result.verdict == "deadlock":
-        text = (
-            f"{listed(result.deadlock, 4)} {'wait for each other' if len(result.deadlock) > 1 else 'waits for itself'}."
-        )
-    elif result.verdict == "fail":
-        text = "; ".join(_FAILURES[kind] for kind in failed)
-        if "budget" in failed and held and instances.met != instances.count:
-            text += f": {held}"
-            if instances.slowest_msps is not None and instances.slowest_msps != instances.required_msps:
-                text += f", and the slowest gets {rate(instances.slowest_msps * 1e6)}"
-        text += "."
+        waits = "wait for each other" if len(result.deadlock) > 1 else "waits for itself"
+        text = f"{listed(result.deadlock, 4)} {waits}"
     else:
-        parts = [f"{held} ({rate((instances.total_msps or 0) * 1e6)} in all)" if instances.count > 1 else held] * bool(
-            held
-        )
-        parts += ["samples arrive in order"] * any(check.kind == "order" for check in result.checks)
-        parts += ["values match the reference"] * any(check.kind == "values" for check in result.checks)
-        text = f"{'; '.join(parts) or 'the graph runs for ever'}."
-    return f"{result.verdict.upper()}: {text}{_doubt(result, device)} Not checked: {', '.join(result.unchecked)}."
+        text = "; ".join(_successes(result) if result.ok else _failures(result)) or "the graph runs for ever"
+    return f"{result.verdict.upper()}: {text}.{_doubt(result, device)} Not checked: {', '.join(result.unchecked)}."
+
+
+def _held(result: Result) -> str:
+    instances = result.instances
+    assert instances.required_msps
+    rates = {budget.required_msps for name, budget in result.budgets.items() if result.ports[name].direction == "in"}
+    held = f"{instances.met} of {plural(instances.count, 'instance')} {'holds' if instances.count == 1 else 'hold'}"
+    return f"{held} {rate(instances.required_msps * 1e6) if len(rates) == 1 else 'their rates'}"
+
+
+def _successes(result: Result) -> Iterator[str]:
+    instances = result.instances
+    if instances.required_msps and instances.total_msps:
+        yield _held(result) + (f" ({rate(instances.total_msps * 1e6)} in all)" if instances.count > 1 else "")
+    if sinks := [name for name in result.budgets if result.ports[name].direction == "out"]:
+        yield f"{listed(sinks, 3)} never {'underrun' if sinks[1:] else 'underruns'}"
+    kinds = {check.kind for check in result.checks}
+    yield from (text for kind, text in _SUCCESSES.items() if kind in kinds)
+
+
+def _failures(result: Result) -> Iterator[str]:
+    instances = result.instances
+    for kind in dict.fromkeys(check.kind for check in result.checks if not check.ok):
+        text = _FAILURES[kind]
+        if kind == "budget" and instances.required_msps and instances.met != instances.count:
+            text += f": {_held(result)}"
+            if instances.slowest_msps is not None and instances.slowest_msps != instances.required_msps:
+                slowest, _ = rates_apart(instances.slowest_msps * 1e6, instances.required_msps * 1e6)
+                text += f", and the slowest gets {slowest}"
+        yield text
 
 
 def _doubt(result: Result, device: Device) -> str:
     margins = [budget.margin for budget in result.budgets.values()]
+    for one in result.scenario.expect if result.scenario else ():
+        if one.min_mb_per_s and one.at in result.ports:
+            margins.append(result.ports[one.at].mb_per_s / one.min_mb_per_s - 1)
     if not margins or result.verdict in ("illegal", "deadlock"):
         return ""
-    if not device.validated_error:
-        return f" The margin is {min(margins):.1%}, but the timing of {device.name} has not been validated."
-    if abs(min(margins)) < device.validated_error:
-        return f" The margin, {min(margins):.1%}, is smaller than the model's validated error of {device.validated_error:.0%}."
+    margin, error = min(margins), device.validated_error
+    shown = f"{margin:.1%}" if not margin or abs(margin) >= 0.001 else f"{margin * 100:.1g}%"
+    if not error:
+        return f" The margin is {shown}, but the timing of {device.name} has not been validated."
+    if abs(margin) < error:
+        return f" The margin, {shown}, is smaller than the model's validated error of {error:.0%}."
     return ""

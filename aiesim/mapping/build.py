@@ -12,7 +12,7 @@ from aiesim.mapping.feeds import feed
 from aiesim.mapping.graphs import connected, find_graphs
 from aiesim.mapping.netlist import Netlist, Node
 from aiesim.mapping.pacing import array_clock
-from aiesim.mapping.placement import Placer
+from aiesim.mapping.placement import place
 from aiesim.mapping.program import Island, Program
 from aiesim.mapping.resources import check_clock, check_columns, check_interface
 from aiesim.mapping.streams import size_link
@@ -31,7 +31,7 @@ def map_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None = No
     graphs = [] if program.problems else find_graphs(netlist)
     if program.problems:
         return program
-    Placer(netlist).place(graphs)
+    place(graphs, netlist)
     check_columns(graphs, netlist)
     check_interface(graphs, netlist)
     check_compute(graphs, netlist)

@@ -1,9 +1,13 @@
 """Numbers the DMA channels of one memory tile so that each pool of BDs suffices."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from aiesim.device.model import Device
 from aiesim.mapping.program import Channel, Memory
+
+
+def channels_of(memories: Iterable[Memory]) -> list[Channel]:
+    return [port for memory in memories for port in (*memory.writers, *memory.readers) if isinstance(port, Channel)]
 
 
 def our_bds(channel: Channel) -> int:
@@ -13,6 +17,11 @@ def our_bds(channel: Channel) -> int:
 def compiler_bds(channel: Channel) -> int:
     """What AMD's compiler will probably use. Its count is for two copies, even of a single buffer."""
     return max(channel.bds, channel.compiler_bds * max(2, channel.memory.copies) // 2)
+
+
+def cautious_bds(device: Device) -> Callable[[Channel], int]:
+    """The compiler's count, up to a whole pool. A port that needs more has a warning of its own."""
+    return lambda channel: max(channel.bds, min(compiler_bds(channel), device.memory.pool_bds))
 
 
 def number_channels(

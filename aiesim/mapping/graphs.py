@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 from aiesim.errors import InputError
-from aiesim.mapping.kernels import core_of
+from aiesim.mapping.channels import channels_of
 from aiesim.mapping.netlist import Edge, Netlist, Node
-from aiesim.mapping.program import Channel, Core, Graph, Kernel, Memory, PlPort
+from aiesim.mapping.program import Core, Graph, Kernel, Memory, PlPort
 from aiesim.mapping.rates import balance
 from aiesim.mapping.turns import order_turns
 
@@ -49,7 +49,7 @@ def find_graphs(netlist: Netlist) -> list[Graph]:
     cores: dict[object, Core] = {}
     for kernel in edges:
         if isinstance(kernel, Kernel):
-            core = cores.setdefault(core_of(kernel.name, netlist.scenario.kernels[kernel.name]), Core([], [0]))
+            core = cores.setdefault(netlist.seats[kernel.name], Core([], [0]))
             core.kernels.append(kernel)
             joins.append((core.kernels[0], kernel))
     led_by = {core.kernels[0]: core for core in cores.values()}
@@ -88,7 +88,7 @@ def _graph(nodes: list[Node], led_by: dict[Kernel, Core], edges: dict[Node, list
             memories |= {port.memory: None for port in node.ports if port.memory}
             graph.cores += [led_by[node]] if node in led_by else []
     graph.memories = list(memories)
-    graph.channels = [port for m in memories for port in (*m.writers, *m.readers) if isinstance(port, Channel)]
+    graph.channels = channels_of(memories)
     _check_size(graph, netlist)
     if any(len(core.kernels) > 1 for core in graph.cores):
         order_turns(graph.cores, nodes, edges)

@@ -10,17 +10,6 @@ from aiesim.scenario.ports import PortRef
 _MARGIN_BYTES = 16  # UG1079: a margin and its buffer are multiples of this
 
 
-def reachable(tile: tuple[int, int]) -> set[tuple[int, int]]:
-    """The tiles whose memory a core addresses: its own, and those to the north, south and west."""
-    column, row = tile
-    return {tile, (column, row + 1), (column, row - 1), (column - 1, row)}
-
-
-def core_of(name: str, kernel: model.Kernel) -> object:
-    """Equal for kernels that take turns on one core."""
-    return kernel.tile or (("core", kernel.core) if kernel.core else name)
-
-
 def build_kernel(name: str, scenario: model.Scenario, program: Program) -> tuple[Kernel, dict[PortRef, KernelPort]]:
     stated = scenario.kernels[name]
     ports: dict[PortRef, KernelPort] = {}
@@ -69,8 +58,7 @@ def _set_origins(port: KernelPort, stated: model.KernelPort, first: KernelPort |
         return
     if origins == "new":
         return
-    if first is None:
-        raise InputError(f"{port.name} keeps origins, but its kernel has no input.", "Use origins: new.", where)
+    assert first
     samples = size = first.words * WORD_BYTES // first.dtype.bytes
     if origins != "keep":
         try:
@@ -101,3 +89,7 @@ def _fft_points(kernel: Kernel, points: int | None) -> int:
         cause = f"{kernel.name} takes {size} samples a call, which is not a whole number of {points}-point FFTs."
         raise InputError(cause, "Make points divide the port's size.", kernel.where)
     return points or size
+
+
+def core_of(name: str, kernel: model.Kernel) -> object:
+    return kernel.tile or (("core", kernel.core) if kernel.core else name)

@@ -11,11 +11,12 @@ from aiesim.access.lowering import lower
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.device.model import TileType
 from aiesim.errors import InputError, Problem
-from aiesim.mapping.kernels import build_kernel, core_of, reachable
+from aiesim.mapping.cores import find_seats, reachable
+from aiesim.mapping.kernels import build_kernel
 from aiesim.mapping.pacing import external_pace, terminal_pace
 from aiesim.mapping.program import Channel, Endpoint, Kernel, KernelPort, Link, Memory, PlPort, Program, StreamEnd
-from aiesim.scenario.model import Buffer, Patterns, Scenario
-from aiesim.scenario.ports import PortRef, resolve_ports
+from aiesim.scenario.model import NODE_SECTIONS, Buffer, Patterns, Scenario, Tile
+from aiesim.scenario.ports import PORT, PortRef, resolve_ports
 
 Node = PlPort | Memory | Kernel
 _lower = lru_cache(maxsize=1024)(lower)  # lanes repeat their patterns
@@ -41,6 +42,7 @@ class Netlist:
     def __init__(self, scenario: Scenario, program: Program) -> None:
         self.scenario, self.program = scenario, program
         self.wiring = resolve_ports(scenario)
+        self.seats = find_seats(scenario)
         self.nodes: dict[str, Node] = {}
         self.endpoints: dict[Node, Endpoint] = {}
         self.edges: list[Edge] = []
@@ -57,14 +59,25 @@ class Netlist:
             memory = self.nodes[name]
             assert isinstance(memory, Memory)
             memory.writers.sort(key=lambda port: natural(port.name))
+            if buffer.file and memory.writers:
+                cause = f"{name} has a file, but the host fills only a buffer that no port writes."
+                raise InputError(cause, "Remove the file, or use initial_value.", self.where(name, "file"))
             if buffer.external and not (memory.readers and (memory.writers or memory.initial is not None)):
                 self.endpoints[memory] = Endpoint(name, not memory.writers, memory.dtype, memory)
 
     def where(self, name: str, *keys: str) -> str:
-        """The line of a node, given its name or that of one of its ports."""
-        node, scenario = name.partition(".")[0], self.scenario
-        section = next(s for s in ("sources", "buffers", "kernels", "sinks") if node in getattr(scenario, s))
-        return scenario.where(section, node, *keys)
+        """The line of a kernel's port, or else of the node."""
+        port, scenario = PORT.fullmatch(name), self.scenario
+        assert port
+        node, direction, index = port.groups()
+        section = next(section for section in NODE_SECTIONS if node in getattr(scenario, section))
+        within = (f"{direction}puts", int(index)) if index and section == "kernels" else ()
+        return scenario.where(section, node, *within, *keys)
+
+    def tile_of(self, kernel: str) -> Tile | None:
+        """Where a kernel's core is pinned."""
+        seat = self.seats[kernel]
+        return None if isinstance(seat, str) else seat
 
     def _node(self, name: str) -> Node:
         scenario = self.scenario
@@ -126,14 +139,14 @@ class Netlist:
         if connection.read or connection.write or connection.fifo_depth or writer.words != reader.words:
             return False
         first, second = self.scenario.kernels[output.node], self.scenario.kernels[target.node]
-        choices = [reachable(kernel.tile) for kernel in (first, second) if kernel.tile]
+        choices = [reachable(tile, self.program.device) for ref in (output, target) if (tile := self.tile_of(ref.node))]
         choices += [{port.tile} for port in (first.outputs[output.index], second.inputs[target.index]) if port.tile]
         if choices and not set.intersection(*choices):
             return False
         memory = writer.memory
         memory.copies, memory.margin_words = min(memory.copies, reader.memory.copies), reader.memory.margin_words
         memory.readers, reader.memory = [reader], memory
-        if core_of(output.node, first) == core_of(target.node, second):
+        if self.seats[output.node] == self.seats[target.node]:
             memory.copies, writer.locked, reader.locked = 1, False, False
         self._add_edge(number)
         return True
@@ -157,17 +170,13 @@ class Netlist:
             raise InputError(error.cause.replace(_PORT, name), error.fix.replace(_PORT, name), where) from None
         self.program.problems += [_about(problem, name, where) for problem in lowered.problems]
         self.program.warnings += [_about(warning, name, where) for warning in lowered.warnings]
-        if pin is not None and memory.tile != "memory":
-            cause = f"{name} is not in a memory tile, so its channel number is not modelled and has no effect."
-            self.program.warnings.append(Problem("placement", cause, "Remove the number.", name, where))
         if lowered.transfer is None:
             return None
         channel = Channel(
             name, memory, writes, lowered.transfer, bool(patterns), lowered.compiler_bds or 0, where=where
         )
-        if memory.tile == "memory":
-            channel.number = pin
-        elif memory.tile == "shim":
+        channel.number = pin
+        if memory.tile == "shim":
             channel.pace = external_pace(self.scenario.buffers[ref.node], self.program)
         (memory.writers if writes else memory.readers).append(channel)
         self.ends.setdefault(ref, channel)

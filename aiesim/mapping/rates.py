@@ -20,7 +20,7 @@ def words_per_firing(end: StreamEnd) -> Fraction:
 
 def balance(nodes: list[Node], edges: dict[Node, list[Edge]], netlist: Netlist) -> Problem | None:
     """Sets the firing counts of one connected graph."""
-    stated = {node: count for node in nodes if (count := _repetition_count(node, netlist))}
+    stated = {node: given for node in nodes if (given := _repetition_count(node, netlist))}
     firings = {node: Fraction(count) for node, count in (stated or {nodes[0]: 1}).items()}
     derived_from: dict[Node, Edge] = {}
     queue = deque(firings)

@@ -2,11 +2,13 @@
 
 import math
 
-from aiesim.errors import InputError
+from aiesim.errors import InputError, Problem
 from aiesim.mapping.netlist import Netlist
 from aiesim.mapping.program import Channel, KernelPort, Link, PlPort, StreamEnd
 
 MAX_FIFO_WORDS = 1 << 20
+SWITCH_FIFO_WORDS = 16  # UG1603, Stream Switch FIFO: a fifo_depth is made of these, one in each switch
+COMPILER_FIFO_WORDS = 40  # the same page: the compiler's default limit
 
 
 def size_link(link: Link, netlist: Netlist) -> None:
@@ -29,6 +31,14 @@ def size_link(link: Link, netlist: Netlist) -> None:
             f"the stream into {link.consumer.name} holds {link.capacity:,} words, past the limit of {MAX_FIFO_WORDS:,}."
         )
         raise InputError(cause, "Lower its fifo_depth or latency.", link.where)
+    if link.fifo_words > COMPILER_FIFO_WORDS:
+        cause = (
+            f"the fifo_depth of {link.fifo_words:,} words into {link.consumer.name} takes the FIFOs of "
+            f"{-(-link.fifo_words // SWITCH_FIFO_WORDS):,} stream switches, and may not route. "
+            f"AMD's compiler allows {COMPILER_FIFO_WORDS} words by default."
+        )
+        fix = "Hold the data in a shared buffer instead, or raise the compiler's --swfifo-threshold."
+        netlist.program.warnings.append(Problem("resources", cause, fix, link.consumer.name, link.where))
 
 
 def _row(end: StreamEnd, netlist: Netlist) -> int:
@@ -36,7 +46,7 @@ def _row(end: StreamEnd, netlist: Netlist) -> int:
         return 1 + end.memory.site.row
     if isinstance(end, PlPort) or (isinstance(end, Channel) and end.memory.tile == "shim"):
         return 0
-    tile = netlist.scenario.kernels[end.name.partition(".")[0]].tile
+    tile = netlist.tile_of(end.name.partition(".")[0])
     return 1 + netlist.program.device.memory_rows + (tile[1] if tile else 0)
 
 
