@@ -60,10 +60,6 @@ _COMMON: dict[type, Callable[..., Any]] = {
     ast.UAdd: operator.pos,
     ast.LShift: lambda a, b: a << _small(b),
     ast.RShift: lambda a, b: a >> _small(b),
-    ast.BitAnd: operator.and_,
-    ast.BitOr: operator.or_,
-    ast.BitXor: operator.xor,
-    ast.Invert: operator.invert,
 }
 _EXACT = _evaluator(
     _COMMON
@@ -74,7 +70,13 @@ _EXACT = _evaluator(
         ast.Pow: lambda a, b: Fraction(a) ** _small(b),
     }
 )
-_C = _evaluator(_COMMON | {ast.Div: _truncated, ast.Mod: lambda a, b: a - b * _truncated(a, b)})
+_BITS: dict[type, Callable[..., Any]] = {
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor,
+    ast.Invert: operator.invert,
+}
+_C = _evaluator(_COMMON | _BITS | {ast.Div: _truncated, ast.Mod: lambda a, b: a - b * _truncated(a, b)})
 
 
 def evaluate(text: str, names: Mapping[str, object], where: str = "") -> Number:
@@ -85,6 +87,10 @@ def evaluate(text: str, names: Mapping[str, object], where: str = "") -> Number:
 def evaluate_c(text: str, names: Mapping[str, object], where: str = "") -> int:
     """The value of a C integer expression: division rounds towards zero, 010 is octal, and 4u is 4."""
     return int(_evaluate(text, names, where, in_c=True))
+
+
+def looks_like_arithmetic(text: str) -> bool:
+    return len(text) < MAX_TOKENS and bool(re.fullmatch(r"[\w. ()]+([-+*/%<>]+[\w. ()]+)+", text))
 
 
 def _literal(text: str, in_c: bool) -> Number:
@@ -115,12 +121,17 @@ def _parse(text: str, in_c: bool) -> tuple[ast.expr, dict[str, str | Number]]:
     return tree, operands
 
 
-def _named(name: str, names: Mapping[str, object], where: str) -> Number:
+def _named(name: str, names: Mapping[str, object], where: str, in_c: bool) -> Number:
     if name not in names:
         raise InputError(f"unknown name {shown(name)}.", suggest(name, names) or "Define it first.", where)
     value = names[name]
     if isinstance(value, bool) or not isinstance(value, int | float | Fraction):
-        raise InputError(f"{name} is {shown(value)}, which is not a number.", "Arithmetic takes only numbers.", where)
+        fix = "Arithmetic takes only numbers."
+        if isinstance(value, str) and looks_like_arithmetic(value):
+            fix = f"Where {name} is defined, write $({value})."
+        raise InputError(f"{name} is {shown(value)}, which is not a number.", fix, where)
+    if in_c and not isinstance(value, int):
+        raise InputError(f"{name} is {shown(value)}, which is not a whole number.", "Use an integer.", where)
     return _bounded(Fraction(repr(value)) if isinstance(value, float) else value)
 
 
@@ -132,7 +143,9 @@ def _evaluate(text: str, names: Mapping[str, object], where: str, in_c: bool) ->
         raise InputError(cause, "Give names to its parts.", where)
     try:
         tree, operands = _parse(text.strip(), in_c)
-        values = {key: _named(each, names, where) if isinstance(each, str) else each for key, each in operands.items()}
+        values = {
+            key: _named(each, names, where, in_c) if isinstance(each, str) else each for key, each in operands.items()
+        }
         result: Number = (_C if in_c else _EXACT)(tree, values)
         return result
     except ZeroDivisionError:
@@ -140,8 +153,8 @@ def _evaluate(text: str, names: Mapping[str, object], where: str, in_c: bool) ->
     except OverflowError:
         cause, fix = f"a number in it passes the limit of {MAX_BITS} bits", "Use smaller numbers."
     except TypeError:
-        cause, fix = "powers, shifts and bit operations need whole numbers", "Check the divisions."
+        cause, fix = "powers and shifts need whole numbers", "Check the divisions."
     except (SyntaxError, ValueError, InvalidExpression):
-        signs = "+ - * / % << >> & | ^ ~" if in_c else "+ - * / // % ** << >> & | ^ ~"
+        signs = "+ - * / % << >> & | ^ ~" if in_c else "+ - * / // % << >>. For a power, write **"
         cause, fix = "it is not plain arithmetic", f"Use numbers, names, parentheses and {signs}."
     raise InputError(f"cannot work out {shown(text)}: {cause}.", fix, where)

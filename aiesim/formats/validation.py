@@ -11,12 +11,12 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from aiesim.errors import InputError, suggest
+from aiesim.formats.arithmetic import looks_like_arithmetic
 from aiesim.formats.tree import dotted, holds, locate, shown
 
 T = TypeVar("T")
 
 _PACKETS = re.compile(r"(pkt|packet)_?(split|merge|order|switch|stream|flow|id)|packets?$|(split|merge)s?$", re.I)
-_ARITHMETIC = re.compile(r"[\w$. ()]+([-+*/%<>]+[\w$. ()]+)+")
 _NEEDED = {
     "int": "a whole number",
     "float": "a number",
@@ -52,7 +52,10 @@ def validate(kind: Any, tree: Any, where: str = "", prefix: Sequence[str | int] 
     except ValidationError as failure:
         error = _most_telling(failure.errors(include_url=False), tree)
     path = _path(error, tree)
-    cause, fix = _explain(error, kind, [*prefix, *path])
+    if error["type"] in ("extra_forbidden", "invalid_key"):
+        cause, fix = _stray_key(kind, error["loc"], path, dotted([*prefix, *path[:-1]]))
+    else:
+        cause, fix = _explain(error, kind, dotted([*prefix, *path]))
     raise InputError(cause, fix, locate(tree, *path) or where)
 
 
@@ -126,9 +129,17 @@ def _kinds_at(kind: Any, location: Sequence[str | int]) -> list[Any]:
     return kinds
 
 
-def _explain(error: ErrorDetails, kind: Any, path: list[str | int]) -> tuple[str, str]:
+def _stray_key(kind: Any, location: Sequence[str | int], path: list[str | int], inside: str) -> tuple[str, str]:
+    """`location` goes through the one branch of a union that the other keys chose, and `path` through all."""
+    key, known = location[-1], known_keys(kind, path[:-1])
+    if key not in known:
+        return unknown_key(key, known, inside)
+    cause = f"{shown(key)} belongs to another spelling than the other keys{f' of {inside}' if inside else ''}."
+    return cause, f"With them, choose from: {', '.join(known_keys(kind, location[:-1]))}."
+
+
+def _explain(error: ErrorDetails, kind: Any, name: str) -> tuple[str, str]:
     code, value, context, location = error["type"], error["input"], error.get("ctx", {}), error["loc"]
-    name = dotted(path)
     subject = name or "the document"
     fields = {key: field for each in _kinds_at(kind, location[:-1]) for key, field in _fields(each).items()}
     meaning = (fields[location[-1]].description or "") if location and location[-1] in fields else ""
@@ -137,8 +148,8 @@ def _explain(error: ErrorDetails, kind: Any, path: list[str | int]) -> tuple[str
     if code == "value_error":  # a plain ValueError: its first sentence is the cause, and the rest the fix
         cause, _, fix = str(invalid).removesuffix(".").partition(". ")
         return (f"{name}: " if name else "") + f"{cause}.", fix and f"{fix}."
-    if code in ("extra_forbidden", "invalid_key"):
-        return unknown_key(location[-1], known_keys(kind, location[:-1]), dotted(path[:-1]))
+    if location[-1:] == ("[key]",):
+        return f"{name}: {shown(value)} is not a name.", "Start it with a letter."
     if code == "missing" and isinstance(location[-1], str):
         return f"{subject} needs the key '{location[-1]}'.", f"Add it. {meaning}".strip()
     if code == "missing" or code == "too_short":
@@ -162,8 +173,8 @@ def _explain(error: ErrorDetails, kind: Any, path: list[str | int]) -> tuple[str
         if "number" in needed and isinstance(value, str) and len(value) < 200:
             if value.strip().isdecimal():
                 fix = "Remove the quotes."
-            elif _ARITHMETIC.fullmatch(value):
-                fix = f"For arithmetic in a scenario, write $({value.replace('$', '')})."
+            elif looks_like_arithmetic(value):
+                fix = f"For arithmetic in a scenario, write $({value})."
             elif value.isidentifier():
                 fix = f"For a scenario's parameter, write ${value}."
         elif code == "int_type" and isinstance(value, float):

@@ -27,7 +27,8 @@ _NUMBER = re.compile(
     r"|(?P<real>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
 )
 _MAX_DIGITS = 100
-_BARE_PORT = re.compile(r"[{\[,:]\s*([\w$][\w$.()+*/%-]*\[[^\][]*\])")
+_BARE_PORT = re.compile(r"[{\[,:]\s*([\w$][\w$.()+*/% -]*(?<! )\[[^\][]*\])")
+_IDLE_TABS = re.compile(r"^ *+\t[ \t]*+(?=#|$)", re.MULTILINE)  # on lines without content, which the parser refuses
 
 
 def read_yaml(path: Path, where: str = "") -> Any:
@@ -39,7 +40,7 @@ def parse_yaml(text: str, filename: str) -> Any:
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is larger than the limit of {MAX_BYTES:,} bytes.", "Make it smaller.", filename)
     try:
-        return _Builder(YAML(typ="safe").parse(text), filename).document()
+        return _Builder(YAML(typ="safe").parse(_IDLE_TABS.sub("", text)), filename).document()
     except MarkedYAMLError as error:
         raise _syntax_error(error, text, filename) from None
     except (ReaderError, UnicodeError):
@@ -161,6 +162,10 @@ def _syntax_error(error: MarkedYAMLError, text: str, filename: str) -> InputErro
             cause = f"YAML reads the [ in {port[1]} as the start of a list, because it stands inside braces."
             return InputError(cause, f'Put it in quotes: "{port[1]}".', where)
     cause, fix = f"this is not valid YAML: {error.problem}", "Check the indentation, brackets, colons and quotes."
+    if "${" in line:
+        fix = "Write $name or $(expression), without braces."
+    elif "unexpected ':'" in cause:
+        fix = "Inside braces or brackets, put a space after each key's colon, and quote text that holds a colon."
     if error.context and error.context_mark and error.context_mark.line != mark.line:
         cause += f" ({error.context} that starts on line {error.context_mark.line + 1})"
     return InputError(f"{cause}.", fix, where)

@@ -1,0 +1,124 @@
+import itertools
+import math
+
+import pytest
+
+from aiesim.errors import InputError
+from aiesim.formats.validation import validate
+from aiesim.scenario.interleave import Requirement
+from aiesim.scenario.load import interleave_block, load, read_documents
+from tests.scenario.designs import saved
+
+BITS = {"int8": 8, "int16": 16, "cint16": 32, "cfloat": 64}
+
+
+def changed(**values):
+    return load("fft128_4d", set={f"interleave.{key}": value for key, value in values.items()})
+
+
+def addresses(tiling):
+    """ADF's order by nested loops, for tiles that lie inside the buffer."""
+    shape, loops = tiling.buffer_dimension, tiling.tile_traversal[::-1]
+    for steps in itertools.product(*(range(loop.wrap) for loop in loops)):
+        corner = list(tiling.offset or [0] * len(shape))
+        for loop, step in zip(loops, steps, strict=True):
+            corner[loop.dimension] += step * loop.stride
+        for inside in itertools.product(*map(range, tiling.tiling_dimension[::-1])):
+            point = [a + b for a, b in zip(corner, inside[::-1], strict=True)]
+            assert all(at < size for at, size in zip(point, shape, strict=True))
+            yield sum(at * math.prod(shape[:axis]) for axis, at in enumerate(point))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "kernels", "last"),
+    [("fft128_3d", (2, 4, 1024), 64, "fft15_3"), ("fft128_4d", (2, 1, 4, 1024), 16, "fft15")],
+)
+def test_the_flagship_has_the_tutorials_shape(name, shape, kernels, last):
+    scenario = load(name)
+    assert list(scenario.sources) == [f"din{lane}" for lane in range(16)]
+    assert {(each.shape, each.num_buffers) for each in scenario.buffers.values()} == {(shape, 2)}
+    assert (len(scenario.buffers), len(scenario.kernels), len(scenario.expect)) == (32, kernels, kernels + 16)
+    kernel = scenario.kernels[last]
+    assert (kernel.cycles, kernel.points, kernel.inputs[0].size) == (2400, 1024, 2048)
+
+
+@pytest.mark.parametrize(("dtype", "width", "theta"), itertools.product(BITS, (32, 64, 128), (0.5, 1, 2, 3)))
+def test_kernels_get_whole_instances_and_the_mirror_restores_the_order(dtype, width, theta):
+    lane, points = theta * width / BITS[dtype], 4
+    block = {"dtype": dtype, "plio_width": width, "theta": theta, "points": points, "kernel.function": "copy"}
+    if lane % 1:
+        with pytest.raises(InputError, match="not a whole number"):
+            changed(**block)
+        return
+    lane = int(lane)
+    for batch, calls in itertools.product((1, 2, 3), repeat=2):
+        if lane % (batch * calls):
+            continue
+        scenario = changed(**block, instances=2 * lane, batch=batch, kernel_interleave=calls)
+        reads = [list(addresses(each.read[0])) for each in scenario.connections if each.from_.startswith("in1.")]
+        writes = [list(addresses(each.write[0])) for each in scenario.connections if each.to.startswith("out1.")]
+        assert reads == writes
+        assert [len(read) for read in reads] == [batch * calls * points] * (len(scenario.kernels) // 2)
+        runs = sorted(read[at : at + points] for read in reads for at in range(0, len(read), points))
+        assert runs == [[sample * lane + instance for sample in range(points)] for instance in range(lane)]
+        assert {each.at for each in scenario.expect if each.contiguous == points} == {
+            f"{k}.in[0]" for k in scenario.kernels
+        }
+        assert [(each.at, each.same_as) for each in scenario.expect if each.same_as] == [
+            ("dout0", "din0"),
+            ("dout1", "din1"),
+        ]
+
+
+def test_unused_instances_fill_the_last_lane():
+    assert [each.unused for each in changed(instances=20, unused=4).sources.values()] == [0, 0, 4]
+
+
+def test_names_follow_the_function():
+    assert list(changed(instances=8, **{"kernel.function": "copy"}).kernels) == ["copy0"]
+    assert list(changed(instances=8, kernel_interleave=2, **{"kernel.function": abs}).kernels) == [
+        "kernel0_0",
+        "kernel0_1",
+    ]
+
+
+def test_the_block_changes_before_expansion_and_the_graph_after():
+    scenario = load("fft128_4d", set=["kernels.fft1*.cycles=5", "interleave.instances=96"])
+    assert [name for name, kernel in scenario.kernels.items() if kernel.cycles == 5] == ["fft1", "fft10", "fft11"]
+    assert scenario.where("kernels", "fft1", "inputs", 0).endswith("fft128_4d.yaml:5")
+
+
+def test_a_requirement_stands_alone():
+    text = "params: {n: 6}\ninterleave: {instances: $n, sample_rate: 1 MSPS, dtype: int32, points: 8, kernel: {cycles_per_instance: 9}}"
+    assert validate(Requirement, interleave_block(read_documents(saved(text)), ["params.n=7"])).instances == 7
+    with pytest.raises(
+        InputError, match=r"d.yaml:2: interleave needs the key 'plio_width'.\n.*`aiesim plan` can choose"
+    ):
+        load("d.yaml")
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (
+            {"instances": 100},
+            "100 instances do not fill whole lanes: a lane carries 8 instances (theta 4 x 2 samples a beat).",
+        ),
+        ({"instances": 100}, "Set unused: 4 to fill the last lane, or choose theta from 1, 2, 2.5, 5."),
+        ({"unused": 8}, "128 instances and 8 unused leave a whole lane idle"),
+        ({"batch": 3}, "which 3 does not divide.\nChoose from: 1, 2, 4, 8."),
+        (
+            {"kernel_interleave": 3},
+            "a lane has 4 calls of 2 instances, which 3 does not divide.\nChoose from: 1, 2, 4.",
+        ),
+        ({"dtype": "cint32", "plio_width": 32, "theta": 3}, "Make theta a multiple of 2."),
+        ({"theta": 0.5, "batch": 1, "kernel_interleave": 1, "points": 3}, "Make points a multiple of 2."),
+        ({"theta": 65536}, "and the limit is 65,536."),
+        ({"instances": 1 << 40}, "nodes, and the limit is 10,000."),
+        ({"thet": 2}, "unknown key 'thet' in interleave.\nDid you mean 'theta'?"),
+    ],
+)
+def test_what_does_not_divide_says_what_would(values, message):
+    with pytest.raises(InputError) as caught:
+        changed(**values)
+    assert message in str(caught.value)
