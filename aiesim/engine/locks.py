@@ -56,6 +56,10 @@ class Locks:
     def __init__(self, memory: Memory) -> None:
         self.full = [Lock(len(memory.writers), 0) for _ in range(memory.copies)]
         self.free = [Lock(len(memory.readers), 1) for _ in range(memory.copies)]
+        ports = len(memory.writers) + len(memory.readers)
+        if ports > 1 and not (memory.readers and (memory.writers or memory.initial is not None)):
+            # The host is the other side. It refills or empties a copy as soon as all its ports have released it.
+            self.full = self.free = [Lock(ports, 1) for _ in range(memory.copies)]
 
     def of(self, writer: bool) -> tuple[list[Lock], list[Lock]]:
         """The locks that a port acquires, and those that it releases, by copy."""

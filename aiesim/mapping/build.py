@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 
 from numpy.typing import ArrayLike
 
@@ -12,6 +13,7 @@ from aiesim.mapping.feeds import feed
 from aiesim.mapping.graphs import connected, find_graphs
 from aiesim.mapping.netlist import Netlist, Node
 from aiesim.mapping.pacing import array_clock
+from aiesim.mapping.parts import independent_parts
 from aiesim.mapping.placement import place
 from aiesim.mapping.program import Island, Program
 from aiesim.mapping.resources import check_clock, check_columns, check_interface
@@ -43,7 +45,7 @@ def map_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None = No
             size_link(link, netlist)
     graph_of = {memory.name: graph for graph in graphs for memory in graph.memories}
     sharing = [(graph_of[tile.buffers[0]], graph_of[name]) for tile in program.tiles for name in tile.buffers]
-    program.islands = [Island(group) for group in connected(graphs, sharing)]
+    program.islands = [Island([*chain(*map(independent_parts, group))]) for group in connected(graphs, sharing)]
     return program
 
 
