@@ -18,6 +18,8 @@ def explain(graph: Graph, stuck: Stuck, cure: Cure) -> tuple[Check, list[str]]:
     lines += [str(Problem("deadlock", _shortage(*entry), where=entry[0].where)) for entry in extras.items()]
     if extras:
         lines.append(_fix(graph, cure))
+    elif any(wait.full_cascade for wait in chain):
+        lines.append("A cascade cannot have a FIFO. Make it a stream or a buffer, or the other path's blocks smaller.")
     else:
         lines.append(
             "No FIFO within the limit clears it. A loop needs data to start with: make the input that closes it "

@@ -59,7 +59,7 @@ def _unchecked_patterns(graph: Graph, expected: list[Expected]) -> list[str]:
     for one in expected:
         if one.stated.file:
             covered.update(Upstream(graph).of(one.place, "all"))
-    loose = [channel for channel in graph.channels if channel.patterned and channel not in covered]
+    loose = [c for c in graph.channels if c.patterned and c not in covered and not c.memory.read_only]
     return [channel.name for channel in loose if addresses(channel.transfer, channel.memory.words) is not None]
 
 

@@ -15,13 +15,22 @@ class Wait:
     because: str
     blocker: Actor
     room: Room | None = None  # what would end the wait, if it were larger
+    full_cascade: bool = False
+
+
+def _is_cascade(link: Link) -> bool:
+    return isinstance(link.producer, KernelPort) and link.producer.kind == "cascade"
+
+
+def _named(link: Link) -> str:
+    return f"the {'cascade' if _is_cascade(link) else 'stream'} from {link.producer.name} to {link.consumer.name}"
 
 
 class _Waits:
     def __init__(self, graph: Graph, stuck: Stuck) -> None:
         self.graph, self.stuck = graph, stuck
         self.place = {actor: number for number, actor in enumerate(graph.actors)}
-        self.owner: dict[StreamEnd, Actor] = {end: end for end in graph.actors if not isinstance(end, Core)}
+        self.owner = graph.owners()
         self.released: dict[StreamEnd, int] = {c: stuck.released[self.place[c]] for c in graph.channels}
         self.calling: dict[Actor, str] = {}
         for core in graph.cores:
@@ -30,7 +39,6 @@ class _Waits:
                 calls = iterations * kernel.calls + (
                     core.turns[:steps].count(number) if len(core.kernels) > 1 else steps
                 )
-                self.owner |= dict.fromkeys(kernel.ports, core)
                 self.released |= {port: max(0, port.uses(calls - port.hold + 1)) for port in kernel.ports}
                 if core.turns[steps % len(core.turns)] == number:
                     self.calling[core] = f"{kernel.name}, in call {calls + 1},"
@@ -53,20 +61,25 @@ class _Waits:
         for number in stuck.full:
             if self.owner[(link := self.graph.links[number]).producer] is actor:
                 words = f"{stuck.sent[number] - stuck.taken[number]:,} of {link.capacity:,} words"
-                because = f"the stream from {link.producer.name} to {link.consumer.name} is full ({words})"
-                return Wait(name, because, self.owner[link.consumer], link)
+                because = f"{_named(link)} is full ({words})"
+                cascade = _is_cascade(link)
+                return Wait(name, because, self.owner[link.consumer], None if cascade else link, cascade)
         number = next(n for n in stuck.starved if self.owner[self.graph.links[n].consumer] is actor)
         link = self.graph.links[number]
         words = plural(stuck.sent[number], "word")
-        because = f"the stream from {link.producer.name} to {link.consumer.name} is empty, after {words}"
+        because = f"{_named(link)} is empty, after {words}"
         return Wait(name, because, self.owner[link.producer])
 
     def _lock_wait(self, actor: Actor, port: StreamEnd) -> Wait:
         assert isinstance(port, Channel | KernelPort) and port.memory
         memory, name = port.memory, self.calling.get(actor, actor.name)
         writes = port in memory.writers
-        other = min(memory.readers if writes else memory.writers, key=self.released.__getitem__)
+        opposite = memory.readers if writes else memory.writers
+        other = min(opposite or memory.readers or memory.writers, key=self.released.__getitem__)
         blocker = self.owner[other]
+        if not opposite:
+            because = f"the host cannot {'empty' if writes else 'refill'} {memory.name} until {other.name} is done"
+            return Wait(name, because, blocker)
         who = other.name.partition(".")[0] if isinstance(other, KernelPort) else other.name
         if isinstance(blocker, Core) and not self.calling[blocker].startswith(f"{who},"):
             who += ", which waits for its turn on the core,"

@@ -8,11 +8,10 @@ from aiesim.mapping.program import Actor, Channel, Graph, KernelPort, Memory, St
 
 
 def independent_parts(graph: Graph) -> list[Graph]:
-    tables = [m for m in graph.memories if not m.writers and m.initial is not None and len(m.readers) > 1]
+    tables = [m for m in graph.memories if m.read_only and len(m.readers) > 1]
     if not tables:
         return [graph]
-    owner: dict[StreamEnd, Actor] = {end: end for end in [*graph.pl_ports, *graph.channels]}
-    owner |= {port: core for core in graph.cores for kernel in core.kernels for port in kernel.ports}
+    owner = graph.owners()
     joins: list[tuple[StreamEnd, StreamEnd]] = [(link.producer, link.consumer) for link in graph.links]
     joins += [pair for m in graph.memories if m not in tables for pair in pairwise([*m.writers, *m.readers])]
     groups = connected(graph.actors, [(owner[first], owner[second]) for first, second in joins])

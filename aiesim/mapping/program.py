@@ -67,6 +67,10 @@ class Memory:
     initial: NDArray[np.uint32] | None = field(default=None, metadata=UNTIMED, repr=False)
     where: str = field(default="", metadata=UNTIMED)
 
+    @property
+    def read_only(self) -> bool:
+        return not self.writers and self.initial is not None
+
 
 @dataclass(eq=False)
 class Channel:
@@ -217,6 +221,11 @@ class Graph:
         """Words that the streams deliver in one iteration."""
         words = self.port_words()
         return sum(words[link.consumer] for link in self.links)
+
+    def owners(self) -> dict[StreamEnd, Actor]:
+        """What moves the words of each port."""
+        owners: dict[StreamEnd, Actor] = {end: end for end in self.actors if not isinstance(end, Core)}
+        return owners | {port: core for core in self.cores for kernel in core.kernels for port in kernel.ports}
 
     def port_words(self) -> dict[StreamEnd, int]:
         """Words through each port in one iteration."""

@@ -2,6 +2,7 @@
 
 import math
 
+from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 from aiesim.mapping.netlist import Netlist
 from aiesim.mapping.program import Channel, KernelPort, Link, PlPort, StreamEnd
@@ -25,7 +26,8 @@ def size_link(link: Link, netlist: Netlist) -> None:
             latency, capacity = latency + cycles, capacity + words
     # Whatever the constants, a word takes a cycle, and both ends can make their largest move.
     link.latency = max(latency, 1)
-    link.capacity = max(capacity + link.fifo_words, 2 * device.cascade_words)
+    moves = _largest_move(link.producer, device) + _largest_move(link.consumer, device)
+    link.capacity = max(capacity, moves) + link.fifo_words
     if link.capacity > MAX_FIFO_WORDS:
         cause = (
             f"the stream into {link.consumer.name} holds {link.capacity:,} words, past the limit of {MAX_FIFO_WORDS:,}."
@@ -39,6 +41,12 @@ def size_link(link: Link, netlist: Netlist) -> None:
         )
         fix = "Hold the data in a shared buffer instead, or raise the compiler's --swfifo-threshold."
         netlist.program.warnings.append(Problem("resources", cause, fix, link.consumer.name, link.where))
+
+
+def _largest_move(end: StreamEnd, device: Device) -> int:
+    if isinstance(end, KernelPort):
+        return device.cascade_words if end.kind == "cascade" else 1
+    return end.pace.beat_words if end.pace else device.bank_words
 
 
 def _row(end: StreamEnd, netlist: Netlist) -> int:

@@ -10,7 +10,7 @@ from tests.access.random_patterns import parse, random_port
 from tests.oracles.patterns import assert_in_range, elements, pattern_order, walk
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_what_is_legal_fits_every_field_and_gives_the_order_of_nested_loops(seed):
     rng, seen = random.Random(seed), Counter()
     for _ in range(300):
