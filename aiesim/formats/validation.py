@@ -65,7 +65,8 @@ def unknown_key(key: Any, known: Sequence[str], inside: str = "") -> tuple[str, 
         return f"packet switching ({shown(key)}) is not modelled.", "Give each stream a connection of its own."
     glued = re.match(r"(\w+)[:=](.+)", str(key))
     fix = f"Write '{glued[1]}: {glued[2]}', with a colon and a space." if glued and glued[1] in known else ""
-    return f"unknown key {shown(key)}{f' in {inside}' if inside else ''}.", fix or suggest(str(key)[:100], known)
+    fix = fix or suggest(str(key)[:100].lower(), known) or "Remove it: no keys belong there."
+    return f"unknown key {shown(key)}{f' in {inside}' if inside else ''}.", fix
 
 
 def known_keys(kind: Any, path: Sequence[str | int] = ()) -> list[str]:
@@ -163,7 +164,7 @@ def _explain(error: ErrorDetails, kind: Any, name: str) -> tuple[str, str]:
             return unknown_key(value, ())
         cause = f"{subject} cannot be {shown(value)}."
         if choices and isinstance(choices[0], str):
-            return cause, suggest(str(value)[:100], choices)
+            return cause, suggest(str(value)[:100].lower(), choices)
         return cause, f"Use {context['expected']}."
     if bound := next((key for key in _BOUNDS if key in context), None):
         cause = f"{subject} must be {_BOUNDS[bound]} {context[bound]:,}, not {shown(value)}."

@@ -156,6 +156,10 @@ def _syntax_error(error: MarkedYAMLError, text: str, filename: str) -> InputErro
     line, where = lines[number], f"{filename}:{number + 1}"
     if "\t" in line[: len(line) - len(line.lstrip(" \t-"))]:
         return InputError("YAML does not allow tabs as indentation.", "Indent with spaces.", where)
+    for near in (number, max(number - 1, 0)):
+        if re.match(r"[ -]*\u00a0|[^#]*:\u00a0", lines[near]):
+            cause = "YAML does not take a no-break space for a space."
+            return InputError(cause, "Type the spaces of this line again.", f"{filename}:{near + 1}")
     start = max(mark.column - 200, 0)
     for port in _BARE_PORT.finditer(" ," * (start == 0) + line[start : mark.column + 200]):
         if "flow" in (error.context or "") and port.end() >= mark.column - start:
@@ -164,6 +168,8 @@ def _syntax_error(error: MarkedYAMLError, text: str, filename: str) -> InputErro
     cause, fix = f"this is not valid YAML: {error.problem}", "Check the indentation, brackets, colons and quotes."
     if "${" in line:
         fix = "Write $name or $(expression), without braces."
+    elif line.startswith("```"):
+        fix = "Remove the ``` lines, which belong to Markdown."
     elif "unexpected ':'" in cause:
         fix = "Inside braces or brackets, put a space after each key's colon, and quote text that holds a colon."
     if error.context and error.context_mark and error.context_mark.line != mark.line:

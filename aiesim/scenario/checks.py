@@ -3,7 +3,8 @@
 import dataclasses
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _DEVICE_FILES = re.compile(r"con|prn|aux|nul|(com|lpt)[1-9]", re.IGNORECASE)
 
 def check(scenario: Scenario) -> None:
     """Raises an InputError for the first fault."""
+    check_counts(dict(scenario), scenario.where())
     _refuse(scenario, _settings(scenario))
     _refuse(scenario, _names(scenario))
     for section in ("sources", "sinks"):
@@ -40,6 +42,18 @@ def check(scenario: Scenario) -> None:
     wiring = resolve_ports(scenario)
     for number, expectation in enumerate(scenario.expect):
         _refuse(scenario, _expectation(scenario, wiring, expectation, number), "expect", number)
+
+
+def check_counts(sections: Mapping[str, Any], where: str) -> None:
+    """Works on a tree too, so that too large a graph is refused before it is validated."""
+    for noun, keys, limit in (
+        ("nodes", NODE_SECTIONS, limits.MAX_NODES),
+        ("connections", ["connections"], limits.MAX_CONNECTIONS),
+    ):
+        count = sum(len(sections[key]) for key in keys if isinstance(sections.get(key), dict | list | tuple))
+        if count > limit:
+            cause = f"the scenario has {count:,} {noun}, and the limit is {limit:,}."
+            raise InputError(cause, "Simulate it in parts.", where)
 
 
 def _refuse(scenario: Scenario, faults: Faults, *path: str | int) -> None:
@@ -75,12 +89,6 @@ def _names(scenario: Scenario) -> Faults:
         yield Invalid(
             "the scenario has no nodes.", "Describe a graph, or an interleave block. `aiesim examples` lists some."
         )
-    for noun, count, limit in (
-        ("nodes", len(nodes), limits.MAX_NODES),
-        ("connections", len(scenario.connections), limits.MAX_CONNECTIONS),
-    ):
-        if count > limit:
-            yield Invalid(f"the scenario has {count:,} {noun}, and the limit is {limit:,}.", "Simulate it in parts.")
     sections: dict[str, str] = {}
     for section, name in nodes:
         if (first := sections.setdefault(name, section)) != section:

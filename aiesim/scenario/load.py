@@ -8,7 +8,7 @@ from typing import Any
 from aiesim.errors import InputError, suggest
 from aiesim.formats.tree import Map, shown
 from aiesim.formats.validation import validate
-from aiesim.scenario.checks import check
+from aiesim.scenario.checks import check, check_counts
 from aiesim.scenario.documents import Document, Documents, Overlay, Settings, as_tree, read_documents, read_settings
 from aiesim.scenario.interleave import Interleave, expand_interleave
 from aiesim.scenario.limits import Allowance
@@ -40,6 +40,7 @@ def build(documents: Documents, set: Settings = ()) -> Scenario:
         tree = as_tree(expand_interleave(validate(Interleave, short["interleave"], place, ["interleave"])), place)
     tree.where = documents[0].tree.where
     tree = _laid_over(tree, layers)
+    check_counts(tree, tree.where)
     scenario = validate(Scenario, tree)
     scenario._written = Written(tree)
     check(scenario)

@@ -98,9 +98,9 @@ class Scenario(Record):
     """Kernels, each on its own core unless it says otherwise."""
     sinks: dict[Name, Sink] = Field(default_factory=dict)
     """Streams out of the array."""
-    connections: tuple[Connection, ...] = ()
+    connections: Annotated[tuple[Connection, ...], Field(fail_fast=True)] = ()
     """Connections that share a `from` port are a broadcast."""
-    expect: tuple[Expectation, ...] = ()
+    expect: Annotated[tuple[Expectation, ...], Field(fail_fast=True)] = ()
     """What the verdict checks, beside budgets, hazards and deadlock."""
 
     _written: Written = PrivateAttr(default=Written())

@@ -84,7 +84,7 @@ class Buffer(External):
     """Copies: 2 is ping-pong."""
     repetition_count: Count | None = None
     """Fills in one graph iteration. The default follows from the rates."""
-    initial_value: int | float | tuple[int | float, ...] | None = None
+    initial_value: int | float | Annotated[tuple[int | float, ...], Field(fail_fast=True)] | None = None
     """One number for every component, or all components in order. A buffer that nothing writes needs it."""
     tile: Tile | None = None
     """[column, row], rows counted from 0 among the memory rows."""

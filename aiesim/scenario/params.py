@@ -37,10 +37,21 @@ def resolve_params(params: Map, allowance: Allowance) -> Scope:
         cause = f"{circle[0]} is defined by itself: {' uses '.join(circle[:12])}."
         raise InputError(cause, "Give one of them a plain value.", params.places[circle[0]]) from None
     scope: dict[str, Any] = {}
+    sizes: dict[int, int] = {}
     for name in order:
         fill = _text if isinstance(params[name], str) else substitute  # a fraction stays exact for later arithmetic
         scope[name] = fill(params[name], scope, params.places[name], allowance)
+        allowance.require(_size(scope[name], sizes), params.places[name])
     return scope
+
+
+def _size(tree: Any, known: dict[int, int]) -> int:
+    """The values in a tree once its shared parts are written out, found without writing them out."""
+    if not isinstance(tree, Map | Seq):
+        return 1
+    if id(tree) not in known:
+        known[id(tree)] = 1 + sum(_size(item, known) for item in (tree.values() if isinstance(tree, Map) else tree))
+    return known[id(tree)]
 
 
 def mentions(tree: Any) -> set[str]:

@@ -48,6 +48,8 @@ def test_document_markers_and_comments_change_nothing():
         ("a: [1\nb: 2", "that starts on line 1"),
         ("a: 1\nb: \x1b", "f:2: YAML does not allow a control character"),
         ("a: 1\n---\nb: 2", "f:2: a second YAML document"),
+        ("a:\u00a01\nb: 2", "f:1: YAML does not take a no-break space for a space."),
+        ("```yaml\na: 1\n```", "Remove the ``` lines"),
         ("a: *b", "f:1: the alias *b has no anchor."),
         ("a: &b [*b]", "the alias *b has no anchor."),
         ("a: {<<: 3}", "<< merges mappings, not 3."),

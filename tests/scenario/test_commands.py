@@ -128,7 +128,8 @@ def test_the_schema_accepts_every_bundled_file(name):
 def test_the_schema_accepts_other_spellings_and_overlays():
     assert accepts(LANES)
     assert accepts(PLAIN.replace("cint16", "CINT16").replace("64", "plio_64_bits").replace(" MHz", "MHz"))
-    overlay = "kernels: {'k*': {inputs: {1: {every: 6}}, core: null}, gone: null}\nconnections: {columns: {read: {offset: 2}}}"
+    overlay = "kernels: {'k*': {inputs: {1: {every: 6}}, core: null}, gone: null}"
+    overlay += "\nconnections: {columns: {read: {offset: 2}}}"
     assert accepts(overlay, overlay=True)
     assert not accepts(overlay)
     assert not accepts("kernels: {k: {cylces: 2}}", overlay=True)

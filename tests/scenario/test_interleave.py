@@ -42,7 +42,7 @@ def test_the_flagship_has_the_tutorials_shape(name, shape, kernels, last):
     assert (kernel.cycles, kernel.points, kernel.inputs[0].size) == (2400, 1024, 2048)
 
 
-@pytest.mark.parametrize(("dtype", "width", "theta"), itertools.product(BITS, (32, 64, 128), (0.5, 1, 2, 3)))
+@pytest.mark.parametrize(("dtype", "width", "theta"), [*itertools.product(BITS, (32, 64, 128), (0.5, 1, 2, 3))])
 def test_kernels_get_whole_instances_and_the_mirror_restores_the_order(dtype, width, theta):
     lane, points = theta * width / BITS[dtype], 4
     block = {"dtype": dtype, "plio_width": width, "theta": theta, "points": points, "kernel.function": "copy"}
@@ -89,7 +89,8 @@ def test_the_block_changes_before_expansion_and_the_graph_after():
 
 
 def test_a_requirement_stands_alone():
-    text = "params: {n: 6}\ninterleave: {instances: $n, sample_rate: 1 MSPS, dtype: int32, points: 8, kernel: {cycles_per_instance: 9}}"
+    text = "params: {n: 6}\ninterleave: {instances: $n, sample_rate: 1 MSPS, "
+    text += "dtype: int32, points: 8, kernel: {cycles_per_instance: 9}}"
     assert validate(Requirement, interleave_block(read_documents(saved(text)), ["params.n=7"])).instances == 7
     with pytest.raises(
         InputError, match=r"d.yaml:2: interleave needs the key 'plio_width'.\n.*`aiesim plan` can choose"

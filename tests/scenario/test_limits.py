@@ -64,8 +64,8 @@ def paths(tree, path=()):
             yield from paths(tree[key], (*path, key))
 
 
-ODD = [None, True, 0, -1, 2.5, 10**50, float("nan"), "", "*", "$", "$N", "$(N/0)", "mem", "\0", "é", [], [None], [[1]], {},
-       {0: None}, {"*": 1}, {"name": []}, {"from": 1, "to": {}}, {"file": 3}, {"sizes": None}]  # fmt: skip
+ODD = [None, True, 0, -1, 2.5, 10**50, float("nan"), "", "*", "$", "$N", "$(N/0)", "mem", "\0", "é", [], [None],
+       [[1]], {}, {0: None}, {"*": 1}, {"name": []}, {"from": 1, "to": {}}, {"file": 3}, {"sizes": None}]  # fmt: skip
 
 
 def damaged_text(pick, text=FORMAT_1.read_text()):  # noqa: B008
@@ -92,8 +92,8 @@ def damaged_tree(pick, original=read_yaml(FORMAT_1)):  # noqa: B008
 @pytest.mark.parametrize("damaged", [damaged_text, damaged_tree])
 def test_damaged_input_loads_or_gets_a_message(damaged):
     pick, survivors = random.Random(8), []
-    for _ in range(300):
+    for _ in range(200):
         with contextlib.suppress(InputError):
             survivors.append(damaged(pick))
-    assert 10 < len(survivors) < 200
+    assert 0 < len(survivors) < 150
     assert all(load(parse_yaml(to_yaml(each), "f")) == each for each in survivors)

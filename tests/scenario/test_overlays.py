@@ -26,14 +26,34 @@ SIZES = "{sizes: [8], strides: [1]}"
         ("size: 8}", "size: 8, every: 6}", "kernels: {k: {inputs: {0: {every: 6}}}}", "kernels.k.inputs[0].every=6"),
         ("size: 8}", "size: 4}", "kernels: {k: {inputs: [{dtype: cint16, size: 4}]}}", "kernels.k.inputs.*.size=4"),
         ("[4, 2]", "[4, 3]", "buffers: {mem: {shape: [4, 3]}}", "buffers.mem.shape.1=3"),
-        ("to: k", "to: k\n    fifo_depth: 5", "connections: [{name: columns, fifo_depth: 5}]", "connections.col*.fifo_depth=5"),
-        ("to: mem}", "to: mem, fifo_depth: 5}", "connections: [{from: din, to: mem, fifo_depth: 5}]", "connections.0.fifo_depth=5"),
-        ("wrap: 4", "wrap: 2", "connections: {columns: {read: {tile_traversal: {0: {wrap: 2}}}}}", "connections.columns.read[0].tile_traversal[0].wrap=2"),
+        (
+            "to: k",
+            "to: k\n    fifo_depth: 5",
+            "connections: [{name: columns, fifo_depth: 5}]",
+            "connections.col*.fifo_depth=5",
+        ),
+        (
+            "to: mem}",
+            "to: mem, fifo_depth: 5}",
+            "connections: [{from: din, to: mem, fifo_depth: 5}]",
+            "connections.0.fifo_depth=5",
+        ),
+        (
+            "wrap: 4",
+            "wrap: 2",
+            "connections: {columns: {read: {tile_traversal: {0: {wrap: 2}}}}}",
+            "connections.columns.read[0].tile_traversal[0].wrap=2",
+        ),
         (READ, SIZES, f"connections: [{{name: columns, read: {SIZES}}}]", f"connections[1].read={SIZES}"),
-        (READ, "{tiling_dimension: [8]}", "connections: {1: {read: [{tiling_dimension: [8]}]}}", "connections.1.read={tiling_dimension: [8], tile_traversal: null}"),
+        (
+            READ,
+            "{tiling_dimension: [8]}",
+            "connections: {1: {read: [{tiling_dimension: [8]}]}}",
+            "connections.1.read={tiling_dimension: [8], tile_traversal: null}",
+        ),
         ("expect:\n  - {at: dout, same_as: din}", "", "expect: {0: null}\ntiming: {lock_cycles: null}", "expect=[]"),
     ],
-)  # fmt: skip
+)
 def test_an_overlay_and_a_setting_equal_an_edit(old, new, overlay, setting):
     assert loaded(PLAIN, overlay) == loaded(set=[setting]) == loaded(edited(old, new)) != loaded()
     assert load(loaded(), set=[setting]) == loaded(edited(old, new))

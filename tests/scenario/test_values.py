@@ -99,6 +99,8 @@ def test_aliases_of_types_and_grades():
         ("cycles: 10", "cycles: N", "write $N."),
         ("cycles: 10", "cycles: '10'", "Remove the quotes."),
         ("cycles: 10", "cycles: true", "must be a whole number, not true."),
+        ("cycles: 10", "function: FFT", "Did you mean 'fft'?"),
+        ("cycles: 10", "cycles: {x: null}", "unknown key 'x' in kernels.k.cycles.\nRemove it: no keys belong there."),
         ("cycles: 10", "function: ftt", "kernels.k.function cannot be 'ftt'.\nDid you mean 'fft'?"),
         ("size: 8}]\nsinks", "origins: {size: [8]}}]\nsinks", "unknown key 'size' in kernels.k.outputs[0].origins."),
         ("size: 8}]\nsinks", "origins: kept}]\nsinks", "Did you mean 'keep'?"),
