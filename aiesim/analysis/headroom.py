@@ -6,7 +6,7 @@ from fractions import Fraction
 from aiesim.analysis.bottleneck import saturated
 from aiesim.analysis.experiments import Change, what_if
 from aiesim.device.model import Device
-from aiesim.engine.observation import IslandTiming
+from aiesim.engine.observation import GraphTiming, IslandTiming
 from aiesim.engine.steady import due_period
 from aiesim.mapping.pacing import exact
 from aiesim.mapping.program import Graph, Island
@@ -25,33 +25,51 @@ def _fastest(graph: Graph, device: Device) -> Fraction:
     return max([Fraction(1), *(pace.period * device.stream_words / pace.beat_words for pace in plios)])
 
 
-def _unpaced(islands: list[Island], device: Device, faster: bool) -> list[Change]:
+def _unpaced(factors: dict[Graph, Fraction]) -> list[Change]:
+    """Each graph's ports send as fast as they may, with its PL clocks raised by a factor."""
     changes: list[Change] = []
-    for graph in (graph for island in islands for graph in island.graphs if due_period(graph)):
-        factor = _fastest(graph, device) if faster else 1
+    for graph, factor in factors.items():
         for port in graph.pl_ports:
             period = port.pace.period if port.gmio else exact(port.pace.period / factor)
             changes.append((port, "pace", replace(port.pace, period=period, interval=None)))
     return changes
 
 
-def find_headroom(islands: list[Island], device: Device) -> dict[Graph, Headroom]:
+def keeps_pace(graph: Graph, timing: GraphTiming) -> bool:
+    """Whether a real-time port sets the graph's rate."""
+    return timing.period <= (due_period(graph) or 0)
+
+
+def find_headroom(timings: dict[Island, IslandTiming], device: Device) -> dict[Graph, Headroom]:
     """The PL's rates are exact, and only the array's timing is modelled, so this is the margin that can be wrong."""
-    islands = [island for island in islands if any(map(due_period, island.graphs))]
+    islands = [island for island, timing in timings.items() if any(map(keeps_pace, island.graphs, timing.graphs))]
+    fastest = {graph: _fastest(graph, device) for island in islands for graph in island.graphs if due_period(graph)}
     found = {}
-    slower: dict[int, IslandTiming] = {}
-    for island, timing in zip(islands, what_if(islands, device, _unpaced(islands, device, True)), strict=True):
-        for number, graph in enumerate(island.graphs):
-            if not (due := due_period(graph)):
-                continue
-            fast, factor = timing.graphs[number].period, _fastest(graph, device)
-            speed = due / fast
-            if factor > 1 and not saturated(timing.graphs[number]):
-                # Stages take turns, and the faster PL has shortened one of the turns. Take the period to be
-                # array + pl / factor, and find the factor at which the samples come just as much faster.
-                if id(timing) not in slower:
-                    slower[id(timing)] = what_if([island], device, _unpaced([island], device, False))[0]
-                pl = max(Fraction(0), (slower[id(timing)].graphs[number].period - fast) / (1 - 1 / factor))
-                speed = min(speed, (due - pl) / (fast - pl / factor)) if fast > pl / factor else speed
-            found[graph] = Headroom(float(speed - 1), timing, _unpaced([island], device, True))
+    speeds: dict[int, dict[int, Fraction]] = {}  # like islands share their timing, and so their speeds
+    for island, timing in zip(islands, what_if(islands, device, _unpaced(fastest)), strict=True):
+        own = {graph: fastest[graph] for graph in island.graphs if graph in fastest}
+        if id(timing) not in speeds:
+            speeds[id(timing)] = _speeds(island, timing, own, device)
+        for number, speed in speeds[id(timing)].items():
+            found[island.graphs[number]] = Headroom(float(speed - 1), timing, _unpaced(own))
     return found
+
+
+def _speeds(
+    island: Island, timing: IslandTiming, fastest: dict[Graph, Fraction], device: Device
+) -> dict[int, Fraction]:
+    """By graph: how many times as fast the samples could come, with the PL clocks just as many times as high."""
+    dues = {number: due for number, graph in enumerate(island.graphs) if (due := due_period(graph))}
+    speeds = {number: due / timing.graphs[number].period for number, due in dues.items()}
+    # Where stages take turns, the much faster PL has shortened one of the turns, and the speed is too high.
+    unsure = [n for n in dues if speeds[n] < fastest[island.graphs[n]] and not saturated(timing.graphs[n])]
+    if unsure:
+        again = what_if([island], device, _unpaced(fastest | {island.graphs[n]: speeds[n] for n in unsure}))[0]
+        for number in unsure:
+            # Fit period = array + pl / factor to the two runs, and find the factor that the samples keep up with.
+            fast, factor = timing.graphs[number].period, fastest[island.graphs[number]]
+            pl = max(Fraction(0), (again.graphs[number].period - fast) / (1 / speeds[number] - 1 / factor))
+            reached = dues[number] / again.graphs[number].period
+            solved = (dues[number] - pl) / (fast - pl / factor) if fast > pl / factor else reached
+            speeds[number] = min(speeds[number], reached, solved)
+    return speeds

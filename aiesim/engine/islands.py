@@ -44,6 +44,7 @@ def signature(island: Island, logged: Collection[Actor] = ()) -> tuple[object, .
                     numbers[id(item)] = len(parts)
                     parts.append(item)
                 flat.append((type(item), numbers[id(item)]))
+    flat += [memory.read_only for graph in island.graphs for memory in graph.memories]  # follows from untimed values
     return (*flat, *(actor in logged for graph in island.graphs for actor in graph.actors))
 
 

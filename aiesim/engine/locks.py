@@ -57,7 +57,7 @@ class Locks:
         self.full = [Lock(len(memory.writers), 0) for _ in range(memory.copies)]
         self.free = [Lock(len(memory.readers), 1) for _ in range(memory.copies)]
         ports = len(memory.writers) + len(memory.readers)
-        if ports > 1 and not (memory.readers and (memory.writers or memory.initial is not None)):
+        if ports > 1 and not (memory.read_only or (memory.readers and memory.writers)):
             # The host is the other side. It refills or empties a copy as soon as all its ports have released it.
             self.full = self.free = [Lock(ports, 1) for _ in range(memory.copies)]
 
