@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 _GROWTH = 4
+_PARTS = 4  # the way to a boundary is checked at each quarter
 
 
 def last_passing(passes: Callable[[int], bool], start: int, guess: int, end: int) -> int:
@@ -11,15 +12,28 @@ def last_passing(passes: Callable[[int], bool], start: int, guess: int, end: int
     Neither is inferred, so both hold where verdicts are not monotonic. The result is `end` if that passes.
     """
     sign = 1 if end >= start else -1
-    room = abs(end - start)
-    good, bad = 0, room + 1  # as distances from `start`
-    probe, step = min(max((guess - start) * sign, 1), room), 1
+
+    def holds(distance: int) -> bool:
+        return passes(start + sign * distance)
+
+    bad, probe = abs(end - start) + 1, (guess - start) * sign
+    while True:
+        good = _boundary(holds, probe, bad)
+        on_the_way = sorted({good * part // _PARTS for part in range(1, _PARTS)} - {0})
+        if (hole := next((distance for distance in on_the_way if not holds(distance)), None)) is None:
+            return start + sign * good
+        bad = probe = hole
+
+
+def _boundary(holds: Callable[[int], bool], guess: int, bad: int) -> int:
+    """Steps away from the guess, further each time, and bisects once it has been on both sides."""
+    good, probe, step = 0, min(max(guess, 1), bad - 1), 1
     while bad - good > 1:
-        if passes(start + sign * probe):
+        if holds(probe):
             good, probe = probe, probe + step
         else:
             bad, probe = probe, probe - step
         step *= _GROWTH
         if not good < probe < bad:
             probe = (good + bad) // 2
-    return start + sign * good
+    return good

@@ -1,10 +1,10 @@
 """What a design needs at the least, in closed form. A bound only rules designs out: it never passes one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.explore.planning.choices import COPIES, Choice, Fold
+from aiesim.explore.planning.choices import COPIES, Choice, Fold, choices
 from aiesim.explore.planning.requirement import Goal
 
 _FEWER = "Plan for fewer instances, or for a larger device."
@@ -18,9 +18,13 @@ _WORDING = {
     "PL clock": ("a PLIO needs {needs} MHz, and can have {has}", "Widen the PLIO, or lower the sample rate or theta."),
     "PLIO width": ("a sample has {needs} bits, and the PLIO {has}", "Widen the PLIO."),
     "DMA word": ("the DMA moves {needs} bytes at a time, and a sample to be sorted has {has}", "Leave theta open."),
+    "DMA rate": ("a channel must sort {needs} MSa/s, with the margin, and can sort {has}", "Leave more open."),
     "DMA channels": ("a buffer needs {needs} channels for its kernels, and a tile has {has}", "Leave more open."),
     "buffer size": ("a lane's buffer needs {needs} bytes, and two memory tiles have {has}", "Use fewer points."),
-    "kernel memory": ("a call's buffer needs {needs} bytes, and a compute tile has {has}", "Lower points or batch."),
+    "kernel memory": (
+        "a port's two buffers need {needs} bytes, and a compute tile has {has}",
+        "Lower points or batch.",
+    ),
     "cores": ("the kernels need {needs} cores, and the device has {has}", _FEWER),
     "memory tiles": ("the buffers need {needs} memory tiles, and the device has {has}", _FEWER),
     "PLIOs": ("the lanes need {needs} PLIOs out of the array, and the device has {has}", _FEWER),
@@ -39,7 +43,7 @@ class Demand(NamedTuple):
     def __str__(self) -> str:
         cause, fix = _WORDING[self.limit]
         needs, has = (f"{amount:,.2f}".rstrip("0").rstrip(".") for amount in self[1:])
-        return f"even at best, {cause.format(needs=needs, has=has)}: {self.excess:.1%} too much.\n{fix}"
+        return f"in the nearest design, {cause.format(needs=needs, has=has)}: {self.excess:.1%} too much.\n{fix}"
 
 
 def worst(demands: Iterable[Demand]) -> Demand:
@@ -55,20 +59,23 @@ def least_tiles(goal: Goal, fold: Fold) -> int:
 def _kernel_time(goal: Goal, instances: int, calls: int) -> Demand:
     block, timing = goal.block, goal.device.timing
     cycles = instances * block.kernel.cycles_per_instance + calls * (timing.call_cycles + 2 * timing.port_cycles)
-    period = block.points * float(goal.clock) / float(block.sample_rate)
-    return Demand("kernel time", cycles * (1 + goal.min_margin), period)
+    return Demand("kernel time", cycles * (1 + goal.min_margin), block.points * goal.clock_mhz / goal.msps)
 
 
 def of_lane(goal: Goal, fold: Fold) -> Demand:
     """The tightest demand of one lane, whatever its PLIO and batch."""
-    device, rate = goal.device, fold.lane_instances * goal.sample_bytes * float(goal.block.sample_rate) / 1e6
+    device, msps = goal.device, goal.msps * (1 + goal.min_margin)
+    carries = goal.clock_mhz * device.stream_words * WORD_BYTES
     demands = [
         _kernel_time(goal, fold.kernel_instances, 1),
-        Demand("stream rate", rate * (1 + goal.min_margin), float(goal.clock) * device.stream_words * WORD_BYTES / 1e6),
+        Demand("stream rate", fold.lane_instances * goal.sample_bytes * msps, carries),
         Demand("DMA channels", fold.lane_kernels, device.memory.channels),
         Demand("buffer size", COPIES * fold.lane_instances * goal.block_bytes, 2 * device.memory.memory_bytes),
     ]
-    return worst(demands + [Demand("DMA word", WORD_BYTES, goal.sample_bytes)] * (fold.lane_instances > 1))
+    if fold.lane_instances > 1:  # each sample is then a memory access of its own
+        demands.append(Demand("DMA word", WORD_BYTES, goal.sample_bytes))
+        demands.append(Demand("DMA rate", fold.kernel_instances * msps, goal.clock_mhz))
+    return worst(demands)
 
 
 def of_choice(goal: Goal, choice: Choice) -> Demand:
@@ -80,7 +87,7 @@ def of_choice(goal: Goal, choice: Choice) -> Demand:
         Demand("PL clock", float(beats / 10**6), float(choice.pl_clock / 10**6)),
         Demand("PL clock", float(choice.pl_clock / 10**6), goal.highest_pl_clock / 10**6),
         Demand("PLIO width", 8 * goal.sample_bytes, choice.plio_width),
-        Demand("kernel memory", choice.batch * goal.block_bytes, goal.device.compute.memory_bytes),
+        Demand("kernel memory", COPIES * choice.batch * goal.block_bytes, goal.device.compute.memory_bytes),
     ]
     return worst(demands)
 
@@ -94,3 +101,23 @@ def of_device(goal: Goal, fold: Fold) -> Demand:
         Demand("PLIOs", fold.lanes, device.max_pl_columns * min(device.plio_out_per_column, device.streams_down)),
     ]
     return worst(demands)
+
+
+def within(goal: Goal, folds: Iterable[Fold]) -> Iterator[Choice]:
+    """The choices that no demand of a lane rules out."""
+    possible = (fold for fold in folds if of_lane(goal, fold).excess <= 0)
+    return (choice for fold in possible for choice in choices(goal, fold) if of_choice(goal, choice).excess <= 0)
+
+
+def nearest_miss(goal: Goal, folds: list[Fold]) -> Demand:
+    """When all are ruled out: the device's limit if some lane would work, and else the lane's."""
+    if workable := next(within(goal, sorted(folds, key=lambda fold: of_device(goal, fold).excess)), None):
+        return of_device(goal, workable.fold)
+    nearest = None
+    for fold in sorted(folds, key=lambda fold: of_lane(goal, fold).excess):
+        if nearest and of_lane(goal, fold).excess >= nearest.excess:
+            break
+        for demand in (of_choice(goal, choice) for choice in choices(goal, fold)):
+            nearest = demand if not nearest or demand.excess < nearest.excess else nearest
+    assert nearest
+    return nearest

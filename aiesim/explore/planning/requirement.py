@@ -1,7 +1,7 @@
 """A requirement: an `interleave` block with choices left open, and the device that it is meant for."""
 
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from aiesim.access.spellings import Count, Index
@@ -10,7 +10,7 @@ from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 from aiesim.formats.validation import validate
 from aiesim.mapping.build import map_scenario
-from aiesim.mapping.pacing import highest_clocks
+from aiesim.mapping.pacing import MEGA, highest_clocks
 from aiesim.scenario.fields import PlioWidth
 from aiesim.scenario.interleave import Requirement, Theta
 from aiesim.scenario.load import Documents, build, interleave_block
@@ -38,12 +38,16 @@ class Goal:
     block: OpenInterleave
     where: str
     device: Device
-    clock: Fraction
+    clock_mhz: float
     highest_pl_clock: int
     min_margin: float
     problems: list[Problem]  # that no choice can mend
 
-    @property
+    @cached_property
+    def msps(self) -> float:
+        return float(self.block.sample_rate / MEGA)
+
+    @cached_property
     def sample_bytes(self) -> int:
         return DTYPES[self.block.dtype].bytes
 
@@ -72,4 +76,6 @@ def read_goal(documents: Documents, min_margin: float) -> Goal:
     least = build(documents, in_block(_LEAST))
     program = map_scenario(least)
     highest = highest_clocks(least, program.device)[2]
-    return Goal(documents, block, where, program.device, program.clock, highest, min_margin, program.problems)
+    return Goal(
+        documents, block, where, program.device, float(program.clock / MEGA), highest, min_margin, program.problems
+    )

@@ -30,24 +30,20 @@ _TRADE_OFF_WORDS = 1 << 25
 class Search:
     def __init__(self, goal: Goal, strict: bool, progress: Progress | None) -> None:
         self.goal, self.strict, self.progress = goal, strict, progress
-        self.folds = [fold for fold in folds(goal) if next(choices(goal, fold), None)]
-        if not self.folds:
+        self.folds = folds(goal)
+        if not any(next(choices(goal, fold), None) for fold in self.folds):
             cause = "no θ-fold agrees with all that the interleave block states."
             fix = "A lane must hold whole beats and whole calls of batch x kernel_interleave. Leave more of it open."
             raise InputError(cause, fix, goal.where)
         self.families: dict[tuple[int, int], list[Fold]] = {}
         for fold in self.folds:
-            if max(bounds.of_lane(goal, fold).excess, bounds.of_device(goal, fold).excess) <= 0:
+            if bounds.of_device(goal, fold).excess <= 0 and bounds.of_lane(goal, fold).excess <= 0:
                 self.families.setdefault((fold.kernels, fold.lanes), []).append(fold)
         self.tried: set[Choice] = set()
         self.tiles: dict[tuple[Fold, int], int] = {}
         self.untried: list[Cost] = []  # the least that each abandoned part of the search could have cost
         self.nearest: tuple[tuple[int, float], Limit] | None = None
         self.simulated = self.words = 0
-
-    def _within_bounds(self, family: list[Fold]) -> Iterator[Choice]:
-        every = (choice for fold in family for choice in choices(self.goal, fold))
-        return (choice for choice in every if bounds.of_choice(self.goal, choice).excess <= 0)
 
     def _cost(self, choice: Choice) -> Cost:
         """Exact once the design has been placed, which its PLIOs have no part in; until then a lower bound."""
@@ -68,7 +64,7 @@ class Search:
                     self.untried.append(least)
 
         for family in self.families.values():
-            enqueue(self._within_bounds(family), 0)
+            enqueue(bounds.within(self.goal, family), 0)
         while queue and len(self.tried) < MOST_TRIES:
             cost, place, choice, rest, taken = heapq.heappop(queue)
             if rest:
@@ -85,11 +81,13 @@ class Search:
     def trade_offs(self, winner: Choice) -> list[Design]:
         """The winner with other batches, and a design from each of some dearer families."""
         fold, plio = winner.fold, (winner.plio_width, winner.pl_clock)
-        equals = [c for c in self._within_bounds([fold]) if (c.plio_width, c.pl_clock) == plio and c not in self.tried]
+        equals = [
+            c for c in bounds.within(self.goal, [fold]) if (c.plio_width, c.pl_clock) == plio and c not in self.tried
+        ]
         attempts, kernels = [[choice] for choice in equals[:_MOST_EQUALS]], fold.kernels
         dearer: list[list[Choice]] = []
         for size, family in sorted(self.families.items()):
-            if size[0] >= kernels * _DEARER_STEP and (few := list(islice(self._within_bounds(family), 2))):
+            if size[0] >= kernels * _DEARER_STEP and (few := list(islice(bounds.within(self.goal, family), 2))):
                 dearer.append(few)
                 kernels = size[0]
         found, words = list[Design](), self.words
@@ -148,15 +146,7 @@ class Search:
         """Of a search that found nothing: what stopped the design that got furthest."""
         if self.nearest:
             return self.nearest[1]
-        goal, lanes = self.goal, []
-        for fold in sorted(self.folds, key=lambda fold: bounds.of_device(goal, fold).excess):
-            if bounds.of_lane(goal, fold).excess <= 0 and next(self._within_bounds([fold]), None):
-                lanes.append(bounds.of_device(goal, fold))
-                break
-        else:
-            smallest = heapq.nsmallest(MOST_IN_FAMILY, self.folds, key=lambda fold: bounds.of_lane(goal, fold).excess)
-            lanes = [bounds.of_choice(goal, choice) for fold in smallest for choice in choices(goal, fold)]
-        demand = min(lanes, key=lambda demand: demand.excess)
+        demand = bounds.nearest_miss(self.goal, self.folds)
         return Limit(demand.limit, str(demand), demand.needs, demand.has)
 
 

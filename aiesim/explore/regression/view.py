@@ -1,10 +1,10 @@
 """A regression run for people: each scenario's status, and under it what moved."""
 
 import re
+import textwrap
 from collections import Counter
 
 from rich.console import Group, RenderableType
-from rich.padding import Padding
 from rich.text import Text
 
 from aiesim.analysis.phrases import plural
@@ -46,7 +46,7 @@ def render(found: Regression) -> RenderableType:
         name = printable(case.name) + (f" ({case.verdict})" if case.verdict else "")
         parts.append(status(case.status, " " * (_INDENT - len(case.status)) + name))
         if details := _moved(case.changes) + [case.message] * bool(case.message):
-            parts.append(Padding(Text("\n".join(details)), (0, 0, 0, _INDENT + 2), expand=False))
+            parts.append(Text(textwrap.indent("\n".join(details), " " * (_INDENT + 2))))
     counts = ", ".join(f"{count:,} {word}" for word, count in Counter(case.status for case in found.cases).items())
     summary = f" {plural(len(found.cases), 'scenario')}: {counts}."
     if any(case.status in ("improved", "regressed") for case in found.cases):

@@ -44,8 +44,9 @@ def on_cluster(address: str, tasks: Sequence[Task]) -> Generator[tuple[int, Row]
 
 def _run_with_copies(task: Task, *contents: bytes) -> Row:
     with tempfile.TemporaryDirectory(prefix="aiesim-") as folder:
-        copies = {path: Path(folder, f"data{number}_{path.suffix}") for number, path in enumerate(task.files)}
+        copies = {path: Path(folder, str(number), path.name) for number, path in enumerate(task.files)}
         for copy, content in zip(copies.values(), contents, strict=True):
+            copy.parent.mkdir()
             copy.write_bytes(content)
         return run_point(task, copies)
 

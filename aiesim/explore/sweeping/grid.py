@@ -19,7 +19,7 @@ Point = dict[str, Any]
 MAX_POINTS = 100_000
 _AMOUNT = r"\s*(-?[0-9]{1,15}(?:\.[0-9]{1,9})?)\s*([^\W\d][\w/]{0,11})?\s*"
 _RANGE = re.compile(rf"{_AMOUNT}\.\.{_AMOUNT}(?::\s*(x)?{_AMOUNT})?")
-_MEANT_AS_RANGE = re.compile(r"-?[0-9][0-9.]*\s*([^\W\d][\w/]*\s*)?(\.\.|:|-\s*[0-9])")
+_MEANT_AS_RANGE = re.compile(r"-?[0-9][0-9.]*\s*([^\W\d][\w/]*\s*)?(\.\.|:|-\s*[0-9][^.]*$)")
 _WITH_COLON = re.compile(r"(?<![^,]) *(-?[0-9][\w./ -]*:(?! )[\w./ :-]*)(?![^,])")  # which YAML wants quoted
 _RANGE_FIX = "Write a range as 1000..1400:100, 400..600:50 MHz or 1..16:x2."
 _FIX = "Write key=v1,v2 or key=first..last:step, as in kernels.fft.cycles=2000..2600:100."

@@ -1,0 +1,12 @@
+description: The θ-fold with 3D buffers, four kernels to a lane
+interleave:
+  instances: 32
+  sample_rate: 125 MSa/s
+  dtype: cint16
+  points: 1024
+  plio_width: 64
+  pl_clock: 500 MHz
+  theta: 4
+  batch: 2
+  kernel_interleave: 1
+  kernel: {function: fft, cycles_per_instance: 1200}
