@@ -5,35 +5,37 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import cycle
 
+from aiesim.analysis.phrases import plural
 from aiesim.analysis.tracks import Interval, State
 from aiesim.device.model import Device
 from aiesim.engine.observation import Span
 from aiesim.engine.summary import kernel_cycles
 from aiesim.mapping.program import Channel, Core, Pace, PlPort
 
+OTHER_KERNEL = "another kernel has the core"
 
-def stream_wait(actor: PlPort | Channel) -> State:
+
+def _stream_wait(actor: PlPort | Channel) -> State:
     takes = actor.writes if isinstance(actor, Channel) else not actor.sends
     return "starvation" if takes else "backpressure"
 
 
 def port_intervals(port: PlPort, spans: list[Span], device: Device) -> list[Interval]:
-    """A port is transferring while it keeps its own pace, however slow that is."""
-    pace = port.pace
-    own = max(_unhindered(port.words, pace, device), math.ceil(pace.due_cycles(port.words) or 0))
+    pace, own = port.pace, _unhindered(port.words, port.pace, device)
     # A data file's pauses cannot be told from waiting for the stream.
-    wait: State = "idle" if pace.pauses else stream_wait(port)
+    wait: State = "idle" if pace.pauses else _stream_wait(port)
     beat = math.ceil(max(pace.period * (pace.interval or 1), pace.cycles(pace.beat_words)))
     busy = (
         _mixed(span.start, span.end, f"iteration {number}", [("transferring", own)], wait)
-        for number, span in enumerate(spans)
+        for number, span in enumerate(spans, 1)
     )
     return _with_gaps(busy, wait, beat)
 
 
 def channel_intervals(channel: Channel, spans: list[Span], device: Device) -> list[Interval]:
-    lengths, wait = [bd.length for bd, _ in channel.transfer.runs()], stream_wait(channel)
+    lengths, wait = [bd.length for bd, _ in channel.transfer.runs()], _stream_wait(channel)
     details = [f"BD {number} of {len(lengths)}, {words:,} words" for number, words in enumerate(lengths, 1)]
+    details = details if len(lengths) > 1 else [f"its BD of {lengths[0]:,} words"]
     unhindered = {words: _unhindered(words, channel.pace, device) for words in set(lengths)}
 
     def busy() -> Iterator[Interval]:
@@ -59,7 +61,7 @@ def kernel_intervals(core: Core, number: int, spans: list[Span], device: Device)
         calls = 0
         for span in spans:
             if span.kernel != number:
-                yield Interval(span.start, span.end, "idle", "another kernel has the core")
+                yield Interval(span.start, span.end, "idle", OTHER_KERNEL)
                 continue
             calls += 1
             running = own if stalls else span.end - span.start
@@ -68,8 +70,16 @@ def kernel_intervals(core: Core, number: int, spans: list[Span], device: Device)
     return _with_gaps(busy(), "lock stall", 0)
 
 
+def unfinished(actor: PlPort | Channel, start: int, end: int, words: int, device: Device) -> Interval:
+    """The BD or iteration in which a deadlock caught a port, after it had moved so many words."""
+    moving: list[tuple[State, int]] = [("transferring", _unhindered(words, actor.pace, device))]
+    return _mixed(start, end, f"stops for good after {plural(words, 'word')}", moving, _stream_wait(actor))
+
+
 def _unhindered(words: int, pace: Pace | None, device: Device) -> int:
-    return math.ceil(max(Fraction(words, device.stream_words), pace.cycles(words) if pace else 0))
+    """A port is transferring while it keeps its own pace, however slow that is."""
+    paced = (pace.cycles(words), pace.due_cycles(words) or 0) if pace else ()
+    return math.ceil(max([Fraction(words, device.stream_words), *paced]))
 
 
 def _mixed(start: int, end: int, detail: str, known: list[tuple[State, int]], rest: State) -> Interval:
@@ -79,7 +89,7 @@ def _mixed(start: int, end: int, detail: str, known: list[tuple[State, int]], re
         if taken := min(cycles, left):
             mix.append((state, taken))
             left -= taken
-    state = max(mix, key=lambda part: part[1])[0]
+    state = max(mix, key=lambda part: part[1], default=known[0])[0]
     return Interval(start, end, state, detail, tuple(mix) if len(mix) > 1 else ())
 
 
@@ -93,7 +103,7 @@ def _with_gaps(busy: Iterable[Interval], wait: State, hand_over: int) -> list[In
             interval = _from(interval, end)
         if interval.end > interval.start:
             intervals.append(interval)
-            end = interval.end
+        end = max(end, interval.end)
     return intervals
 
 

@@ -2,31 +2,30 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import pairwise, zip_longest
+from itertools import islice
 
 import numpy as np
 
-from aiesim.analysis.activity import channel_intervals, kernel_intervals, port_intervals, stream_wait
+from aiesim.analysis.activity import OTHER_KERNEL, channel_intervals, kernel_intervals, port_intervals, unfinished
 from aiesim.analysis.arrivals import find_arrivals
-from aiesim.analysis.tracks import Coverage, Interval, State, Timeline, Track, TrackKind
+from aiesim.analysis.holds import Holds
+from aiesim.analysis.tracks import Coverage, Interval, Timeline, Track, TrackKind
 from aiesim.device.model import Device
-from aiesim.engine.observation import ActorTiming, GraphTiming, IslandTiming, Span
+from aiesim.engine.observation import ActorTiming, GraphTiming, IslandTiming, Span, Stuck
 from aiesim.engine.records import NEVER
 from aiesim.engine.simulation import MAX_SPANS
-from aiesim.mapping.program import Actor, Channel, Core, Graph, KernelPort, Memory, PlPort, Program
+from aiesim.mapping.program import Actor, Channel, Core, Graph, Kernel, PlPort, Program
 
 _BACKLOG_POINTS = 512  # of one source
 _DEADLOCK_SHARE = 6  # a deadlock lasts for ever, and is drawn for this fraction of the time before it
-Intervals = tuple[Interval, ...]
-Holder = Channel | KernelPort
-Hold = tuple[int, int]  # from a lock's acquisition to its release, or to NEVER
 
 
 def build_timeline(program: Program, timings: list[IslandTiming]) -> Timeline:
     """Lanes that shared a simulation share their intervals too."""
     last, traced = _last_cycle(timings), {}
     tracks: list[Track] = []
-    backlog, coverage = {}, {}
+    backlog: dict[str, tuple[tuple[int, int], ...]] = {}
+    coverage = {}
     for island, timing in zip(program.islands, timings, strict=True):
         overflowed = sum(len(actor.trace) for graph in timing.graphs for actor in graph.actors) > MAX_SPANS
         for graph, seen in zip(island.graphs, timing.graphs, strict=True):
@@ -55,134 +54,134 @@ def _names(graph: Graph) -> Iterator[tuple[str, TrackKind]]:
 
 
 def _order(graph: Graph) -> list[int]:
-    """The places in `_names` in the direction of the data: each buffer stands between its writers and its readers."""
-    place = {part: number for number, part in enumerate([*graph.pl_ports, *graph.channels, *graph.kernels])}
-    track: dict[object, int] = {port: place[kernel] for kernel in graph.kernels for port in kernel.ports}
-    track |= {channel: place[channel] for channel in graph.channels}
-    order, first = [place[port] for port in graph.pl_ports if port.sends], len(place)
+    """The places in `_names`, each after all that feeds it. A loop is cut where it is first entered."""
+    parts: list[PlPort | Channel | Kernel] = [*graph.pl_ports, *graph.channels, *graph.kernels]
+    place: dict[object, int] = {part: number for number, part in enumerate(parts)}
+    place |= {port: place[kernel] for kernel in graph.kernels for port in kernel.ports}
+    before: dict[object, int] = {link.consumer: place[link.producer] for link in graph.links}
+    copies: list[list[int]] = []
     for memory in graph.memories:
-        order += [*(track[port] for port in memory.writers), *range(first, first + memory.copies)]
-        order += [track[port] for port in memory.readers if isinstance(port, Channel)]
-        first += memory.copies
-    return list(dict.fromkeys([*order, *(place[kernel] for kernel in graph.kernels), *range(len(place))]))
+        first = len(parts) + len(copies)
+        copies += [[place[port] for port in memory.writers], *([first + n] for n in range(memory.copies - 1))]
+        before |= dict.fromkeys(memory.readers, first + memory.copies - 1)
+    inputs = [part.inputs if isinstance(part, Kernel) else [part] for part in parts]
+    feeding = [[before[port] for port in ports if port in before] for ports in inputs] + copies
+    fed = {earlier for each in feeding for earlier in each}
+    stack = sorted(range(len(feeding)), key=fed.__contains__)[::-1]
+    entered: set[int] = set()
+    order: dict[int, None] = {}
+    while stack:
+        if stack[-1] in entered:
+            order[stack.pop()] = None
+        else:
+            entered.add(stack[-1])
+            stack += [earlier for earlier in reversed(feeding[stack[-1]]) if earlier not in entered]
+    return list(order)
 
 
 class _Traced:
     """One graph's trace, by place rather than by name. `intervals` is in the order of `_names`."""
 
     def __init__(self, graph: Graph, timing: GraphTiming, device: Device, last: int, overflowed: bool) -> None:
-        self.device, self.order = device, _order(graph)
+        self.graph, self.device, self.order, self.holds = graph, device, _order(graph), Holds()
         self.spans: dict[Actor, list[Span]] = {
             actor: seen.trace[: bisect_right(seen.trace, last, key=lambda span: span.end)]
             for actor, seen in zip(graph.actors, timing.actors, strict=True)
         }
         cut = overflowed or any(seen.trace and seen.trace[-1].end > last for seen in timing.actors)
-        self.halt = self.end = max((spans[-1].end for spans in self.spans.values() if spans), default=0)
-        # For each actor of a graph that is seen to deadlock: whether it waits for a lock.
-        self.locked_out: dict[Actor, bool] = {}
-        if timing.stuck and not cut:
-            self.halt = max(self.halt, timing.stuck.cycle + 1)
-            self.end = self.halt + self.halt // _DEADLOCK_SHARE + 1
-            self.locked_out = {a: port is not None for a, port in zip(graph.actors, timing.stuck.waiting, strict=True)}
-        self.holds: dict[Holder, list[Hold]] = {}
-        self.known: dict[Holder, int] = {}  # up to which cycle all of a port's holds are known
-        self.intervals = [self._ended(actor, found) for actor in graph.actors for found in self._activity(actor)]
-        self.intervals += [self._lock(memory, copy) for memory in graph.memories for copy in range(memory.copies)]
+        stuck = None if cut else timing.stuck
+        self.halt = end = max((spans[-1].end for spans in self.spans.values() if spans), default=0)
+        activity = [list(self._activity(actor)) for actor in graph.actors]
+        if stuck:
+            self.halt = max(self.halt, stuck.cycle + 1)
+            end = self.halt + self.halt // _DEADLOCK_SHARE + 1
+            for actor, tracks, waiting in zip(graph.actors, activity, stuck.waiting, strict=True):
+                for number, intervals in enumerate(tracks):
+                    since = intervals[-1].end if intervals else 0
+                    intervals += self._last_acts(actor, number, since, stuck, waiting is not None)
+                    intervals.append(Interval(self.halt, end, "deadlock"))
+        self.intervals = [tuple(intervals) for tracks in activity for intervals in tracks]
+        self.intervals += [
+            self.holds.intervals(memory, copy, end if stuck else None)
+            for memory in graph.memories
+            for copy in range(memory.copies)
+        ]
         iterations = min(len(spans) // _spans_an_iteration(actor) for actor, spans in self.spans.items())
-        self.coverage = Coverage(self.end, iterations, cut, self.halt if self.locked_out else None)
+        self.coverage = Coverage(end, iterations, cut, self.halt if stuck else None)
         self.backlog = {
-            place: _backlog(port, seen, self.end, bool(self.locked_out))
+            place: _backlog(port, seen, end, bool(stuck))
             for place, (port, seen) in enumerate(zip(graph.pl_ports, timing.actors, strict=False))
             if port.sends and port.pace.interval and seen.logs
         }
 
     def _activity(self, actor: Actor) -> Iterator[list[Interval]]:
+        """One track, or one for each kernel of a core."""
         spans = self.spans[actor]
         if isinstance(actor, PlPort):
             yield port_intervals(actor, spans, self.device)
         elif isinstance(actor, Channel):
-            runs = _spans_an_iteration(actor) // actor.memory.fills
-            self._note_holds(actor, spans, self._at_work(actor), 0, runs, runs)
+            self.holds.note(actor, spans, 0, _runs(actor), _runs(actor))
             yield channel_intervals(actor, spans, self.device)
         else:
             for number, kernel in enumerate(actor.kernels):
                 calls = [span for span in spans if span.kernel == number]
-                at_work = self._at_work(actor) and actor.turns[len(spans) % len(actor.turns)] == number
                 for port in kernel.ports:
-                    self._note_holds(port, calls, at_work, port.at_call, port.every, port.hold)
+                    self.holds.note(port, calls, port.at_call, port.every, port.hold)
                 yield kernel_intervals(actor, number, spans, self.device)
 
-    def _at_work(self, actor: Actor) -> bool:
-        """Whether a deadlock caught it within a BD or a call."""
-        return self.locked_out.get(actor) is False
-
-    def _note_holds(self, port: Holder, spans: list[Span], at_work: bool, first: int, every: int, length: int) -> None:
-        """A hold begins with one span in `every`, and lasts for `length` of them."""
-        since = spans[-1].end if spans else 0
-        starts = [span.start for span in spans] + [since] * at_work
-        ends = [span.end for span in spans[first + length - 1 :: every]]
-        self.holds[port] = list(zip_longest(starts[first::every], ends, fillvalue=NEVER))
-        self.known[port] = self.halt if self.locked_out else since
-
-    def _ended(self, actor: Actor, intervals: list[Interval]) -> Intervals:
+    def _last_acts(self, actor: Actor, number: int, since: int, stuck: Stuck, locked_out: bool) -> list[Interval]:
         """In a deadlock, the wait or the work that never ends leaves no span."""
-        if not self.locked_out:
-            return tuple(intervals)
-        since = intervals[-1].end if intervals else 0
-        if self.locked_out[actor]:
-            last = Interval(since, self.halt, "lock stall", "never ends")
+        spans, halt = self.spans[actor], self.halt
+        if isinstance(actor, Core) and actor.turns[len(spans) % len(actor.turns)] != number:
+            acts = [Interval(since, halt, "idle", OTHER_KERNEL)]
+        elif locked_out:
+            acts = [Interval(since, halt, "lock stall")]
+        elif isinstance(actor, Core):
+            call, ports = sum(span.kernel == number for span in spans), actor.kernels[number].ports
+            start = self.holds.take_for_ever([p for p in ports if p.memory and call % p.every == p.at_call], since)
+            detail = f"call {call + 1}, which never ends; this includes its work"
+            acts = [Interval(since, start, "lock stall"), Interval(start, halt, "stream stall", detail)]
         else:
-            wait: State = "stream stall" if isinstance(actor, Core) else stream_wait(actor)
-            last = Interval(since, self.halt, wait, "never ends; includes any work or lock stall since the last bar")
-        return (*intervals, *[last] * (since < self.halt), Interval(self.halt, self.end, "deadlock"))
+            link = next(n for n, link in enumerate(self.graph.links) if actor in (link.producer, link.consumer))
+            words = (stuck.sent if self.graph.links[link].producer is actor else stuck.taken)[link]
+            start = since
+            if isinstance(actor, Channel):
+                passes, bds = divmod(len(spans), _runs(actor))
+                words -= passes * actor.transfer.words + sum(bd.length for bd, _ in islice(actor.transfer.runs(), bds))
+                start = since if bds else self.holds.take_for_ever([actor], since)
+            else:
+                words -= len(spans) * actor.words
+            acts = [Interval(since, start, "lock stall")]
+            acts += [unfinished(actor, start, halt, words, self.device)] if start < halt else []
+        return [act for act in acts if act.start < act.end]
 
-    def _lock(self, memory: Memory, copy: int) -> Intervals:
-        # A side that has no ports never holds up the other.
-        written: State = "full" if memory.readers else "free"
-        read: State = "free" if memory.writers else "full"
-        changes: dict[int, State] = {0: read}
-        writing, reading = (self._side(ports, copy, memory.copies) for ports in (memory.writers, memory.readers))
-        released = 0
-        for write, take in zip_longest(writing, reading):
-            # The start of a hold that never ends is only known to follow the release before it.
-            if write:
-                changes[max(write[0], released)] = "writing"
-                changes[released := max(write[1], released)] = written
-            if take:
-                changes[max(take[0], released)] = "reading"
-                changes[released := max(take[1], released)] = read
-        known = min(self.known[port] for port in (*memory.writers, *memory.readers))
-        cycles = sorted(cycle for cycle in changes if cycle < known)
-        intervals = [Interval(start, end, changes[start]) for start, end in pairwise([*cycles, known])]
-        if self.locked_out:
-            intervals.append(Interval(self.halt, self.end, "deadlock"))
-        return tuple(intervals)
 
-    def _side(self, ports: list[Holder], copy: int, copies: int) -> Iterator[Hold]:
-        """From the first port's acquisition of a copy to the last one's release."""
-        for holds in zip_longest(*(self.holds[port][copy::copies] for port in ports), fillvalue=(NEVER, NEVER)):
-            yield min(start for start, _ in holds), max(end for _, end in holds)
+def _runs(channel: Channel) -> int:
+    """How many BDs run in one pass."""
+    return sum(task.repeat * len(task.chain) for task in channel.transfer.tasks)
 
 
 def _spans_an_iteration(actor: Actor) -> int:
     if isinstance(actor, Core):
         return sum(kernel.calls for kernel in actor.kernels)
     if isinstance(actor, Channel):
-        return actor.memory.fills * sum(task.repeat * len(task.chain) for task in actor.transfer.tasks)
+        return actor.memory.fills * _runs(actor)
     return 1
 
 
 def _backlog(port: PlPort, seen: ActorTiming, end: int, stuck: bool) -> tuple[tuple[int, int], ...]:
     pace = port.pace
     assert pace.interval
-    moved = np.concatenate([log for log in seen.logs if not len(log) or log[0] <= end] or [np.zeros(0, np.int64)])
-    moved = moved[pace.beat_words - 1 :: pace.beat_words]
+    logs = seen.logs
+    if stuck and len(logs) <= len(seen.trace):  # the engine kept the first iterations' logs, and the unfinished one's
+        logs, stuck = logs[:-1], False
+    moved = np.concatenate([np.zeros(0, np.int64), *logs])[pace.beat_words - 1 :: pace.beat_words]
     moved = moved[moved <= end]
     if stuck:  # samples keep coming, and the next beat still waits at the end
         moved = np.append(moved, end)
     edges = np.floor(moved / float(pace.period) + 1e-9)
     waiting = np.maximum(np.floor(edges / float(pace.interval) + 1e-9) - np.arange(len(moved)), 0)
     # Even steps of time, so that a long stall shows; each has the largest backlog of a beat that moved in it.
-    firsts = np.flatnonzero(np.diff(moved * _BACKLOG_POINTS // max(end, 1), prepend=-1))
+    firsts = np.flatnonzero(np.diff(moved * _BACKLOG_POINTS // moved.max(initial=1), prepend=-1))
     peaks = np.maximum.reduceat(waiting, firsts) if len(firsts) else firsts
     return tuple(zip(moved[firsts].tolist(), peaks.astype(int).tolist(), strict=True))

@@ -1,6 +1,8 @@
 """`aiesim run`."""
 
 import json
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -39,13 +41,11 @@ def command(
     else:
         from rich.console import Console
 
-        from aiesim.report.terminal import render
+        from aiesim.report.terminal import print_result
         from aiesim.report.traces import coverage
 
-        console = Console(highlight=False)
-        console.print(render(result))
+        unlimited = not sys.stdout.isatty() and "COLUMNS" not in os.environ
+        print_result(result, Console(width=1000 if unlimited else None))
         if reports:
-            console.print(
-                f"\nWrote {', '.join(map(str, reports.values()))}. {coverage(result)}", markup=False, emoji=False
-            )
+            print(f"\nWrote {', '.join(map(str, reports.values()))}. {coverage(result)}")
     raise typer.Exit(0 if result.ok else 1)

@@ -21,10 +21,9 @@ def coverage(result: Result) -> str:
     if not graphs:
         return "The trace is empty, since an illegal design does not run."
     cycles = max(graph.cycles for graph in graphs)
-    text = (
-        f"The trace covers the first {cycles:,} cycles ({duration(cycles / result.aie_clock_mhz / 1e6)})"
-        f" and {_range(graph.iterations for graph in graphs)}."
-    )
+    extent = f"{'up to ' * any(graph.cycles < cycles for graph in graphs)}the first {cycles:,} cycles"
+    time, iterations = duration(cycles / result.aie_clock_mhz / 1e6), _range(graph.iterations for graph in graphs)
+    text = f"The trace covers {extent} ({time}) and {iterations}."
     if any(graph.cut for graph in graphs):
         return f"{text} It ends at the limit on its size; the verdict rests on a longer run."
     if any(graph.deadlock_at for graph in graphs):

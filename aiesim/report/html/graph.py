@@ -1,7 +1,7 @@
 """A scenario's nodes and connections as the page draws them: marked with the findings, and with like nodes folded."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +10,7 @@ from aiesim.analysis.result import Result
 from aiesim.mapping.netlist import natural
 from aiesim.report.html.alike import gathered, masked, node_of
 from aiesim.report.html.summary import is_paced
-from aiesim.scenario.model import NODE_SECTIONS, Buffer, Kernel, Scenario, Source, Terminal
+from aiesim.scenario.model import NODE_SECTIONS, Buffer, Kernel, Scenario, Sink, Source, Terminal
 from aiesim.scenario.ports import Wiring
 
 MAX_BOXES = 200
@@ -60,11 +60,11 @@ def diagram(result: Result, scenario: Scenario, wiring: Wiring) -> Diagram:
     place = {name: number for number, names in enumerate(shown) for name in names}
     boxes = []
     for names in shown:
-        figures = result.kernels.get(first := names[0])
-        boxes.append(Box(names, kinds[first], lines[first], figures and figures.busy, marks.get(first, Mark())))
+        first = names[0]
+        busy = result.kernels[first].busy if first in result.kernels else None
+        boxes.append(Box(names, kinds[first], lines[first], busy, marks.get(first, Mark())))
     stuck = {node_of(name) for name in result.deadlock}
-    failing = {check.at for check in result.checks if not check.ok and "." in check.at} | set(result.deadlock)
-    failing -= kinds.keys()
+    failing = {check.at for check in result.checks if not check.ok and check.kind != "deadlock"} - kinds.keys()
     arrows = []
     drawn = (ends for ends in wiring.ends if ends[0].node in place and ends[1].node in place)
     for alike in gathered(drawn, lambda ends: (place[ends[0].node], place[ends[1].node])):
@@ -84,8 +84,11 @@ def _lines(node: Terminal | Buffer | Kernel) -> tuple[str, ...]:
         return " × ".join(map(str, node.shape)), f"{node.dtype}, {'external' if node.external else copies}"
     port = "GMIO" if node.interface == "gmio" else f"{node.width} bits"
     first = f"{node.dtype}, {port}"
-    if isinstance(node, Source) and node.sample_rate:
-        return first, f"{node.instances - node.unused} × {rate(node.sample_rate)}"
+    instances = node.instances - node.unused if isinstance(node, Source) else 1
+    if isinstance(node, Source | Sink) and node.sample_rate:
+        return first, f"{instances} × " * (instances > 1) + rate(node.sample_rate)
+    if instances > 1:
+        return first, f"{instances} instances"
     return (first, f"{float(node.clock) / 1e6:.5g} MHz") if node.clock else (first,)
 
 
@@ -109,7 +112,7 @@ def _numbered(labels: Iterable[tuple[str, Hashable]]) -> dict[str, int]:
     return {name: numbers.setdefault(label, len(numbers)) for name, label in labels}
 
 
-def _alike(labels: dict[str, tuple[Hashable, ...]], pairs: list[tuple[str, str]]) -> list[list[str]]:
+def _alike(labels: Mapping[str, Hashable], pairs: list[tuple[str, str]]) -> list[list[str]]:
     """Colour refinement: nodes are alike if their labels are, and their neighbours are alike in turn."""
     colours = _numbered(labels.items())
     for _ in range(_ROUNDS):

@@ -87,20 +87,24 @@ class Layers:
         length, breadth = (HEIGHT, WIDTH) if downward else (WIDTH, HEIGHT)
         step, pitch = length + (40 if downward else 56), breadth + (14 if downward else 32)
 
-        def at(along: float, across: float) -> Point:
-            along, across = round(along + _MARGIN, 1), round(across + (4 if downward else _MARGIN), 1)
-            return (across, along) if downward else (along, across)
+        def at(along: float, aside: float) -> Point:
+            along, aside = round(along + _MARGIN, 1), round(aside + (4 if downward else 8), 1)
+            return (aside, along) if downward else (along, aside)
 
         def through(*points: Point) -> str:
             return " ".join("{},{}".format(*at(*point)) for point in points)
 
-        def across(node: int, other: int, side: list[list[int]], number: int) -> float:
-            """Edges fan out along a box's side, in the order of their other ends."""
-            ends = sorted(set(side[node]), key=self.place.__getitem__)
-            gap = min(12, 0.6 * breadth / len(ends)) if node < self.boxes else 0
-            opposed = 12 * (self.edges[number] in self.backward and len(ends) < len(side[node]))
-            return self.place[node] * pitch + (ends.index(other) - (len(ends) - 1) / 2) * gap + opposed
-
+        # Edges fan out along a box's side, in the order of their other ends.
+        sides: dict[tuple[int, bool], list[tuple[float, int]]] = {}
+        for number, route in enumerate(self.routes):
+            for tail, head in pairwise(route if route[0] != route[-1] else ()):
+                sides.setdefault((tail, True), []).append((self.place[head], number))
+                sides.setdefault((head, False), []).append((self.place[tail], number))
+        across = {
+            (node, number): self.place[node] * pitch + (turn - (len(ends) - 1) / 2) * min(13, 0.7 * breadth / len(ends))
+            for (node, _), ends in sides.items()
+            for turn, (_, number) in enumerate(sorted(ends))
+        }
         paths = []
         for number, (edge, route) in enumerate(zip(self.edges, self.routes, strict=True)):
             if edge[0] == edge[1]:
@@ -110,8 +114,8 @@ class Layers:
                 continue
             points: list[Point] = []
             for tail, head in pairwise(route):
-                points.append((self.rank[tail] * step + length, across(tail, head, self.after, number)))
-                points.append((self.rank[head] * step, across(head, tail, self.before, number)))
+                points.append((self.rank[tail] * step + length, across[tail, number]))
+                points.append((self.rank[head] * step, across[head, number]))
             points = points[::-1] if edge in self.backward else points
             curves = (through(((a[0] + b[0]) / 2, a[1]), ((a[0] + b[0]) / 2, b[1]), b) for a, b in pairwise(points))
             paths.append(f"M{through(points[0])}C{' '.join(curves)}")

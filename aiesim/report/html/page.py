@@ -1,5 +1,6 @@
 """Fills the templates. Text is escaped by Jinja, and the scripts put it only into text nodes and canvases."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -26,9 +27,10 @@ def _environment() -> jinja2.Environment:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"fmt": format, "plural": phrases.plural, "listed": phrases.listed}
+    environment.filters["micro"] = lambda text: re.sub(r"(?<=[0-9] )us\b", "µs", text)
     environment.globals |= {
         "asset": lambda name: Markup(loader.get_source(environment, name)[0]),
-        "duration": lambda seconds: phrases.duration(seconds).replace(" us", " µs"),
+        "duration": phrases.duration,
         "tables": tables,
         "layout": layout,
     }

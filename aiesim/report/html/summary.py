@@ -47,7 +47,7 @@ def is_paced(result: Result) -> bool:
 def _figures(result: Result) -> Iterator[Figure]:
     instances, used = result.instances, result.resources
     if result.steady_state and instances.required_msps is not None:
-        note = f"the slowest gets {rate((instances.slowest_msps or 0) * 1e6)}"
+        note = f"slowest: {rate((instances.slowest_msps or 0) * 1e6)}"
         yield Figure(
             "Instances met", f"{instances.met:,} of {instances.count:,}", note, instances.met != instances.count
         )
@@ -59,12 +59,10 @@ def _figures(result: Result) -> Iterator[Figure]:
         total = sum(port.mb_per_s for port in sinks)
         yield Figure("Steady output", f"{total:,.{0 if total >= 100 else 2}f} MB/s", f"at {plural(len(sinks), 'sink')}")
     if latencies := [max(port.latency_ns.first, port.latency_ns.last) for port in sinks if port.latency_ns]:
-        yield Figure(
-            "Latency", duration(max(latencies) / 1e9).replace(" us", " µs"), "the longest, first word to first"
-        )
+        yield Figure("Latency", duration(max(latencies) / 1e9), "at the latest sink")
     if result.kernels:
         name, busiest = max(result.kernels.items(), key=lambda item: item[1].busy)
         yield Figure("Busiest kernel", f"{busiest.busy:.1%}", name)
-    if result.verdict != "illegal":
-        note = f"{plural(used.memory_tiles, 'memory tile')}, {used.plio_in} + {used.plio_out} PLIOs"
+    if result.steady_state:
+        note = f"and {plural(used.memory_tiles, 'memory tile')}"
         yield Figure("Uses", plural(used.kernels, "kernel"), note)

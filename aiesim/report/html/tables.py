@@ -25,7 +25,6 @@ class Row(Generic[T]):
 class Bar(NamedTuple):
     """Successive instances of one source."""
 
-    port: str
     first: int
     instances: int
     msps: float
@@ -41,14 +40,14 @@ class Extent(NamedTuple):
     size: float
 
 
-def bars(result: Result) -> list[Bar]:
+def bars(result: Result) -> dict[str, list[Bar]]:
     merge = sum(len(budget.msps) for budget in result.budgets.values()) > _MOST_BARS
-    found = []
+    found: dict[str, list[Bar]] = {name: [] for name in result.budgets}
     for name, budget in result.budgets.items():
         for _, run in groupby(enumerate(budget.msps), lambda item: item[merge]):
             (first, msps), *rest = run
             share = msps / budget.required_msps
-            found.append(Bar(name, first, 1 + len(rest), msps, share, budget.met > 0 and share > 1 - 1e-9))
+            found[name].append(Bar(first, 1 + len(rest), msps, share, budget.met > 0 and share > 1 - 1e-9))
     return found
 
 

@@ -57,7 +57,7 @@ class BufferView {
       "button",
       { className: "stream" },
       element("span", { className: "name" }, port.writes ? `${peers} → ${port.name}` : `${port.name} → ${peers}`),
-      element("span", { className: "note" }, this.fill.runs(port)),
+      element("span", { className: "note", title: "Successive samples of one instance" }, this.fill.runs(port)),
       port.canvas,
     );
     port.button.onclick = () => {

@@ -136,9 +136,7 @@ class Fill {
       if (owners[start] >= 0) [shortest, longest] = [Math.min(shortest, i - start), Math.max(longest, i - start)];
       start = i;
     }
-    if (!longest || (this.instances === 1 && longest === 1)) return "";
-    if (longest === 1) return "no two successive samples of an instance together";
-    return `runs of ${shortest < longest ? `${count(shortest)} to ` : ""}${count(longest)} successive samples`;
+    return longest ? `runs of ${shortest < longest ? `${count(shortest)} to ` : ""}${plural(longest, "sample")}` : "";
   }
 
   /** Whether a row or a column of a port's pattern ends after `moved` samples. */
