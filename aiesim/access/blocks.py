@@ -1,7 +1,7 @@
 """Cuts a nest where its padding changes, into blocks that each have one set of padding amounts, as a BD does."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from math import prod
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aiesim.access.nest import Loop, Nest, position_runs
 from aiesim.device.dtypes import WORD_BYTES
 
-MAX_CUTS = 2048
+MAX_CUTS = 512
 
 
 class TooManyCutsError(Exception):
@@ -80,7 +80,7 @@ def shifted(nodes: Iterable[Node], distance: int) -> tuple[Node, ...]:
     def shift(node: Node) -> Node:
         if isinstance(node, Block):
             return Block(node.base + distance, node.dims)
-        return replace(node, body=shifted(node.body, distance)) if isinstance(node, Repeat) else node
+        return Repeat(node.times, node.step, shifted(node.body, distance)) if isinstance(node, Repeat) else node
 
     return tuple(map(shift, nodes))
 

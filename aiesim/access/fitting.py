@@ -50,7 +50,9 @@ def fittings(block: Block, dma: Dma, write: bool) -> Iterator[tuple[Node, ...]]:
                     yield from place((*placed, dim), outer)
                 if not whole or dim.size > dma.max_wrap:
                     common = gcd(dim.size, dim.before, dim.after)
-                    for factor in {largest_divisor(common, min(dma.max_wrap, room)), largest_divisor(common, room)}:
+                    wrap = min(dma.max_wrap, room)
+                    limits = (wrap, min(wrap, dma.max_step // dim.step), room)
+                    for factor in dict.fromkeys(largest_divisor(common, limit) for limit in limits):
                         if factor > 1:
                             left = Dim(dim.size // factor, dim.step * factor, dim.before // factor, dim.after // factor)
                             left = left._replace(step=1) if left.size == 1 else left

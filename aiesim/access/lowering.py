@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import groupby
 
 import numpy as np
@@ -59,7 +60,7 @@ def lower(
     try:
         plan = _plan(nests, as_written, place)
     except TooManyCutsError:
-        problems.append(_pool_problem(place, f"changes its padding more than {MAX_CUTS} times, each in a new BD"))
+        problems.append(_pool_problem(place, f"changes its shape or padding more than {MAX_CUTS} times"))
     else:
         if bd_count(plan) > dma.pool_bds:
             problems.append(_pool_problem(place, f"needs {bd_count(plan)} BDs"))
@@ -83,6 +84,7 @@ def _problems(port: Port, pattern: Pattern, nest: Nest) -> Iterator[Problem]:
 def _plan(nests: list[Nest], as_written: list[bool], port: Port) -> Plan:
     """Each block is cut either for its own fewest BDs, or for the fewest runs, in case it gets no task of its own."""
     dma = port.dma
+    plan_of = cache(partial(plan_tasks, dma=dma))
 
     def fitted(nodes: tuple[Node, ...], cost: Cost) -> Iterator[Node]:
         for node in nodes:
@@ -95,20 +97,23 @@ def _plan(nests: list[Nest], as_written: list[bool], port: Port) -> Plan:
             else:
                 yield from fit_zeros(node.length, dma)
 
+    groups = []
+    for fixed, group in groupby(zip(nests, as_written, strict=True), key=lambda entry: entry[1]):
+        if fixed:
+            groups.append((fixed, tuple(node for nest, _ in group for node in strided_nodes(nest, port))))
+        else:
+            blocks = (in_words(node, port.dtype.bytes) for nest, _ in group for node in to_blocks(nest))
+            groups.append((fixed, joined(blocks)))
+    if sum(len(nodes) for _, nodes in groups) > MAX_CUTS:
+        raise TooManyCutsError
+
     def planned(cost: Cost) -> Plan:
-        nodes: list[Node] = []
-        for fixed, group in groupby(zip(nests, as_written, strict=True), key=lambda entry: entry[1]):
-            if fixed:
-                nodes += (node for nest, _ in group for node in strided_nodes(nest, port))
-            else:
-                blocks = (in_words(node, port.dtype.bytes) for nest, _ in group for node in to_blocks(nest))
-                nodes += fitted(joined(blocks), cost)
-        return plan_tasks(tuple(nodes), dma)
+        return plan_of(tuple(node for fixed, nodes in groups for node in (nodes if fixed else fitted(nodes, cost))))
 
     fewest_runs = planned(lambda way: (chain_length(way),))
     if bd_count(fewest_runs) == 1:
         return fewest_runs
-    return min(fewest_runs, planned(lambda way: (bd_count(plan_tasks(way, dma)), chain_length(way))), key=bd_count)
+    return min(fewest_runs, planned(lambda way: (bd_count(plan_of(way)), chain_length(way))), key=bd_count)
 
 
 def _pool_problem(port: Port, need: str) -> Problem:

@@ -204,7 +204,8 @@ def to_nests(patterns: tuple[Pattern, ...], shape: tuple[int, ...], limit: int =
             "Use a smaller buffer, fewer positions or a lower repetition.",
         )
     for nest in nests:
-        if sum((axis.extent + nest.last_start(i)) * abs(axis.pitch) for i, axis in enumerate(nest.axes)) >= 1 << 56:
+        ends = (max(axis.extent, nest.last_start(index)) * abs(axis.pitch) for index, axis in enumerate(nest.axes))
+        if sum(ends) >= 1 << 56:
             raise InputError("the pattern's indices pass the limit of 2^56.", "Check its sizes and strides.")
     return nests
 

@@ -28,7 +28,8 @@ def chain_length(nodes: Iterable[Node]) -> int:
 
 
 def bd_count(plan: Plan) -> int:
-    return sum(chain_length(job.body) for job in {job._replace(repeat=1) for job in plan})
+    chains = [(job.iteration_wrap, job.iteration_step, job.body) for job in plan]
+    return sum(chain_length(chain[2]) for index, chain in enumerate(chains) if chain not in chains[:index])
 
 
 def _cost(plan: Plan) -> tuple[int, int]:
@@ -51,7 +52,7 @@ def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> Plan:
         for index, loop in sorted(loops, key=lambda entry: -chain_length([entry[1]]))[:slots]:
             head, tail = best(nodes[:index], 0), nodes[index + 1 :]
             free = slots - len(head)
-            for own in range(1, free - bool(tail) + 1):
+            for own in range(1, free) if tail else [free] * bool(free):
                 for middle in loop_plans(loop, own):
                     yield head + middle + best(tail, free - len(middle))
 
@@ -59,7 +60,8 @@ def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> Plan:
         most = dma.max_iteration_wrap if loop.step else dma.max_repeat
         fewest = -(-loop.times // most)
         even = next((n for n in range(fewest, dma.pool_bds + 1) if loop.times % n == 0), 1)
-        for copies in {1, fewest, even}:  # of the body, in the chain
+        exact = even == fewest and 0 < even * loop.step <= dma.max_step  # one task, with every counter well used
+        for copies in {even} if exact else {1, -(-fewest // slots), fewest, even}:  # of the body, in the chain
             if copies * loop.step > dma.max_step:
                 continue
             body = looped(copies, loop.step, loop.body)

@@ -11,7 +11,7 @@ from aiesim.formats.tree import Map, locate
 from aiesim.formats.validation import validate
 
 MAX_BYTES = 1 << 20
-MAX_PATTERNS = 1024
+MAX_PATTERNS = 256
 _LIST_KEYS = ("tiling", "tilings", "pattern", "patterns", "read", "write")
 _CPP_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx")
 _CPP = re.compile(r"\.\s*(?:buffer|tiling)_dimension\s*[={]|\btiling\s*\(|\btiling_parameters\b")

@@ -5,11 +5,11 @@ import re
 from typing import Any
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
 from aiesim.errors import InputError, suggest
-from aiesim.formats.plio_values import Numbers, chunks
+from aiesim.formats.plio_scan import chunks, plain_rows
+from aiesim.formats.plio_values import Numbers
 from aiesim.formats.tree import shown
 
 MAX_VALUES = 1 << 27  # with every DATA:n written out
@@ -17,7 +17,6 @@ MAX_COLUMNS = 64
 _COLUMNS = ("CMD", "D", "TLAST", "TKEEP", "TIME_NS")
 _COMMAND = re.compile(r"(DATA|STALL)(?:\s*:\s*([0-9]{1,12}))?")
 _NO_ROW = re.compile(r'(?:[ \t,"]*+(?:COMMENT.*)?\n)*+', re.IGNORECASE)
-_TIME = re.compile(r",[ \t0-9.e+]*\n")
 _KEEP = re.compile(r"0[xX][0-9a-fA-F]{1,8}|[0-9]{1,10}")
 
 
@@ -44,13 +43,17 @@ class CsvReader:
         start = skipped.end() if (skipped := _NO_ROW.match(text)) else 0
         if start == len(text):
             return []
-        end, parts = text.index("\n", start), []
+        end, parts = text.index("\n", start), list[NDArray[Any]]()
         try:
             self.line = text.count("\n", 0, start) + 1
             self._header(text[start:end])
-            for first, chunk in chunks(text, end + 1):
-                plain = self._plain_rows(first, chunk)
-                parts += self._rows(first, chunk) if plain is None else [plain]
+            for first, chunk in chunks(text, end + 1, len(text)):
+                if (plain := plain_rows(chunk, self.numbers, self.columns)) is None:
+                    parts += self._rows(first, chunk)
+                else:
+                    parts.append(plain)
+                    self.total += plain.size
+                    self.last_line = first + plain.size // len(self.data_columns) - 1
         except InputError as error:
             raise InputError(error.cause, error.fix, f"{self.name}:{self.line}") from None
         return parts
@@ -74,28 +77,6 @@ class CsvReader:
                 f"numbers of {self.numbers.dtype.name}.",
                 "Give each number of a beat a D column, or correct the width or the dtype.",
             )
-
-    def _plain_rows(self, first: int, chunk: str) -> NDArray[Any] | None:
-        """The values of a chunk in which every row is one whole beat."""
-        chunk = f"\n{chunk.rstrip()}\n"
-        rows, columns = chunk.count("\n") - 1, self.columns[1:]
-        if chunk.count("\nDATA,") + chunk.count("\nDATA:1,") != rows:
-            return None
-        chunk = chunk.replace("\nDATA,", "\n").replace("\nDATA:1,", "\n")
-        if columns[-1] == "TIME_NS":
-            chunk, columns = _TIME.sub("\n", chunk), columns[:-1]
-        kinds = [(f"{name}{i}", self.numbers.wide if name == "D" else np.int64) for i, name in enumerate(columns)]
-        table = self.numbers.table(chunk, np.dtype(kinds), ",")
-        if table is None or len(table) != rows:
-            return None
-        for name, allowed in (("TLAST", (0, 1)), ("TKEEP", (-1,))):
-            if name in columns and not np.isin(table[f"{name}{columns.index(name)}"], allowed).all():
-                return None
-        values = structured_to_unstructured(table[[name for name, _ in kinds if name.startswith("D")]])
-        if not self.numbers.fit(values):
-            return None
-        self.total, self.last_line = self.total + values.size, first + rows - 1
-        return values.astype(self.numbers.dtype.component).ravel()
 
     def _rows(self, first: int, chunk: str) -> list[NDArray[Any]]:
         parts: list[NDArray[Any]] = []

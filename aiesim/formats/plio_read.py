@@ -12,13 +12,12 @@ from aiesim.device.dtypes import DType
 from aiesim.errors import InputError
 from aiesim.formats.files import read_text
 from aiesim.formats.plio_csv import CsvReader
-from aiesim.formats.plio_values import Numbers, chunks, per_beat
+from aiesim.formats.plio_scan import chunks, plain_lines
+from aiesim.formats.plio_values import Numbers, per_beat
 from aiesim.formats.tree import shown
 
 MAX_BYTES = 256 << 20
-_MARK = r"[ \t]*T(?:LAST|[ \t]+[0-9]+(?:\.[0-9]+)?[ \t]*[fpnum]?s)[ \t]*"  # a time stamp, or TLAST
-_MARK_LINES = re.compile(rf"\n{_MARK}(?=\n)")
-_MARK_LINE = re.compile(_MARK)
+_MARK_LINE = re.compile(r"[ \t]*T(?:LAST|[ \t]+[0-9]+(?:\.[0-9]+)?[ \t]*[fpnum]?s)[ \t]*")  # a time stamp, or TLAST
 
 
 @dataclass(frozen=True)
@@ -53,22 +52,24 @@ def _joined(parts: list[NDArray[Any]], dtype: DType) -> NDArray[Any]:
     return np.concatenate(parts) if parts else np.empty(0, dtype.component)
 
 
-def _last_data_line(text: str) -> int:
+def _end_of_data(text: str) -> int:
+    """Where the last line that holds data ends."""
     end = len(text)
     while end > 0:
         start = text.rfind("\n", 0, end) + 1
         if text[start:end].strip() and not _MARK_LINE.fullmatch(text, start, end):
-            return text.count("\n", 0, start) + 1
+            return end
         end = start - 1
     return 0
 
 
 def _read_lines(text: str, name: str, numbers: Numbers, count: int | None) -> PlioData:
-    parts, final = [], _last_data_line(text)
-    for first, chunk in chunks(text):
-        table = numbers.table(_MARK_LINES.sub("", f"\n{chunk}") if "T" in chunk else chunk, numbers.wide, None)
-        if table is not None and count in (None, table.shape[1]) and numbers.fit(table):
-            parts.append(table.astype(numbers.dtype.component).ravel())
+    parts, last_line, left = [], 0, _end_of_data(text)
+    for first, chunk in chunks(text, 0, left):
+        if not (left := left - len(chunk)):
+            last_line = first + chunk.count("\n")
+        if (plain := plain_lines(chunk, numbers, count)) is not None:
+            parts.append(plain)
             continue
         values: list[float] = []
         ends_packet = False
@@ -77,12 +78,12 @@ def _read_lines(text: str, name: str, numbers: Numbers, count: int | None) -> Pl
                 ends_packet |= "TLAST" in line
             elif tokens := line.split():
                 try:
-                    values += _beat(tokens, numbers, count, may_be_short=ends_packet or number == final)
+                    values += _beat(tokens, numbers, count, may_be_short=ends_packet or number == last_line)
                 except InputError as error:
                     raise InputError(error.cause, error.fix, f"{name}:{number}") from None
                 ends_packet = False
         parts.append(numbers.array(values))
-    return PlioData(_joined(parts, numbers.dtype), final)
+    return PlioData(_joined(parts, numbers.dtype), last_line)
 
 
 def _beat(tokens: list[str], numbers: Numbers, count: int | None, may_be_short: bool) -> list[float]:

@@ -1,9 +1,8 @@
 """The numbers in PLIO data files: how many make a beat, and what each type accepts."""
 
-import io
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -14,8 +13,6 @@ from aiesim.device.dtypes import DType
 from aiesim.errors import InputError
 from aiesim.formats.tree import shown
 
-_CHUNK = 1 << 18  # characters; a chunk that is not plain is read again line by line
-_DATA_LINE_END = re.compile(r"[^sT\s][ \t]*\n")  # never cut between TLAST and the beat that it marks
 _DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _SPECIAL = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 _HEX = re.compile(r"(0[xX])?[0-9a-fA-F]+")
@@ -31,16 +28,6 @@ def per_beat(dtype: DType, width: int, where: str = "") -> int:
             where,
         )
     return width // 8 // dtype.component_bytes
-
-
-def chunks(text: str, start: int = 0) -> Iterator[tuple[int, str]]:
-    """Pieces of whole lines, each with the number of its first line."""
-    line = text.count("\n", 0, start) + 1
-    while start < len(text):
-        cut = _DATA_LINE_END.search(text, start + _CHUNK)
-        chunk = text[start : cut.end() if cut else len(text)]
-        yield line, chunk
-        line, start = line + chunk.count("\n"), start + len(chunk)
 
 
 class Numbers:
@@ -61,18 +48,10 @@ class Numbers:
         else:
             self.low, self.high = np.iinfo(dtype.component).min, np.iinfo(dtype.component).max
 
-    def table(self, text: str, columns: np.dtype[Any], delimiter: str | None) -> NDArray[Any] | None:
-        """All rows at once, or None if anything in them needs a closer look."""
-        plain = b"0123456789+- \t\n," + b".eE" * self.dtype.is_float
-        if self.hex or not text.strip() or text.encode().translate(None, plain):
-            return None
-        try:
-            return np.loadtxt(io.StringIO(text), columns, comments=None, delimiter=delimiter, ndmin=2)
-        except ValueError:
-            return None
-
-    def fit(self, values: NDArray[Any]) -> bool:
-        return bool(self.low <= values.min().item() and values.max().item() <= self.high)
+    def narrowed(self, values: NDArray[Any]) -> NDArray[Any] | None:
+        """The values in their own type, if all of them fit."""
+        fit = self.low <= values.min().item() and values.max().item() <= self.high
+        return values.astype(self.dtype.component) if fit else None
 
     def array(self, values: list[float]) -> NDArray[Any]:
         if self.hex:

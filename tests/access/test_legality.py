@@ -88,7 +88,7 @@ def test_refusals_give_the_field_and_a_fix(raw, settings, message):
 
 def test_padding_that_changes_too_often_is_refused_at_once():
     (problem,) = lowered(tiling([3000], [1], [-3000], (0, 1, 3000), (0, 1, 3000))).problems
-    assert (problem.kind, "changes its padding more than 2048 times" in problem.cause) == ("bds", True)
+    assert (problem.kind, "changes its shape or padding more than 512 times" in problem.cause) == ("bds", True)
 
 
 def test_a_wrap_that_overflows_gets_a_split_that_is_legal_and_the_same():
@@ -115,6 +115,7 @@ def test_a_fully_covered_dimension_folds_so_that_dimension_3_can_be_padded():
         (tiling([8], [8], (), (1, 1, 2)), "tile_traversal[0] moves along dimension 1"),
         (tiling([1 << 20], [1 << 20], repetition=1 << 30), "more than the limit of 67,108,864"),
         (tiling([1 << 40, 1 << 40], [1, 1]), "pass the limit of 2^56"),
+        (tiling([1 << 40, 1 << 40, 1], [1, 1, 1], [0, 0, -(1 << 40)]), "pass the limit of 2^56"),
         (strided([4], [-1]), "reaches index -3"),
     ],
 )

@@ -30,6 +30,8 @@ def test_a_descriptor_generates_addresses_from_its_fields():
         pytest.param([], {"shape": (16411,), "tile": "compute"}, 2, 2, id="a long prime leaves a remainder"),
         pytest.param(tiling([2, 4, 1024], [1, 1, 1024], (), (0, 1, 2), (1, 1, 4)), {}, 1, 1, id="wrap 1024 is split"),
         pytest.param(tiling([2, 1031], [1, 1031], (), (0, 1, 2)), {}, 1, 2, id="a prime wrap ends the BD"),
+        pytest.param(tiling([16, 512], [1, 512], (), (0, 1, 16)), {"tile": "compute"}, 1, 1, id="on a compute tile"),
+        pytest.param(tiling([4096, 1024], [1, 1024], (), (0, 1, 9)), {"tile": "shim"}, 1, 1, id="the step still fits"),
         pytest.param(FIVE_LOOPS, {}, 1, 1, id="contiguous loops merge"),
         pytest.param(PADDED_COLUMNS, {}, 1, 1, id="a loop merges with the padded tile"),
         pytest.param(tiling([64], [64], repetition=256), {}, 1, 256, id="repeat count"),

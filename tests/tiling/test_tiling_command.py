@@ -1,4 +1,6 @@
 import json
+import os
+import resource
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -129,7 +131,7 @@ def test_the_buffer_must_fit_the_tile(cli, saved, size, tile, status, message):
         (TRANSPOSE, ["--picture", "p.png"], "it is drawn as SVG"),
         (strided([4], [-1]), ["--picture", "p.svg"], "has no order to draw"),
         (tiling([1 << 25], [1 << 25]), [], "more than the limit of 16,777,216"),
-        pytest.param([strided([1], [1])] * 1025, [], "the limit of 1,024 patterns", id="long list"),
+        pytest.param([strided([1], [1])] * 257, [], "the limit of 256 patterns", id="long list"),
         pytest.param(" " * (1 << 20) + "x", [], "larger than the limit of 1,048,576 bytes", id="long file"),
     ],
 )
@@ -178,3 +180,24 @@ def test_standard_input_and_no_numba():
     command = [sys.executable, "-c", script, "tiling", "-", "-DN=6", "--json"]
     done = subprocess.run(command, input=text.encode(), capture_output=True, check=True)
     assert json.loads(done.stdout)["order"] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "arguments"),
+    [
+        ("t.yaml", tiling([1 << 20], [1 << 20], repetition=1 << 30), ["tiling", "t.yaml"]),
+        ("t.h", "".join(f"#define M{n} M{n + 1} M{n + 1} M{n + 1}\n" for n in range(30)) + "M0", ["tiling", "t.h"]),
+        ("d.csv", "CMD, D\nDATA:99999999999, 1", ["show", "d.csv", "1D", "4"]),
+    ],
+    ids=["pattern", "macros", "csv"],
+)
+def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(saved, tmp_path, name, content, arguments):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    saved(content, name)
+    command = [sys.executable, "-c", "from aiesim.cli.main import main; main()", *arguments]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, preexec_fn=cap, capture_output=True, text=True)
+    assert (done.returncode, "more than the limit" in done.stderr) == (2, True)
