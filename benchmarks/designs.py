@@ -32,3 +32,8 @@ def differing_lanes(lanes, kernel_words=2048, function="copy", iterations=8):
         ]
         design["expect"] += [{"at": f"{kernel}.in[0]", "contiguous": POINTS}, {"at": dout, "same_as": din}]
     return design
+
+
+def transpose(side):
+    traversal = [{"dimension": 0, "stride": 1, "wrap": side}]
+    return {"buffer_dimension": [side, side], "tiling_dimension": [1, side], "tile_traversal": traversal}

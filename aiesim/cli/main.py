@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import importlib.util
 import sys
 from typing import Annotated
 
@@ -45,8 +44,7 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_options)
     for name in COMMANDS:
-        if importlib.util.find_spec(f"aiesim.cli.{name}"):
-            app.command(name.rstrip("_"))(importlib.import_module(f"aiesim.cli.{name}").command)
+        app.command(name.rstrip("_"))(importlib.import_module(f"aiesim.cli.{name}").command)
     return app
 
 

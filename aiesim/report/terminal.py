@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from rich.console import Group, RenderableType
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from aiesim.analysis.phrases import listed, plural
+from aiesim.analysis.phrases import plural
 from aiesim.analysis.result import Result
 
 Cell = float | str | None
@@ -18,14 +19,40 @@ _MOST_ROWS = 16
 _WORTH_SHOWING = 0.01  # of a channel's time
 
 
-def render(result: Result) -> RenderableType:
+@dataclass
+class _Rows:
+    headings: Sequence[str]
+    rows: list[Sequence[str]] = field(default_factory=list)
+
+    def fitted(self, width: int) -> Table | Text:
+        """A table, or where that would cut its figures, a few lines for each row."""
+        columns = zip(self.headings, *self.rows, strict=True)
+        if sum(max(map(len, column)) + 2 for column in columns) - 2 > width:
+            lines = [Text(self.headings[0], "bold")]
+            for name, *cells in self.rows:
+                lines += [
+                    Text(name),
+                    *(Text(f"  {h}: {c}") for h, c in zip(self.headings[1:], cells, strict=True) if c),
+                ]
+            return Text("\n").join(lines)
+        table = Table(self.headings[0], box=None, header_style="bold", pad_edge=False)
+        for heading in self.headings[1:]:
+            table.add_column(heading, justify="right")
+        for row in self.rows:
+            table.add_row(*map(Text, row))
+        return table
+
+
+def print_result(result: Result, console: Console) -> None:
+    """Sentences are left for the terminal to wrap, so that each stays one line for grep."""
     word, _, rest = result.headline.partition(":")
-    parts: list[RenderableType] = [Text.assemble((f"{word}:", f"bold {_COLOURS[result.verdict]}"), rest)]
+    console.print(Text.assemble((f"{word}:", f"bold {_COLOURS[result.verdict]}"), rest), soft_wrap=True)
     failures = [check.message for check in result.checks if not check.ok and check.kind != "warning"]
     warnings = [f"warning: {warning}" for warning in result.warnings]
     for section in (*_messages(failures, ""), *_messages(warnings, "yellow"), *_figures(result)):
-        parts += [Text(), section]
-    return Group(*parts)
+        shown = section.fitted(console.width) if isinstance(section, _Rows) else section
+        console.print()
+        console.print(shown, soft_wrap=isinstance(shown, Text))
 
 
 def _messages(messages: list[str], style: str) -> Iterator[Text]:
@@ -38,7 +65,7 @@ def _messages(messages: list[str], style: str) -> Iterator[Text]:
         yield Text(f"There are {len(alike) - _MOST_MESSAGES} more kinds; --json lists them all.", style)
 
 
-def _figures(result: Result) -> Iterator[RenderableType]:
+def _figures(result: Result) -> Iterator[_Rows | Text]:
     if result.ports:
         yield _table(
             "Port",
@@ -52,7 +79,7 @@ def _figures(result: Result) -> Iterator[RenderableType]:
         yield _table(
             "Budget",
             [
-                ("Instances met", ""),
+                ("Met", ""),
                 ("Needs MSa/s", ".5g"),
                 ("Gets MSa/s", ".5g"),
                 ("Margin", ".1%"),
@@ -77,9 +104,9 @@ def _figures(result: Result) -> Iterator[RenderableType]:
         )
     stalled = any(channel.memory_stall >= _WORTH_SHOWING for channel in result.channels.values())
     if result.channels and (not result.ok or not result.budgets):
-        headings = ("Transfer", "Lock stall", "Starved", "Back-pressure", "Memory stall")
+        headings = ("Transfer", "Lock", "Starved", "Backpr.", "Memory")
         yield _table(
-            "Channel",
+            "Channel time",
             [(heading, ".0%") for heading in headings],
             {
                 n: (c.transferring, c.lock_stall, c.starvation, c.backpressure, c.memory_stall)
@@ -93,26 +120,17 @@ def _figures(result: Result) -> Iterator[RenderableType]:
         yield Text("\n".join(_summary(result, stalled)))
 
 
-def _tiles(result: Result) -> Table:
-    rows: dict[tuple[object, ...], list[tuple[str, str]]] = {}
+def _tiles(result: Result) -> _Rows:
+    alike: dict[tuple[str, ...], list[str]] = {}
     for tile in result.tiles:
-        key = (
-            len(tile.buffers),
-            f"{tile.bytes / 1024:,.4g}",
-            f"{tile.s2mm} + {tile.mm2s}",
-            " + ".join(map(str, tile.bds)),
-        )
-        rows.setdefault(key, []).append((f"[{tile.column}, {tile.row}]", listed(list(tile.buffers), 2)))
-    table = _empty("Memory tile", "Buffers", "KiB", "S2MM + MM2S", "BDs even + odd")
-    for (count, *cells), tiles in rows.items():
-        names = tiles[0][0] if len(tiles) == 1 else f"{tiles[0][0]}..{tiles[-1][0]} ({len(tiles)})"
-        table.add_row(
-            *map(
-                Text,
-                (names, tiles[0][1] if len(tiles) == 1 and len(tiles[0][1]) < 20 else str(count), *map(str, cells)),
-            )
-        )
-    return table
+        used = (f"{tile.bytes / 1024:.4g}", f"{tile.s2mm} + {tile.mm2s}", " + ".join(map(str, tile.bds)))
+        alike.setdefault((str(len(tile.buffers)), *used), []).append(f"[{tile.column}, {tile.row}]")
+    rows: list[Sequence[str]] = [(_label(tiles), *cells) for cells, tiles in alike.items()]
+    return _Rows(("Memory tile", "Buffers", "KiB", "S2MM + MM2S", "BDs even + odd"), rows)
+
+
+def _label(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]}..{names[-1]} ({len(names)})"
 
 
 def _summary(result: Result, stalled: bool) -> Iterator[str]:
@@ -125,11 +143,12 @@ def _summary(result: Result, stalled: bool) -> Iterator[str]:
         tile = max(result.tiles, key=lambda tile: sum(tile.conflicts))
         worst = tile.collisions[0] if tile.collisions else None
         most = f"; most often {worst.loser} loses to {worst.winner}" if worst else ""
-        yield f"Bank conflicts: up to {sum(tile.conflicts):.0f} in 1000 cycles, in tile [{tile.column}, {tile.row}]{most}."
+        lost = f"up to {sum(tile.conflicts) / 1000:.2f} lost requests a cycle"
+        yield f"Bank conflicts: {lost}, in tile [{tile.column}, {tile.row}]{most}."
     cycles = _span([period.cycles for period in result.periods], ",.0f")
     if result.steady_state == "proved":
         repeats = max(period.repeats_after or 0 for period in result.periods)
-        yield f"Steady state: proved. An iteration takes {cycles} cycles, and the timing repeats every {repeats}."
+        yield f"Steady state: proved. An iteration takes {cycles} cycles, and the timing repeats after {repeats}."
     else:
         yield f"Steady state: measured, since the timing did not repeat. An iteration takes {cycles} cycles."
     paced = result.budgets and all(budget.fifo_depth_needed is not None for budget in result.budgets.values())
@@ -137,33 +156,23 @@ def _summary(result: Result, stalled: bool) -> Iterator[str]:
     yield f"Bottleneck{', if the samples came faster' if paced else ''}: {result.bottleneck}; {reason}"
 
 
-def _empty(first: str, *headings: str) -> Table:
-    table = Table(box=None, header_style="bold", pad_edge=False)
-    table.add_column(first, overflow="fold")
-    for heading in headings:
-        table.add_column(heading, justify="right", overflow="fold")
-    return table
-
-
 def _table(
     title: str,
     columns: list[Column],
     rows: Mapping[str, Sequence[Cell]],
     coarse: Callable[[float], object] = lambda value: f"{value:.1e}",
-) -> Table:
+) -> _Rows:
     """Rows whose names differ only in numbers, and whose figures are close, become one that gives their range."""
     groups: dict[tuple[object, ...], list[str]] = {}
     for name, cells in rows.items():
-        node, dot, port = name.partition(".")
-        key = (re.sub("[0-9]+", "#", node), dot, re.sub("[0-9]+", "#", port))
-        groups.setdefault((*key, *(coarse(c) if isinstance(c, float) else c for c in cells)), []).append(name)
-    table = _empty(title, *(heading for heading, _ in columns))
+        figures = (coarse(cell) if isinstance(cell, float) else cell for cell in cells)
+        groups.setdefault((re.sub("[0-9]+", "#", name), *figures), []).append(name)
+    table = _Rows((title, *(heading for heading, _ in columns)))
     for names in list(groups.values())[:_MOST_ROWS]:
-        label = names[0] if len(names) == 1 else f"{names[0]}..{names[-1]} ({len(names)})"
-        cells = [_span([rows[name][place] for name in names], form) for place, (_, form) in enumerate(columns)]
-        table.add_row(*map(Text, (label, *cells)))
+        spans = [_span([rows[name][place] for name in names], form) for place, (_, form) in enumerate(columns)]
+        table.rows.append((_label(names), *spans))
     if len(groups) > _MOST_ROWS:
-        table.add_row(Text(f"{len(groups) - _MOST_ROWS} more rows in --json"))
+        table.rows.append((f"{len(groups) - _MOST_ROWS} more in --json", *[""] * len(columns)))
     return table
 
 
@@ -172,4 +181,4 @@ def _span(cells: Iterable[Cell], form: str) -> str:
     if not numbers:
         return str(next(iter(cells)))
     low, high = format(min(numbers), form), format(max(numbers), form)
-    return low if low == high else f"{low} to {high}"
+    return low if low == high else f"{low}..{high}"

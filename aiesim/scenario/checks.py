@@ -112,8 +112,6 @@ def _terminal(terminal: Terminal) -> Faults:
         yield from _idle(terminal, "bandwidth latency", "to a GMIO", "add interface: gmio")
     else:
         yield from _idle(terminal, "width clock", "to a PLIO")
-    if getattr(terminal, "sample_rate", None) is None:
-        yield from _idle(terminal, "fifo_depth", "to a port with a sample_rate", "put fifo_depth on the connection")
     if isinstance(terminal, Source):
         if terminal.file is None:
             yield from _idle(terminal, "hex", "to a source with a file")
@@ -161,8 +159,6 @@ def _initial_value(buffer: Buffer, given: int | float | tuple[int | float, ...])
 def _kernel(kernel: Kernel) -> Faults:
     if all(port.kind == "parameter" for port in kernel.inputs + kernel.outputs):
         yield Invalid("the kernel has no port that carries data.", "Give it inputs or outputs.")
-    if kernel.function == "copy":
-        yield from _idle(kernel, "points", "to an fft", "add function: fft")
     if all(port.kind == "parameter" for port in kernel.inputs):
         for index, port in enumerate(kernel.outputs):
             if port.origins not in (None, "new"):

@@ -23,7 +23,6 @@ SECOND_SINK = "sinks: {more: {dtype: cint16}}\nconnections: "
         ("connections.2.name=columns", "another connection is also named 'columns'."),
         ("sources.din.bandwidth=1 GB/s", "sources.din.bandwidth: this applies only to a GMIO.\nRemove it, or add"),
         ("sources.din.interface=gmio", "sources.din.width: this applies only to a PLIO."),
-        ("sinks.dout.fifo_depth=4", "only to a port with a sample_rate."),
         ("sources.din.hex=true", "only to a source with a file."),
         ("sources.din.unused=1", "leaves none of the 1 instances in use."),
         ("buffers.mem.file=a.txt", "only to an external buffer."),
@@ -37,7 +36,6 @@ SECOND_SINK = "sinks: {more: {dtype: cint16}}\nconnections: "
         ("buffers.mem={dtype: float16, initial_value: 1e5}", "Use numbers from -65504 to 65504."),
         ("kernels.k={inputs: [], outputs: []}", "has no port that carries data."),
         ("kernels.k={inputs: [], outputs: {0: {origins: keep}}}", "no input whose origins to keep."),
-        ("kernels.k.points=4", "only to an fft."),
         ("kernels.k.inputs.0.origins=keep", "kernels.k.inputs[0].origins: this applies only to an output."),
         ("kernels.k.outputs.0.margin=2", "only to an input."),
         ("kernels.k.inputs.0={kind: stream, margin: 2}", "only to a buffer port, and this is a stream."),
@@ -129,3 +127,9 @@ def test_a_bare_name_passes_over_parameter_ports():
 def test_a_scenario_object_is_checked_too():
     with pytest.raises(InputError, match="din is not connected"):
         load(loaded().model_copy(update={"connections": ()}))
+
+
+def test_a_sample_rate_or_an_fft_can_be_switched_off_by_itself():
+    paced = {"sources.din0.fifo_depth": 16}
+    scenario = load("fft128_4d", set=paced | {"sources.din0.sample_rate": None, "kernels.fft0.function": "copy"})
+    assert (scenario.sources["din0"].fifo_depth, scenario.kernels["fft0"].points) == (16, 1024)

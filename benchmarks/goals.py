@@ -1,0 +1,94 @@
+"""The speed goals. Each is a ratio of two things measured in this run, or a peak of memory."""
+
+from pathlib import Path
+
+from measure import calls, command, first_command, python
+
+LANE_WORDS = 4 * 8192  # one iteration of one θ-fold lane, over its four streams
+FLAGSHIP_WORDS = 16 * LANE_WORDS
+SECOND = 122_070  # flagship iterations in a second of hardware time
+WARM_UP = "aiesim.run('tiling_4d')"
+
+
+def baseline_words_per_second(path):
+    """`path` is a Python file that defines words_per_second()."""
+    code = f"import runpy; f = runpy.run_path({str(Path(path))!r})['words_per_second']; print(max(f(), f(), f()))"
+    return float(python("-c", code).output)
+
+
+def _full_run(lanes, iterations, times=3, **design):
+    setup = f"{WARM_UP}; design = designs.differing_lanes({lanes}, iterations={iterations}, **{design!r})"
+    return calls("assert aiesim.run(design, full=True).ok", setup, times)[1]
+
+
+def engine(baseline):
+    """Rows of (what, value, comparison, goal, detail)."""
+    for what, lanes, iterations, times, design, goal in (
+        ("every cycle, a long run on all cores", 12, 3000, 1, {}, 1000),
+        ("every cycle, a short run on one core", 12, 300, 3, {}, 500),
+        ("the same with FFT kernels", 12, 300, 3, {"function": "fft"}, 500),
+        ("64-word kernel buffers, a long run on all cores", 12, 1000, 1, {"kernel_words": 64}, None),
+        ("64-word kernel buffers, a short run on one core", 12, 100, 2, {"kernel_words": 64}, None),
+    ):
+        rate = lanes * iterations * LANE_WORDS / _full_run(lanes, iterations, times, **design)
+        yield f"{what} / baseline", rate / baseline, ">=", goal, f"{rate / 1e6:.1f} M words/s"
+
+
+def flagship(baseline):
+    iteration, run = FLAGSHIP_WORDS / baseline, command("run fft128_4d", times=5)
+    yield "`run fft128_4d` / one baseline iteration", run.seconds / iteration, "<=", 0.25, f"{run.seconds:.2f} s"
+    first = first_command("run fft128_4d")
+    yield "its first run / one baseline iteration", first.seconds / iteration, "<=", 4, f"{first.seconds:.1f} s"
+    sweep = "--vary interleave.kernel.cycles_per_instance=1010..1400:10 --vary 'aie_clock=1150 MHz..1250 MHz:25 MHz'"
+    for what, line, times, goal in (
+        ("a second of hardware time", f"run fft128_4d --iterations {SECOND}", 3, 1.5),
+        ("with `--html`", "run fft128_4d --html report.html", 3, 2),
+        ("`plan` for the flagship", "plan requirements/fft128 -o planned.yaml", 2, 5),
+        ("a sweep of 200 points", f"sweep fft128_4d {sweep}", 1, 20),
+    ):
+        cost = command(line, times)
+        yield f"{what} / `run fft128_4d`", cost.seconds / run.seconds, "<=", goal, f"{cost.seconds:.2f} s"
+
+
+def growth(baseline):
+    small = _full_run(6, 60)
+    for what, seconds in ("lanes", _full_run(60, 60, 2)), ("iterations", _full_run(6, 600, 2)):
+        yield f"ten times the {what} / once, with `--full`", seconds / small, "<=", 11, f"{seconds:.2f} s"
+    for what, line, goal in (
+        ("MB for 2000 flagship iterations with `--full`", "run fft128_4d --full --iterations 2000", 400),
+        ("MB for a full xcve2802 with `--full`", "run fft128_3d --full --set interleave.instances=608", 1000),
+    ):
+        cost = command(line, times=1)
+        yield what, cost.megabytes, "<=", goal, f"{cost.seconds:.1f} s"
+
+
+def patterns_and_files(baseline):
+    numpy = min(python("-c", "import numpy").seconds for _ in range(5))
+    seconds = command("tiling pattern.yaml", times=5).seconds
+    yield "`tiling` on the 4D example / importing NumPy", seconds / numpy, "<=", 10, f"{seconds:.2f} s"
+    files = (
+        "from pathlib import Path; from aiesim.device.dtypes import DTYPES; "
+        "from aiesim.formats.plio_read import read_plio; from aiesim.formats.plio_write import write_beats; "
+        "kind, path = DTYPES['cint16'], Path('million.txt'); values = read_plio(path, kind, 64).values"
+    )
+    for what, setup, ours, theirs in (
+        (
+            "the order of a 1024x1024 transpose / one NumPy broadcast",
+            "pattern = designs.transpose(1024)",
+            "aiesim.tiling_order(pattern)",
+            "(numpy.arange(1024)[:, None] + 1024 * numpy.arange(1024)).ravel()",
+        ),
+        ("reading a million lines / `numpy.loadtxt`", files, "read_plio(path, kind, 64)", "numpy.loadtxt(path, 'i2')"),
+        (
+            "writing a million lines / `numpy.savetxt`",
+            files,
+            "with open('copy.txt', 'w') as file: write_beats(file, values, kind, 64, None, None, False)",
+            "numpy.savetxt('copy.txt', values.reshape(-1, 4), '%d')",
+        ),
+    ):
+        times = 40 if "transpose" in what else 3
+        seconds = calls(ours, setup, times)[1]
+        yield what, seconds / calls(theirs, setup, times)[1], "<=", 2, f"{seconds * 1000:.3g} ms"
+
+
+GROUPS = (engine, flagship, growth, patterns_and_files)

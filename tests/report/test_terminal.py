@@ -1,0 +1,50 @@
+"""The terminal report."""
+
+import re
+
+import pytest
+
+
+def rows(text):
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def test_the_verdict_leads_and_like_lanes_share_a_row(cli):
+    outcome = cli("run", "fft128_3d")
+    assert outcome.status == 0
+    assert rows(outcome.out)[0] == (
+        "PASS: 128 of 128 instances hold 125 MSa/s (16 GSa/s in all); samples arrive in order. Not checked: routing."
+    )
+    assert {
+        "din0..din15 (16) IN 65,536 4000.0 4000.0",
+        "din0..din15 (16) 8 of 8 125 125 25.0% 0",
+        "fft0_0..fft15_3 (64) 8 23.8%",
+    } <= set(rows(outcome.out))
+
+
+def test_the_odd_lane_has_its_own_row_and_is_the_bottleneck(cli):
+    outcome = cli("run", "fft128_3d", "--set", "kernels.fft7_2.cycles=20446")
+    assert outcome.status == 1
+    assert "120 of 128 instances" in rows(outcome.out)[0]
+    assert "din7 0 of 8 125 62.5 -50.0% no end" in rows(outcome.out)
+    assert "Bottleneck: fft7_2;" in outcome.out
+
+
+def test_like_failures_are_told_once(cli):
+    out = cli("run", "fft128_slow_kernel").out
+    assert out.count("The limit is fft") == 1 and "(15 more like it)" in out
+
+
+@pytest.mark.parametrize("scenario", ["fft128_slow_kernel", "beamformer"])
+def test_a_narrow_terminal_cuts_no_number(cli, monkeypatch, scenario):
+    wide = cli("run", scenario).out
+    monkeypatch.setenv("COLUMNS", "40")
+    narrow = cli("run", scenario).out
+    numbers = re.compile(r"[0-9][0-9,.]*%?")
+    assert narrow != wide and set(numbers.findall(wide)) <= set(numbers.findall(narrow))
+
+
+def test_text_is_never_markup(cli, tmp_path):
+    path = tmp_path / "[bold red]x.yaml"
+    path.write_text(cli("expand", "wrong_tiling").out)
+    assert "[bold red]x.yaml:" in cli("run", path).out
