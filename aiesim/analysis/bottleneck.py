@@ -1,27 +1,20 @@
-"""Names what limits a graph's rate."""
+"""Finds what limits a graph's rate."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import replace
 from fractions import Fraction
 
 from aiesim.analysis.experiments import Change, what_if, with_copies
 from aiesim.analysis.phrases import listed
+from aiesim.analysis.stages import NOISE, Bottleneck, buffer_limit, fifo_limit, stage_limit
 from aiesim.device.model import Device
 from aiesim.engine.observation import GraphTiming, IslandTiming
 from aiesim.engine.summary import kernel_cycles
-from aiesim.mapping.program import Actor, Channel, Core, Graph, Island, KernelPort, Link, Memory, PlPort
+from aiesim.mapping.program import Actor, Channel, Core, Graph, Island, KernelPort, Memory
 
 _SATURATED = 0.97  # of the period: what is left is hand-overs
 _TRIALS = 4  # of each kind of relief
-_SHORT_RUNS = 1.05  # times the cycles that the stream alone needs
-_GAIN = 0.005  # less is the noise of bank conflicts
-
-
-@dataclass(frozen=True)
-class Bottleneck:
-    name: str
-    reason: str
-    fix: str
+_TRIAL_WORDS = 1 << 16  # of FIFO
 
 
 def saturated(timing: GraphTiming) -> bool:
@@ -33,27 +26,46 @@ def find_bottleneck(island: Island, timing: IslandTiming, number: int, device: D
     graph, seen = island.graphs[number], timing.graphs[number]
     demand = {actor: own.demand for actor, own in zip(graph.actors, seen.actors, strict=True)}
     busiest = max(demand, key=demand.__getitem__)
-    turns = _turns(graph, demand)
-    memories = sorted(turns, key=turns.__getitem__, reverse=True)[:_TRIALS]
-    longest_turn = turns[memories[0]] if memories else 0
-    if saturated(seen):
-        # A stage can be nearly always busy, and yet wait for a single buffer elsewhere.
-        elsewhere = longest_turn > (1 + _GAIN) * demand[busiest] and not _uses(busiest, memories[0], graph)
-        return _buffer(memories[0]) if elsewhere else _stage(busiest, island, timing, number, device)
-    if longest_turn >= _SATURATED * seen.period:
-        return _buffer(memories[0])
-
-    words = graph.port_words()
-    branches = Counter(link.producer for link in graph.links)
-    fanned = [link for link in graph.links if isinstance(link.consumer, KernelPort) or branches[link.producer] > 1]
-    trials: list[tuple[Bottleneck, list[Change]]] = [(_buffer(m), with_copies(m, m.copies + 1)) for m in memories]
-    trials += [(_fifo(k), [(k, "capacity", k.capacity + min(words[k.consumer], 1 << 16))]) for k in fanned[:_TRIALS]]
-    periods = [what_if([island], device, changes)[0].graphs[number].period for _, changes in trials]
-    if periods and min(periods) < (1 - _GAIN) * seen.period:
-        return trials[periods.index(min(periods))][0]
-    # No room helps, so the stages of a loop take turns, and the longest turn counts most.
+    turns = _turns(graph, demand, device)
+    memories = sorted(turns, key=turns.__getitem__, reverse=True)
+    tight = [memory for memory in memories if turns[memory] >= _SATURATED * seen.period]
+    # A stage can be nearly always busy, and yet wait for a single buffer elsewhere.
+    elsewhere = tight and turns[tight[0]] > (1 + NOISE) * demand[busiest] and not _uses(busiest, tight[0], graph)
+    if saturated(seen) and not elsewhere:
+        equals = [actor.name for actor in demand if demand[actor] == demand[busiest] and actor is not busiest]
+        return _with_equals(stage_limit(busiest, island, timing, number, device), equals)
+    if tight:
+        return _with_equals(buffer_limit(tight[0]), [memory.name for memory in tight[1:]])
+    # If no room helps, the stages of a loop take turns, and the longest turn counts most.
     longest = max(graph.cores, key=demand.__getitem__, default=busiest)
-    return _stage(longest, island, timing, number, device)
+    relieved = _best_room(island, number, seen, memories[:_TRIALS], device)
+    return relieved or stage_limit(longest, island, timing, number, device)
+
+
+def _with_equals(limit: Bottleneck, equals: list[str]) -> Bottleneck:
+    if not equals:
+        return limit
+    return replace(limit, fix=f"{limit.fix} Then {listed(equals, 3)} would limit it to about the same rate.")
+
+
+def _best_room(
+    island: Island, number: int, seen: GraphTiming, memories: list[Memory], device: Device
+) -> Bottleneck | None:
+    """The buffer or stream whose enlargement raises the rate most, if any does."""
+    graph = island.graphs[number]
+    words, branches = graph.port_words(), Counter(link.producer for link in graph.links)
+    streams = [link for link in graph.links if isinstance(link.consumer, KernelPort) or branches[link.producer] > 1]
+    streams = [link for link in streams if not link.cascade]
+    # A stream into a kernel with several inputs is the likeliest to wait for another path.
+    joins = {port.name for kernel in graph.kernels if len(kernel.inputs) > 1 for port in kernel.inputs}
+    streams.sort(key=lambda link: link.consumer.name not in joins)
+    trials: list[tuple[Bottleneck, list[Change]]] = [(buffer_limit(m), with_copies(m, m.copies + 1)) for m in memories]
+    for link in streams[:_TRIALS]:
+        trials.append((fifo_limit(link), [(link, "capacity", link.capacity + min(words[link.consumer], _TRIAL_WORDS))]))
+    periods = [what_if([island], device, changes)[0].graphs[number].period for _, changes in trials]
+    if not periods or min(periods) >= (1 - NOISE) * seen.period:
+        return None
+    return trials[periods.index(min(periods))][0]
 
 
 def _uses(actor: Actor, memory: Memory, graph: Graph) -> bool:
@@ -64,72 +76,20 @@ def _uses(actor: Actor, memory: Memory, graph: Graph) -> bool:
     return not ports.union(ends).isdisjoint(own)
 
 
-def _turns(graph: Graph, demand: dict[Actor, Fraction]) -> dict[Memory, Fraction]:
+def _turns(graph: Graph, demand: dict[Actor, Fraction], device: Device) -> dict[Memory, Fraction]:
     """The cycles an iteration that each buffer's writing and reading take, spread over its copies."""
     own = dict[object, Fraction](demand.items())
-    own |= {port: demand[core] for core in graph.cores for kernel in core.kernels for port in kernel.ports}
+    for kernel in graph.kernels:
+        cycles = kernel_cycles(kernel, device)
+        own |= {port: Fraction(cycles * port.hold, port.every) for port in kernel.ports}
     held = dict(own)
     for link in graph.links:  # a channel goes no faster than the other end of its stream
         for end, other in (link.producer, link.consumer), (link.consumer, link.producer):
             if isinstance(end, Channel):
                 held[end] = max(held[end], own[other])
     return {
-        memory: (max(map(held.__getitem__, memory.writers)) + max(map(held.__getitem__, memory.readers)))
-        / memory.copies
+        memory: sum(max(held[port] for port in side) for side in (memory.writers, memory.readers))
+        / Fraction(memory.copies)
         for memory in graph.memories
-        if memory.writers and memory.readers and getattr(memory.writers[0], "locked", True)
+        if memory.writers and memory.readers and memory.locked
     }
-
-
-def _buffer(memory: Memory) -> Bottleneck:
-    if memory.copies > 1:
-        fix = "Add fifo_depth to its connection." if memory.tile == "compute" else "Raise its num_buffers."
-        return Bottleneck(memory.name, f"its {memory.copies} copies are too few to keep both of its sides busy", fix)
-    fix = "Remove single_buffer." if memory.tile == "compute" else "Give it num_buffers: 2."
-    return Bottleneck(memory.name, "it has one copy, so it cannot be written while it is read", fix)
-
-
-def _fifo(link: Link) -> Bottleneck:
-    reason = f"the stream from {link.producer.name} holds too little, so its ends wait for each other"
-    return Bottleneck(link.consumer.name, reason, "Add fifo_depth to that connection.")
-
-
-def _stage(actor: Actor, island: Island, timing: IslandTiming, number: int, device: Device) -> Bottleneck:
-    graph = island.graphs[number]
-    place = graph.actors.index(actor)
-    seen = timing.graphs[number].actors[place]
-    cycles = f"{float(seen.demand):,.0f} cycles an iteration"
-    if isinstance(actor, Core):
-        kernel = max(actor.kernels, key=lambda kernel: kernel_cycles(kernel, device))
-        if len(actor.kernels) > 1:
-            return Bottleneck(kernel.name, f"its core, {actor.name}, computes for {cycles}", "Give it its own core.")
-        if kernel_cycles(kernel, device) > kernel.calls * (kernel.cycles + _overhead(kernel.ports, device)):
-            return Bottleneck(kernel.name, f"its streams move one word a cycle, for {cycles}", "Use buffer ports.")
-        if kernel.cycles < _overhead(kernel.ports, device):
-            reason = f"it spends {cycles}, most of them entering calls and taking locks"
-            return Bottleneck(kernel.name, reason, "Give it larger blocks, in fewer calls.")
-        return Bottleneck(
-            kernel.name, f"it computes for {cycles}", "Shorten its cycles, or share its work among more kernels."
-        )
-    at_full_rate = actor.pace is None or actor.pace.cycles(actor.words) * device.stream_words <= actor.words
-    if isinstance(actor, PlPort) and actor.pace.stall[0]:
-        return Bottleneck(actor.name, f"with its stalls it takes {cycles}", "Let it stall less.")
-    if isinstance(actor, PlPort) and not actor.gmio and not at_full_rate:
-        return Bottleneck(actor.name, f"at its width and clock it takes {cycles}", "Widen it, or raise its clock.")
-    if not at_full_rate:
-        return Bottleneck(actor.name, f"at its bandwidth it takes {cycles}", "Raise the bandwidth, or add channels.")
-    if seen.demand > (1 + _GAIN) * seen.moving:
-        rivals = [(n, winner) for (loser, winner), n in timing.collisions.items() if loser == (number, place)]
-        names = [island.graphs[g].actors[a].name for _, (g, a) in sorted(rivals, reverse=True)]
-        reason = f"it loses {float(seen.memory_stall):,.0f} of its {cycles} to bank conflicts with {listed(names, 3)}"
-        return Bottleneck(
-            actor.name, reason, "Read longer contiguous runs, change a stride, or move a buffer to another tile."
-        )
-    if seen.moving * device.stream_words > _SHORT_RUNS * actor.words:
-        reason = f"it takes {cycles} for {actor.words:,} words, because its runs or its BDs are short"
-        return Bottleneck(actor.name, reason, "Move longer contiguous runs, in larger blocks.")
-    return Bottleneck(actor.name, f"its stream runs at the full rate, for {cycles}", "Spread the data over more ports.")
-
-
-def _overhead(ports: list[KernelPort], device: Device) -> int:
-    return device.timing.call_cycles + device.timing.port_cycles * len(ports)

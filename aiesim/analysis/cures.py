@@ -14,6 +14,7 @@ from aiesim.mapping.streams import MAX_FIFO_WORDS
 
 _FEW = Bound(words=0, fewest=4, most=4, patience=1)  # a balanced graph that gets this far has come round to its start
 _MAX_COPIES = 4096
+_MOST_SUGGESTED = 16  # copies of a shared buffer: more would take most of a pool of BDs
 
 
 @dataclass(frozen=True)
@@ -101,9 +102,7 @@ def _more_copies(extras: dict[Room, int]) -> list[Change]:
     changes = []
     for room, extra in extras.items():
         memory, copies = blocks_needed(room, extra) or (None, 0)
-        if not memory or copies > (2 if memory.tile == "compute" else 16):
-            return []
-        if not all(isinstance(port, Channel) or port.locked for port in memory.writers):
+        if not memory or not memory.locked or copies > (2 if memory.tile == "compute" else _MOST_SUGGESTED):
             return []
         changes += with_copies(memory, copies)
     return changes

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from aiesim.analysis.bottleneck import Bottleneck
 from aiesim.analysis.expectations import Expected
 from aiesim.analysis.phrases import apart, duration
 from aiesim.analysis.result import ChannelFigures, Check, Latency, PortFigures
+from aiesim.analysis.stages import Bottleneck
 from aiesim.analysis.upstream import Upstream
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.observation import GraphTiming

@@ -73,7 +73,7 @@ class _Judge:
         progress = request.progress and partial(request.progress, "Simulating")
         options = Options(full=request.full, trace=request.trace)
         timings = time_islands(program.islands, program.device, options, self._logged(), progress)
-        live = [island for island, timing in zip(program.islands, timings, strict=True) if timing.outcome != "deadlock"]
+        live = {i: timing for i, timing in zip(program.islands, timings, strict=True) if timing.outcome != "deadlock"}
         headroom = find_headroom(live, program.device)
         for island, timing in zip(program.islands, timings, strict=True):
             for number, (graph, seen) in enumerate(zip(island.graphs, timing.graphs, strict=True)):

@@ -1,14 +1,14 @@
 """The timing of one graph that runs for ever: its figures, its budgets and its bottleneck."""
 
-from aiesim.analysis.bottleneck import Bottleneck, find_bottleneck
+from aiesim.analysis.bottleneck import find_bottleneck
 from aiesim.analysis.budget import judge_budget
 from aiesim.analysis.expectations import Expected
 from aiesim.analysis.experiments import changed
 from aiesim.analysis.figures import Figures
-from aiesim.analysis.headroom import Headroom
+from aiesim.analysis.headroom import Headroom, keeps_pace
 from aiesim.analysis.result import KernelFigures, Period, Result
+from aiesim.analysis.stages import Bottleneck
 from aiesim.engine.observation import IslandTiming
-from aiesim.engine.steady import due_period
 from aiesim.engine.summary import kernel_cycles
 from aiesim.mapping.program import Endpoint, Island, Program
 from aiesim.scenario.model import Scenario
@@ -42,8 +42,8 @@ class Running:
         self.rated |= any(check.kind == "rate" for check in checks)
         for endpoint in graph.endpoints:
             if backlog := self.backlogs.get(endpoint.name):
-                assert self.headroom
-                shares, margin, clock = reach.get(endpoint, [1.0]), self.headroom.margin, self.program.clock
+                shares, clock = reach.get(endpoint, [1.0]), self.program.clock
+                margin = self.headroom.margin if self.headroom else 0.0
                 budget, check = judge_budget(
                     endpoint, backlog, seen.period, shares, margin, clock, self.scenario, self.bottleneck
                 )
@@ -74,16 +74,13 @@ class Running:
         self._bottleneck = self._bottleneck or self._find_bottleneck()
         return self._bottleneck
 
-    def _paced(self) -> bool:
-        return self.seen.period <= (due_period(self.graph) or 0)
-
     def _limit(self) -> Bottleneck:
         """What holds the rate where it is now."""
-        return self._pacemaker() if self._paced() else self.bottleneck()
+        return self._pacemaker() if keeps_pace(self.graph, self.seen) else self.bottleneck()
 
     def _find_bottleneck(self) -> Bottleneck:
         device = self.program.device
-        if not (self.headroom and self._paced()):
+        if not (self.headroom and keeps_pace(self.graph, self.seen)):
             return find_bottleneck(self.island, self.timing, self.number, device)
         if any(backlog.grows for backlog in self.backlogs.values()):
             return self._pacemaker()

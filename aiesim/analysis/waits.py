@@ -18,12 +18,8 @@ class Wait:
     full_cascade: bool = False
 
 
-def _is_cascade(link: Link) -> bool:
-    return isinstance(link.producer, KernelPort) and link.producer.kind == "cascade"
-
-
 def _named(link: Link) -> str:
-    return f"the {'cascade' if _is_cascade(link) else 'stream'} from {link.producer.name} to {link.consumer.name}"
+    return f"the {'cascade' if link.cascade else 'stream'} from {link.producer.name} to {link.consumer.name}"
 
 
 class _Waits:
@@ -62,8 +58,7 @@ class _Waits:
             if self.owner[(link := self.graph.links[number]).producer] is actor:
                 words = f"{stuck.sent[number] - stuck.taken[number]:,} of {link.capacity:,} words"
                 because = f"{_named(link)} is full ({words})"
-                cascade = _is_cascade(link)
-                return Wait(name, because, self.owner[link.consumer], None if cascade else link, cascade)
+                return Wait(name, because, self.owner[link.consumer], None if link.cascade else link, link.cascade)
         number = next(n for n in stuck.starved if self.owner[self.graph.links[n].consumer] is actor)
         link = self.graph.links[number]
         words = plural(stuck.sent[number], "word")

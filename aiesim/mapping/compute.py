@@ -55,7 +55,7 @@ def _share(memories: list[Memory], tiles: int, holder: str, netlist: Netlist) ->
         (inputs, len(inputs), dma.channels, "input DMA channels", spread),
         (outputs, len(outputs), dma.channels, "output DMA channels", spread),
         (channels, sum(channel.bds for channel in channels), dma.bds, "BDs", "Simplify their patterns."),
-        (memories, 2 * sum(map(_is_locked, memories)), dma.locks, "locks", spread),
+        (memories, 2 * sum(memory.locked for memory in memories), dma.locks, "locks", spread),
     ]
     for users, need, each, what, fix in demands:
         if need > each * tiles:
@@ -64,10 +64,6 @@ def _share(memories: list[Memory], tiles: int, holder: str, netlist: Netlist) ->
     if not _may_pack([size for memory in memories for size in _blocks(memory)], tiles, dma.memory_bytes):
         cause = f"{_names(memories)} cannot be packed into {holder}, since none can be split between two memories."
         yield memories[-1].name, cause, _SMALLER
-
-
-def _is_locked(memory: Memory) -> bool:
-    return all(isinstance(port, Channel) or port.locked for port in memory.writers)
 
 
 def _blocks(memory: Memory) -> list[int]:

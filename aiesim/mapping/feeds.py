@@ -26,11 +26,12 @@ def feed(graphs: list[Graph], netlist: Netlist, inputs: Mapping[str, ArrayLike])
         graph.iterations = netlist.scenario.iterations or max(1, min(holds.values(), default=DEFAULT_ITERATIONS))
         for endpoint, where in given.items():
             each, has = endpoint.words * WORD_BYTES // endpoint.dtype.bytes, _samples(endpoint)
-            counts = (
-                f"{has:,} samples, and {graph.iterations:,} iteration(s) of {each:,} take {each * graph.iterations:,}"
+            asked = (
+                f"{graph.iterations:,} iterations of {each:,} take" if graph.iterations > 1 else "an iteration takes"
             )
+            counts = f"{has:,} samples, and {asked} {each * graph.iterations:,}"
             if has < each * graph.iterations:
-                fix = "Add samples" + (f", or run {holds[endpoint]} iteration(s)." if holds[endpoint] else ".")
+                fix = "Add samples" + (f", or set iterations: {holds[endpoint]}." if holds[endpoint] else ".")
                 raise InputError(f"the data for {endpoint.name} is too short: it has {counts}.", fix, where)
             if has > each * graph.iterations and not netlist.scenario.iterations:
                 cause = f"the end of the data for {endpoint.name} is not used: it has {counts}."

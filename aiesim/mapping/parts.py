@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from aiesim.mapping.graphs import connected
-from aiesim.mapping.program import Actor, Channel, Graph, KernelPort, Memory, StreamEnd
+from aiesim.mapping.program import Channel, Graph, KernelPort, Memory, StreamEnd
 
 
 def independent_parts(graph: Graph) -> list[Graph]:

@@ -68,6 +68,11 @@ class Memory:
     where: str = field(default="", metadata=UNTIMED)
 
     @property
+    def locked(self) -> bool:
+        """False for the buffer between two kernels of one core."""
+        return all(isinstance(port, Channel) or port.locked for port in self.writers)
+
+    @property
     def read_only(self) -> bool:
         return not self.writers and self.initial is not None
 
@@ -169,6 +174,10 @@ class Link:
     latency: int = 0
     capacity: int = 0
     where: str = field(default="", metadata=UNTIMED)
+
+    @property
+    def cascade(self) -> bool:
+        return isinstance(self.producer, KernelPort) and self.producer.kind == "cascade"
 
 
 @dataclass(eq=False)

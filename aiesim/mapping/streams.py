@@ -15,7 +15,7 @@ COMPILER_FIFO_WORDS = 40  # the same page: the compiler's default limit
 def size_link(link: Link, netlist: Netlist) -> None:
     device = netlist.program.device
     timing = device.timing
-    if isinstance(link.producer, KernelPort) and link.producer.kind == "cascade":
+    if link.cascade:
         latency, capacity = timing.cascade_cycles, timing.cascade_beats * device.cascade_words
     else:
         hops = max(1, abs(_row(link.producer, netlist) - _row(link.consumer, netlist)))
