@@ -1,0 +1,28 @@
+"""Small scenarios whose timing can be worked out by hand."""
+
+from tests.engine.agreement import mapped, simulate
+
+INT32 = {"dtype": "int32"}
+FAST = {**INT32, "width": 128, "clock": "500 MHz"}  # faster than a stream, at the array clock below
+
+
+def port(size, **fields):
+    return {**INT32, "size": size, **fields}
+
+
+def scenario(*connections, **sections):
+    """A connection is (from, to), or (from, to, its other keys)."""
+    listed = [{"from": source, "to": target, **dict(*rest)} for source, target, *rest in connections]
+    return {"aie_clock": "500 MHz", "connections": listed, **sections}
+
+
+def observed(design):
+    """What the engine saw of each actor, by name."""
+    program = mapped(design)
+    assert not program.problems
+    return {
+        actor.name: own
+        for island in program.islands
+        for graph, seen in zip(island.graphs, simulate(island, program.device).graphs, strict=True)
+        for actor, own in zip(graph.actors, seen.actors, strict=True)
+    }

@@ -1,0 +1,80 @@
+"""Reusing like lanes and computing repeated iterations change nothing."""
+
+import json
+
+import pytest
+
+from aiesim.api.run import run
+from aiesim.scenario.bundled import bundled
+from tests.engine.designs import FAST, INT32, port, scenario
+from tests.oracles.random_graphs import transposition
+
+CONFIGS = [name for name in bundled() if not name.startswith("requirements/")]  # those are for `plan` to complete
+
+
+@pytest.mark.parametrize("config", CONFIGS)
+def test_full_changes_no_bundled_result(config):
+    assert run(config, full=True).to_dict() == run(config).to_dict()
+
+
+def lane(name, column):
+    return scenario(
+        (f"{name}_in", f"{name}_mem"),
+        (f"{name}_mem", f"{name}_k", {"read": transposition(4, 16, 1)}),
+        (f"{name}_k", f"{name}_out", {"fifo_depth": 2}),
+        sources={f"{name}_in": {**INT32, "clock": "250 MHz", "sample_rate": "200 MSa/s", "fifo_depth": 1}},
+        buffers={f"{name}_mem": {**INT32, "shape": [64], "num_buffers": 2, "tile": [column, 0], "address": 0}},
+        kernels={f"{name}_k": {"cycles": 30, "inputs": [port(32)], "outputs": [port(32)]}},
+        sinks={f"{name}_out": {**FAST, "stall": {"every": 4, "cycles": 9}}},
+    )
+
+
+def joined(first, second):
+    sections = {key: first[key] | second[key] for key in ("sources", "buffers", "kernels", "sinks") if key in first}
+    return first | sections | {"connections": first["connections"] + second["connections"]}
+
+
+CHANGES = [
+    ('"cycles": 30', '"cycles": 31'),
+    ('"clock": "250 MHz"', '"clock": "200 MHz"'),
+    ('"200 MSa/s"', '"250 MSa/s"'),
+    ('"num_buffers": 2', '"num_buffers": 1'),
+    ('"address": 0', '"address": 4'),
+    ('"address": 0', '"address": 524200'),
+    ('"address": 0', '"address": 0, "banks": "linear"'),
+    ("[5, 0]", "[5, 1]"),
+    ('"cycles": 9', '"cycles": 90'),
+    ('"width": 128', '"width": 32'),
+    ('"size": 32', '"size": 32, "single_buffer": true'),
+    ('"size": 32', '"size": 32, "kind": "stream"'),
+    ('"size": 32', '"size": 32, "every": 2'),
+    (json.dumps(transposition(4, 16, 1)), json.dumps(transposition(4, 4, 4))),
+]
+
+
+def test_a_like_lane_is_simulated_once():
+    both = joined(lane("a", 0), lane("b", 5))
+    assert run(both).effort == run(lane("a", 0)).effort
+    assert run(both).to_dict() == run(both, full=True).to_dict()
+
+
+@pytest.mark.parametrize(("old", "new"), CHANGES)
+def test_a_lane_that_differs_gives_what_it_gives_alone(old, new):
+    text = json.dumps(lane("b", 5))
+    assert old in text
+    lanes = lane("a", 0), json.loads(text.replace(old, new))
+    together, alone = run(joined(*lanes)), [run(one) for one in lanes]
+    for field in ("ports", "budgets", "kernels", "channels"):
+        assert getattr(together, field) == getattr(alone[0], field) | getattr(alone[1], field)
+    assert together.effort.stream_words == sum(one.effort.stream_words for one in alone)
+
+
+def test_lanes_that_share_only_a_table_keep_their_own_rates():
+    design = scenario(
+        *((f"table.out[{number}]", f"k{number}") for number in (0, 1)),
+        *((f"k{number}", f"dout{number}") for number in (0, 1)),
+        buffers={"table": {**INT32, "shape": [8], "initial_value": 1}},
+        kernels={f"k{n}": {"cycles": c, "inputs": [port(8)], "outputs": [port(8)]} for n, c in enumerate([66, 966])},
+        sinks={"dout0": FAST, "dout1": FAST},
+    )
+    assert sorted(period.cycles for period in run(design).periods) == [100, 1000]
