@@ -1,5 +1,6 @@
 """Reading users' text files, and writing ours whole or not at all."""
 
+import io
 import os
 import uuid
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ def read_text(path: Path, max_bytes: int, where: str = "") -> str:
     if len(raw) > max_bytes:
         raise InputError(f"the file is larger than the limit of {max_bytes:,} bytes.", "Make it smaller.", str(path))
     try:
-        return raw.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return io.IncrementalNewlineDecoder(None, translate=True).decode(raw.decode("utf-8-sig"), final=True)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("the file is not UTF-8 text.", "Save it as UTF-8.", f"{path}:{line}") from None
