@@ -141,6 +141,21 @@ def test_the_fold_steps_through_rows_and_then_columns(show):
     press("write", "out3.in[0] has written 1", "din3 instance 0, sample 0, into [0, 0, 0, 0]")
 
 
+def test_padding_and_a_buffer_that_only_the_host_fills(show):
+    padded = {"tiling_dimension": [6, 2], "offset": [-1, 0]}
+    design = {
+        "buffers": {"table": {"dtype": "int32", "shape": [4, 2], "initial_value": 7}},
+        "sinks": {"dout": {"dtype": "int32"}},
+        "connections": [{"from": "table", "to": "dout", "read": padded}],
+    }
+    page = show(aiesim.run(design, trace=True))
+    expect(page.locator("#buffer-write")).to_be_disabled()
+    page.click("#buffer-read")
+    expect(page.locator("#buffer-status")).to_have_text("table.out[0] has read 1 of 12 padding")
+    page.click("#buffer-next-run")
+    expect(page.locator("#buffer-status")).to_contain_text("5 of 12 what the buffer held from the start, from [3, 0]")
+
+
 def test_users_text_stays_text(show):
     text = "</title></script><b id=\"mine\">bold</b> & {{ 6 * 7 }} 'é'"
     design = fold(cycles=600) | {"description": text}

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from decimal import Decimal
 from itertools import pairwise
 
@@ -148,6 +150,13 @@ def test_a_bad_path_is_reported_before_the_run(option, path, reason, cli, tmp_pa
         f"cannot write {path}: {reason}.\nChoose another path.\n",
     )
     assert sorted(os.listdir()) == ["file", "folder", "pipe"]
+
+
+def test_a_plain_run_loads_no_report_library():
+    command = [sys.executable, "-X", "importtime", "-c", "from aiesim.cli.main import main; main()", "run", "tiling_4d"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert loaded & {"simpy", "jinja2", "vcd", "aiesim.report.html"} == {"simpy"}
 
 
 def test_two_reports_cannot_share_a_file(cli, tmp_path, monkeypatch):

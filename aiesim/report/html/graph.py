@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from aiesim.analysis.phrases import listed, rate
+from aiesim.analysis.phrases import listed, plural, rate
 from aiesim.analysis.result import Result
 from aiesim.mapping.netlist import natural
 from aiesim.report.html.alike import gathered, masked, node_of
@@ -77,8 +77,8 @@ def diagram(result: Result, scenario: Scenario, wiring: Wiring) -> Diagram:
 
 def _lines(node: Terminal | Buffer | Kernel) -> tuple[str, ...]:
     if isinstance(node, Kernel):
-        function = node.function if isinstance(node.function, str) else "Python"
-        return (f"{function}, {node.cycles or 0:,} cycles",)
+        cycles = "no cycles given" if node.cycles is None else plural(node.cycles, "cycle")
+        return (f"fft, {cycles}" if node.function == "fft" else cycles,)
     if isinstance(node, Buffer):
         copies = {1: "one copy", 2: "ping-pong"}.get(node.num_buffers, f"{node.num_buffers} copies")
         return " × ".join(map(str, node.shape)), f"{node.dtype}, {'external' if node.external else copies}"

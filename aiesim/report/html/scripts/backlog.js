@@ -51,6 +51,9 @@ function backlogChart(canvas, backlog) {
     const now = lines.filter((line) => cycle <= line.cycles.at(-1));
     const waiting = now.map((line) => [line.name, line.beats[lastAtMost(line.cycles, cycle)] ?? 0]);
     const most = waiting.sort((a, b) => b[1] - a[1]).slice(0, 4);
-    return [`cycle ${count(cycle)} (${duration(cycle)})`, ...most.map(([name, beats]) => `${name}: ${plural(beats, "beat")}`)].join("\n");
+    return [
+      `cycle ${count(cycle)} (${duration(cycle)})`,
+      ...most.map(([name, beats]) => `${name}: ${plural(beats, "beat")}`),
+    ].join("\n");
   });
 }

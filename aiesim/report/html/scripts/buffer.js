@@ -1,6 +1,7 @@
 // Steps through a Fill: a window on its cells that follows one port, a map of them all, and each port's stream.
 
-const CELL = { height: 26, narrowest: 34, widest: 64 };
+const CELL = { height: 26, narrowest: 34, widest: 64, rows: 12 };
+const [PALE, FAINT] = [0.38, 0.1];
 const MAP = { width: 64, gap: 18 };
 
 class BufferView {
@@ -37,7 +38,9 @@ class BufferView {
     this.fill = fill;
     this.following = { write: fill.writers[0], read: fill.readers[0] };
     this.corner = { row: 0, column: 0 };
-    const colours = fill.instances > 1 ? "Colour is the instance, and the number is its sample" : "Colour is the order of arrival";
+    this.canvas.style.height = `${18 + Math.min(fill.rows, CELL.rows) * CELL.height}px`;
+    const order = fill.writers.length ? "Colour is the order of arrival" : "Colour is the place in the buffer";
+    const colours = fill.instances > 1 ? "Colour is the instance, and the number is its sample" : order;
     byId("buffer-about").textContent =
       `The first fill of ${view.name}, ${view.shape.join(" × ")} ${view.dtype}, in rows of ${count(fill.columns)}. ` +
       `${colours}. This shows order, not timing.`;
@@ -78,7 +81,8 @@ class BufferView {
     const name = (owner) => (sources.length > 1 ? this.fill.instanceName(owner) : `${owner}`);
     const entries = owners.map((owner) => legendEntry(this.fill.instanceColour(owner), name(owner)));
     if (owners.length && sources.length === 1) entries.unshift(element("li", {}, `${sources[0].name} instance`));
-    if (owners.length && instances > owners.length) entries.push(element("li", {}, `and ${count(instances - 16)} more`));
+    if (owners.length && instances > owners.length)
+      entries.push(element("li", {}, `and ${count(instances - 16)} more`));
     byId("buffer-legend").replaceChildren(...entries);
   }
 
@@ -133,27 +137,31 @@ class BufferView {
   }
 
   draw() {
-    const { pen, width, height } = surface(this.canvas);
+    const { pen, width } = surface(this.canvas);
     const { columns, rows } = this.fill;
     const map = width < 420 ? MAP.width / 2 : MAP.width;
     const left = map + MAP.gap + 6.5 * count(rows).length;
     const across = clamp(Math.floor((width - left) / (width < 420 ? 28 : CELL.narrowest)), 1, columns);
-    const down = Math.min(rows, Math.floor((height - 18) / CELL.height));
+    const down = Math.min(rows, CELL.rows);
     this.grid = { left, top: 18, across, down, pitch: Math.min(CELL.widest, (width - left) / across) };
     if (this.fill.inside(this.cursor)) {
       const follow = (first, at, shown) => clamp(first, at - shown + 1 + (shown > 4 ? 2 : 0), at - (shown > 4 ? 2 : 0));
       this.corner.row = follow(this.corner.row, Math.floor(this.cursor / columns), down);
       this.corner.column = follow(this.corner.column, this.cursor % columns, across);
     } else if (!this.step) this.corner = { row: 0, column: 0 };
-    this.corner = { row: clamp(this.corner.row, 0, rows - down), column: clamp(this.corner.column, 0, columns - across) };
+    this.corner = {
+      row: clamp(this.corner.row, 0, rows - down),
+      column: clamp(this.corner.column, 0, columns - across),
+    };
     this.drawMap(pen, map, down * CELL.height - 2);
     this.drawCells(pen);
     for (const port of [...this.fill.writers, ...this.fill.readers]) this.drawStream(port);
   }
 
-  /** While the buffer is read, the cells that are still to be read are pale. */
-  isPale(cell) {
-    return !this.writing && this.fill.readAt[cell] > this.step;
+  /** While the buffer is read, the cells that are still to be read are pale, and those that never are, faint. */
+  opacity(cell) {
+    const at = this.fill.readAt[cell];
+    return this.writing || at <= this.step ? 1 : at === NEVER ? FAINT : PALE;
   }
 
   drawMap(pen, width, height) {
@@ -166,12 +174,22 @@ class BufferView {
         const cell = Math.floor((row * fill.rows) / down) * fill.columns + Math.floor((column * fill.columns) / across);
         if (!fill.inside(cell)) continue;
         const [left, top] = [x(column / across), y(row / down)];
-        pen.globalAlpha = this.isPale(cell) ? 0.35 : 1;
-        paint(pen, fill.colour(fill.sample(fill, cell)), left, top, x((column + 1) / across) - left, y((row + 1) / down) - top);
+        pen.globalAlpha = this.opacity(cell);
+        paint(
+          pen,
+          fill.colour(fill.sample(fill, cell)),
+          left,
+          top,
+          x((column + 1) / across) - left,
+          y((row + 1) / down) - top,
+        );
       }
     }
     Object.assign(pen, { globalAlpha: 1, strokeStyle: theme("ink"), lineWidth: 1.5 });
-    const size = [Math.max(3, (grid.across / fill.columns) * width - 1.5), Math.max(3, (grid.down / fill.rows) * height)];
+    const size = [
+      Math.max(3, (grid.across / fill.columns) * width - 1.5),
+      Math.max(3, (grid.down / fill.rows) * height),
+    ];
     pen.strokeRect(x(corner.column / fill.columns) + 0.75, y(corner.row / fill.rows), ...size);
   }
 
@@ -189,7 +207,7 @@ class BufferView {
       for (let column = 0; column < across; column++) {
         const cell = (corner.row + row) * fill.columns + corner.column + column;
         if (!fill.inside(cell)) continue;
-        const look = { pale: this.isPale(cell), ringed: latest.includes(cell) };
+        const look = { opacity: this.opacity(cell), ringed: latest.includes(cell) };
         this.drawSample(pen, fill.sample(fill, cell), left + column * pitch, y, pitch, look);
       }
     }
@@ -204,19 +222,19 @@ class BufferView {
     if (port.writes && !this.writing) port.first = 0; // its start, to compare with the start of what is read
     port.button.setAttribute("aria-pressed", port === this.port);
     for (let i = port.first; i < Math.min(port.length, port.first + shown); i++) {
-      const look = { pale: i >= moved, ringed: i === moved - 1 && port.writes === this.writing };
+      const look = { opacity: i < moved ? 1 : PALE, ringed: i === moved - 1 && port.writes === this.writing };
       this.drawSample(pen, this.fill.sample(port, i), (i - port.first) * port.pitch, 0, port.pitch, look);
     }
   }
 
-  drawSample(pen, sample, x, y, pitch, { pale, ringed }) {
+  drawSample(pen, sample, x, y, pitch, { opacity, ringed }) {
     pen.beginPath();
     pen.roundRect(x + 1, y + 1, pitch - 3, CELL.height - 3, 4);
-    Object.assign(pen, { fillStyle: this.fill.colour(sample), globalAlpha: pale ? 0.35 : 1 });
+    Object.assign(pen, { fillStyle: this.fill.colour(sample), globalAlpha: opacity });
     pen.fill();
     Object.assign(pen, { globalAlpha: 1, strokeStyle: theme("ink"), lineWidth: 2, textAlign: "center" });
     if (ringed) pen.stroke();
-    pen.fillStyle = pale ? theme("muted") : this.fill.isData(sample.owner) ? DARK_INK : theme("ink");
+    pen.fillStyle = opacity < 1 ? theme("muted") : this.fill.isData(sample.owner) ? DARK_INK : theme("ink");
     pen.fillText(this.fill.label(sample), x + pitch / 2 - 0.5, y + CELL.height / 2, pitch - 6);
   }
 
@@ -227,7 +245,10 @@ class BufferView {
     if (column < 0 || column >= grid.across || row < 0 || row >= grid.down || !fill.inside(cell)) return null;
     const sample = fill.sample(fill, cell);
     const holds = sample.owner === UNWRITTEN && this.step < fill.writeSteps ? "nothing yet" : fill.describe(sample);
-    const read = fill.readAt[cell] === NEVER ? "no port reads it" : `read at place ${count(fill.readAt[cell] - fill.writeSteps - 1)}`;
+    const read =
+      fill.readAt[cell] === NEVER
+        ? "no port reads it"
+        : `read at place ${count(fill.readAt[cell] - fill.writeSteps - 1)}`;
     return `${fill.coordinates(cell)}, element ${count(cell)}\n${holds}\n${read}`;
   }
 }

@@ -5,7 +5,7 @@ const [PAD, NEW, INITIAL, UNWRITTEN, UNKNOWN, OUTSIDE] = [-1, -2, -3, -4, -5, -6
 const NOT_SAMPLES = {
   [PAD]: "padding",
   [NEW]: "a kernel's new data",
-  [INITIAL]: "an initial value",
+  [INITIAL]: "what the buffer held from the start",
   [UNWRITTEN]: "nothing: it was never written",
   [UNKNOWN]: "a sample whose instance was not traced",
   [OUTSIDE]: "outside the buffer",
@@ -51,6 +51,7 @@ class Fill {
     this.owners = new Int32Array(this.size);
     this.samples = new Int32Array(this.size);
     this.arrivals = new Int32Array(this.size); // the place of a cell's sample in its writer's stream
+    if (!writers.length) this.arrivals = this.arrivals.map((_, cell) => cell);
     this.written = Infinity;
     this.writeUntil(this.writeSteps);
     for (const port of readers) {
@@ -96,16 +97,19 @@ class Fill {
   /** Several instances are told apart by hue. A lone or unknown one is shaded by when it arrived. */
   colour({ owner, arrival }) {
     if (owner >= 0 && this.instances > 1) return this.instanceColour(owner);
-    if (this.instances <= 1 && this.isData(owner)) return `hsl(${230 - (200 * arrival) / this.writeSteps} 68% 70%)`;
+    const share = arrival / (this.writeSteps || this.size);
+    if (this.instances <= 1 && this.isData(owner)) return `hsl(${230 - 200 * share} 68% 70%)`;
     return theme(owner === OUTSIDE ? "bad" : owner === UNWRITTEN ? "well" : "lock stall");
   }
 
   instanceColour(owner) {
-    return this.instances <= 8 ? INSTANCE_COLOURS[owner] : `hsl(${(215 + owner * 137.5) % 360} 68% ${64 + (owner % 3) * 6}%)`;
+    return this.instances <= 8
+      ? INSTANCE_COLOURS[owner]
+      : `hsl(${(215 + owner * 137.5) % 360} 68% ${64 + (owner % 3) * 6}%)`;
   }
 
   isData(owner) {
-    return owner >= 0 || owner === NEW || owner === UNKNOWN;
+    return owner >= 0 || owner === NEW || owner === UNKNOWN || (owner === INITIAL && !this.writers.length);
   }
 
   instanceName(owner) {
@@ -115,7 +119,11 @@ class Fill {
 
   /** What is written in a cell: the sample's number in its instance, or else its place in the stream that wrote it. */
   label({ owner, number, arrival }) {
-    return owner >= 0 ? `${number}` : this.isData(owner) ? `#${arrival}` : { [PAD]: "pad", [OUTSIDE]: "!" }[owner] ?? "";
+    return owner >= 0
+      ? `${number}`
+      : this.isData(owner)
+        ? `#${arrival}`
+        : ({ [PAD]: "pad", [OUTSIDE]: "!" }[owner] ?? "");
   }
 
   describe({ owner, number }) {

@@ -14,7 +14,12 @@ darkMode.addEventListener("change", () => themeCache.clear());
 /** A value of theme.css, such as theme("lock stall"). */
 function theme(name) {
   if (!themeCache.has(name)) {
-    themeCache.set(name, getComputedStyle(document.body).getPropertyValue(`--${name.replace(" ", "-")}`).trim());
+    themeCache.set(
+      name,
+      getComputedStyle(document.body)
+        .getPropertyValue(`--${name.replace(" ", "-")}`)
+        .trim(),
+    );
   }
   return themeCache.get(name);
 }

@@ -7,6 +7,19 @@ function chooseTile(chosen, rows) {
   }
 }
 
+/** A graph that is larger than its frame opens on what is marked. */
+function centreFinding(graph) {
+  const [frame, box] = [graph.parentElement, graph.querySelector(".box.bad") ?? graph.querySelector(".box.limit")];
+  if (!box || !graph.clientWidth) return;
+  const [inner, outer] = [box.getBoundingClientRect(), frame.getBoundingClientRect()];
+  frame.scrollBy(
+    inner.x - outer.x - (outer.width - inner.width) / 2,
+    inner.y - outer.y - (outer.height - inner.height) / 2,
+  );
+}
+
+document.querySelectorAll(".graph").forEach(centreFinding);
+
 const tileRows = [...document.querySelectorAll("[data-tile]")];
 for (const row of tileRows) row.onclick = () => chooseTile(row, tileRows);
 chooseTile(tileRows.toSorted((a, b) => b.dataset.total - a.dataset.total)[0], tileRows);

@@ -99,7 +99,10 @@ class Timeline {
     byId("timeline-pan").oninput = ({ target }) => this.show(target.value * (this.end - this.span));
     const refresh = () => (this.chooseRows(), this.show(this.start));
     for (const button of byId("timeline-kinds").children) {
-      button.onclick = () => (button.setAttribute("aria-pressed", button.getAttribute("aria-pressed") !== "true"), refresh());
+      button.onclick = () => (
+        button.setAttribute("aria-pressed", button.getAttribute("aria-pressed") !== "true"),
+        refresh()
+      );
     }
     const choice = byId("timeline-group");
     if (choice) {
@@ -194,11 +197,13 @@ class Timeline {
       const { state, detail, mix } = this.kinds[kinds[i]];
       const wide = lengths[i] >= 2 * perPixel;
       if (wide && i > first) flush(i, 0);
-      for (const [part, number] of mix.length ? mix : [[state, lengths[i]]]) cycles[part] = (cycles[part] ?? 0) + number;
+      for (const [part, number] of mix.length ? mix : [[state, lengths[i]]])
+        cycles[part] = (cycles[part] ?? 0) + number;
       const last = i === lengths.length - 1;
       if (last || starts[i + 1] - starts[first] >= 2 * perPixel) flush(i + 1, lengths[i] >= 6 * perPixel ? 1 : 0);
+      if (lengths[i] < 30 * perPixel) continue;
       const [from, to] = [this.x(starts[i]), this.x(starts[i + 1])];
-      const label = state === "deadlock" ? state : /^(call|iteration|BD) \d+( of \d+)?/.exec(wide ? detail : "")?.[0];
+      const label = state === "deadlock" ? state : /^(call|iteration|BD) \d+( of \d+)?/.exec(detail)?.[0];
       if (label && height > 14 && to - from > label.length * 5.4 + 8) {
         write(pen, state === "deadlock" ? theme("on-tone") : DARK_INK, label, from + 4, top + height / 2 + 0.5);
       }
@@ -214,7 +219,11 @@ class Timeline {
     if (i >= lengths.length) return `${row.name}\nThe trace of this track ends at cycle ${count(starts.at(-1))}.`;
     const { state, detail, mix } = this.kinds[kinds[i]];
     const time = `cycles ${count(starts[i])} to ${count(starts[i + 1])} (${count(lengths[i])}, ${duration(lengths[i])})`;
-    const lines = [`${row.name}: ${state}`, detail || STATES[state], state === "deadlock" ? `from cycle ${count(starts[i])}` : time];
+    const lines = [
+      `${row.name}: ${state}`,
+      detail || STATES[state],
+      state === "deadlock" ? `from cycle ${count(starts[i])}` : time,
+    ];
     return [...lines, ...mix.map(([part, number]) => `${part}: ${plural(number, "cycle")}`)].join("\n");
   }
 }
