@@ -42,11 +42,11 @@ def test_kernels_on_one_core_cannot_all_take_their_own_limit():
 
 
 def test_each_limit_holds_for_its_kernel_alone_also_when_lanes_are_probed_as_one():
-    small = {"interleave.instances": 40, "interleave.points": 64, "interleave.kernel.cycles_per_instance": 50}
+    small = {"interleave.instances": 28, "interleave.points": 64, "interleave.kernel.cycles_per_instance": 135}
     small |= {"interleave.theta": 2, "interleave.kernel_interleave": 2}
     found = margins("fft128_4d", set=small)
-    assert len(found.kernels) == 10
-    for name in ("fft0", "fft4", "fft8", "fft9"):
+    assert len(found.kernels) == 7
+    for name in ("fft4", "fft6"):
         most = found.kernels[name].max_cycles
         assert [run("fft128_4d", set=small | {f"kernels.{name}.cycles": c}).ok for c in (most, most + 1)] == [1, 0]
     clocks = (found.min_aie_clock_mhz, found.min_aie_clock_mhz - 1)

@@ -42,10 +42,8 @@ def test_workers_give_the_same_rows_and_find_files_from_the_callers_folder(tmp_p
     assert sweep(chain(), vary=GRID, jobs=2).runs == sweep(chain(), vary=GRID, jobs=1).runs
     path = with_files(tmp_path)
     monkeypatch.chdir(tmp_path / "data")
-    assert [row.verdict for row in sweep(path, vary="sources.din.file=in.txt,other.txt", jobs=2).runs] == [
-        "pass",
-        "fail",
-    ]
+    found = sweep(path, vary="sources.din.file=in.txt,other.txt", jobs=2)
+    assert [row.verdict for row in found.runs] == ["pass", "fail"]
 
 
 def test_a_long_sweep_moves_to_workers_by_itself(monkeypatch):

@@ -1,6 +1,8 @@
-"""The most cycles that each kernel may take, and the lowest array clock, found by simulating both sides of each."""
+"""The most cycles that each kernel may take, and the lowest array clock, found by simulating."""
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from math import ceil
 
@@ -9,12 +11,14 @@ from aiesim.analysis.result import Result
 from aiesim.api.run import run
 from aiesim.engine.islands import signature
 from aiesim.engine.steady import due_period
+from aiesim.engine.summary import kernel_cycles
 from aiesim.errors import InputError
 from aiesim.explore.figures import figures_of
 from aiesim.explore.margins.boundary import last_passing
 from aiesim.explore.margins.result import KernelMargin, Margins
 from aiesim.mapping.build import map_scenario
 from aiesim.mapping.pacing import MEGA
+from aiesim.mapping.program import Core
 from aiesim.scenario.load import Overlay, Settings, load
 from aiesim.scenario.model import Scenario
 
@@ -30,7 +34,7 @@ def margins(
 ) -> Margins:
     """How far a passing design's kernels and array clock are from making it fail.
 
-    Each value was simulated and passed, and one cycle more, or one MHz less, was simulated and did not.
+    Each value was simulated and passed. One cycle more, or one MHz less, failed or gives a core more work than time.
     """
     loaded = load(scenario, overlays, set)
     result = run(loaded, progress=progress)
@@ -51,23 +55,40 @@ class _Prober:
         self.scenario, self.result, self.progress = scenario, result, progress
         self.cycles = {name: kernel.cycles or 0 for name, kernel in scenario.kernels.items()}
         self.verdicts: dict[object, bool] = {}
-        self.ceilings: dict[str, int] = {}  # at which a kernel of a real-time graph would never rest
+        self.program = map_scenario(scenario)
+        self.cores = [(core, due) for g in self.program.graphs() if (due := due_period(g)) for core in g.cores]
+        self.core_of = {kernel.name: (core, due) for core, due in self.cores for kernel in core.kernels}
         self.twins = self._find_twins()
 
     def _find_twins(self) -> list[list[str]]:
         """Kernels at the same place in islands that are alike. They cannot affect each other, so are probed as one."""
         twins: dict[object, list[str]] = {}
         own_limits = _timed_expectations(self.scenario)  # which may differ between islands that are otherwise alike
-        for number, island in enumerate(map_scenario(self.scenario).islands):
+        for number, island in enumerate(self.program.islands):
             kind = number if own_limits else signature(island)
-            for place, (graph, kernel) in enumerate((g, kernel) for g in island.graphs for kernel in g.kernels):
+            for place, kernel in enumerate(kernel for graph in island.graphs for kernel in graph.kernels):
                 twins.setdefault((kind, place), []).append(kernel.name)
-                if due := due_period(graph):
-                    idle = float(due) * (1 - self.result.kernels[kernel.name].busy)
-                    self.ceilings[kernel.name] = kernel.cycles + int(idle / kernel.calls + 1e-6)
         return list(twins.values())
 
+    def _load(self, core: Core, cycles: Mapping[str, int]) -> int:
+        changed = (replace(kernel, cycles=cycles.get(kernel.name, kernel.cycles)) for kernel in core.kernels)
+        return sum(kernel_cycles(kernel, self.program.device) for kernel in changed)
+
+    def _overloads(self, cycles: Mapping[str, int], clock_mhz: int | None = None) -> bool:
+        """More work than time must fail, and just past the limit it is the slowest failure to simulate."""
+        speed = clock_mhz * MEGA / self.program.clock if clock_mhz else 1
+        return any(self._load(core, cycles) > due * speed for core, due in self.cores)
+
+    def _ceiling(self, name: str) -> int | None:
+        """The cycles at which the core of a kernel in a real-time graph would never rest."""
+        if name not in self.core_of:
+            return None
+        core, due = self.core_of[name]
+        return bisect(range(MOST_CYCLES), int(due), key=lambda count: self._load(core, {name: count})) - 1
+
     def _passes(self, cycles: Mapping[str, int], clock_mhz: int | None = None) -> bool:
+        if self._overloads(cycles, clock_mhz):
+            return False
         key = (tuple(cycles.items()), clock_mhz)
         if key not in self.verdicts:
             kernels = self.scenario.kernels
@@ -84,7 +105,7 @@ class _Prober:
         def passes(count: int) -> bool:
             return self._passes(dict.fromkeys(names, count))
 
-        if names[0] not in self.ceilings and passes(MOST_CYCLES):
+        if names[0] not in self.core_of and passes(MOST_CYCLES):
             return None
         return last_passing(passes, self.cycles[names[0]], guess, MOST_CYCLES)
 
@@ -112,7 +133,7 @@ class _Prober:
         found: dict[object, int] = {}  # a like kernel's limit is the best guess at the next one's
         for done, names in enumerate(self.twins):
             self._report(done)
-            like = (self.cycles[names[0]], self.ceilings.get(names[0]))
+            like = (self.cycles[names[0]], self._ceiling(names[0]))
             if (most := self._alone(names, found.get(like, like[1] or like[0]))) is not None:
                 found[like] = most
                 alone |= dict.fromkeys(names, most)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from aiesim.api.run import run
-from aiesim.errors import InputError
 from aiesim.explore.figures import figures_of, first_failure
 from aiesim.explore.sweeping.grid import Point
 from aiesim.explore.sweeping.result import Row
@@ -38,7 +37,7 @@ class Task:
             return []
         try:
             scenario = self.scenario()
-        except InputError:
+        except Exception:  # the run will say so
             return []
         entries: list[Any] = [*scenario.sources.values(), *scenario.buffers.values(), *scenario.expect]
         return list(dict.fromkeys(entry.file for entry in entries if entry.file))

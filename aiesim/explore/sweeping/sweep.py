@@ -100,6 +100,8 @@ def _require_one_that_loads(tasks: list[Task]) -> None:
             causes.add(error.cause)
             if tried >= _SAMPLE and len(causes) == 1:
                 break
+        except Exception:  # a crash is a row
+            return
         else:
             return
     raise first
