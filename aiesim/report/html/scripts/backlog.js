@@ -13,10 +13,9 @@ function backlogChart(canvas, backlog) {
   const top = Math.max(4, worst.fifo, ...lines.map((line) => line.peak));
   const left = 14 + 6.5 * count(top).length;
   const holds = worst.fifo ? `its FIFO holds ${count(worst.fifo)} (dashed)` : "it has no FIFO";
-  const covered = `in the first ${count(worst.cycles.at(-1) ?? 0)} cycles`;
   byId("backlog-about").textContent = lines.some((line) => line.peak)
-    ? `${worst.name} reaches ${plural(worst.peak, "beat")} ${covered}, and ${holds}.`
-    : `No beat is still waiting when the next is due, ${covered}.`;
+    ? `${worst.name} reaches ${plural(worst.peak, "beat")} in its first ${count(worst.cycles.at(-1) ?? 0)} cycles, and ${holds}.`
+    : "In the cycles that are drawn, each beat moves before the next is due.";
 
   function draw() {
     const { pen, width, height } = surface(canvas);
