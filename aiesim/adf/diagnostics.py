@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from aiesim.adf.notes import one_line
 from aiesim.adf.toolchain import Finished
-from aiesim.adf.unit import Unit, place
+from aiesim.adf.unit import UNIT, Unit, place
 from aiesim.errors import InputError
 
 _LINE = re.compile(r"^(.*?):(\d+):(?:(\d+):)? +(?:(?:fatal )?(error): )?(.*)$", re.M)
@@ -36,13 +36,13 @@ def shortened(message: str) -> str:
     return text + ("..." if len(message) > _MAX_MESSAGE else "" if text.endswith((".", "?")) else ".")
 
 
-def compile_errors(output: str, unit: Unit, file: str) -> list[CompileError]:
+def compile_errors(output: str, unit: Unit) -> list[CompileError]:
     """GCC prints what led to an error inside a template before it, and Clang after it."""
     errors: list[CompileError] = []
     context: tuple[int, int] | None = None
     fresh = True
     for path, number, column, is_error, message in _LINE.findall(output):
-        if path != file:
+        if path != UNIT:
             continue
         spot, users = (int(number), int(column or 1)), bool(unit.where(int(number)))
         if is_error:

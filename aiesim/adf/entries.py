@@ -20,7 +20,7 @@ _ACCUMULATORS = {
     "caccfloat": "cfloat",
 }
 _TILING_DEFAULTS = {"packet_port_id": -1, "repetition": 1, "phase": 0}
-_MEANINGLESS_ELSEWHERE = ("dimensions", "single_buffer", "async")
+_MEANINGLESS_ELSEWHERE = ("dimensions", "single_buffer", "async", "samples_per_iteration")
 
 
 def describe(graph: Graph) -> None:
@@ -97,18 +97,20 @@ def _data_port(port: Port, links: list[Link], graph: Graph) -> None:
     options = {key: value for option in argument["options"] for key, value in option.items()}
     # What connect<...> says, from the nearest call outwards.
     outward = [link.hops if port.side == "out" else link.hops[::-1] for link in links]
-    stated = [hop.kinds[port.side == "in"] for hops in outward for hop in hops]
+    stated: list[Entry] = [hop.kinds[port.side == "in"] | {"where": hop.where} for hops in outward for hop in hops]
     if argument["kind"] in ("stream", "cascade"):
         cascade = argument["element"]["name"] in _ACCUMULATORS or any(each.get("kind") == "cascade" for each in stated)
         dtype = _dtype(argument["element"], str(port), node, graph, in_memory=False)
         port.entry |= {"dtype": dtype, "kind": "cascade" if cascade else argument["kind"]}
+        if samples := port.take("samples_per_iteration"):
+            port.entry["size"] = samples
         return
     dtype = _dtype(argument["element"], str(port), node, graph)
     port.entry |= {"dtype": dtype, "kind": "buffer"}
     window = next((each for each in stated if each.get("kind") == "window"), {})
     if any(window.get(key, 0) % DTYPES[dtype].bytes for key in ("bytes", "margin")):
         cause = f"the window of {port} is not a whole number of {dtype} samples."
-        raise InputError(cause, "A window's size and margin count bytes.", links[0].hops[0].where)
+        raise InputError(cause, "A window's size and margin count bytes.", window["where"])
     shapes = {
         "its signature": options.get("extents"),
         "dimensions()": port.take("dimensions"),
@@ -170,11 +172,11 @@ def _report_the_rest(graph: Graph) -> None:
                 port.take(f"{key}_access")
     subjects: list[tuple[str, Any]] = [("a connection", hop) for hop in graph.hops.values()]
     subjects += [(node.name, node) for node in graph.nodes]
-    subjects += [(str(port), port) for node in graph.nodes for port in node.ports.values()]
+    subjects += [(str(port), port) for node in graph.nodes for port in node.ports.values() if port.side]
     for name, subject in subjects:
         for call, setting in subject.settings.items():
             if call in _MEANINGLESS_ELSEWHERE and isinstance(subject, Port):
-                graph.left_out.add(name, f"{call}() applies to a kernel's buffers only", setting.where)
+                graph.left_out.add(name, f"{call}() has no effect on this kind of port", setting.where)
             elif (name, call) != ("a connection", "fifo_depth"):
                 fix = "Apply it where ADF does: read_access to an output, write_access to an input, and so on."
                 raise InputError(f"{call}() on {name} is not modelled.", fix, setting.where)

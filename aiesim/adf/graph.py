@@ -210,8 +210,9 @@ class Graph:
         if not end.side:
             self._pass_on(end, start, end)
         if start.is_parameter or end.is_parameter:
-            if start.side and end.side:
-                raise refusal("a run-time parameter that another node supplies", route[-1].where)
+            waits = [not port.settings.get("async", Setting(port is start, "")).value for port in (start, end)]
+            if start.side and end.side and (any(waits) or not (start.is_parameter and end.is_parameter)):
+                raise refusal("a synchronous run-time parameter that another node supplies", route[-1].where)
             return None
         ends = [self._real(port, side) for port, side in ((start, "out"), (end, "in"))]
         return Link(ends[0], ends[1], route) if ends[0] and ends[1] else None
@@ -236,6 +237,9 @@ class Graph:
         loose = [
             port for port in node.ports.values() if port.side and not (port.is_parameter or port in self._connected)
         ]
+        if all(port.is_parameter for port in node.ports.values()):
+            self.left_out.add(node.name, "has no port that carries data", node.where)
+            return False
         if loose and node.is_terminal:
             self.left_out.add(node.name, "not connected to anything", node.where)
         elif loose:

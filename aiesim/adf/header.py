@@ -11,7 +11,6 @@ from aiesim.access.respell import as_tilings
 from aiesim.access.spellings import Tiling
 from aiesim.adf import spelling
 from aiesim.adf.members import Members, is_asynchronous
-from aiesim.adf.overlays import stem
 from aiesim.adf.spelling import braced, fresh, string
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.errors import InputError
@@ -36,7 +35,7 @@ class Header:
         self.members, self.scenario, self.program, self.folder = members, members.scenario, program, folder
         self.name = fresh(name, members.taken)
         self.declarations: dict[str, list[str]] = defaultdict(list)  # by type
-        self.functions: dict[tuple[str, tuple[str, ...]], str] = {}  # an array of like kernels has one
+        self.functions: dict[tuple[object, tuple[str, ...]], str] = {}  # numbered kernels that are alike share one
         self.sites = {memory.name: memory.site for graph in program.graphs() for memory in graph.memories}
         self.cores: dict[object, list[str]] = defaultdict(list)
         for kernel_name, kernel in self.scenario.kernels.items():
@@ -124,9 +123,10 @@ class Header:
     def _kernel(self, name: str, kernel: Kernel) -> Lines:
         ports = [(side, index, port) for side, listed in (("in", kernel.inputs), ("out", kernel.outputs))
                  for index, port in enumerate(listed)]  # fmt: skip
-        key = stem(name), tuple(_argument(*port) for port in ports)
+        stem = name.rstrip("_0123456789") or "aie"
+        key = (stem, kernel.function, kernel.cycles), tuple(_argument(*port) for port in ports)
         if key not in self.functions:
-            self.functions[key] = fresh(f"{stem(name)}_kernel", self.members.taken)
+            self.functions[key] = fresh(f"{stem}_kernel", self.members.taken)
         member, sharing = self._declare("adf::kernel", name), self.cores[core_of(name, kernel)]
         yield f"{member} = adf::kernel::create({self.functions[key]});"
         yield f"adf::source({member}) = {string(self.functions[key] + '.cc')};"

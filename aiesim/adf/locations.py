@@ -178,7 +178,7 @@ class Locations:
                 self.graph.left_out.add(_name(thing), reason, self.ties[thing][0].where)
         for kernels in cores.values():
             for kernel in kernels if len(kernels) > 1 else ():
-                kernel.entry["core"] = kernels[0].name
+                kernel.entry["core"] = min(each.name for each in kernels)
 
     def _keep_addresses(self) -> None:
         """A scenario holds the address of a buffer's first copy, and the others follow it."""

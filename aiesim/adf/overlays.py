@@ -30,16 +30,11 @@ def check_output(output: Path, suffixes: tuple[str, ...], example: str) -> None:
         raise InputError(f"will not write to {printable(str(output))}.", f"Give -o a name such as {example}.")
 
 
-def stem(name: str) -> str:
-    """A name without the indices of its array."""
-    return re.sub(r"(_[0-9]+)+$", "", name) or name
-
-
 def _families(names: Iterable[str]) -> dict[str, str]:
     """A key that reaches each array of nodes, with the array's first node."""
     every, arrays = list(names), defaultdict(list)
     for name in every:
-        arrays[stem(name)].append(name)
+        arrays[re.sub(r"(_[0-9]+)+$", "", name)].append(name)
     keys = {}
     for start, members in arrays.items():
         if len(members) > 1 and [name for name in every if fnmatchcase(name, f"{start}_*")] == members:

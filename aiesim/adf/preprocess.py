@@ -56,7 +56,7 @@ class Build:
             _touch(empty / usual)
         options = [f"-I{folder}" for folder in (HEADERS, empty, *self.includes, self.source.parent)]
         options += [f"-D{define}" for define in (f"AIESIM_MAX_CALLS={MAX_CALLS}", *self.defines)]
-        options += ["-include", str(HEADERS / "adf.h"), "-include", str(self.source.absolute())]
+        options += ["-include", str(HEADERS / "adf.h"), "-include", os.path.join(os.curdir, self.source)]
         while (finished := self.compile("-E", *options, str(ending), "-o", str(result))).status:
             lost = _NOT_FOUND.search(finished.errors)
             if not lost:
@@ -79,14 +79,14 @@ class Build:
 
     def _where_to_find(self, name: PurePosixPath) -> str:
         near = self.source.parent
-        for folder in (*near.glob("*/"), *near.glob("*/*/"), near / "..", *near.glob("../*/")):
+        for folder in (*near.glob("*/"), *near.glob("*/*/"), near / "..", *near.glob("../*/"), *near.glob("../../*/")):
             if os.path.isfile(folder / name):
                 return f"Add -I {os.path.normpath(folder)}."
-        return "Add its folder with -I, as in your aiecompiler command."
+        return "Add its folder with -I, as for aiecompiler. If only the host needs it, import the graph's own header."
 
 
 def construction(top: str) -> str:
-    return f"auto& {TOP} = *new {top}{'' if top.rstrip().endswith((')', '}')) else '()'};"
+    return f"auto& {TOP} = (aiesim::forget(), *new {top}{'' if top.rstrip().endswith((')', '}')) else '()'});"
 
 
 def _touch(path: Path) -> bool:

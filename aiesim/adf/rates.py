@@ -121,7 +121,7 @@ def _nets(graph: Graph) -> list[_Net]:
     for link in graph.links:
         net = nets[link.start]
         for port, tilings in ((link.start, link.entry.get("read", [])), (link.end, link.entry.get("write", []))):
-            if port.entry.get("kind") in ("stream", "cascade"):
+            if port.node.kind == "kernel" and "size" not in port.entry:
                 net.streams += [port] * (port not in net.streams[:1])
             elif not port.node.is_terminal:
                 net.known[port] = max(1, _samples(port, tilings)) * _sample_bytes(port)  # 0 is refused later

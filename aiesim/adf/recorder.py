@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from aiesim.adf.diagnostics import compile_errors, first_error, shortened
+from aiesim.adf.ending import FINISH, ending
 from aiesim.adf.preprocess import MAX_CALLS, Build
-from aiesim.adf.survey import Survey, qualified
+from aiesim.adf.survey import Survey
 from aiesim.adf.toolchain import Finished, execute
 from aiesim.adf.trimming import NOT_COMPILED, Trimmer
 from aiesim.adf.unit import Unit
@@ -21,7 +22,6 @@ from aiesim.errors import InputError
 Event = dict[str, Any]
 
 _MAX_ROUNDS = 12
-_FINISH = 'extern "C" int aiesim_finish(); static int aiesim_finished = aiesim_finish();'
 _OPTIONS = ("-O0", "-pipe", "-fpermissive", "-Wno-narrowing", "-fno-access-control", "-fdiagnostics-color=never")
 # Kernels are declared, and never defined.
 _LINKER = ("-Wl,-undefined,dynamic_lookup",) if sys.platform == "darwin" else (
@@ -52,7 +52,8 @@ def record(source: Path, top: str | None, includes: Sequence[Path], defines: Seq
     if stop["reason"] != "finished":
         cause = f"the graph makes more than the limit of {MAX_CALLS:,} ADF calls."
         raise InputError(cause, "Look for a loop that does not end.", str(source))
-    return Record(events, survey.unit)
+    first = next((index for index, event in enumerate(events) if event["event"] == "forget"), 0)
+    return Record(events[first:], survey.unit)
 
 
 def _with_top(build: Build, top: str | None) -> Survey:
@@ -75,41 +76,19 @@ def _with_top(build: Build, top: str | None) -> Survey:
 
 def _compile(build: Build, survey: Survey, trimmer: Trimmer) -> tuple[Path, Finished]:
     file, program = build.folder / "graph.ii", build.folder / "graph"
-    end, ending = survey.roots[-1].end, _ending(survey)
-    edits = trimmer.foreseen(survey) | {(end, end): _FINISH}
+    end, last = survey.roots[-1].end, ending(survey)
+    edits = trimmer.foreseen(survey) | {(end, end): FINISH}
     for _ in range(_MAX_ROUNDS):
         unit = survey.unit.edited(edits)
-        file.write_text(unit.text + ending, encoding="utf-8", errors="surrogateescape")
+        file.write_text(unit.text + last, encoding="utf-8", errors="surrogateescape")
         finished = build.compile(*_OPTIONS, str(file), "-o", str(program), *_LINKER)
         if not finished.status:
             return program, finished
-        if not (errors := compile_errors(finished.errors, unit, str(file))):
+        if not (errors := compile_errors(finished.errors, unit)):
             raise first_error(finished, str(build.source))
         survey = Survey(unit)
         edits = trimmer.after(errors, survey)
     raise errors[0].for_user(unit, str(build.source))
-
-
-def _ending(survey: Survey) -> str:
-    """C++ that names every node, and then ends the program."""
-    members = [
-        f'aiesim::name_member<aiesim_members>(g, path, "{name}", '
-        f"[](auto& g) -> decltype((g.{name})) {{ return g.{name}; }});"
-        for name in survey.member_names()
-    ]
-    graphs = [
-        f'aiesim::name<aiesim_members>({qualified(d, name)}, {{aiesim::json("{name}")}});'
-        for d, name in survey.instances
-    ]
-    return "\n".join(
-        [
-            "struct aiesim_members { template <class G> static void name(G& g, const aiesim::Path& path) {",
-            *members,
-            '} }; extern "C" int aiesim_finish() {',
-            *graphs,
-            "aiesim::finish(); } int main() {}\n",
-        ]
-    )
 
 
 def _crash(finished: Finished, linked: Finished, build: Build) -> InputError:

@@ -1,5 +1,7 @@
 """Which of a source's declarations build the graph."""
 
+import re
+
 from aiesim.adf.outline import Declaration, is_name, outline
 from aiesim.adf.unit import Unit
 from aiesim.errors import InputError
@@ -8,6 +10,7 @@ TOP = "aiesim_top"  # the variable that holds a graph which aiesim constructs it
 
 # A global that mentions one of these takes part in building the graph.
 _ADF_OBJECTS = {"connect", "platform", "input_plio", "output_plio", "input_gmio", "output_gmio", "PLIO", "GMIO"}
+_TYPE = re.compile(r"(?:<|=\s*new\b|=)\s*(?:\w+::)*(\w+)\b(?!\s*::)")  # as in array<G, 2>, new G or = G()
 _NOT_VARIABLES = {"typedef", "using", "extern", "friend", "static_assert"}
 
 
@@ -43,25 +46,40 @@ class Survey:
             declared = declared[1:]
         elif declaration.kind == "other" and head[0] in ("typedef", "using") and not self.types.isdisjoint(head):
             self.types.update(declared)
-        if declaration.owner or not declared or not is_variable(declaration):
+        if not declared or not is_variable(declaration) or declaration.owner in self.classes:
             return
         of_type = head[: head.index(declared[0])]
-        holds_graphs = not self.types.isdisjoint(declaration.words if "<>" in of_type or not of_type else of_type)
-        if "void" in of_type or (declaration.template and declaration.kind != "class"):
+        if "void" in of_type or ("&" in of_type and declared[0] != TOP):
             return
-        if (holds_graphs and "&" not in of_type) or (declared[0] == TOP):
+        if declaration.template and declaration.kind != "class":
+            return
+        holds_graphs = declared[0] == TOP or self._holds_graphs(declaration, of_type)
+        if declaration.owner:
+            if holds_graphs and "*" not in of_type:  # a plain struct around a graph
+                self.types.add(declaration.owner.name)
+        elif holds_graphs:
             self.instances += [(declaration, name) for name in declared]
             self.roots.append(declaration)
         elif declaration.words & (_ADF_OBJECTS | {name for _, name in self.instances}):
             self.roots.append(declaration)
 
+    def _holds_graphs(self, declaration: Declaration, of_type: list[str]) -> bool:
+        if "auto" not in of_type and "<>" not in of_type:
+            return not self.types.isdisjoint(of_type)
+        mentioned = _TYPE.findall(self.unit.text, declaration.start, declaration.end)
+        return not self.types.isdisjoint([*of_type, *mentioned])
+
     def in_graph(self, declaration: Declaration) -> bool:
         return declaration in self.classes or declaration.owner in self.classes
 
-    def member_names(self) -> list[str]:
-        """The data members of all graph classes."""
-        members = [d for d in self.declarations if d.owner in self.classes and d.kind == "other" and is_variable(d)]
-        return sorted({name for d in members if "static" not in d.head and not _is_method(d) for name in d.declared})
+    def members(self) -> dict[str, list[str]]:
+        """The data members of each graph class."""
+        members: dict[str, list[str]] = {graph.name: [] for graph in self.classes if graph.name}
+        for d in self.declarations:
+            is_data = d.kind == "other" and is_variable(d) and "static" not in d.head and not _is_method(d)
+            if d.owner and d.owner.name in members and is_data:
+                members[d.owner.name] += d.declared
+        return members
 
     def only_top(self, source: str) -> str:
         """The one graph class that no other uses."""

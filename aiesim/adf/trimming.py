@@ -37,24 +37,34 @@ class Trimmer:
 
     def after(self, errors: list[CompileError], survey: Survey) -> Edits:
         """What to leave out next. Raises the error if nothing may be."""
-        unit, edits, needed = survey.unit, {}, _needed(survey)
-        refusals = []
-        for error in errors:
-            offset, reported = unit.offset(error.line, error.column), self._reported(error, survey)
-            at = next((d for d in reversed(survey.declarations) if d.start <= offset < d.end), None)
-            if at and at.body and offset >= at.body[0] and unit.text[slice(*at.body)] != _STOP:
+        found = [(error, self._culprit(error, survey)) for error in errors]
+        edits: Edits = {}
+        # Bodies go first, since a syntax error in one can make the compiler misread what follows it.
+        for error, at in found:
+            offset = survey.unit.offset(error.line, error.column)
+            if at and at.body and offset >= at.body[0] and not survey.unit.text.startswith(_STOP, at.body[0]):
                 edits[at.body] = _STOP
-                self.bodies.setdefault(unit.line(at.body[0]), reported)
-            elif at and not (at in needed or at.specialisation or "static_assert" in at.head):
+                self.bodies.setdefault(survey.unit.line(at.body[0]), self._reported(error, survey))
+        if edits:
+            return edits
+        needed = _needed(survey)
+        for error, at in found:
+            if at and not (at in needed or at.specialisation or "static_assert" in at.head):
                 edits[at.start, at.end] = ""
                 for name in at.declared:
-                    self.dropped.setdefault(name, reported)
-            else:
-                earlier = self.bodies.get(unit.line(at.body[0])) if at and at.body else None
-                refusals.append(earlier or (_about_top(reported) if at and TOP in at.words else reported))
-        if refusals and not edits:
-            raise refusals[0]
-        return edits
+                    self.dropped.setdefault(name, self._reported(error, survey))
+        if edits:
+            return edits
+        error, at = found[0]
+        if at and at.body and (earlier := self.bodies.get(survey.unit.line(at.body[0]))):
+            raise earlier
+        raise _about_top(self._reported(error, survey)) if at and TOP in at.words else self._reported(error, survey)
+
+    @staticmethod
+    def _culprit(error: CompileError, survey: Survey) -> Declaration | None:
+        """The innermost declaration around an error."""
+        offset = survey.unit.offset(error.line, error.column)
+        return next((d for d in reversed(survey.declarations) if d.start <= offset < d.end), None)
 
     def _reported(self, error: CompileError, survey: Survey) -> InputError:
         """An error that follows from what was left out is reported as the first one."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from aiesim.adf.notes import one_line
 
 HEADERS = Path(__file__).parent / "include"
+UNIT = "aiesim-unit"  # the file that the compiler takes every line to be in
 
 _MARKER = re.compile(r'# (\d+) "(.*)"([ \d]*)$')
 _ENTERS, _SYSTEM = "1", "3"
@@ -33,7 +34,7 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Unit:
-    """The compiler sees no line markers, so its messages and the record both count the lines of `text`."""
+    """Its line markers are rewritten, so that the compiler's messages and the record both count the lines of `text`."""
 
     text: str
     stretches: tuple[Stretch, ...]
@@ -48,7 +49,7 @@ class Unit:
                     system.add(file)
                 users = file not in system and not file.startswith((str(HEADERS), "<"))
                 stretches.append(Stretch(index + 2, file, int(marker[1]), users))
-                lines[index] = ""
+                lines[index] = f'# {index + 2} "{UNIT}"' + ("" if users else f" {_SYSTEM}")
         stretches.append(Stretch(len(lines) + 1, "", 1, False))  # whatever is appended
         return cls("\n".join(lines) + "\n", tuple(stretches))
 

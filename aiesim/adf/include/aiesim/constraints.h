@@ -18,8 +18,9 @@ AIESIM_SETTING(std::vector<uint32>, dimensions)
 AIESIM_SETTING(long long, fifo_depth)
 AIESIM_SETTING(long long, num_buffers)
 AIESIM_SETTING(long long, repetition_count)
+AIESIM_SETTING(long long, samples_per_iteration)
 
-template <class Measure>
+template <class Measure = ratio>
 double& runtime(const kernel& subject, AIESIM_HERE) {
     static_assert(std::is_same_v<Measure, ratio>, "aiesim models runtime<ratio> only");
     return aiesim::setting<double>("runtime", subject.aiesim_target, line);

@@ -1,6 +1,7 @@
 // Graphs, kernels and their ports.
 #pragma once
 
+#include <iostream>
 #include <set>
 
 #include "signatures.h"
@@ -28,6 +29,13 @@ struct FirstArgument {
 }  // namespace aiesim
 
 namespace adf {
+
+// Public graphs reach these through `using namespace adf`.
+using std::cout;
+using std::endl;
+using std::string;
+using std::to_string;
+using std::vector;
 
 enum return_code { ok, user_error, aie_driver_error, xrt_error, internal_error, unsupported };
 
@@ -91,7 +99,19 @@ struct graph {
     return_code read(Arguments&&...) { return ok; }
 };
 
+// A look-up table in a kernel's own memory; as the kind of a connection, a run-time parameter.
+struct parameter : aiesim::Handle {
+    template <class T>
+    static parameter array(const T&) { return {}; }
+    template <class T>
+    static parameter scalar(const T&) { return {}; }
+};
+
 struct kernel : aiesim::Node {
+    struct {
+        parameter operator[](int) const { return {}; }
+    } param;
+
     template <class Result, class... Arguments>
     static kernel create(Result (*function)(Arguments...), AIESIM_HERE) {
         return with(aiesim::signature(function), line);
@@ -122,14 +142,6 @@ private:
         for (auto at = ports.text.find(mark); at != std::string::npos; at = ports.text.find(mark, at + 1)) ++found;
         return found;
     }
-};
-
-// A look-up table in a kernel's own memory; as the kind of a connection, a run-time parameter.
-struct parameter : aiesim::Handle {
-    template <class T>
-    static parameter array(const T&) { return {}; }
-    template <class T>
-    static parameter scalar(const T&) { return {}; }
 };
 
 }  // namespace adf

@@ -82,18 +82,20 @@ AIESIM_PLACE(dma_channel)
 AIESIM_PLACE(dma_fifo)
 AIESIM_PLACE(ss_fifo)
 
-struct relative_offset_parameters {
+struct relative_coordinate {
     int col_offset = 0;
     int row_offset = 0;
 };
 
-inline relative_offset_parameters relative_offset(relative_offset_parameters by) { return by; }
+inline relative_coordinate relative_offset(relative_coordinate by) { return by; }
 
-inline location_constraint operator+(location_constraint place, relative_offset_parameters by) {
+inline location_constraint operator+(location_constraint place, relative_coordinate by) {
     place.shift[0] += by.col_offset;
     place.shift[1] += by.row_offset;
     return place;
 }
+
+inline location_constraint stamp(const location_constraint& graph) { return graph; }
 
 template <class Kind, class Subject>
 aiesim::Located location(const Subject& subject, AIESIM_HERE) {

@@ -1,8 +1,9 @@
 // Finds the variable that holds each node. C++ cannot list a class's members, so aiesim writes `Members::name`,
-// which tries every name that the source declares in a graph.
+// which tries the names that it saw in each graph class.
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "graph.h"
@@ -17,12 +18,18 @@ Path operator/(Path path, const Step& step) {
     return path;
 }
 
-// Whether a variable of this type can lead to a node.
 template <class T, class = void>
-inline constexpr bool holds_nodes = false;
+inline constexpr bool is_graph = false;
 template <class T>
-inline constexpr bool holds_nodes<T, std::enable_if_t<sizeof(T) && std::is_class_v<T>>> =
-    std::is_base_of_v<Handle, T> || std::is_base_of_v<adf::graph, T>;
+inline constexpr bool is_graph<T, std::enable_if_t<(sizeof(T) > 0)>> = std::is_base_of_v<adf::graph, T>;
+
+// Whether a variable of this type can lead to a node.
+template <class T>
+inline constexpr bool holds_nodes = is_graph<T> || std::is_convertible_v<T*, const Handle*>;
+template <class T>
+inline constexpr bool holds_nodes<T*> = is_graph<T>;
+template <class T>
+inline constexpr bool holds_nodes<std::unique_ptr<T>> = is_graph<T>;
 template <class T, std::size_t Size>
 inline constexpr bool holds_nodes<T[Size]> = holds_nodes<T>;
 template <class T, std::size_t Size>
@@ -39,6 +46,8 @@ void name(T& value, const Path& path) {
     } else if constexpr (std::is_base_of_v<adf::graph, T>) {
         // A graph may hold a reference to the one around it.
         if (unnamed_graphs().erase((adf::graph*)&value)) Members::name(value, path);
+    } else if constexpr (std::is_constructible_v<bool, T> && !std::is_array_v<T>) {
+        if (value) name<Members>(*value, path);
     } else {
         int index = 0;
         for (auto& item : value) name<Members>(item, path / index++);

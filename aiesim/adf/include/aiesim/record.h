@@ -121,6 +121,12 @@ T& setting(const char* name, const Target& target, Line line) {
     return *(T*)entry.value;
 }
 
+// What was built before the top graph is no part of it.
+inline void forget(AIESIM_HERE) {
+    settings().clear();
+    put("forget", {{"line", line}});
+}
+
 [[noreturn]] inline void finish() {
     for (const auto& [key, entry] : settings())
         put("setting",

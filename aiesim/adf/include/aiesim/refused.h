@@ -28,6 +28,14 @@ AIESIM_PACKET_SWITCH(pktsplit)
 AIESIM_PACKET_SWITCH(pktmerge)
 AIESIM_PACKET_SWITCH(pktorderedmerge)
 
+struct bypass : aiesim::Node {
+    static bypass create(const kernel&, AIESIM_HERE) {
+        aiesim::refuse("bypass", line);
+        return {};
+    }
+    port<input> bp;
+};
+
 inline access_pattern buffer_descriptor(uint32, uint32, const std::vector<int>&, const std::vector<int>&, AIESIM_HERE) {
     aiesim::refuse("buffer_descriptor", line);
     return {};

@@ -1,0 +1,153 @@
+import re
+
+import numpy as np
+import pytest
+
+from aiesim.adf.exporting import export_graph
+from aiesim.adf.importing import import_graph
+from aiesim.api.run import run
+from aiesim.errors import InputError
+from aiesim.scenario.bundled import bundled
+from aiesim.scenario.load import load
+from aiesim.scenario.model import NODE_SECTIONS
+
+HOSTILE = 'x"); std::abort(); //\n#error text ??/\n*/ \\'
+BUNDLED = [name for name in bundled() if not name.startswith("requirements/")]  # those are for the planner
+INT32 = {"dtype": "int32"}
+
+
+def assert_same_run(first, second, renamed=lambda name: name):
+    results = [run(design, keep_data=True) for design in (first, second)]
+    ours, theirs = (result.to_dict() for result in results)
+    for key in ("verdict", "resources", "instances", "steady_state"):
+        assert ours[key] == theirs[key], key
+    for key in ("ports", "kernels"):
+        assert {renamed(name): figures for name, figures in ours[key].items()} == theirs[key], key
+    assert sorted((c["kind"], c["ok"]) for c in ours["checks"]) == sorted(
+        (c["kind"], c["ok"]) for c in theirs["checks"]
+    )
+    for name, values in results[0].data.items():
+        np.testing.assert_array_equal(values, results[1].data[renamed(name)])
+
+
+@pytest.fixture(scope="module")
+def all_bundled(tmp_path_factory):
+    """Every bundled scenario exported, and all the headers imported in one compilation."""
+    folder, lines, overlays = tmp_path_factory.mktemp("exported"), [], {}
+    for number, name in enumerate(BUNDLED):
+        exported = export_graph(name, folder / f"g{number}.h")
+        overlays[name] = f"g{number}_", exported.overlay
+        lines.append(f'namespace n{number} {{\n#include "g{number}.h"\n{exported.graph} g{number};\n}}')
+    (folder / "all.cpp").write_text("\n".join(lines))
+    return import_graph(folder / "all.cpp").scenario.model_dump(by_alias=True, exclude_defaults=True), overlays
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_bundled_scenario_survives_export_and_import(all_bundled, name):
+    everything, (prefix, overlay) = all_bundled[0], all_bundled[1][name]
+    part = {
+        section: {
+            node.removeprefix(prefix): entry for node, entry in everything[section].items() if node.startswith(prefix)
+        }
+        for section in NODE_SECTIONS
+    }
+    part["connections"] = [
+        entry | {end: entry[end].removeprefix(prefix) for end in ("from", "to")}
+        for entry in everything["connections"]
+        if entry["from"].startswith(prefix)
+    ]
+    assert_same_run(name, load(part, [overlay]))
+
+
+def test_awkward_names_and_text_survive_and_stay_text(tmp_path, cli):
+    data = tmp_path / HOSTILE.replace("/", "|")
+    data.write_text("a\n" * 4096)
+    stream, parameter = INT32 | {"kind": "stream", "size": 24}, INT32 | {"kind": "parameter"}
+    design = load(
+        {
+            "description": HOSTILE,
+            "sources": {"EOF": INT32 | {"file": data, "hex": True, "clock": "333.25 MHz"}},
+            "buffers": {
+                "int32": INT32 | {"shape": [4, 6], "banks": "linear"},
+                "table": {"dtype": "cfloat", "shape": [2], "initial_value": [0.5, -1, 2, 3]},
+                "zeros": {"dtype": "bfloat16", "shape": [8], "initial_value": 1.5},
+            },
+            "kernels": {
+                "run": {
+                    "cycles": 50,
+                    "core": "both",
+                    "inputs": [parameter, INT32 | {"size": 24}, {"dtype": "cfloat", "size": 2, "every": 3, "hold": 2}],
+                    "outputs": [parameter, INT32 | {"size": 24, "origins": {"sizes": [2, 12], "strides": [1, 2]}}],
+                },
+                "last": {
+                    "cycles": 9,
+                    "core": "both",
+                    "inputs": [INT32 | {"size": 24, "margin": 4}],
+                    "outputs": [stream],
+                },
+            },
+            "sinks": {"NULL": {"dtype": "cint16", "interface": "gmio"}, "ones": {"dtype": "bfloat16"}},
+            "connections": [
+                {"from": "EOF", "to": "int32", "fifo_depth": 8, "name": "first"},
+                {"from": "int32", "to": "run.in[1]", "read": {"sizes": [4, 6], "strides": [1, 4]}},
+                {"from": "table", "to": "run.in[2]"},
+                {"from": "run.out[1]", "to": "last"},
+                {"from": "last", "to": "NULL"},
+                {"from": "zeros", "to": "ones"},
+            ],
+            "expect": [{"at": "last", "same_as": "run.out[1]"}],
+        }
+    )
+    exported = export_graph(design, tmp_path / "graph.h")
+    assert "run is called n_run_ in C++." in exported.warnings
+    imported = import_graph(tmp_path / "graph.h", tmp_path / "graph.yaml")
+    assert not imported.overlay_is_new
+    again = load(tmp_path / "graph.yaml", [imported.overlay])
+    assert (again.description, again.sources["n_EOF_"].file) == (HOSTILE, data)
+    assert run(design).verdict == "pass"
+    assert_same_run(design, again, lambda name: re.sub("^(EOF|NULL|run)$", r"n_\1_", name))
+
+
+def test_the_command_writes_the_placement_and_keeps_an_overlay(tmp_path, cli):
+    header, overlay = tmp_path / "fft.h", tmp_path / "fft.overlay.yaml"
+    overlay.write_text("mine")
+    outcome = cli("export", "fft128_4d", "-o", header)
+    assert outcome.status == 0
+    assert "with the class fft_graph" in outcome.out
+    assert "was kept, and differs" in outcome.out
+    assert overlay.read_text() == "mine"
+    text = header.read_text()
+    assert (text.count("void "), text.count("location<adf::buffer>"), text.count("dma_channel")) == (1, 32, 64)
+
+
+def through(buffer, **connection):
+    return {
+        "sources": {"din": {"dtype": buffer["dtype"]}},
+        "buffers": {"mem": buffer},
+        "sinks": {"dout": {"dtype": buffer["dtype"]}},
+        "connections": [{"from": "din", "to": "mem"}, {"from": "mem", "to": "dout", **connection}],
+    }
+
+
+def test_a_design_that_does_not_fit_is_exported_with_a_warning(tmp_path):
+    exported = export_graph(through(INT32 | {"shape": [1 << 20]}), tmp_path / "graph.h")
+    assert exported.warnings[0].startswith("The hardware cannot run this design")
+    assert "location" not in (tmp_path / "graph.h").read_text()
+
+
+@pytest.mark.parametrize(
+    ("design", "output", "words"),
+    [
+        (
+            through(INT32 | {"shape": [8]}, read={"offset": 7, "sizes": [8], "strides": [-1]}),
+            "g.h",
+            "ADF has no tiling",
+        ),
+        (through({"dtype": "float16", "shape": [8], "initial_value": 1}), "g.h", "float16 initial_value of mem"),
+        ("fft128_4d", "design.yaml", "will not write to"),
+    ],
+)
+def test_what_cannot_be_exported_writes_nothing(tmp_path, design, output, words):
+    with pytest.raises(InputError, match=words):
+        export_graph(design, tmp_path / output)
+    assert not list(tmp_path.iterdir())

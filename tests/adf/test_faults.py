@@ -1,0 +1,199 @@
+import pytest
+
+from aiesim.adf import preprocess
+from aiesim.adf.importing import import_graph
+from aiesim.errors import InputError
+from tests.adf.sources import GRAPHS, line_of
+
+GRAPH = """#include <adf.h>
+{before}
+struct Copy : adf::graph {{
+    adf::input_port in;
+    adf::output_port out;
+    adf::shared_buffer<int32> mem;
+    Copy() {{
+        mem = adf::shared_buffer<int32>::create({{{size}}}, 1, 1);
+        adf::connect(in, mem.in[0]);
+        adf::connect(mem.out[0], out);
+        {inside}
+    }}
+}};
+"""
+
+
+def failure(source, **options):
+    with pytest.raises(InputError) as raised:
+        import_graph(source, **options)
+    return str(raised.value)
+
+
+@pytest.fixture
+def fault(monkeypatch, compiled_once):
+    monkeypatch.chdir(GRAPHS)
+    return lambda name: monkeypatch.setenv("FAULT", name) or "faults.h"
+
+
+@pytest.fixture
+def written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(before="", inside="", size="16", after=""):
+        (tmp_path / "graph.h").write_text(GRAPH.format(before=before, inside=inside, size=size) + after)
+        return "graph.h"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("split", "packet switching (pktsplit) is not modelled."),
+        ("packets", "packet switching (pktstream) is not modelled."),
+        ("branch", "packet switching (packet_port_id"),
+        ("descriptor", "buffer_descriptor is not modelled.\nWrite the pattern as a tiling."),
+        ("autostart", "disable_dma_autostart is not modelled."),
+        ("bypass", "bypass is not modelled."),
+        ("uncreated", "this uses a kernel, buffer or PLIO that was not created."),
+        ("index", "k.in[1] does not exist: k has 1 such ports."),
+        ("unregistered", "this kernel's class registers no function."),
+        ("ports", "a buffer has from 0 to 256 writers"),
+        ("backwards", "this connects k.in[0] to mem.out[0]."),
+        ("twice", "mem.in[0] is connected a second time"),
+        ("unsized", "nothing gives the size of other.in[0]."),
+        ("nibbles", "other.in[0] holds int4, which is not modelled."),
+        ("wide", "the elements of other.in[0] have 16 bytes"),
+        ("feedback", "a synchronous run-time parameter that another node supplies is not modelled."),
+        ("window", "the window of k.out[0] is not a whole number of int32 samples."),
+        ("wrong side", "write_access() on mem.out[0] is not modelled."),
+        ("no pattern", "an access pattern of mem.out[0] is empty."),
+        ("wrap", "connections[1].read[0].tile_traversal[0].wrap must be at least 1, not 0."),
+        ("two tiles", "k is located on two tiles."),
+        ("far dma", "mem.in[0] uses a DMA of another tile than its buffer's"),
+        ("binary", "a PLIO's binary data file is not modelled."),
+    ],
+)
+def test_a_fault_is_named_at_its_line(fault, name, cause):
+    where = line_of("faults.h", f'== "{name}"')
+    assert failure(fault(name)).startswith(f"{where}: {cause}")
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "cause"),
+    [
+        ("loose", "k = kernel::create(pass)", "k.out[0] is not connected."),
+        ("two sizes", "k = kernel::create(pass)", "k.in[0] has 16 samples by its signature and 32 samples by dim"),
+        ("apart", "col_offset = 99", "the array has no free place for second"),
+        ("helper", "inline int lanes", "the graph does not compile: "),
+        ("calls kernel", "void pass", "building the graph calls this function"),
+    ],
+)
+def test_a_fault_is_named_at_its_cause(fault, name, line, cause):
+    assert failure(fault(name)).startswith(f"{line_of('faults.h', line)}: {cause}")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("empty", ["the graph is empty."]),
+        ("throws", ["the program crashed (Abort", "no weights  [2J file"]),
+        ("exits", ["the program exited with status 0 while it constructed the graph."]),
+        ("undefined", ["the program crashed", "Not defined here:", "elsewhere"]),
+        ("endless", ["more than the limit of 500,000 ADF calls"]),
+    ],
+)
+def test_a_program_that_fails(fault, name, words):
+    message = failure(fault(name))
+    assert all(word in message for word in words), message
+
+
+def test_a_program_that_hangs(fault, monkeypatch):
+    execute = preprocess.execute
+    monkeypatch.setattr(preprocess, "execute", lambda command, _: execute(command, 60))
+    assert "constructing the graph did not finish within 0.2 s" in failure(fault("hangs"), timeout=0.2)
+
+
+def test_an_address_that_would_make_buffers_overlap_is_left_out(fault):
+    imported = import_graph(fault("overlap"))
+    assert [(b.tile, b.address) for b in imported.scenario.buffers.values()] == [((0, 0), None), ((0, 0), 256)]
+    assert "aiesim puts the copies one after another" in imported.left_out[0]
+
+
+def test_a_failed_import_leaves_the_old_scenario(fault, tmp_path, cli):
+    (tmp_path / "graph.yaml").write_text("old")
+    outcome = cli("import", fault("split"), "-o", tmp_path / "graph.yaml")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("graph.yaml", "old")]
+
+
+@pytest.mark.parametrize(
+    ("parts", "start"),
+    [
+        ({"inside": "adf::teleport(mem);"}, "graph.h:11: adf::teleport is not a call that aiesim models."),
+        ({"before": '#error "N is not set"'}, "graph.h:2: the graph does not compile: "),
+        ({"before": '#include "sizes.h"'}, "graph.h:2: cannot find the header sizes.h."),
+        ({"before": '#include "../sizes.h"'}, "graph.h:2: cannot find the header ../sizes.h."),
+        ({"before": '#include "sizes.h"', "after": "Copy copy;"}, "graph.h:2: cannot find the header sizes.h."),
+        ({"after": "struct Other : adf::graph {};"}, "graph.h: there are several top graphs: Copy, Other."),
+        ({"after": "template <int N> struct Top : adf::graph { Copy c; };"}, "--top:1: cannot construct the top graph"),
+        ({"before": "static_assert(sizeof(int16) == 4);"}, "graph.h:2: the graph does not compile: static"),
+        # Were these declarations left out, the graph would compile, with the wrong size.
+        (
+            {"before": "const int N = 8; namespace own { const int N = aie::lanes;", "size": "N", "after": "}"},
+            "graph.h:2: the graph does not compile",
+        ),
+        (
+            {"before": "int n = 8; int grow(int by) { return n += by; } int grown = grow(aie::lanes);", "size": "n"},
+            "graph.h:2: the graph does not compile",
+        ),
+    ],
+)
+def test_source_that_does_not_compile(written, parts, start):
+    assert failure(written(**parts)).startswith(start)
+
+
+def test_a_missing_header_nearby_is_pointed_out(written, tmp_path):
+    (tmp_path / "common").mkdir()
+    (tmp_path / "common" / "sizes.h").touch()
+    assert failure(written(before='#include "sizes.h"')).endswith("Add -I common.")
+
+
+def test_a_source_without_a_graph(tmp_path):
+    (tmp_path / "host.cpp").write_text("int main() {}")
+    assert "there is no class derived from adf::graph." in failure(tmp_path / "host.cpp")
+
+
+def test_a_source_past_the_limit(written, monkeypatch):
+    monkeypatch.setattr(preprocess, "MAX_SOURCE_BYTES", 1000)
+    assert "larger than the limit of 1,000 bytes" in failure(written())
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"output": "graph.h"}, "will not write to graph.h."),
+        ({"output": "graph.overlay.yaml"}, "will not write to graph.overlay.yaml."),
+        ({"defines": ["-o x"]}, "-D -o x does not name a macro."),
+        ({"timeout": 0}, "0 is not a time limit."),
+        ({"timeout": 0.001}, "the compiler did not finish within 0.001 s."),
+    ],
+)
+def test_bad_options(written, options, words):
+    assert words in failure(written(), **options)
+
+
+def test_a_source_that_is_not_a_file(tmp_path):
+    assert failure(tmp_path).startswith("cannot read the file")
+
+
+def test_compilers_that_do_not_work(written, monkeypatch, tmp_path):
+    source = written()
+    monkeypatch.setenv("CXX", "false --quiet")
+    assert "the compiler failed: it ended with status 1." in failure(source)
+    (tmp_path / "junk").touch(0o755)
+    monkeypatch.setenv("CXX", "./junk")
+    assert failure(source).startswith("cannot run ./junk")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CXX", "g++; touch made")
+    assert failure(source).startswith("CXX is 'g++; touch made', which is not a program.")
+    monkeypatch.delenv("CXX")
+    assert failure(source).startswith("importing needs a C++17 compiler")

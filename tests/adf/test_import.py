@@ -1,0 +1,181 @@
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+from aiesim.adf.importing import import_graph
+from aiesim.api.run import run
+from aiesim.scenario.load import load
+from tests.adf.sources import GRAPHS, line_of
+
+REAL_TIME = {
+    "sources": {"*": {"instances": 8, "sample_rate": "125 MSa/s"}},
+    "kernels": {"*": {"cycles": 400, "function": "fft", "points": 256}},
+    "expect": [{"at": "lane_1_fft", "contiguous": 256}, {"at": "dout_1", "same_as": "din_1"}],
+}
+SHORT_FORM = {
+    "interleave": {
+        "instances": 16,
+        "sample_rate": "125 MSa/s",
+        "dtype": "cint16",
+        "points": 256,
+        "plio_width": 64,
+        "pl_clock": "500 MHz",
+        "theta": 4,
+        "batch": 2,
+        "kernel_interleave": 4,
+        "kernel": {"function": "fft", "cycles_per_instance": 200},
+    }
+}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, compiled_once):
+    """A folder with an awkward name, whose sources were saved on Windows."""
+    folder = tmp_path / 'my "aie" $pröject'
+    (folder / "src").mkdir(parents=True)
+    for name in ("fold.h", "fold.cpp"):
+        (folder / "src" / name).write_text("\ufeff" + (GRAPHS / name).read_text(), newline="\r\n")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def test_a_graph_with_host_and_kernel_code_runs_like_the_short_form(project):
+    imported = import_graph("src/fold.cpp", defines=["FOLD_POINTS=256"])
+    assert list(imported.scenario.kernels) == ["lane_0_fft", "lane_1_fft"]
+    assert imported.scenario.kernels["lane_0_fft"].declared_at == "src/" + line_of("fold.h", "create_object")
+    tiles = {name: buffer.tile for name, buffer in imported.scenario.buffers.items()}
+    assert tiles == {"lane_0_rows": (0, 0), "lane_0_columns": (0, 0), "lane_1_rows": (1, 0), "lane_1_columns": (1, 0)}
+    ours, theirs = run(imported.scenario, [REAL_TIME]).to_dict(), run(SHORT_FORM).to_dict()
+    assert ours["verdict"] == theirs["verdict"] == "pass"
+    assert ours["ports"]["dout_1"]["mb_per_s"] == theirs["ports"]["dout1"]["mb_per_s"] == pytest.approx(4000)
+    assert ours["kernels"]["lane_1_fft"]["busy"] == pytest.approx(theirs["kernels"]["fft1"]["busy"])
+
+
+def test_the_command_writes_a_scenario_and_never_replaces_the_overlay(project, cli):
+    (project / "data").mkdir()
+    (project / "data" / "in0.txt").write_text("1 2 3 4\n" * 1024)
+    arguments = ("import", "src/fold.cpp", "-D", "FOLD_POINTS=256", "-o", "out/fold.yaml")
+    first = cli(*arguments)
+    assert first.status == 0
+    assert "Wrote out/fold.yaml: 2 sources, 4 buffers, 2 kernels, 2 sinks." in first.out
+    assert "din_1: generated data, since its data file does not exist" in first.out
+    assert "lane_0_fft, lane_1_fft: a call takes 0 cycles" in first.out
+    assert "aiesim run out/fold.yaml out/fold.overlay.yaml" in first.out
+    assert load("out/fold.yaml", ["out/fold.overlay.yaml"]).sources["din_0"].file == project / "data" / "in0.txt"
+
+    overlay = project / "out" / "fold.overlay.yaml"
+    overlay.write_text(edited := re.sub("^# ", "", overlay.read_text(), flags=re.M))
+    assert "Kept your overlay" in cli(*arguments).out
+    assert overlay.read_text() == edited
+    assert load("out/fold.yaml", [overlay]).kernels["lane_1_fft"].cycles == 1000
+
+
+def test_later_errors_point_at_the_cpp(project):
+    import_graph("src/fold.cpp", "fold.yaml", defines=["FOLD_POINTS=256"])
+    result = run("fold.yaml", set=["buffers.lane_0_rows.dtype=int16"])
+    assert result.verdict == "illegal"
+    assert any("src/" + line_of("fold.h", "read_access") in check.message for check in result.checks)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_top_takes_the_place_of_the_global_graph(compiler, monkeypatch):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    monkeypatch.setenv("CXX", compiler)
+    design = import_graph(GRAPHS / "fold_and_more.h", top="Lane<2, FOLD_POINTS>", defines=["FOLD_POINTS=32"]).scenario
+    assert (list(design.sources), list(design.buffers), list(design.sinks)) == (
+        ["feed"],
+        ["rows", "columns"],
+        ["drain"],
+    )
+    assert design.buffers["rows"].shape == (2, 2, 32)
+    assert (design.sources["feed"].dtype, design.sources["feed"].width) == ("cint16", 128)
+
+
+@pytest.fixture(scope="module")
+def habits():
+    return import_graph(GRAPHS / "habits.h")
+
+
+def ports(kernel):
+    return [port.model_dump(exclude_defaults=True) for port in kernel.inputs + kernel.outputs]
+
+
+def test_each_spelling_of_a_tiling_gives_its_order(habits):
+    result = run(habits.scenario, inputs={"in": np.arange(1, 1025)}, keep_data=True, iterations=1)
+    assert result.verdict == "pass"
+    grid = np.arange(1, 33).reshape(4, 8)
+    assert list(result.data["swapped"]) == [*grid[:, 4:].flat, *grid[:, :4].flat]
+    assert list(result.data["padded"]) == [0, 1, 2, 0, 0, 17, 18, 0] * 2
+    assert list(result.data["transposed"]) == list(grid.T.flat)
+
+
+def test_locations_and_fifos(habits):
+    design = habits.scenario
+    assert (design.buffers["mem"].tile, design.buffers["mem"].address) == ((7, 1), 0x100)
+    assert (design.kernels["k_0_0"].tile, design.kernels["k_1_0"].tile) == ((3, 2), (5, 2))
+    assert ports(design.kernels["k_1_0"]) == [
+        {"dtype": "int32", "size": 32, "tile": (5, 3)},
+        {"dtype": "int32", "size": 32, "single_buffer": True},
+    ]
+    into = {connection.to: connection for connection in design.connections}
+    assert (into["swapped"].fifo_depth, into["padded"].read_channel) == (32, 5)
+    assert design.kernels["stages_0"].core == design.kernels["stages_1"].core == "stages_0"
+
+
+def test_signatures(habits):
+    kernels = habits.scenario.kernels
+    assert ports(kernels["fir"]) == [
+        {"dtype": "cint16", "size": 128, "margin": 8},
+        {"dtype": "int32", "kind": "parameter"},
+        {"dtype": "int16", "kind": "parameter"},
+        {"dtype": "cint16", "size": 64},
+    ]
+    assert ports(kernels["smooth"])[0] == {"dtype": "float", "size": 32, "margin": 16}
+    assert [(port.dtype, port.kind) for port in kernels["head"].outputs] == [("int64", "cascade")]
+    assert [port["size"] for port in ports(kernels["fewer"])] == [96, 24]
+    assert kernels["stages_1"].inputs[0].size == 48
+    assert kernels["painter"].runtime_ratio == 0.25
+
+
+def test_interfaces(habits):
+    sources, sinks, buffers = habits.scenario.sources, habits.scenario.sinks, habits.scenario.buffers
+    assert (sources["Samples"].dtype, sources["Samples"].width, sources["Samples"].clock) == ("cint16", 64, 250e6)
+    assert (sources["in"].clock, sinks["padded"].format) == (312.5e6, "csv")
+    assert (sources["ddr"].interface, sinks["result"].interface, sources["Chain_In"].dtype) == ("gmio", "gmio", "int32")
+    assert (buffers["frame"].external, buffers["constants"].initial_value) == (True, -3)
+
+
+def test_asynchronous_ports_are_given_rates_that_balance(habits):
+    _, weights, total = ports(habits.scenario.kernels["weigher"])
+    assert (weights["every"], weights["hold"], total["every"], total["at_call"]) == (4, 4, 4, 3)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "weigher.in[1]: asynchronous, and acquired once and kept for 4 calls",
+        "smooth.out[0]: a stream, moving 32 samples a call",
+        "painter.in[0]: a type that aiesim does not know is taken as uint32",
+        "fir.in[1]: the host serves this synchronous parameter without delay",
+        "painter, fewer: each has its own core",
+        "external memory keeps up with the stream",
+        "the clock is a quarter of the array's",
+    ],
+)
+def test_what_is_assumed_is_said(habits, note):
+    assert any(note in line for line in habits.assumed)
+
+
+def test_what_is_left_out_is_named_with_its_line(habits):
+    expected = {
+        "adf::shim(7)": "location<PLIO>: routes are not modelled",
+        "adf::bank(5": "location<buffer>: the tile is kept, but not the place within it",
+        "create(idle)": "sleeper: has no port that carries data",
+        "spare = ": "spare: not connected to anything",
+        "dimensions(painter": "painter.in[0]: dimensions() has no effect on this kind of port",
+    }
+    found = {line.rpartition("/")[2] for line in habits.left_out}
+    assert found == {f"{line_of('habits.h', text)}: {note}" for text, note in expected.items()}
