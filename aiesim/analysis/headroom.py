@@ -45,12 +45,13 @@ def find_headroom(timings: dict[Island, IslandTiming], device: Device) -> dict[G
     islands = [island for island, timing in timings.items() if any(map(keeps_pace, island.graphs, timing.graphs))]
     fastest = {graph: _fastest(graph, device) for island in islands for graph in island.graphs if due_period(graph)}
     found = {}
-    speeds: dict[int, dict[int, Fraction]] = {}  # like islands share their timing, and so their speeds
+    speeds: dict[tuple[int, int], dict[int, Fraction]] = {}
     for island, timing in zip(islands, what_if(islands, device, _unpaced(fastest)), strict=True):
         own = {graph: fastest[graph] for graph in island.graphs if graph in fastest}
-        if id(timing) not in speeds:
-            speeds[id(timing)] = _speeds(island, timing, own, device)
-        for number, speed in speeds[id(timing)].items():
+        alike = id(timing), id(timings[island])  # like islands share both timings, and so their speeds
+        if alike not in speeds:
+            speeds[alike] = _speeds(island, timing, own, device)
+        for number, speed in speeds[alike].items():
             found[island.graphs[number]] = Headroom(float(speed - 1), timing, _unpaced(own))
     return found
 

@@ -162,6 +162,11 @@ class Result:
     def ok(self) -> bool:
         return self.verdict == "pass"
 
+    @property
+    def paced(self) -> bool:
+        """Whether real-time ports set the rate, so that the bottleneck is only what would limit first."""
+        return bool(self.budgets) and all(budget.fifo_depth_needed is not None for budget in self.budgets.values())
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `aiesim run --json` prints."""
         plain = {f.name: _plain(getattr(self, f.name)) for f in fields(self) if f.metadata.get("json", True)}

@@ -1,6 +1,5 @@
 """A result for the terminal: the verdict first, then why, then the figures. Like lanes share a row."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,6 +9,7 @@ from rich.text import Text
 
 from aiesim.analysis.phrases import plural
 from aiesim.analysis.result import Result
+from aiesim.report.alike import gathered, masked
 
 Cell = float | str | None
 Column = tuple[str, str]  # a heading, and the format of its numbers
@@ -56,10 +56,8 @@ def print_result(result: Result, console: Console) -> None:
 
 
 def _messages(messages: list[str], style: str) -> Iterator[Text]:
-    alike: dict[str, list[str]] = {}
-    for message in messages:
-        alike.setdefault(re.sub(r"[0-9][0-9.,]*", "#", message), []).append(message)
-    for same in list(alike.values())[:_MOST_MESSAGES]:
+    alike = gathered(messages, masked)
+    for same in alike[:_MOST_MESSAGES]:
         yield Text(same[0] + (f"\n({len(same) - 1} more like it)" if len(same) > 1 else ""), style)
     if len(alike) > _MOST_MESSAGES:
         yield Text(f"There are {len(alike) - _MOST_MESSAGES} more kinds; --json lists them all.", style)
@@ -151,9 +149,8 @@ def _summary(result: Result, stalled: bool) -> Iterator[str]:
         yield f"Steady state: proved. An iteration takes {cycles} cycles, and the timing repeats after {repeats}."
     else:
         yield f"Steady state: measured, since the timing did not repeat. An iteration takes {cycles} cycles."
-    paced = result.budgets and all(budget.fifo_depth_needed is not None for budget in result.budgets.values())
-    reason = (result.bottleneck_reason or "").partition(". ")[0] + "." if paced else result.bottleneck_reason
-    yield f"Bottleneck{', if the samples came faster' if paced else ''}: {result.bottleneck}; {reason}"
+    reason = (result.bottleneck_reason or "").partition(". ")[0] + "." if result.paced else result.bottleneck_reason
+    yield f"Bottleneck{', if the samples came faster' if result.paced else ''}: {result.bottleneck}; {reason}"
 
 
 def _table(
@@ -163,12 +160,11 @@ def _table(
     coarse: Callable[[float], object] = lambda value: f"{value:.1e}",
 ) -> _Rows:
     """Rows whose names differ only in numbers, and whose figures are close, become one that gives their range."""
-    groups: dict[tuple[object, ...], list[str]] = {}
-    for name, cells in rows.items():
-        figures = (coarse(cell) if isinstance(cell, float) else cell for cell in cells)
-        groups.setdefault((re.sub("[0-9]+", "#", name), *figures), []).append(name)
+    groups = gathered(
+        rows, lambda name: (masked(name), *(coarse(c) if isinstance(c, float) else c for c in rows[name]))
+    )
     table = _Rows((title, *(heading for heading, _ in columns)))
-    for names in list(groups.values())[:_MOST_ROWS]:
+    for names in groups[:_MOST_ROWS]:
         spans = [_span([rows[name][place] for name in names], form) for place, (_, form) in enumerate(columns)]
         table.rows.append((_label(names), *spans))
     if len(groups) > _MOST_ROWS:

@@ -17,7 +17,7 @@ from aiesim.device.dtypes import DTYPES
 from aiesim.engine.words import POSITION_BITS
 from aiesim.errors import InputError
 from aiesim.mapping.netlist import natural
-from aiesim.report.html.alike import node_of
+from aiesim.report.alike import node_of
 from aiesim.scenario.model import Patterns, Scenario
 from aiesim.scenario.ports import PortRef, Wiring
 

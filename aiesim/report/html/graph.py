@@ -8,8 +8,7 @@ from typing import Literal
 from aiesim.analysis.phrases import listed, plural, rate
 from aiesim.analysis.result import Result
 from aiesim.mapping.netlist import natural
-from aiesim.report.html.alike import gathered, masked, node_of
-from aiesim.report.html.summary import is_paced
+from aiesim.report.alike import gathered, masked, node_of
 from aiesim.scenario.model import NODE_SECTIONS, Buffer, Kernel, Scenario, Sink, Source, Terminal
 from aiesim.scenario.ports import Wiring
 
@@ -97,7 +96,7 @@ def _marks(result: Result) -> dict[str, Mark]:
     if result.verdict == "illegal":
         return dict.fromkeys(marks, Mark("illegal", "bad"))
     if result.bottleneck:
-        name, text = node_of(result.bottleneck), "first to limit" if is_paced(result) else "bottleneck"
+        name, text = node_of(result.bottleneck), "first to limit" if result.paced else "bottleneck"
         marks.setdefault(name, Mark(text, "limit"))
     return marks | {node_of(name): Mark("deadlock", "bad") for name in result.deadlock}
 

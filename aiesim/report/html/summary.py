@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aiesim.analysis.phrases import duration, plural, rate
 from aiesim.analysis.result import Check, Result
-from aiesim.report.html.alike import gathered, masked
+from aiesim.report.alike import gathered, masked
 
 
 class Figure(NamedTuple):
@@ -36,12 +36,8 @@ def summarise(result: Result) -> Summary:
         [alike for alike in checks if alike[0].ok],
         gathered(result.warnings, masked),
         list(_figures(result)),
-        is_paced(result),
+        result.paced,
     )
-
-
-def is_paced(result: Result) -> bool:
-    return bool(result.budgets) and all(budget.fifo_depth_needed is not None for budget in result.budgets.values())
 
 
 def _figures(result: Result) -> Iterator[Figure]:

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from aiesim.analysis.result import Budget, ChannelFigures, KernelFigures, PortFigures, Result, TileFigures
 from aiesim.device.dtypes import DTYPES
 from aiesim.device.model import Device
-from aiesim.report.html.alike import gathered, masked
+from aiesim.report.alike import gathered, masked
 
 T = TypeVar("T")
 _MOST_BARS = 256  # beyond this, neighbours that get the same rate are one bar
