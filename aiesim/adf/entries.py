@@ -8,17 +8,9 @@ from aiesim.adf.graph import Entry, Graph, Link, Node, Port, refusal
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError
 
-_ACCUMULATORS = {
-    "acc32": "int32",
-    "acc48": "int64",
-    "acc64": "int64",
-    "acc80": "int64",
-    "accfloat": "float",
-    "cacc48": "cint32",
-    "cacc64": "cint32",
-    "cacc80": "cint32",
-    "caccfloat": "cfloat",
-}
+_ACCUMULATORS = {"accfloat": "float", "caccfloat": "cfloat"}
+_ACCUMULATORS |= {f"acc{bits}": "int32" if bits <= 32 else "int64" for bits in range(16, 81, 8)}
+_ACCUMULATORS |= {f"cacc{bits}": "cint32" for bits in range(16, 81, 8)}
 _TILING_DEFAULTS = {"packet_port_id": -1, "repetition": 1, "phase": 0}
 _MEANINGLESS_ELSEWHERE = ("dimensions", "single_buffer", "async", "samples_per_iteration")
 

@@ -23,7 +23,7 @@ class Trimmer:
     def __init__(self, source: str) -> None:
         self.source = source
         self.bodies: dict[int, InputError] = {}  # why each body was left out, by its first line
-        self.dropped: dict[str, InputError] = {}  # why each name is no longer declared
+        self.dropped: dict[str, InputError] = {}  # why each name is no longer declared, or no longer constant
 
     def foreseen(self, survey: Survey) -> Edits:
         """Kernel bodies and main()."""
@@ -45,6 +45,8 @@ class Trimmer:
             if at and at.body and offset >= at.body[0] and not survey.unit.text.startswith(_STOP, at.body[0]):
                 edits[at.body] = _STOP
                 self.bodies.setdefault(survey.unit.line(at.body[0]), self._reported(error, survey))
+                if "constexpr" in at.head:
+                    self.dropped.setdefault(at.name, self._reported(error, survey))
         if edits:
             return edits
         needed = _needed(survey)
@@ -68,7 +70,8 @@ class Trimmer:
 
     def _reported(self, error: CompileError, survey: Survey) -> InputError:
         """An error that follows from what was left out is reported as the first one."""
-        quoted = [name for text in re.findall(r"'([^']*)'", error.message)[:1] for name in text.split("::")]
+        subject = re.search(r"'([^']*)'", error.message)
+        quoted = re.findall(r"(\w+)(?:[(<]|::|$)", subject[1]) if subject else []
         first = next((self.dropped[name] for name in quoted if name in self.dropped), None)
         return first or error.for_user(survey.unit, self.source)
 

@@ -136,6 +136,13 @@ def test_a_failed_import_leaves_the_old_scenario(fault, tmp_path, cli):
         ({"after": "struct Other : adf::graph {};"}, "graph.h: there are several top graphs: Copy, Other."),
         ({"after": "template <int N> struct Top : adf::graph { Copy c; };"}, "--top:1: cannot construct the top graph"),
         ({"before": "static_assert(sizeof(int16) == 4);"}, "graph.h:2: the graph does not compile: static"),
+        (
+            {
+                "before": "constexpr int lanes() { return aie::lanes; }",
+                "size": "int32(std::array<int, lanes()>().size())",
+            },
+            "graph.h:2: the graph does not compile",
+        ),
         # Were these declarations left out, the graph would compile, with the wrong size.
         (
             {"before": "const int N = 8; namespace own { const int N = aie::lanes;", "size": "N", "after": "}"},

@@ -13,6 +13,10 @@
 #define __aie_inline inline
 #define __aie_noinline
 
+// The DSP library chooses between its graphs by these.
+constexpr int get_input_streams_core_module() { return __AIE_ARCH__ == 10 ? 2 : 1; }
+constexpr int get_output_streams_core_module() { return get_input_streams_core_module(); }
+
 namespace aie {
 
 inline constexpr unsigned vector_decl_align = 32;

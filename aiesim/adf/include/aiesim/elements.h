@@ -73,6 +73,7 @@ inline aiesim::Json json(bfloat16 value) { return aiesim::json(float(value)); }
         char bits[bytes];          \
     };                             \
     AIESIM_NAMED(type)
+#define AIESIM_ACCUMULATORS(bits, bytes) AIESIM_OPAQUE(acc##bits, bytes) AIESIM_OPAQUE(cacc##bits, 2 * bytes)
 
 AIESIM_NAMED(float)
 AIESIM_NAMED(bfloat16)
@@ -83,13 +84,15 @@ AIESIM_NAMED(cbfloat16)
 AIESIM_OPAQUE(int4, 1)
 AIESIM_OPAQUE(uint4, 1)
 AIESIM_OPAQUE(float16, 2)
-AIESIM_OPAQUE(acc32, 4)
-AIESIM_OPAQUE(acc48, 8)
-AIESIM_OPAQUE(acc64, 8)
-AIESIM_OPAQUE(acc80, 16)
-AIESIM_OPAQUE(cacc48, 16)
-AIESIM_OPAQUE(cacc64, 16)
-AIESIM_OPAQUE(cacc80, 32)
+AIESIM_ACCUMULATORS(16, 4)
+AIESIM_ACCUMULATORS(24, 4)
+AIESIM_ACCUMULATORS(32, 4)
+AIESIM_ACCUMULATORS(40, 8)
+AIESIM_ACCUMULATORS(48, 8)
+AIESIM_ACCUMULATORS(56, 8)
+AIESIM_ACCUMULATORS(64, 8)
+AIESIM_ACCUMULATORS(72, 16)
+AIESIM_ACCUMULATORS(80, 16)
 AIESIM_OPAQUE(accfloat, 4)
 AIESIM_OPAQUE(caccfloat, 8)
 
@@ -97,4 +100,4 @@ AIESIM_OPAQUE(caccfloat, 8)
 #define AIESIM_EACH_ELEMENT(apply)                                                                                 \
     apply(int8) apply(int16) apply(int32) apply(int64) apply(uint8) apply(uint16) apply(uint32) apply(uint64)      \
     apply(float) apply(bfloat16) apply(cint16) apply(cint32) apply(cfloat) apply(acc32) apply(acc48) apply(acc64) \
-    apply(acc80) apply(cacc48) apply(cacc64) apply(cacc80) apply(accfloat) apply(caccfloat)
+    apply(acc80) apply(cacc32) apply(cacc48) apply(cacc64) apply(cacc80) apply(accfloat) apply(caccfloat)
