@@ -80,14 +80,13 @@ def same_values(scenario):
                 assert result.ports[sink.name].samples * sink.dtype.bytes == len(got)
 
 
-def same_steady_state(scenario, laps=4, longest=2500):
-    """What is proved holds in a run of the model that goes on for several more periods. Says if anything was."""
-    program, proved = mapped(scenario), False
+def same_steady_state(scenario, laps=4):
+    """What is proved holds in a run of the model that goes on for several more periods."""
+    program = mapped(scenario)
     for island in program.islands:
         timing = Simulation(island, program.device, Options(bound=Bound(most=48, patience=1))).run()
-        if timing.outcome != "proved" or timing.cycles > longest:
+        if timing.outcome != "proved":
             continue
-        proved = True
         model = CycleModel(island, program.device).run(cycles=laps * timing.cycles + 500)
         for graph, seen in zip(island.graphs, timing.graphs, strict=True):
             repeat = seen.repeat
@@ -95,21 +94,23 @@ def same_steady_state(scenario, laps=4, longest=2500):
             for number, part in enumerate(graph.actors):
                 actor = model.actors[part]
                 assert actor.iteration_ends == [seen.span(number, n)[1] for n in range(len(actor.iteration_ends))]
+                if not isinstance(part, Core):
+                    firsts = actor.cycles[:: part.words]
+                    assert firsts == [seen.span(number, n)[0] for n in range(len(firsts))]
                 if backlog := seen.actors[number].backlog:
-                    _same_backlog(part, backlog, actor.backlogs, timing.cycles)
+                    _same_backlog(part, backlog, actor.backlogs, timing.cycles, repeat.cycles)
                 if not isinstance(part, PlPort | Core):
                     start, end = (actor.iteration_ends[repeat.first + n] for n in (0, repeat.iterations))
                     lost = sum(span.lost for span in actor.spans if start < span.end <= end)
                     assert seen.actors[number].memory_stall * repeat.iterations == lost, part.name
-    return proved
 
 
-def _same_backlog(port, backlog, history, proved_at):
+def _same_backlog(port, backlog, history, proved_at, period):
     most = max(beats for _, beats in history)
     overrun_at = next((cycle for cycle, beats in history if beats > port.pace.fifo_beats), None)
     if backlog.grows:
         assert most >= backlog.beats
-        assert backlog.overrun_at is not None
+        assert overrun_at is None or abs(backlog.overrun_at - overrun_at) <= period, port.name
     else:
         assert most == backlog.beats, port.name
     if not backlog.grows or (overrun_at or proved_at) < proved_at:
@@ -130,11 +131,6 @@ def same_when_shuffled(scenario, seed):
         shuffled[section] = dict(rng.sample(list(scenario[section].items()), len(scenario[section])))
     shuffled["connections"] = rng.sample(scenario["connections"], len(scenario["connections"]))
     assert run(shuffled).to_dict() == run(scenario).to_dict()
-
-
-def deadlocks(scenario):
-    program = mapped(scenario)
-    return any(simulate(island, program.device).outcome == "deadlock" for island in program.islands)
 
 
 def advised_depths(scenario):

@@ -7,7 +7,7 @@ from aiesim.api.run import run
 from tests.engine.agreement import mapped
 from tests.oracles.cycle_model import CycleModel
 from tests.oracles.cycle_model_parts import PAD, to_bytes
-from tests.oracles.random_graphs import SAMPLE_BYTES, transposition
+from tests.oracles.random_graphs_patterns import SAMPLE_BYTES, transposition
 
 ITERATIONS = 26  # of the model: more than two periods of any check below
 

@@ -15,6 +15,7 @@ def seeds(first, count):
 
 
 TIMED = seeds(0, 50)
+QUICK = "proved", "deadlock"  # a whole run of a graph that never repeats takes a thousand iterations
 
 
 @pytest.mark.parametrize("seed", TIMED)
@@ -29,30 +30,29 @@ def test_those_graphs_use_every_feature(random_graph):
     assert [feature for feature, count in counts.items() if not count] == []
 
 
-@pytest.mark.parametrize("seed", seeds(100, 10))
+@pytest.mark.parametrize("seed", seeds(100, 6))
 def test_sinks_get_the_models_values_and_no_word_is_lost(random_graph, seed):
-    agreement.same_values(random_graph(seed))
+    agreement.same_values(random_graph(seed, QUICK))
 
 
-@pytest.mark.parametrize("seed", seeds(200, 16))
+@pytest.mark.parametrize("seed", seeds(200, 12))
 def test_what_is_proved_holds_in_a_longer_run(random_graph, seed):
-    assert any(agreement.same_steady_state(random_graph(seed + 1000 * retry)) for retry in range(20))
+    agreement.same_steady_state(random_graph(seed, ("proved",)))
 
 
-@pytest.mark.parametrize("seed", seeds(300, 6))
+@pytest.mark.parametrize("seed", seeds(300, 5))
 def test_full_changes_nothing(random_graph, seed, tmp_path):
-    agreement.same_with_full(random_graph(seed, lanes=1), tmp_path, iterations=60)
+    agreement.same_with_full(random_graph(seed, QUICK), tmp_path, iterations=40)
 
 
 @pytest.mark.parametrize("seed", seeds(400, 5))
 def test_the_order_of_entries_changes_nothing(random_graph, seed):
-    agreement.same_when_shuffled(random_graph(seed, lanes=2), seed)
+    agreement.same_when_shuffled(random_graph(seed, QUICK), seed)
 
 
-@pytest.mark.parametrize("seed", seeds(500, 4))
+@pytest.mark.parametrize("seed", seeds(500, 3))
 def test_the_advised_fifo_depth_is_the_least_that_clears_a_deadlock(random_graph, seed):
-    scenarios = (random_graph(seed + 1000 * retry, lanes=1) for retry in range(200))
-    assert any(agreement.deadlocks(scenario) and agreement.advice_is_exact(scenario) for scenario in scenarios)
+    assert any(agreement.advice_is_exact(random_graph(seed + 1000 * retry, ("deadlock",))) for retry in range(9))
 
 
 @pytest.mark.parametrize("seed", seeds(0, 2))

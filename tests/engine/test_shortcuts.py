@@ -6,8 +6,9 @@ import pytest
 
 from aiesim.api.run import run
 from aiesim.scenario.bundled import bundled
+from tests.engine.agreement import same_with_full
 from tests.engine.designs import FAST, INT32, port, scenario
-from tests.oracles.random_graphs import transposition
+from tests.oracles.random_graphs_patterns import transposition
 
 CONFIGS = [name for name in bundled() if not name.startswith("requirements/")]  # those are for `plan` to complete
 
@@ -78,3 +79,9 @@ def test_lanes_that_share_only_a_table_keep_their_own_rates():
         sinks={"dout0": FAST, "dout1": FAST},
     )
     assert sorted(period.cycles for period in run(design).periods) == [100, 1000]
+
+
+def test_full_changes_nothing_when_nothing_repeats(tmp_path):
+    design = scenario(("din", "dout"), sources={"din": {**FAST, "clock": "99.9973 MHz"}}, sinks={"dout": FAST})
+    assert run(design).steady_state == "measured"
+    same_with_full(design, tmp_path, iterations=1500)

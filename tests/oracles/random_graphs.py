@@ -5,8 +5,8 @@ import random
 from dataclasses import dataclass, replace
 
 from tests.oracles.patterns import pattern_order
+from tests.oracles.random_graphs_patterns import SAMPLE_BYTES, Patterns, divisors
 
-SAMPLE_BYTES = {"int8": 1, "int16": 2, "int32": 4, "cint16": 4, "int64": 8}
 TILE_BYTES = 512 * 1024
 LAST_COLUMN = {"xcve2802": 37, "xc2ve3858": 35}
 CYCLE_CONSTANTS = (
@@ -27,7 +27,7 @@ class End:
     cascade: bool = False
 
 
-def random_scenario(seed, folder=None, lanes=None):
+def random_scenario(seed, folder=None, lanes=None, scale=1):
     """Data files, for sources that pause, go into `folder`. Without one there are none."""
     rng = random.Random(seed)
     device = rng.choice(["xcve2802"] * 3 + ["xc2ve3858"])
@@ -40,42 +40,21 @@ def random_scenario(seed, folder=None, lanes=None):
         scenario["timing"] |= {name: rng.randint(1, 12) for name in DEPTH_CONSTANTS if rng.random() < 0.5}
     layout = rng.choice(["free", "pinned", "linear", "borders", "borders"])
     for number in range(lanes or rng.choice([1, 1, 2, 3])):
-        _Lane(rng, scenario, "abcdefgh"[number], layout, folder and folder / str(seed)).build()
+        _Lane(rng, scenario, "abcdefgh"[number], layout, folder and folder / str(seed)).build(scale)
     return scenario
 
 
-def transposition(rows, columns, samples):
-    """A tiling that goes column by column through a matrix whose cells have so many samples each."""
-    return {
-        "buffer_dimension": [columns * samples, rows],
-        "tiling_dimension": [samples, rows],
-        "tile_traversal": [{"dimension": 0, "stride": samples, "wrap": columns}],
-    }
-
-
-def _divisors(number):
-    return [divisor for divisor in range(1, number + 1) if number % divisor == 0]
-
-
-class _Lane:
+class _Lane(Patterns):
     def __init__(self, rng, scenario, prefix, layout, files):
-        self.rng, self.scenario, self.prefix, self.layout, self.files = rng, scenario, prefix, layout, files
-        self.dtype = rng.choice(list(SAMPLE_BYTES))
-        self.samples = max(1, 4 // SAMPLE_BYTES[self.dtype])  # in a unit
-        self.unit_bytes = max(4, SAMPLE_BYTES[self.dtype])
+        super().__init__(rng)
+        self.scenario, self.prefix, self.layout, self.files = scenario, prefix, layout, files
         self.due_ns = rng.choice([50, 80, 125, 200, 250, 400, 625]) if rng.random() < 0.45 else None  # of a round
         self.core_sharing = rng.choice([0, 0.2, 0.9])
         self.ends = []
 
-    def chance(self, share):
-        return self.rng.random() < share
-
-    def divisor(self, number, most):
-        return self.rng.choice([divisor for divisor in _divisors(number) if divisor <= most])
-
-    def build(self):
+    def build(self, scale):
         for _ in range(self.rng.choice([1, 1, 2])):
-            self.start(self.rng.choice([2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96]))
+            self.start(scale * self.rng.choice([2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96]))
         for _ in range(self.rng.randint(0, 4)):
             self.rng.choice([self.buffer] * 4 + [self.kernel] * 4 + [self.broadcast, self.detour, self.pair])()
         while self.ends:
@@ -156,10 +135,13 @@ class _Lane:
         self.ends += self.take(1) * 2
 
     def pair(self):
-        """Two kernels in a row, which often share a buffer."""
+        """Two kernels in a row, which often share a buffer or a core."""
         for end in self.take(1):
             self.kernel([end])
             self.kernel([self.ends.pop()])
+            if self.chance(0.5):
+                for kernel in list(self.scenario["kernels"].values())[-2:]:
+                    kernel["core"] = self.prefix
 
     def detour(self):
         """Two paths that meet again, one of them through a large block: often a deadlock."""
@@ -176,7 +158,7 @@ class _Lane:
         external = self.chance(0.08) if external is None else external
         fills = self.divisor(math.gcd(units, *(end.units for end in ends)), 4)
         counts = [end.units // fills for end in ends] or [units // fills]
-        columns = self.rng.choice(_divisors(math.gcd(*counts)))
+        columns = self.rng.choice(divisors(math.gcd(*counts)))
         rows = sum(counts) // columns
         pitch = columns if external or self.chance(0.6) else max(columns, self.rng.choice([16, 64, 64, 8192]))
         pitch = pitch if pitch * rows < 30_000 else columns
@@ -213,40 +195,6 @@ class _Lane:
             pitch = max(columns, TILE_BYTES * 3 // 2 // self.unit_bytes // rows // 64 * 64)
             return {"tile": [middle + 1, 0], "pitch": pitch, "num_buffers": 1}
         return {"tile": [middle, 0]}
-
-    def box(self, pitch, x, y, width, height):
-        """A pattern over a box of the buffer, in any spelling."""
-        n, spelling = self.samples, self.rng.choice(["tiles", "tiles", "strided", "domain"])
-        if spelling == "domain":
-            return {"domain_offset": [x * n, y], "domain_size": [width * n, height]}
-        wide, high = self.divisor(width, self.rng.choice([1, width])), self.divisor(height, height)
-        if spelling == "strided" and (wide > 1 or self.unit_bytes == 4):  # a lone 64-bit sample is refused
-            sizes, strides = [width // wide, height, wide * n], [wide * n, pitch * n, 1]
-            return {"offset": (y * pitch + x) * n, "sizes": sizes, "strides": strides}
-        loops = [
-            {"dimension": 0, "stride": wide * n, "wrap": width // wide},
-            {"dimension": 1, "stride": high, "wrap": height // high},
-        ]
-        return {"tiling_dimension": [wide * n, high], "offset": [x * n, y], "tile_traversal": self.rng.sample(loops, 2)}
-
-    def reads(self, pitch, columns, rows, may_pad):
-        rng, n, kind = self.rng, self.samples, self.rng.choice(["all", "all", "part", "two", "twice", "padded"])
-        if kind == "padded" and may_pad:
-            left, right, top, bottom = rng.randint(0, 5), rng.randint(0, 2), rng.randint(0, 1), rng.randint(0, 1)
-            if self.chance(0.5):
-                pad = [[top, bottom], [left * n, right * n]]
-                return [{"sizes": [rows, columns * n], "strides": [pitch * n, 1], "pad": pad}]
-            tile = [(left + columns + right) * n, top + rows + bottom]
-            return [{"tiling_dimension": tile, "offset": [-left * n, -top], "boundary_dimension": [columns * n, rows]}]
-        if kind == "twice":
-            return [{"tiling_dimension": [columns * n, rows], "repetition": 2}]
-        if kind == "part":
-            x, y = rng.randrange(columns), rng.randrange(rows)
-            return [self.box(pitch, x, y, columns - x, rows - y)]
-        if kind == "two" and rows > 1:
-            y = rng.randrange(1, rows)
-            return [self.box(pitch, 0, y, columns, rows - y), self.box(pitch, 0, 0, columns, y)]
-        return [self.box(pitch, 0, 0, columns, rows)]
 
     def kernel(self, ends=None, units=0, outputs=True):
         rng = self.rng
@@ -288,8 +236,3 @@ class _Lane:
 
     def port_pattern(self, port, block):
         return [self.shuffle(block, self.samples)] if port["kind"] == "buffer" and self.chance(0.2) else None
-
-    def shuffle(self, pieces, samples):
-        """A random transposition of so many pieces of so many samples each."""
-        rows = self.rng.choice(_divisors(pieces))
-        return transposition(rows, pieces // rows, samples)
