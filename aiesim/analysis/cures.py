@@ -68,7 +68,8 @@ def _clearing_room(graph: Graph, stuck: Stuck, device: Device) -> dict[Room, int
                 extras[link] = min(2 * words[link.consumer], MAX_FIFO_WORDS - link.capacity)
         still = stuck_with(extras)
     last = 0
-    for room, most in extras.items():
+    # The last to be shrunk keeps what is needed, so that is a shared buffer's stream where there is a choice.
+    for room, most in sorted(extras.items(), key=lambda entry: _into_shared_buffer(entry[0])):
 
         def runs(extra: int, room: Room = room) -> bool:
             return not stuck_with(extras | {room: extra})
@@ -80,6 +81,10 @@ def _clearing_room(graph: Graph, stuck: Stuck, device: Device) -> dict[Room, int
         else:
             extras[room] = last = bisect_left(range(most), True, 1, key=runs)
     return {room: extra for room, extra in extras.items() if extra}
+
+
+def _into_shared_buffer(room: Room) -> bool:
+    return isinstance(room, Link) and isinstance(room.consumer, Channel) and room.consumer.memory.tile != "compute"
 
 
 def _enlarged(room: Room, extra: int) -> list[Change]:

@@ -22,6 +22,7 @@ class Expected:
     reference_dtype: DType | None = None
     sources: list[Endpoint] = field(default_factory=list)  # whose samples an order check can see
     channels: list[Channel] = field(default_factory=list)  # that those samples cross, within the check's reach
+    reordering: list[KernelPort] = field(default_factory=list)  # outputs there whose `origins` are a pattern
 
 
 def resolve(scenario: Scenario, program: Program) -> dict[Graph, list[Expected]]:
@@ -68,7 +69,13 @@ def _trace_origins(one: Expected, graph: Graph, upstream: Upstream) -> None:
     if not one.sources:
         raise InputError(f"no source's samples reach {at}, so they have no order.", "Remove the check.", one.where)
     covered = feeding if one.stated.contiguous else upstream.of(one.place, "origins", stop_at=one.reference)
-    one.channels = [channel for channel in covered if isinstance(channel, Channel)]
+    # A port is tapped on its stream: before a write pattern, and after a read pattern.
+    one.channels = [
+        c for c in covered if isinstance(c, Channel) and c is not (one.place if c.writes else one.reference)
+    ]
+    one.reordering = [
+        p for p in covered if isinstance(p, KernelPort) and p.order is not None and p is not one.reference
+    ]
     sizes = {source.dtype.bytes for source in one.sources}
     if one.stated.contiguous and (len(sizes) > 1 or one.stated.contiguous * one.dtype.bytes % max(sizes)):
         cause = f"runs of {one.stated.contiguous} {one.dtype.name} at {at} are not whole samples of one size."

@@ -73,18 +73,22 @@ class Figures:
                 cause = f"{text}. The limit is {limit().name}: {limit().reason}."
                 yield Check.failed(Problem("rate", cause, limit().fix, at, expected.where))
         if stated.max_latency is not None and expected.sink:
-            # Once the timing repeats, the judged iterations stand for all.
-            seconds = self._latencies(expected.sink, (*range(self.timing.judged), self.graph.iterations - 1))
-            if not seconds:
-                cause = f"no source feeds {at}, so it has no latency."
-                raise InputError(cause, "Remove max_latency.", expected.where)
-            has, most = apart(max(seconds), stated.max_latency, duration, 4)
-            text = f"the latency at {at} reaches {has}, and at most {most} is expected"
-            if max(seconds) <= stated.max_latency:
-                yield Check("latency", at, True, text)
-            else:
-                fix = "Use smaller blocks or faster kernels. A source with no sample_rate keeps every buffer full."
-                yield Check.failed(Problem("latency", f"{text}.", fix, at, expected.where))
+            yield self._latency_check(expected.sink, stated.max_latency, expected.where)
+
+    def _latency_check(self, sink: Endpoint, limit: Fraction, where: str) -> Check:
+        # Once the timing repeats, the judged iterations stand for all.
+        judged, quarter = self.timing.judged, self.timing.judged // 4
+        seconds = self._latencies(sink, (*range(judged), self.graph.iterations - 1))
+        if not seconds:
+            raise InputError(f"no source feeds {sink.name}, so it has no latency.", "Remove max_latency.", where)
+        grows = not self.timing.repeat and min(seconds[judged - quarter : judged]) > max(seconds[: 2 * quarter])
+        has, most = apart(max(seconds), limit, duration, 4)
+        has += f" and is still growing after {judged:,} iterations" * grows
+        text = f"the latency at {sink.name} reaches {has}, and at most {most} is expected"
+        if max(seconds) <= limit and not grows:
+            return Check("latency", sink.name, True, text)
+        fix = "Use smaller blocks or faster kernels. A source with no sample_rate keeps every buffer full."
+        return Check.failed(Problem("latency", f"{text}.", fix, sink.name, where))
 
 
 def stuck_port(endpoint: Endpoint, graph: Graph, timing: GraphTiming) -> PortFigures:

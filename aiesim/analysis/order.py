@@ -67,10 +67,9 @@ class _OrderCheck:
         if not self.failure:
             return Check("order", at, True, success)
         patterns = [f"{c.name} ({c.where})" if c.where else c.name for c in expected.channels if c.patterned]
-        fix = "Check the `origins` of the kernels before it, and the expectation itself."
-        if patterns:
-            fix = f"Check the pattern of {listed(patterns, 3)}."
-        elif expected.channels:
+        patterns += [f"the `origins` of {port.name}" for port in expected.reordering]
+        fix = f"Check the pattern of {listed(patterns, 3)}."
+        if not patterns:
             fix = "Every port before it is linear: give one of them a `read` or `write` pattern."
         return Check.failed(Problem("order", self.failure, fix, at, expected.where))
 

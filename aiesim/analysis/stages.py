@@ -46,7 +46,7 @@ def stage_limit(actor: Actor, island: Island, timing: IslandTiming, number: int,
         reason, fix = f"at its width and clock it takes {cycles}", "Widen it, or raise its clock."
     elif not at_full_rate:
         reason, fix = f"at its bandwidth it takes {cycles}", "Raise the bandwidth, or add channels."
-    elif seen.demand > (1 + NOISE) * seen.moving:
+    elif seen.demand - seen.moving > max(NOISE * seen.moving, seen.moving - actor.words / device.stream_words):
         rivals = [(n, winner) for (loser, winner), n in timing.collisions.items() if loser == (number, place)]
         names = [island.graphs[g].actors[a].name for _, (g, a) in sorted(rivals, reverse=True)]
         reason = f"it loses {float(seen.memory_stall):,.0f} of its {cycles} to bank conflicts with {listed(names, 3)}"

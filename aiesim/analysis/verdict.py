@@ -1,5 +1,6 @@
 """The verdict's one line: what holds or does not, how sure that is, and what was not checked."""
 
+import math
 from collections.abc import Iterator
 
 from aiesim.analysis.expectations import Expected
@@ -74,12 +75,16 @@ def headline(result: Result, device: Device) -> str:
     return f"{result.verdict.upper()}: {text}.{_doubt(result, device)} Not checked: {', '.join(result.unchecked)}."
 
 
+def _rates(result: Result) -> tuple[str, str]:
+    """What the slowest instance gets, and what it needs."""
+    return rates_apart((result.instances.slowest_msps or 0) * 1e6, (result.instances.required_msps or 0) * 1e6)
+
+
 def _held(result: Result) -> str:
     instances = result.instances
-    assert instances.required_msps
     rates = {budget.required_msps for name, budget in result.budgets.items() if result.ports[name].direction == "in"}
     held = f"{instances.met} of {plural(instances.count, 'instance')} {'holds' if instances.count == 1 else 'hold'}"
-    return f"{held} {rate(instances.required_msps * 1e6) if len(rates) == 1 else 'their rates'}"
+    return f"{held} {_rates(result)[1] if len(rates) == 1 else 'their rates'}"
 
 
 def _successes(result: Result) -> Iterator[str]:
@@ -98,9 +103,8 @@ def _failures(result: Result) -> Iterator[str]:
         text = _FAILURES[kind]
         if kind == "budget" and instances.required_msps and instances.met != instances.count:
             text += f": {_held(result)}"
-            if instances.slowest_msps is not None and instances.slowest_msps != instances.required_msps:
-                slowest, _ = rates_apart(instances.slowest_msps * 1e6, instances.required_msps * 1e6)
-                text += f", and the slowest gets {slowest}"
+            if instances.slowest_msps != instances.required_msps:
+                text += f", and the slowest gets {_rates(result)[0]}"
         yield text
 
 
@@ -112,7 +116,7 @@ def _doubt(result: Result, device: Device) -> str:
     if not margins or result.verdict in ("illegal", "deadlock"):
         return ""
     margin, error = min(margins), device.validated_error
-    shown = f"{margin:.1%}" if not margin or abs(margin) >= 0.001 else f"{margin * 100:.1g}%"
+    shown = f"{margin:.{max(1, -math.floor(math.log10(abs(margin) * 100 or 1)))}%}"  # a shortfall never reads as 0.0%
     if not error:
         return f" The margin is {shown}, but the timing of {device.name} has not been validated."
     if abs(margin) < error:

@@ -16,7 +16,7 @@ from aiesim.mapping.pacing import array_clock
 from aiesim.mapping.parts import independent_parts
 from aiesim.mapping.placement import place
 from aiesim.mapping.program import Island, Program
-from aiesim.mapping.resources import check_clock, check_columns, check_interface
+from aiesim.mapping.resources import check_clock, check_columns, check_interface, check_rows
 from aiesim.mapping.streams import size_link
 from aiesim.scenario.model import Scenario
 
@@ -37,6 +37,8 @@ def map_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None = No
     check_columns(graphs, netlist)
     check_interface(graphs, netlist)
     check_compute(graphs, netlist)
+    if not program.problems:  # too many PLIOs or kernels would show here a second time
+        check_rows(graphs, netlist)
     if program.problems:
         return program
     feed(graphs, netlist, inputs or {})

@@ -63,7 +63,8 @@ class Netlist:
                 cause = f"{name} has a file, but the host fills only a buffer that no port writes."
                 raise InputError(cause, "Remove the file, or use initial_value.", self.where(name, "file"))
             if buffer.external and not (memory.readers and (memory.writers or memory.initial is not None)):
-                self.endpoints[memory] = Endpoint(name, not memory.writers, memory.dtype, memory)
+                width = 8 * max(WORD_BYTES, memory.dtype.bytes)
+                self.endpoints[memory] = Endpoint(name, not memory.writers, memory.dtype, memory, width)
 
     def where(self, name: str, *keys: str) -> str:
         """The line of a kernel's port, or else of the node."""
@@ -92,7 +93,8 @@ class Netlist:
         pace = terminal_pace(name, terminal, scenario, self.program)
         port = PlPort(name, source is not None, pace, gmio=terminal.interface == "gmio")
         self.ends[PortRef(name, "out" if source else "in", 0)] = port
-        endpoint = self.endpoints[port] = Endpoint(name, port.sends, DTYPES[terminal.dtype], port, terminal.width)
+        dtype = DTYPES[terminal.dtype]
+        endpoint = self.endpoints[port] = Endpoint(name, port.sends, dtype, port, max(terminal.width, 8 * dtype.bytes))
         if source:
             endpoint.instances, endpoint.unused, endpoint.data = source.instances, source.unused, source.data
         return port

@@ -4,13 +4,11 @@ from collections.abc import Iterable
 
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
-from aiesim.mapping.addresses import ALIGNMENT, footprint
+from aiesim.mapping.addresses import footprint
 from aiesim.mapping.channels import cautious_bds, channels_of, compiler_bds, number_channels, our_bds, pool_use
 from aiesim.mapping.netlist import Netlist
 from aiesim.mapping.program import Graph, Memory, Program, TileUse
 from aiesim.mapping.tiles import MemoryTiles, Tile, locks
-
-__all__ = ["ALIGNMENT", "place"]
 
 
 def place(graphs: list[Graph], netlist: Netlist) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from aiesim.errors import Problem
 from aiesim.mapping.netlist import Netlist
 from aiesim.mapping.pacing import MEGA, highest_clocks
-from aiesim.mapping.program import Channel, Graph, StreamEnd
+from aiesim.mapping.program import Channel, Graph, PlPort, StreamEnd
 
 
 def check_clock(netlist: Netlist) -> None:
@@ -21,6 +21,13 @@ def check_clock(netlist: Netlist) -> None:
 
 def check_interface(graphs: list[Graph], netlist: Netlist) -> None:
     program, device = netlist.program, netlist.program.device
+    for channel in (channel for graph in graphs for channel in graph.channels if channel.pace):
+        if channel.bds > device.shim.bds:
+            cause = (
+                f"{channel.name} needs {channel.bds} BDs for its copies, and an interface tile has {device.shim.bds}."
+            )
+            fix = "Simplify its pattern, or lower num_buffers."
+            program.problems.append(Problem("resources", cause, fix, channel.name, channel.where))
     for sends, way in ((True, "into"), (False, "out of")):
         ports = [port for graph in graphs for port in graph.pl_ports if port.sends == sends]
         plios = [port for port in ports if not port.gmio]
@@ -63,3 +70,22 @@ def check_columns(graphs: list[Graph], netlist: Netlist) -> None:
                 cause = f"{count} streams lead {way} the memory tiles of column {crowded}, which can reach {limit}."
                 fix = "Pin one of the buffers to another column."
                 netlist.program.problems.append(Problem("resources", cause, fix, at, netlist.where(at)))
+
+
+def check_rows(graphs: list[Graph], netlist: Netlist) -> None:
+    """However they are routed, only so many streams cross from one kind of row to the next. A broadcast counts once."""
+    device, links = netlist.program.device, [link for graph in graphs for link in graph.links]
+    for border, rows in enumerate(("the interface row and the memory tiles", "the memory tiles and the compute tiles")):
+        for upward, way, each in (True, "up", device.streams_up), (False, "down", device.streams_down):
+            crossing = [k for k in links if (_level(k.producer) <= border) == upward == (_level(k.consumer) > border)]
+            if (count := len({link.producer for link in crossing})) > (limit := each * device.columns):
+                cause = f"{count} streams lead {way} between {rows}, and {device.name} has {limit} ({each} a column)."
+                fix = "Use fewer, fuller streams: broadcast one port, or chain kernels through their own buffers."
+                at = crossing[-1].producer.name
+                netlist.program.problems.append(Problem("resources", cause, fix, at, crossing[-1].where))
+
+
+def _level(end: StreamEnd) -> int:
+    if isinstance(end, Channel):
+        return ("shim", "memory", "compute").index(end.memory.tile)
+    return 0 if isinstance(end, PlPort) else 2

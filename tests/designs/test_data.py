@@ -151,3 +151,13 @@ def test_a_python_kernel_with_asynchronous_ports():
 def test_a_python_kernel_that_returns_the_wrong_size():
     with pytest.raises(aiesim.InputError, match=r"returned 7 int32 values for k.out\[0\]"):
         aiesim.run(chain(k=kernel(9, 8, function=lambda block: block[1:])))
+
+
+@pytest.mark.parametrize("sink", [{"interface": "gmio"}, {"shape": [4], "external": True}], ids=["GMIO", "external"])
+def test_out_writes_64_bit_samples_that_leave_by_dma(sink, tmp_path):
+    scenario = chain(
+        din=plio(dtype="int64", data="ramp"), k=kernel(9, port(4, dtype="int64")), dout={"dtype": "int64", **sink}
+    )
+    aiesim.run(scenario, iterations=2, out=tmp_path)
+    lines = (tmp_path / "dout.txt").read_text().splitlines()
+    assert [int(line) for line in lines if "T" not in line] == list(range(8))

@@ -1,0 +1,193 @@
+"""Budgets, margins, and expected rates and latencies."""
+
+import re
+
+import pytest
+
+import aiesim
+from tests.designs.graphs import (
+    Saved,
+    buffer,
+    chain,
+    changed,
+    columns,
+    failure,
+    gmio,
+    graph,
+    kernel,
+    plio,
+    port,
+    side_by_side,
+    tiles,
+)  # fmt: skip
+
+
+def paced(msps=500, **fields):
+    return plio(sample_rate=f"{msps} MSa/s", **fields)
+
+
+@pytest.mark.parametrize("iterations", [1, 100])
+@pytest.mark.parametrize(("cycles", "ok"), [(2526, True), (2527, False)])
+def test_one_cycle_decides(cycles, ok, iterations):
+    """1024 samples come every 2560 cycles, and a call has 34 of overhead."""
+    result = aiesim.run(chain(din=paced(), k=kernel(cycles, 1024)), iterations=iterations)
+    assert (result.ok, result.instances.met) == (ok, ok)
+
+
+def test_a_missed_rate_gives_the_figures_and_the_limit(tmp_path):
+    design = Saved(chain(din=paced(125, instances=4), k=kernel(3166, 1024)), tmp_path)
+    result = design.run()
+    assert failure(result, "budget").startswith(
+        design.at("din")
+        + "each of the 4 instances of din gets 100 MSa/s of the 125 MSa/s required, and the first sample"
+    )
+    assert "The limit is k: it computes for 3,200 cycles an iteration.\nShorten" in failure(result, "budget")
+    assert result.headline.startswith(
+        "FAIL: the budget is missed: 0 of 4 instances hold 125 MSa/s, and the slowest gets 100"
+    )
+    assert result.instances.margin == pytest.approx(-0.2)
+
+
+def test_a_deeper_fifo_only_puts_off_the_first_loss():
+    def loss(depth):
+        return aiesim.run(chain(din=paced(fifo_depth=depth), k=kernel(3166, 1024))).budgets["din"].first_loss_ns
+
+    assert loss(2_000_000) - loss(1_000_000) == pytest.approx(1e6 * 2 / 100e6 * 1e9, rel=0.01)
+
+
+def test_a_tiny_shortfall_is_printed_with_enough_digits():
+    result = aiesim.run(chain(din=paced("500.0001"), k=kernel(2526, 1024)))
+    assert "gets 500 MSa/s of the 500.0001 MSa/s required" in failure(result, "budget")
+    assert "holds 500.0001 MSa/s, and the slowest gets 500 MSa/s. The margin, -0.00002%," in result.headline
+
+
+@pytest.mark.parametrize("source", [paced(501, clock="250 MHz"), gmio(sample_rate="501 MSa/s", bandwidth="2 GB/s")])
+def test_a_source_faster_than_its_own_port(source):
+    result = aiesim.run(chain(din=source, mem=buffer(512, num_buffers=2)))
+    assert (result.verdict, result.bottleneck, result.instances.slowest_msps) == ("fail", "din", 500)
+
+
+@pytest.mark.parametrize(("port_name", "loss"), [("din", "the first sample is lost"), ("dout", "it first underruns")])
+def test_the_fifo_that_is_asked_for_is_the_least_that_passes(port_name, loss, tmp_path):
+    scenario = chain(**{port_name: paced(250)}, mem=buffer(1024))
+    design = Saved(scenario, tmp_path)
+    message = failure(design.run(), "budget")
+    assert message.startswith(design.at(port_name) + f"{port_name} holds 250 MSa/s on average, but needs a PL FIFO of")
+    assert f"and has none, so {loss} after" in message
+    depth = int(re.search(r"fifo_depth: (\d+)", message)[1])
+    assert 1024 / 10 - 32 < depth < 1024 / 10  # the other side's 1024 cycles, less what the stream holds
+    enough = aiesim.run(changed(scenario, **{port_name: {"fifo_depth": depth}}))
+    assert enough.ok
+    assert enough.budgets[port_name].fifo_depth_needed == depth
+    assert ("dout never underruns" in enough.headline) == (port_name == "dout")
+    assert f"has one of {depth - 1}," in failure(
+        aiesim.run(changed(scenario, **{port_name: {"fifo_depth": depth - 1}})), "budget"
+    )
+
+
+@pytest.mark.parametrize(("rates", "late", "pace"), [((500, 499), "din", "dout"), ((499, 500), "dout", "din")])
+def test_real_time_ports_that_disagree(rates, late, pace):
+    result = aiesim.run(chain(din=paced(rates[0]), mem=buffer(64, num_buffers=4), dout=paced(rates[1], fifo_depth=99)))
+    assert [check.at for check in result.checks if not check.ok] == [late]
+    assert f"The limit is {pace}: its sample_rate sets the pace" in failure(result, "budget")
+
+
+def test_instances_that_reach_nothing_miss_the_budget_unless_they_are_unused():
+    scenario = changed(
+        chain(din=paced(10, instances=4), mem=buffer(4, 16, num_buffers=2)), to_dout={"read": tiles([3, 16])}
+    )
+    result = aiesim.run(scenario)
+    assert "only 0% of the samples of din instance 3 reach a kernel or sink." in failure(result, "budget")
+    assert (result.instances.met, result.budgets["din"].msps) == (3, (10, 10, 10, 0))
+    assert aiesim.run(changed(scenario, din={"unused": 1})).headline.startswith("PASS: 3 of 3 instances hold 10 MSa/s")
+
+
+def test_overwritten_samples_miss_the_budget():
+    scenario = changed(chain(din=paced(10), mem=buffer(24, num_buffers=2)), to_mem={"write": tiles([16], (0, 8, 2))})
+    assert "only 75% of the samples of din instance 0" in failure(aiesim.run(scenario), "budget")
+
+
+def test_sources_with_different_rates():
+    other = graph({"x": paced(3, instances=2), "y": plio()}, ["x > y"])
+    result = aiesim.run(side_by_side(chain(din=paced()), other))
+    assert result.headline.startswith("PASS: 3 of 3 instances hold their rates (506 MSa/s in all).")
+
+
+MARGINS = {
+    "a kernel": chain(din=paced(fifo_depth=9999), k=kernel(2000, 1024)),
+    "a stream": chain(din=paced(1000, clock="500 MHz"), mem=buffer(1024, num_buffers=2), dout=plio(clock="500 MHz")),
+    "a single buffer": chain(din=paced(200, clock="300 MHz"), k=kernel(2000, port(1024, single_buffer=True), 1024)),
+    "a shared core": chain(din=paced(), a=kernel(900, 1024, core="c"), b=kernel(1100, 1024, core="c")),
+    "bank conflicts": changed(
+        chain(din=paced(), mem=buffer(64, 32, num_buffers=2)),
+        to_mem={"write": columns(64, 32)},
+        to_dout={"read": columns(64, 32)},
+    ),
+}
+
+
+@pytest.mark.parametrize("scenario", MARGINS.values(), ids=MARGINS)
+def test_the_margin_is_how_much_slower_the_array_could_be(scenario):
+    def holds(factor):
+        slower = aiesim.run(scenario | {"aie_clock": f"{1250 / factor:.0f} MHz"})
+        return slower.budgets["din"].fifo_depth_needed is not None
+
+    low, high = 1, 8
+    while high / low > 1.005:
+        middle = (low * high) ** 0.5
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    assert 1 + aiesim.run(scenario).instances.margin == pytest.approx(low, rel=0.03)
+
+
+@pytest.mark.parametrize(("cycles", "doubtful"), [(2400, False), (2440, True), (2600, True), (2700, False)])
+def test_a_margin_within_the_models_error_is_in_the_verdict(cycles, doubtful):
+    result = aiesim.run(chain(din=paced(), k=kernel(cycles, 1024)))
+    assert ("is smaller than the model's validated error of 4%" in result.headline) == doubtful
+
+
+def test_an_expected_rate(tmp_path):
+    def expecting(least, at="dout"):
+        return Saved(chain({"expect": [{"at": at, "min_mb_per_s": least}]}, k=kernel(2526, 1024)), tmp_path)
+
+    assert (
+        expecting(1000, "k.in[0]").run().headline
+        == "PASS: the expected rates are reached. Not checked: order, routing."
+    )
+    assert "The margin, 0.0%, is smaller than" in expecting(2000).run().headline
+    design = expecting(2000.0001)
+    text = "dout sustains 2000 MB/s, and at least 2000.0001 MB/s is expected. The limit is k: it computes for 2,560"
+    assert failure(design.run(), "rate").startswith(design.at("expect[0]") + text)
+
+
+def test_an_expected_rate_that_the_source_does_not_supply():
+    result = aiesim.run(chain({"expect": [{"at": "dout", "min_mb_per_s": 2001}]}, din=paced(), k=kernel(9, 64)))
+    assert "The limit is din: its sample_rate sets the pace" in failure(result, "rate")
+
+
+def test_max_latency_holds_for_every_iteration_however_few_are_run(tmp_path):
+    scenario = chain(mem=buffer(256, num_buffers=8), k=kernel(300, 256))
+    first, settled = (aiesim.run(scenario, iterations=n).ports["dout"].latency_ns.last for n in (1, 500))
+    assert settled > 3 * first
+
+    def limited(ns):
+        return Saved(scenario | {"expect": [{"at": "dout", "max_latency": f"{ns} ns"}]}, tmp_path)
+
+    design = limited(settled - 1)
+    assert failure(design.run(iterations=1), "latency").startswith(
+        design.at("expect[0]") + "the latency at dout reaches"
+    )
+    assert limited(settled + 5).run(iterations=1).ok
+
+
+def test_a_latency_that_is_still_growing_fails():
+    """The FIFO fills by one word a call, for far longer than the search for a steady state goes on."""
+    scenario = chain({"expect": [{"at": "dout", "max_latency": "50 us"}]}, k=kernel(34, 64))
+    assert aiesim.run(scenario).ok
+    assert "is still growing" in failure(aiesim.run(changed(scenario, to_k={"fifo_depth": 100000})), "latency")
+
+
+def test_a_sink_that_no_source_feeds_has_no_latency():
+    scenario = graph({"k": kernel(9, [], 8), "dout": plio()}, ["k > dout"])
+    assert aiesim.run(scenario).ports["dout"].latency_ns is None
+    with pytest.raises(aiesim.InputError, match="no source feeds dout, so it has no latency"):
+        aiesim.run(scenario | {"expect": [{"at": "dout", "max_latency": "1 us"}]})

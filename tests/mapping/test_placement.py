@@ -1,0 +1,235 @@
+"""Where shared buffers go, and why some fit nowhere."""
+
+import random
+
+import pytest
+
+import aiesim
+from aiesim.mapping.build import map_scenario
+from tests.designs.graphs import (
+    Saved,
+    buffer,
+    chain,
+    changed,
+    failure,
+    graph,
+    kernel,
+    lanes,
+    plio,
+    side_by_side,
+    tiles,
+    wire,
+)  # fmt: skip
+
+TILE = 131072  # words
+
+
+def mapped(scenario):
+    program = map_scenario(aiesim.load(scenario))
+    assert not program.problems
+    return program
+
+
+def homes(scenario):
+    return {m.name: (m.site.column, m.site.row) for g in mapped(scenario).graphs() for m in g.memories if m.site}
+
+
+def fan(name, readers, memory, **read):
+    """A buffer with so many read ports, each to a sink."""
+    nodes = {f"{name}_in": plio(), name: memory} | {f"{name}_{n}": plio() for n in range(readers)}
+    return graph(
+        nodes, [f"{name}_in > {name}", *(wire(f"{name}.out[{n}]", f"{name}_{n}", **read) for n in range(readers))]
+    )
+
+
+def test_a_lanes_buffers_stay_together_and_columns_fill_before_rows():
+    where = homes(lanes(40, chain(a=buffer(40000), b=buffer(40000))))
+    assert all(where[f"a_{n}"] == where[f"b_{n}"] == (n % 38, n // 38) for n in range(40))
+
+
+def test_buffers_are_aligned_unless_their_address_is_pinned():
+    scenario = chain(a=buffer(10, num_buffers=2), b=buffer(10), c=buffer(10, tile=[0, 0], address=12))
+    (tile,) = aiesim.run(scenario).tiles
+    assert tile.buffers == {"c": 12, "a": 256, "b": 768}
+    assert (tile.s2mm, tile.mm2s, tile.locks, sum(tile.bds)) == (3, 3, 8, 8)
+
+
+def test_pinned_channels_are_kept():
+    result = aiesim.run(
+        changed(chain(mem=buffer(8, tile=[5, 1])), to_mem={"write_channel": 3}, to_dout={"read_channel": 5})
+    )
+    assert [(tile.column, tile.row) for tile in result.tiles] == [(5, 1)]
+    assert {name: channel.number for name, channel in result.channels.items()} == {"mem.in[0]": 3, "mem.out[0]": 5}
+
+
+@pytest.mark.parametrize(("column", "neighbour"), [(4, 5), (37, 36)])
+def test_a_large_buffer_spills_into_a_neighbour(column, neighbour):
+    top = {"expect": [{"at": "dout", "same_as": "din"}]}
+    result = aiesim.run(
+        chain(top, mem=buffer(TILE * 3 // 4, num_buffers=2, tile=[column, 0])), iterations=2, strict=True
+    )
+    assert result.ok
+    assert {tile.column: tile.bytes for tile in result.tiles} == {column: 4 * TILE, neighbour: 2 * TILE}
+
+
+def test_an_unpinned_spill_warns_and_its_fix_works(tmp_path):
+    scenario = chain(mem=buffer(TILE + 64))
+    design = Saved(scenario, tmp_path)
+    (warning,) = map(str, mapped(design.path).warnings)
+    assert warning.startswith(design.at("mem") + "mem spills into a neighbour of memory tile [0, 0]")
+    assert warning.endswith("Pin it with tile: [0, 0].")
+    assert not mapped(changed(scenario, mem={"tile": [0, 0]})).warnings
+
+
+def test_large_buffers_go_first_when_small_ones_would_be_in_their_way():
+    small, large = (lanes(17, chain(**{name: buffer(size)})) for name, size in (("s", TILE // 4), ("t", TILE * 3 // 4)))
+    for section in ("sources", "sinks"):
+        large[section] = {f"z{name}": node for name, node in large[section].items()}
+    large["connections"] = [
+        {k: f"z{v}" if str(v).startswith("d") else v for k, v in c.items()} for c in large["connections"]
+    ]
+    assert {tile.bytes for tile in mapped(side_by_side(small, large) | {"device": "xcve2302"}).tiles} == {4 * TILE}
+
+
+def test_the_compilers_bds_are_spread_when_they_can_be_and_warned_of_when_not():
+    pattern = tiles([4, 4, 1], (0, 4, 2), (1, 4, 2), (2, 1, 10))  # 20 BDs in AMD's compiler
+    apart = [fan(name, 1, buffer(8, 8, 10), read=pattern) for name in "abc"]
+    assert len(mapped(side_by_side(*apart)).tiles) == 2
+    (warning,) = mapped(fan("a", 3, buffer(8, 8, 10), read=pattern)).warnings
+    assert "AMD's compiler will probably run out of BDs in memory tile [0, 0]" in warning.cause
+    assert all(f"a.out[{n}] 20" in warning.cause for n in range(3))
+
+
+PINNED = {"tile": [2, 0]}
+MISFITS = {
+    "a tile that is not there": (
+        chain(mem=buffer(8, tile=[38, 0])), "mem",
+        "mem is pinned to memory tile [38, 0], which xcve2802 lacks.\nChoose one from [0, 0] to [37, 1].",
+        {"mem": {"tile": [37, 1]}},
+    ),
+    "more than two tiles": (
+        chain(mem=buffer(TILE, num_buffers=3)), "mem",
+        "mem fits no memory tile: it needs 1,572,864 bytes, and a tile with a neighbour has 1,048,576.",
+        {"mem": {"num_buffers": 2}},
+    ),
+    "an odd address": (
+        chain(mem=buffer(8, address=6, **PINNED)), "mem",
+        "mem does not fit memory tile [2, 0]: its address 6 is not that of a word in the tile.",
+        {"mem": {"address": 8}},
+    ),
+    "an address past the end": (
+        chain(mem=buffer(8, address=4 * TILE, **PINNED)), "mem",
+        "mem does not fit memory tile [2, 0]: its address 524288 is not that of a word in the tile.",
+        {"mem": {"address": 4 * TILE - 4}},
+    ),
+    "overlapping addresses": (
+        chain(a=buffer(64, address=0, **PINNED), b=buffer(64, address=252, **PINNED)), "b",
+        "b does not fit memory tile [2, 0]: it needs 256 bytes from address 252, and the tile has 524,288 and holds a "
+        "at 0 to 256.",
+        {"b": {"address": 256}},
+    ),
+    "a full tile": (
+        side_by_side(fan("a", 1, buffer(TILE // 2, **PINNED)), fan("b", 1, buffer(TILE // 2 + 64, **PINNED))), "b",
+        "b does not fit memory tile [2, 0]: it needs 262,400 bytes, and the tile has 524,288 and holds a at 0 to "
+        "262,144.",
+        {"b": {"shape": [TILE // 2]}},
+    ),
+    "a spill past the array's edge": (
+        chain(mem=buffer(8, address=4 * TILE - 4, tile=[37, 0])), "mem",
+        "mem does not fit memory tile [37, 0]: it needs 32 bytes from address 524,284, and the tile has 524,288; no "
+        "neighbour has room for the rest.",
+        {"mem": {"tile": [36, 0]}},
+    ),
+    "mixed bank modes": (
+        chain(a=buffer(8, **PINNED), b=buffer(8, banks="linear", **PINNED)), "b",
+        "b does not fit memory tile [2, 0]: a is there, with the other bank mode.",
+        {"a": {"banks": "linear"}},
+    ),
+    "seven readers": (
+        fan("mem", 7, buffer(8)), "mem",
+        "mem fits no memory tile: 7 ports need MM2S channels (mem.out[0], mem.out[1],",
+        None,
+    ),
+    "too many locks": (
+        chain(mem=buffer(8, num_buffers=33)), "mem",
+        "mem fits no memory tile: that takes 66 locks, and a tile has 64.\nLower num_buffers.",
+        {"mem": {"num_buffers": 24}},
+    ),
+    "too many BDs": (
+        fan("mem", 2, buffer(8, num_buffers=13)), "mem",
+        "mem fits no memory tile: a pool runs out of BDs whichever channels are chosen: even channels need 26 of 24",
+        {"mem": {"num_buffers": 12}},
+    ),
+    "a channel that is not there": (
+        changed(chain(mem=buffer(8)), to_mem={"write_channel": 6}), "mem",
+        "mem fits no memory tile: its ports find no channels (mem.in[0] on 6): each direction has channels 0 to 5",
+        {"to_mem": {"write_channel": 5}},
+    ),
+    "one channel for two ports": (
+        changed(
+            chain(a=buffer(8, **PINNED), b=buffer(8, **PINNED)), to_a={"write_channel": 1}, to_b={"write_channel": 1}
+        ),
+        "b",
+        "b does not fit memory tile [2, 0]: its ports find no channels (a.in[0] on 1, b.in[0] on 1)",
+        {"to_b": {"write_channel": None}},
+    ),
+    "five readers of a spilling buffer": (
+        fan("mem", 5, buffer(TILE + 64)), "mem",
+        "mem fits no memory tile: its ports find no channels: each direction has channels 0 to 5, one for each port, "
+        "and only 0 to 3 reach the neighbour tile",
+        {"mem": {"shape": [TILE]}},
+    ),
+    "a full device": (
+        lanes(18, chain(mem=buffer(TILE - 64))) | {"device": "xcve2302"}, "mem_17",
+        "mem_17 finds no room in the 17 memory tiles of xcve2302: all buffers need 9,211 of 8,704 KiB, 18 of 102 input",
+        {"mem_17": {"shape": [64]}},
+    ),
+    "eleven streams out of a column": (
+        side_by_side(fan("a", 6, buffer(8, tile=[2, 0])), fan("b", 5, buffer(8, tile=[2, 1]))), "b",
+        "11 streams lead out of the memory tiles of column 2, which can reach 10.",
+        {"b": {"tile": [3, 1]}},
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("scenario", "entry", "text", "fix"), MISFITS.values(), ids=MISFITS)
+def test_what_does_not_fit(scenario, entry, text, fix, tmp_path):
+    design = Saved(scenario, tmp_path)
+    result = design.run()
+    assert result.verdict == "illegal"
+    assert failure(result, "resources").startswith(design.at(entry) + text)
+    if fix:
+        mapped(changed(scenario, **fix))
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_random_packings_keep_every_limit(seed):
+    rng = random.Random(seed)
+    sizes = [7, 1000, 30000, 70000, TILE + 5]
+    fans = [
+        fan(f"m{n}", rng.randint(1, 4), buffer(size, num_buffers=rng.randint(1, 3) if size < 70000 else 1))
+        for n, size in enumerate(rng.choices(sizes, k=28))
+    ]
+    memories = [m for g in mapped(side_by_side(*fans)).graphs() for m in g.memories]
+    spans, channels, bds, streams = [], [], {}, {}
+    for memory in memories:
+        site = memory.site
+        start = site.column * TILE + site.address
+        spans += [(site.row, start + n * site.pitch, memory.words) for n in range(memory.copies)]
+        assert start >= 0 and site.address % 64 == site.pitch % 64 == 0
+        for port in (*memory.writers, *memory.readers):
+            assert port.number < (4 if memory.words > TILE else 6)
+            channels.append((site.column, site.row, port.writes, port.number))
+            pool, way = (site.column, site.row, port.number % 2), (site.column, port.writes)
+            bds[pool], streams[way] = bds.get(pool, 0) + port.bds, streams.get(way, 0) + 1
+    spans.sort()
+    assert all(a[0] != b[0] or a[1] + a[2] <= b[1] for a, b in zip(spans, spans[1:], strict=False))  # noqa: RUF007
+    assert len(set(channels)) == len(channels)
+    assert max(bds.values()) <= 24
+    assert max(streams.values()) <= 10
+
+
+def test_the_order_of_entries_changes_nothing():
+    scenario = lanes(5, chain(a=buffer(96, num_buffers=2), k=kernel(70, 32), b=buffer(48)))
+    backwards = {k: dict(reversed(v.items())) if isinstance(v, dict) else v[::-1] for k, v in scenario.items()}
+    assert aiesim.run(backwards).to_dict() == aiesim.run(scenario).to_dict()

@@ -1,0 +1,199 @@
+"""Clocks, interfaces, cores and kernel memory against the device."""
+
+import pytest
+
+import aiesim
+from aiesim.mapping.build import map_scenario
+from tests.designs.graphs import Saved, buffer, chain, changed, gmio, graph, kernel, lanes, plio, port, tiles, wire
+
+MEMORY = 16384  # words in a compute tile
+
+
+def mapped(scenario):
+    return map_scenario(aiesim.load(scenario))
+
+
+def joining(inputs, top=None, **fields):
+    """A kernel with these inputs, each from a source, and a small output."""
+    nodes = {f"s{n}": plio() for n in range(len(inputs))} | {"k": kernel(9, inputs, 4, **fields), "dout": plio()}
+    return graph(nodes, [*(f"s{n} > k.in[{n}]" for n in range(len(inputs))), "k > dout"], **top or {})
+
+
+def single(size):
+    return port(size, single_buffer=True)
+
+
+def kernels(count, size=8):
+    return chain({"device": "xcve2302"}, **{f"k{n}": kernel(9, size) for n in range(count)})
+
+
+def cascade(first, second):
+    link = port(16, kind="cascade")
+    return chain(a=kernel(9, 16, link, **first), b=kernel(9, link, 16, **second))
+
+
+STREAM, SLICES = port(8, kind="stream"), [tiles([n]) for n in range(1, 10)]
+JOINING = graph(
+    {"din": plio(), "k": kernel(9, 8, [8, 8, 8]), "mem": buffer(8, 3), "dout": plio()},
+    [
+        "din > k",
+        *(wire(f"k.out[{n}]", f"mem.in[{n}]", write=tiles([8, 1], offset=[0, n])) for n in range(3)),
+        "mem > dout",
+    ],
+)
+# name: (scenario, the entry that the message points at, its start, a scenario that follows the fix)
+ILLEGAL = {
+    "array clock": (
+        chain({"aie_clock": "1300 MHz"}), "aie_clock", "the array runs at 1300 MHz, but grade -2M allows 1250 MHz.",
+        chain({"aie_clock": "1300 MHz", "speed_grade": "-2H"}),
+    ),
+    "PL clock": (
+        chain({"speed_grade": "-1L"}, dout=plio(clock="500 MHz")), "din",
+        "din runs at 625 MHz, but grade -1L allows 500 MHz.",
+        chain({"speed_grade": "-1L"}, din=plio(width=128, clock="312.5 MHz"), dout=plio(clock="500 MHz")),
+    ),
+    "a narrow PLIO": (
+        chain(din=plio(dtype="cfloat", width=32)), "din", "din is 32 bits wide, less than one cfloat sample.",
+        chain(din=plio(dtype="cfloat")),
+    ),
+    "a PLIO on an NPU": (
+        chain({"device": "npu2"}, dout=gmio()), "din", "din is a PLIO, but npu2 has no programmable logic.",
+        chain({"device": "npu2"}, din=gmio(), dout=gmio()),
+    ),
+    "too many PLIOs": (
+        lanes(52, chain({"device": "xcve2302"}, dout=plio(width=128))), "dout_51",
+        "the 52 PLIOs out of the array need 18 columns, and xcve2302 has 17.",
+        lanes(51, chain({"device": "xcve2302"}, dout=plio(width=128))),
+    ),
+    "too many GMIOs": (
+        lanes(25, chain(din=gmio())), "din_24",
+        "25 ports lead into the array through interface DMAs, and xcve2802 has 24.", lanes(24, chain(din=gmio())),
+    ),
+    "too many external buffers": (
+        lanes(25, chain(dout=buffer(8, external=True))), "dout_24",
+        "25 ports lead out of the array through interface DMAs", lanes(24, chain(dout=buffer(8, external=True))),
+    ),
+    "an external buffer's BDs": (
+        chain(dout=buffer(8, external=True, num_buffers=17)), "connections[0]",
+        "dout.in[0] needs 17 BDs for its copies, and an interface tile has 16.",
+        chain(dout=buffer(8, external=True, num_buffers=16)),
+    ),
+    "too many streams down": (
+        lanes(51, JOINING), "connections[253]",
+        "153 streams lead down between the memory tiles and the compute tiles, and xcve2802 has 152 (4 a column).",
+        lanes(50, JOINING),
+    ),
+    "too many cores": (
+        kernels(35), "k34", "the kernels need 35 cores, and xcve2302 has 34.",
+        changed(kernels(35), k0={"core": "both"}, k1={"core": "both"}),
+    ),
+    "the array's memory": (
+        kernels(34, MEMORY // 2), "k33",
+        "k0.in[0], k0.out[0], k1.out[0], k2.out[0], k3.out[0], k4.out[0], k5.out[0], k6.out[0], ... need 2,293,760 "
+        "bytes, and the array has 2,228,224.",
+        kernels(33, MEMORY // 2),
+    ),
+    "a buffer larger than a memory": (
+        joining([single(MEMORY + 4)]), "k", "k.in[0] is 65,552 bytes, and a compute tile's memory has 65,536.",
+        joining([single(MEMORY)]),
+    ),
+    "a margin counts": (
+        joining([port(MEMORY // 2, margin=4)]), "k", "k.in[0] is 32,784 bytes, its DMA needs both copies in one tile",
+        joining([port(MEMORY // 2, margin=4, single_buffer=True)]),
+    ),
+    "more than four memories": (
+        joining([MEMORY // 2] * 4), "k",
+        "k.in[0], k.in[1], k.in[2], k.in[3], k.out[0] need 262,176 bytes, and the reach of k (4 tiles) has 262,144.",
+        joining([MEMORY // 2] * 3 + [single(MEMORY // 2)]),
+    ),
+    "buffers that add up but do not pack": (
+        joining([single(9000)] * 5), "k",
+        "k.in[0], k.in[1], k.in[2], k.in[3], k.in[4], k.out[0] cannot be packed into the reach of k (4 tiles)",
+        joining([single(8000)] * 5),
+    ),
+    "a core in a corner": (
+        joining([MEMORY // 2] * 2, tile=[0, 0]), "k",
+        "k.in[0], k.in[1], k.out[0] need 131,104 bytes, and the reach of k (2 tiles) has 131,072.",
+        joining([MEMORY // 2] * 2, tile=[1, 0]),
+    ),
+    "a device with two rows": (
+        joining([MEMORY // 2] * 3, {"device": "xcve2302"}), "k",
+        "k.in[0], k.in[1], k.in[2], k.out[0] need 196,640 bytes, and the reach of k (3 tiles)",
+        joining([MEMORY // 2] * 3),
+    ),
+    "nine input DMAs": (
+        joining([8] * 9), "k",
+        "k.in[0], k.in[1], k.in[2], k.in[3], k.in[4], k.in[5], k.in[6], k.in[7], ... need 9 input DMA channels",
+        joining([8] * 8),
+    ),
+    "a kernel port's BDs": (
+        changed(chain(k=kernel(9, 16)), to_dout={"read": SLICES}), "k",
+        "k.out[0] needs 18 BDs for its copies, and a compute tile has 16.",
+        changed(chain(k=kernel(9, 16, single(16))), to_dout={"read": SLICES}),
+    ),
+    "two stream inputs": (
+        joining([STREAM, STREAM]), "k", "k has 2 stream inputs (k.in[0], k.in[1]), and a core has 1.",
+        joining([STREAM, 8]),
+    ),
+    "two stream inputs on a shared core": (
+        chain(a=kernel(9, STREAM, 8, core="c"), b=kernel(9, STREAM, 8, core="c")), "b",
+        "a+b has 2 stream inputs (a.in[0], b.in[0]), and a core has 1.",
+        chain(a=kernel(9, STREAM, 8), b=kernel(9, STREAM, 8)),
+    ),
+    "a cascade across the array": (
+        cascade({"tile": [1, 1]}, {"tile": [3, 1]}), "b",
+        "a cascade joins neighbouring cores, and those of a and b are not neighbours.",
+        cascade({"tile": [1, 1]}, {"tile": [2, 1]}),
+    ),
+    "a cascade within a core": (cascade({"core": "c"}, {"core": "c"}), "b", "a cascade joins", cascade({}, {})),
+    "a core that is not there": (
+        joining([8], tile=[0, 8]), "k",
+        "k is pinned to compute tile [0, 8], which xcve2802 lacks.\nChoose one from [0, 0] to [37, 7].",
+        joining([8], tile=[37, 7]),
+    ),
+    "a buffer to the east": (
+        joining([port(8, tile=[3, 2])], tile=[2, 2]), "k",
+        "k.in[0] is pinned to tile [3, 2], out of reach of its core at [2, 2].",
+        joining([port(8, tile=[1, 2])], tile=[2, 2]),
+    ),
+    "half a word": (
+        joining([port(3, dtype="int16")]), "k",
+        "k.in[0] moves 3 int16 samples (6 bytes), but streams carry 32-bit words.\nMake its size a multiple of 2.",
+        joining([port(4, dtype="int16")]),
+    ),
+    "an odd margin": (
+        joining([port(8, margin=3)]), "k", "k.in[0] has 32 bytes and a margin of 12; both must be multiples of 16.",
+        joining([port(8, margin=4)]),
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("scenario", "entry", "text", "fixed"), ILLEGAL.values(), ids=ILLEGAL)
+def test_what_the_device_cannot_run(scenario, entry, text, fixed, tmp_path):
+    design = Saved(scenario, tmp_path)
+    result = design.run()
+    assert result.headline.startswith(f"ILLEGAL: {result.device} cannot run this design.")
+    assert result.checks[0].message.startswith(design.at(entry) + text)
+    assert not mapped(fixed).problems
+
+
+def test_more_plio_columns_than_are_known_to_exist_warns():
+    assert not mapped(lanes(112, chain())).warnings
+    (warning,) = mapped(lanes(113, chain())).warnings
+    assert warning.cause == "the 113 PLIOs out of the array need 29 columns, and only 28 are known to reach the PL."
+
+
+def test_a_fifo_deeper_than_the_compiler_allows_warns(tmp_path):
+    assert not mapped(changed(chain(), to_dout={"fifo_depth": 40})).warnings
+    design = Saved(changed(chain(), to_dout={"fifo_depth": 41}), tmp_path)
+    text = "the fifo_depth of 41 words into dout takes the FIFOs of 3 stream switches"
+    assert design.run().warnings[0].startswith(design.at("connections[0]") + text)
+
+
+def test_a_message_about_a_port_points_at_the_port(tmp_path):
+    path = tmp_path / "design.yaml"
+    path.write_text(
+        "sources: {din: {dtype: int32}}\nconnections: [{from: din, to: k}]\n"
+        "kernels:\n  k:\n    cycles: 1\n    inputs:\n      - {dtype: int32, size: 20000}\n"
+    )
+    assert aiesim.run(path).checks[0].message.startswith(f"{path}:7: k.in[0] is 80,000 bytes")
