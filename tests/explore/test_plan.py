@@ -157,4 +157,4 @@ def test_bad_requirements(wanted, options, message):
 
 def test_a_plan_shows_itself_in_a_notebook():
     found = plan(requirement(2))
-    assert repr(found).startswith("PLAN: 1 kernel, 1 memory tile") and "Latency ns" in found._repr_html_()
+    assert repr(found).startswith("PLAN: 1 kernel, 1 memory tile") and "Latency" in found._repr_html_()

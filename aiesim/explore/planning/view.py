@@ -3,11 +3,12 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from aiesim.analysis.phrases import plural
+from aiesim.analysis.phrases import duration, plural
 from aiesim.explore.display import status, table
 from aiesim.explore.planning.result import Design, Plan
+from aiesim.scenario.units import FREQUENCY
 
-_HEADINGS = ("Kernels", "Tiles", "PLIOs", "PLIO", "θ", "Batch", "Calls", "Unused", "Latency ns", "Margin")
+_HEADINGS = ("Kernels", "Tiles", "PLIOs", "Bits", "MHz", "Theta", "Batch", "Calls", "Idle", "Latency", "Margin")
 _INCOMPLETE = "The search reached its limit, and left some designs untried. State more choices to narrow it."
 
 
@@ -36,8 +37,9 @@ def _row(design: Design) -> list[str]:
     return [
         f"{'*' * bool(design.warnings)}{design.cost.kernels}",
         *map(str, design.cost[1:]),
-        f"{chosen['plio_width']}b {chosen['pl_clock'].replace(' ', '')}",
+        str(chosen["plio_width"]),
+        f"{float(FREQUENCY.parse(chosen['pl_clock'])) / 1e6:.5g}",
         *(str(chosen[key]) for key in ("theta", "batch", "kernel_interleave", "unused")),
-        f"{design.latency_ns:,.0f}",
+        duration(design.latency_ns * 1e-9),
         f"{design.margin:.1%}",
     ]
