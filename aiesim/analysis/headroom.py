@@ -11,6 +11,9 @@ from aiesim.engine.steady import due_period
 from aiesim.mapping.pacing import exact
 from aiesim.mapping.program import Graph, Island
 
+_REFINEMENTS = 6  # further runs at most; two or three are usual
+_CLOSE = Fraction(1, 500)
+
 
 @dataclass(frozen=True)
 class Headroom:
@@ -63,14 +66,29 @@ def _speeds(
     dues = {number: due for number, graph in enumerate(island.graphs) if (due := due_period(graph))}
     speeds = {number: due / timing.graphs[number].period for number, due in dues.items()}
     # Where stages take turns, the much faster PL has shortened one of the turns, and the speed is too high.
-    unsure = [n for n in dues if speeds[n] < fastest[island.graphs[n]] and not saturated(timing.graphs[n])]
-    if unsure:
-        again = what_if([island], device, _unpaced(fastest | {island.graphs[n]: speeds[n] for n in unsure}))[0]
-        for number in unsure:
-            # Fit period = array + pl / factor to the two runs, and find the factor that the samples keep up with.
-            fast, factor = timing.graphs[number].period, fastest[island.graphs[number]]
-            pl = max(Fraction(0), (again.graphs[number].period - fast) / (1 / speeds[number] - 1 / factor))
-            reached = dues[number] / again.graphs[number].period
-            solved = (dues[number] - pl) / (fast - pl / factor) if fast > pl / factor else reached
-            speeds[number] = min(speeds[number], reached, solved)
+    graphs = island.graphs
+    unsure = [n for n in dues if speeds[n] < fastest[graphs[n]] and _may_take_turns(graphs[n], timing.graphs[n])]
+    earlier = {n: (fastest[graphs[n]], timing.graphs[n].period) for n in unsure}
+    for _ in range(_REFINEMENTS):
+        if not unsure:
+            break
+        again = what_if([island], device, _unpaced(fastest | {graphs[n]: speeds[n] for n in earlier}))[0]
+        for number in unsure.copy():
+            latest = speeds[number], again.graphs[number].period
+            if dues[number] / latest[1] >= speeds[number] * (1 - _CLOSE):
+                unsure.remove(number)
+                speeds[number] = min(speeds[number], dues[number] / latest[1])
+            else:
+                speeds[number], earlier[number] = _solve(earlier[number], latest, dues[number]), latest
     return speeds
+
+
+def _may_take_turns(graph: Graph, timing: GraphTiming) -> bool:
+    return not saturated(timing) or any(m.copies == 1 and m.locked and m.writers and m.readers for m in graph.memories)
+
+
+def _solve(earlier: tuple[Fraction, Fraction], latest: tuple[Fraction, Fraction], due: Fraction) -> Fraction:
+    """Fits period = array + pl / factor to two runs' (factor, period), and finds the factor that just keeps up."""
+    pl = max(Fraction(0), (latest[1] - earlier[1]) / (1 / latest[0] - 1 / earlier[0]))
+    array, reached = latest[1] - pl / latest[0], due / latest[1]
+    return exact(min(reached, max(Fraction(1), (due - pl) / array)) if array > 0 else reached)

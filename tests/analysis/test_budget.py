@@ -117,6 +117,16 @@ MARGINS = {
     "a kernel": chain(din=paced(fifo_depth=9999), k=kernel(2000, 1024)),
     "a stream": chain(din=paced(1000, clock="500 MHz"), mem=buffer(1024, num_buffers=2), dout=plio(clock="500 MHz")),
     "a single buffer": chain(din=paced(200, clock="300 MHz"), k=kernel(2000, port(1024, single_buffer=True), 1024)),
+    "a single buffer, and PLIOs that differ": chain(
+        din=paced(200, clock="312.5 MHz", fifo_depth=9999),
+        mem=buffer(1024),
+        dout=plio(clock="500 MHz"),
+    ),
+    "a nearly full kernel with a single buffer": chain(
+        din=paced(100, clock="62.5 MHz"),
+        a=kernel(1500, port(1024, single_buffer=True), 1024),
+        b=kernel(3000, 1024),
+    ),
     "a shared core": chain(din=paced(), a=kernel(900, 1024, core="c"), b=kernel(1100, 1024, core="c")),
     "bank conflicts": changed(
         chain(din=paced(), mem=buffer(64, 32, num_buffers=2)),

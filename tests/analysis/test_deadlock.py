@@ -91,6 +91,15 @@ def test_read_ports_are_offered_only_where_they_would_help(frame, offered):
     assert aiesim.run(design("mem.out[1]")).ok == offered
 
 
+def test_more_read_ports_than_a_tile_has_are_not_offered():
+    takers = {f"k{n}": kernel(9, [128, port(4, every=8)], []) for n in range(6)}
+    wires = [f"{source} > {name}.in[{n}]" for name in takers for n, source in enumerate(("mem", "sum"))]
+    nodes = {"din": plio(), "mem": buffer(1024), "sum": kernel(9, 1024, 4), **takers}
+    message = failure(aiesim.run(graph(nodes, ["din > mem", "mem > sum", *wires])), "deadlock")
+    assert message.count("needs 8, holds 2") == 6
+    assert "read port" not in message
+
+
 @pytest.mark.parametrize("fields", [{}, {"core": "c"}], ids=["two cores", "one core"])
 def test_the_buffer_between_two_kernels_is_too_small(fields):
     scenario = forked(port(64), **fields)
@@ -104,7 +113,6 @@ def test_a_full_cascade_is_offered_no_fifo():
     message = failure(aiesim.run(forked(port(64, kind="cascade"))), "deadlock")
     assert "the cascade from a.out[0] to b.in[0] is full (64 of 64 words)" in message
     assert "fifo_depth" not in message
-    assert aiesim.run(forked(port(256 // 4))).verdict == "deadlock"
 
 
 def test_a_loop_needs_data_to_start_with():

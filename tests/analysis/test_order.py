@@ -125,6 +125,7 @@ UNCHECKABLE = {
     "new data": (
         chain({"expect": [SAME]}, k=kernel(9, 8, 4)), "the order at dout cannot be checked, because k.out[0] makes",
     ),
+    "data said to be new": (chain({"expect": [SAME]}, k=kernel(9, 8, port(8, origins="new"))), "the order at dout"),
     "another graph": (TWO | {"expect": [SAME | {"same_as": "x"}]}, "the samples at dout do not come from x."),
     "no source": (
         graph({"t": buffer(8, initial_value=0), "dout": plio()}, ["t > dout"], expect=[runs(8)]),

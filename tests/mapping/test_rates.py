@@ -65,6 +65,12 @@ REFUSED = {
         chain(k=kernel(9, 8, port(8, origins=tiles([8], buffer_dimension=[16], offset=[4])))),
         "k", "the origins of k.out[0] reach sample 11, but k.in[0] has 8.",
     ),
+    "origins of another rank": (
+        chain(k=kernel(9, 8, port(8, origins=tiles([4, 2])))), "k", "tiling_dimension [4, 2] has rank 2",
+    ),
+    "a pattern of another rank": (
+        changed(chain(mem=buffer(8)), to_dout={"read": tiles([4, 2])}), "connections[1]", "tiling_dimension [4, 2] has",
+    ),
     "one core in two places": (
         chain(a=kernel(9, 8, core="c", tile=[1, 1]), b=kernel(9, 8, core="c", tile=[2, 1])),
         "b", "a and b share the core c, but are pinned to tiles [1, 1] and [2, 1].",
