@@ -19,7 +19,10 @@ def explain(graph: Graph, stuck: Stuck, cure: Cure) -> tuple[Check, list[str]]:
     if extras:
         lines.append(_fix(graph, cure))
     elif any(wait.full_cascade for wait in chain):
-        lines.append("A cascade cannot have a FIFO. Make it a stream or a buffer, or the other path's blocks smaller.")
+        lines.append(
+            "A cascade cannot have a FIFO. Make it a stream or a buffer, or the other path's blocks smaller. "
+            "A kernel that releases a buffer early in its call may avoid this; the model releases at a call's end."
+        )
     else:
         lines.append(
             "No FIFO within the limit clears it. A loop needs data to start with: make the input that closes it "

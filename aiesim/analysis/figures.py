@@ -78,7 +78,8 @@ class Figures:
     def _latency_check(self, sink: Endpoint, limit: Fraction, where: str) -> Check:
         # Once the timing repeats, the judged iterations stand for all.
         judged, quarter = self.timing.judged, self.timing.judged // 4
-        seconds = self._latencies(sink, (*range(judged), self.graph.iterations - 1))
+        later = [n for n in self.timing.actors[self.place[sink.actors[0]]].spans if judged <= n < self.graph.iterations]
+        seconds = self._latencies(sink, (*range(judged), *later, self.graph.iterations - 1))
         if not seconds:
             raise InputError(f"no source feeds {sink.name}, so it has no latency.", "Remove max_latency.", where)
         grows = not self.timing.repeat and min(seconds[judged - quarter : judged]) > max(seconds[: 2 * quarter])
