@@ -139,3 +139,11 @@ def test_a_cascade_holds_its_beats(beats, verdict):
     }
     design = scenario(("first.out[0]", "second.in[0]"), ("first.out[1]", "second.in[1]"), kernels=kernels)
     assert run(design | {"timing": {"cascade_beats": beats}}).verdict == verdict
+
+
+def test_max_latency_sees_a_pause_late_in_a_file(tmp_path):
+    path = tmp_path / "late.csv"
+    path.write_text("CMD,D,TLAST,TKEEP\nDATA:6002,1,0,-1\nSTALL:5000\nDATA:1998,1,0,-1\n")
+    design = scenario(*THROUGH, **ENDS, buffers={"node": {**INT32, "shape": [4]}})
+    design |= {"sources": {"din": {**PL, "file": str(path)}}, "expect": [{"at": "dout", "max_latency": "1 us"}]}
+    assert [check.kind for check in run(design).checks if not check.ok] == ["latency"]
