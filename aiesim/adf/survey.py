@@ -44,7 +44,7 @@ class Survey:
             self.classes.append(declaration)
             self.types.add(declaration.name)
             declared = declared[1:]
-        elif declaration.kind == "other" and head[0] in ("typedef", "using") and not self.types.isdisjoint(head):
+        elif declaration.kind == "other" and head[:1] in (["typedef"], ["using"]) and not self.types.isdisjoint(head):
             self.types.update(declared)
         if not declared or not is_variable(declaration) or declaration.owner in self.classes:
             return

@@ -60,7 +60,8 @@ class Trimmer:
         error, at = found[0]
         if at and at.body and (earlier := self.bodies.get(survey.unit.line(at.body[0]))):
             raise earlier
-        raise _about_top(self._reported(error, survey)) if at and TOP in at.words else self._reported(error, survey)
+        reported = self._reported(error, survey)
+        raise _about_top(reported, self.source) if at and TOP in at.words else reported
 
     @staticmethod
     def _culprit(error: CompileError, survey: Survey) -> Declaration | None:
@@ -72,6 +73,8 @@ class Trimmer:
         """An error that follows from what was left out is reported as the first one."""
         subject = re.search(r"'([^']*)'", error.message)
         quoted = re.findall(r"(\w+)(?:[(<]|::|$)", subject[1]) if subject else []
+        if re.search("constexpr|constant expression", error.message):
+            quoted += re.findall(r"\w+", survey.unit.line_text(error.line))
         first = next((self.dropped[name] for name in quoted if name in self.dropped), None)
         return first or error.for_user(survey.unit, self.source)
 
@@ -92,8 +95,7 @@ def _needed(survey: Survey) -> set[Declaration]:
     return needed | {d for d in variables if d.kind == "other" and not d.words.isdisjoint(changeable | changers)}
 
 
-def _about_top(error: InputError) -> InputError:
+def _about_top(error: InputError, source: str) -> InputError:
+    cause = error.cause.replace("the graph does not compile", "cannot construct the top graph")
     fix = "Name it with its template and constructor arguments, as in --top 'Class<8, int16>(1024)'."
-    return InputError(
-        error.cause.replace("the graph does not compile", "cannot construct the top graph"), fix, error.where
-    )
+    return InputError(cause, fix, source)

@@ -134,7 +134,7 @@ def test_a_failed_import_leaves_the_old_scenario(fault, tmp_path, cli):
         ({"before": '#include "../sizes.h"'}, "graph.h:2: cannot find the header ../sizes.h."),
         ({"before": '#include "sizes.h"', "after": "Copy copy;"}, "graph.h:2: cannot find the header sizes.h."),
         ({"after": "struct Other : adf::graph {};"}, "graph.h: there are several top graphs: Copy, Other."),
-        ({"after": "template <int N> struct Top : adf::graph { Copy c; };"}, "--top:1: cannot construct the top graph"),
+        ({"after": "template <int N> struct Top : adf::graph { Copy c; };"}, "graph.h: cannot construct the top graph"),
         ({"before": "static_assert(sizeof(int16) == 4);"}, "graph.h:2: the graph does not compile: static"),
         (
             {

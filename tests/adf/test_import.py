@@ -172,6 +172,7 @@ def test_what_is_assumed_is_said(habits, note):
 def test_what_is_left_out_is_named_with_its_line(habits):
     expected = {
         "adf::shim(7)": "location<PLIO>: routes are not modelled",
+        "area_group": "location<graph>: aiesim places the graph itself",
         "adf::bank(5": "location<buffer>: the tile is kept, but not the place within it",
         "create(idle)": "sleeper: has no port that carries data",
         "spare = ": "spare: not connected to anything",

@@ -58,6 +58,7 @@ struct Tilings : adf::graph {
         adf::location<adf::kernel>(k[1][0]) = adf::location<adf::kernel>(k[0][0]) + adf::relative_offset({.col_offset = 2});
         adf::location<adf::buffer>(k[1][0].in[0]) = {adf::bank(5, 3, 0), adf::bank(5, 3, 2)};
         adf::location<adf::PLIO>(in) = adf::shim(7);
+        adf::location<adf::graph>(*this) = adf::area_group({{adf::aie_tile, 3, 0, 7, 3}, {adf::shim_tile, 7, 0, 7, 0}});
         adf::single_buffer(k[1][0].out[0]);
         adf::connect(in.out[0], mem.in[0]);
         adf::connect<> net(mem.out[0], swapped.in[0]);

@@ -95,6 +95,11 @@ inline location_constraint operator+(location_constraint place, relative_coordin
     return place;
 }
 
+// Each group is a kind of tile, and the columns and rows of two corners.
+inline location_constraint area_group(std::initializer_list<std::vector<int>>, bool = false, bool = false, bool = false) {
+    return aiesim::place("area_group");
+}
+
 inline location_constraint stamp(const location_constraint& graph) { return graph; }
 
 template <class Kind, class Subject>
