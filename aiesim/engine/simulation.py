@@ -45,6 +45,7 @@ class _Run:
         self.completed = 0  # iterations that every process has finished
         self.finishers: dict[int, int] = {}
         self.goal: float = math.inf
+        self.pauses = any(port.pace.pauses for port in graph.pl_ports)
         self.checked = -1  # `completed` when it was last checked for deadlock
         self.copies = math.lcm(*(memory.copies // math.gcd(memory.copies, memory.fills) for memory in graph.memories))
 
@@ -113,7 +114,9 @@ class Simulation:
         iteration = process.iteration
         process.iteration, process.steps = iteration + 1, 0
         judged = self.window is None or iteration < run.timing.judged
-        if judged or iteration == run.graph.iterations - 1:
+        # A pause in a data file can come at any time, so no earlier iteration stands for a later one.
+        irregular = run.pauses and not self.proved and iteration < run.graph.iterations
+        if judged or iteration == run.graph.iterations - 1 or (irregular and getattr(process.actor, "pace", None)):
             timing.spans[iteration] = first, process.alarm.at
         if process.log:
             log, process.log = np.concatenate(process.log), []
@@ -180,7 +183,10 @@ class Simulation:
         elif bound.reached(self.rounds, most_iterations, words) and (
             bound.reached(self.rounds, most_iterations, words, bound.patience) or not self._loss_to_come(snapshot)
         ):
-            self.window = self.history.snapshots[len(self.history.snapshots) // 2], snapshot
+            middle = self.history.snapshots[len(self.history.snapshots) // 2]
+            if middle.cycle == now:  # one beat can end several iterations, and a rate needs some time
+                return
+            self.window = middle, snapshot
             for run in self.runs:
                 run.timing.judged = run.completed
         else:

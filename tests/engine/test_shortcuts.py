@@ -5,8 +5,10 @@ import json
 import pytest
 
 from aiesim.api.run import run
+from aiesim.engine.simulation import Options, Simulation
+from aiesim.engine.steady import Bound
 from aiesim.scenario.bundled import bundled
-from tests.engine.agreement import same_with_full
+from tests.engine.agreement import mapped, same_with_full
 from tests.engine.designs import FAST, INT32, port, scenario
 from tests.oracles.random_graphs_patterns import transposition
 
@@ -85,3 +87,10 @@ def test_full_changes_nothing_when_nothing_repeats(tmp_path):
     design = scenario(("din", "dout"), sources={"din": {**FAST, "clock": "99.9973 MHz"}}, sinks={"dout": FAST})
     assert run(design).steady_state == "measured"
     same_with_full(design, tmp_path, iterations=1500)
+
+
+def test_a_short_search_measures_over_more_than_one_beat():
+    kernels = {"k": {"outputs": [port(1, kind="stream")]}}
+    program = mapped(scenario(("k", "dout"), kernels=kernels, sinks={"dout": {**FAST, "clock": "3.33 MHz"}}))
+    options = Options(bound=Bound(words=0, fewest=4, most=4, patience=1))
+    assert Simulation(program.islands[0], program.device, options).run().outcome == "measured"
