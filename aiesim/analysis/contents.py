@@ -33,7 +33,7 @@ def check_contents(
     scenario: Scenario,
     listeners: dict[Place, Tap],
     everything: bool,
-    progress: Callable[[float], None] | None,
+    progress: Callable[[float], None],
 ) -> Contents:
     """Moves enough iterations to prove the order for ever, and all that were asked for if anything needs them."""
     part = part_bytes(graph)
@@ -55,13 +55,18 @@ def check_contents(
     flow = Dataflow(graph, {place: [*taps.get(place, ()), *reach_taps.get(place, ())] for place in taps | reach_taps})
     for _ in flow.run(1):
         flow.taps = taps
+    if starved := flow.starved():
+        kernel = max(starved, key=lambda kernel: any(not port.hold for port in kernel.outputs))
+        cause = (
+            f"an input of {kernel.name} depends on a buffer that the same call releases early, which is not modelled."
+        )
+        raise InputError(cause, "Split the call in two, with `every` and `at_call`.", kernel.where)
 
     iterations = max((_proof_iterations(check, graph) for check in orders), default=1)
     if everything or listeners or references or any(callable(kernel.function) for kernel in graph.kernels):
         iterations = max(iterations, graph.iterations)
     for done in flow.run(iterations):
-        if progress:
-            progress(done / iterations)
+        progress(done / iterations)
 
     checks = [*(check.result() for check in orders), *coverage(runs, graph)]
     ordered = {graph.endpoints[origin >> POSITION_BITS] for check in runs for origin in check.runs}

@@ -21,7 +21,7 @@ def explain(graph: Graph, stuck: Stuck, cure: Cure) -> tuple[Check, list[str]]:
     elif any(wait.full_cascade for wait in chain):
         lines.append(
             "A cascade cannot have a FIFO. Make it a stream or a buffer, or the other path's blocks smaller. "
-            "A kernel that releases a buffer early in its call may avoid this; the model releases at a call's end."
+            "If the kernel releases a buffer before it writes the cascade, give that port hold: 0."
         )
     else:
         lines.append(

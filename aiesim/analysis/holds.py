@@ -18,8 +18,9 @@ class Holds:
         self._known: dict[Holder, int] = {}  # up to which cycle all of a port's holds are known
 
     def note(self, port: Holder, spans: list[Span], first: int, every: int, length: int) -> None:
-        """A hold begins with one span in `every`, and lasts for `length` of them."""
-        starts, ends = [s.start for s in spans[first::every]], [s.end for s in spans[first + length - 1 :: every]]
+        """A hold begins with one span in `every`, and lasts for `length` of them, or until a call's body began."""
+        starts = [span.start for span in spans[first::every]]
+        ends = [span.end if length else span.began for span in spans[first + max(length - 1, 0) :: every]]
         self._holds[port] = list(zip_longest(starts, ends, fillvalue=NEVER))
         self._known[port] = spans[-1].end if spans else 0
 
@@ -27,7 +28,8 @@ class Holds:
         """For a BD or call that a deadlock caught, and that left no span. Returns when its locks let it start."""
         start = max([since, *map(self._next_opens, ports)])
         for port in ports:
-            self._holds[port].append((start, NEVER))
+            early = isinstance(port, KernelPort) and not port.hold
+            self._holds[port].append((start, start if early else NEVER))
         return start
 
     def _next_opens(self, port: Holder) -> int:

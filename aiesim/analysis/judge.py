@@ -18,7 +18,7 @@ from aiesim.analysis.running import Running
 from aiesim.analysis.tiles import tile_figures
 from aiesim.analysis.timeline import build_timeline
 from aiesim.analysis.verdict import headline, unchecked
-from aiesim.engine.dataflow import Place, Tap
+from aiesim.engine.dataflow import Dataflow, Place, Tap
 from aiesim.engine.islands import time_islands
 from aiesim.engine.observation import GraphTiming
 from aiesim.engine.simulation import Options
@@ -116,8 +116,10 @@ class _Judge:
         self.result.checks.append(check)
         self.result.deadlock += names
         with self._listeners(graph, timing) as listeners:
-            if listeners:
-                check_contents(graph, [], self.scenario, listeners, False, None)
+            begun = 1 + max(iterations for iterations, _ in timing.stuck.steps)
+            flow = Dataflow(graph, {place: [listener] for place, listener in listeners.items()})
+            for _ in flow.run(min(begun, graph.iterations) if listeners else 0):
+                pass
 
     def _live_graph(self, running: Running) -> None:
         graph, progress = running.graph, self.request.progress

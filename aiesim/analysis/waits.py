@@ -35,8 +35,10 @@ class _Waits:
                 calls = iterations * kernel.calls + (
                     core.turns[:steps].count(number) if len(core.kernels) > 1 else steps
                 )
-                self.released |= {port: max(0, port.uses(calls - port.hold + 1)) for port in kernel.ports}
-                if core.turns[steps % len(core.turns)] == number:
+                its_turn = core.turns[steps % len(core.turns)] == number
+                in_body = its_turn and stuck.waiting[self.place[core]] is None
+                self.released |= {port: port.releases(calls + (in_body and not port.hold)) for port in kernel.ports}
+                if its_turn:
                     self.calling[core] = f"{kernel.name}, in call {calls + 1},"
 
     def cycle(self) -> list[Wait]:

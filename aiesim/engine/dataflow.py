@@ -61,6 +61,10 @@ class Dataflow:
                 pass
             yield goal
 
+    def starved(self) -> list[Kernel]:
+        """The kernels whose inputs have not come, because they depend on the very call that needs them."""
+        return [kernel for kernel in self.graph.kernels if self.fired[kernel] < self.done * kernel.calls]
+
     def _send(self, number: int, source: Endpoint, done: int, goal: int) -> None:
         start, words = (number << POSITION_BITS) + done * source.words * WORD_BYTES, (goal - done) * source.words
         origins = np.arange(start, start + words * WORD_BYTES, self.part_bytes).reshape(words, self.parts)

@@ -58,10 +58,10 @@ class Layout:
         ports = np.array([self._port(actor, actor in logged) for actor in self.port], records.PORT)
         links, ring_words = self._links()
         arbiters = np.zeros(self.tiles * (device.banks + _GATES), records.ARBITER)
-        arbiters["last"], arbiters["claimed_at"] = records.RANKS - 1, -1
+        arbiters["last"] = records.RANKS - 1
         shared = np.zeros(1, records.SHARED)
         shared["shift"], shared["fifo_words"] = device.stream_words.bit_length() - 1, self._fifo_words()
-        shared["banks"], shared["soonest"] = device.banks, NEVER
+        shared["banks"], shared["spills"], shared["soonest"] = device.banks, any(site.spills for site in sites), NEVER
         self.state = records.blank_state(len(ports))._replace(
             shared=shared,
             ports=ports,
@@ -81,7 +81,7 @@ class Layout:
         return max(self.device.timing.dma_fifo_words, self.device.bank_words)
 
     def _port(self, actor: Actor, logged: bool) -> tuple[int, ...]:
-        fields = {"log": -1, "log_start": -1, "due": NEVER, "gate": -1, "overrun_at": NEVER}
+        fields = {"log": -1, "log_start": -1, "due": NEVER, "overrun_at": NEVER}
         if isinstance(actor, Core):
             fields["kind"] = records.CORE
             for kernel in actor.kernels:
@@ -115,7 +115,7 @@ class Layout:
         fields = {"kind": records.S2MM if channel.writes else records.MM2S, "gap": gap * device.stream_words}
         if site and channel.number is not None:
             fields |= {"banked": 1, "first_bank": tile * device.banks, "tag": tag(channel, device)}
-            fields["rank"] = channel.writes * device.memory.channels + channel.number
+            fields["rank"] = fields["bank_rank"] = channel.writes * device.memory.channels + channel.number
             if site.spills:
                 fields["gate"] = self.tiles * device.banks + tile * _GATES + 2 * channel.writes
         return fields

@@ -16,7 +16,7 @@ class Span(NamedTuple):
     start: int
     end: int
     lost: int  # cycles of memory stall
-    began: int = 0  # a BD's first access
+    began: int = 0  # a BD's first access, or the start of a call's body
 
 
 @dataclass(frozen=True)

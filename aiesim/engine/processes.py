@@ -139,6 +139,7 @@ class _Call:
     overhead: int
     streams: Job | None
     cycles: int  # with the overhead, if it has no streams to wait for
+    early: list[_Buffer]  # released as the body begins
     releases: list[_Buffer]
 
 
@@ -146,6 +147,7 @@ class KernelCore(Process):
     """Calls its kernels in turn. A call acquires its buffers, computes while it moves its streams, and releases."""
 
     actor: Core
+    in_body = False  # of a call that has released some buffers already
 
     def run(self) -> Steps:
         core, machine, alarm = self.actor, self.machine, self.alarm
@@ -162,21 +164,29 @@ class KernelCore(Process):
                     self.waiting, now = None, alarm.at
                 if lock.opened + buffer.hand_over > start:
                     start = lock.opened + buffer.hand_over
+            if call.early:
+                yield alarm.wait().ring(start + call.overhead, now)
+                now, self.in_body = alarm.at, True
+                for buffer in call.early:
+                    next(buffer.release).release(now)
             if call.streams:
                 machine.datapath.post(self.port, start + call.overhead, call.streams)
                 yield alarm.wait()
             else:
                 yield alarm.wait().ring(start + call.cycles, now)
-            now = alarm.at
+            now, self.in_body = alarm.at, False
             for buffer in call.releases:
                 next(buffer.release).release(now)
             if machine.spans is not None:
-                machine.spans.append(Span(self.port, turn, start, now, 0))
+                machine.spans.append(Span(self.port, turn, start, now, 0, start + call.overhead))
             if not self.steps:
                 first = start
             self.steps += 1
             if self.steps == steps:
                 self.report(self, first)
+
+    def position(self) -> int:
+        return 2 * self.steps + self.in_body
 
     def _calls(self, kernel: Kernel) -> Iterator[_Call]:
         """What each call does. That repeats once the asynchronous ports have all come round."""
@@ -189,13 +199,12 @@ class KernelCore(Process):
 
         def plan(call: int) -> _Call:
             acquires = [b for b in buffers if call % b.port.every == b.port.at_call]
-            releases = [
-                b for b in buffers if b.port.uses(call + 2 - b.port.hold) > max(0, b.port.uses(call + 1 - b.port.hold))
-            ]
+            early = [b for b in acquires if not b.port.hold]
+            releases = [b for b in buffers if b.port.hold and b.port.releases(call + 1) > b.port.releases(call)]
             streams = tuple(p for p in kernel.ports if not p.memory and call % p.every == p.at_call)
             overhead = timing.call_cycles + timing.port_cycles * sum(b.port.locked for b in acquires)
             job = machine.layout.calls[kernel].get(streams)
-            return _Call(acquires, overhead, job, max(1, overhead + kernel.cycles), releases)
+            return _Call(acquires, overhead, job, max(1, overhead + kernel.cycles), early, releases)
 
         # The first round differs where a buffer is held from one round into the next.
         calls = math.lcm(*(port.every for port in kernel.ports))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 NEVER = 1 << 62
 NO_BANK = 0xFFFF
 RANKS = 16  # places in a bank's round robin: 12 local channels, and a read and a write from each side
+PORT_BITS = 16  # of a bid for a bank; memory-tile channels have the lowest port numbers
 TAGS = 60  # enough to tell apart the channels of five neighbouring tiles
 
 MM2S, S2MM, SENDER, RECEIVER, CORE = range(5)  # kinds of port
@@ -16,7 +17,7 @@ IDLE, BLOCKED, WOKEN, DUE = range(4)  # states of a port
 
 # Numba wraps negative indices around, at a cost on every use. It leaves unsigned ones alone.
 _INDICES = {"first_link", "end_link", "cursor", "end", "size", "bank", "producer", "consumer", "ring", "mask", "tag"}
-_INDICES |= {"claimant", "woken", "listed"}
+_INDICES |= {"woken", "listed"}
 
 
 def _record(*names: str) -> np.dtype[np.void]:
@@ -49,6 +50,7 @@ PORT = _record(
     "bank",
     "first_bank",  # of its own tile
     "rank",
+    "bank_rank",  # its place at the bank that it wants, which may be a neighbour's
     "tag",
     "gate",  # the interface to the western neighbour; the eastern one follows it
     "lost",  # cycles of memory stall
@@ -94,12 +96,14 @@ LINK = _record(
     "producer_wakes",
 )
 
-ARBITER = _record("last", "claimed_at", "claimant", "claim_rank", "claim_order", "conflicts")
+ARBITER = _record("last", "bid", "conflicts")
 ACCESS = np.dtype([("bank", np.uint16), ("words", np.uint16)])
 SHARE = _record("link", "words", "output", "steps")  # what one kernel call moves on one link
 JOB = _record("port", "start", "first", "stop", "amount")
 DONE = _record("port", "at")
-SHARED = _record("shift", "fifo_words", "banks", "done", "woken", "listed", "soonest", "horizon", "eager")
+SHARED = _record(
+    "shift", "fifo_words", "banks", "spills", "round", "done", "woken", "listed", "soonest", "horizon", "eager"
+)
 
 
 class State(NamedTuple):

@@ -18,6 +18,7 @@ from aiesim.engine.records import (
     MM2S,
     NEVER,
     NO_BANK,
+    PORT_BITS,
     RANKS,
     RECEIVER,
     S2MM,
@@ -322,18 +323,15 @@ def run_woken(s: Any) -> None:
 
 
 @inline
-def claim(arbiter: Any, index: int, rank: int, cycle: int) -> None:
-    order = (rank - arbiter.last - 1) & (RANKS - 1)
-    if arbiter.claimed_at != cycle or order < arbiter.claim_order:
-        arbiter.claimed_at, arbiter.claimant, arbiter.claim_rank, arbiter.claim_order = cycle, index, rank, order
+def claim(s: Any, arbiter: Any, index: int, rank: int) -> None:
+    """The highest bid wins: one of this round, and then the first in turn after the last winner."""
+    turn = (arbiter.last - rank) & (RANKS - 1)
+    arbiter.bid = max(arbiter.bid, ((s.shared[0].round * RANKS + turn) << PORT_BITS) + index)
 
 
 @inline
-def side(s: Any, port: Any) -> int:
-    """Whose bank a channel wants: -1 for the western tile's, 0 for its own, 1 for the eastern tile's."""
-    if port.gate < 0 or port.bank == NO_BANK:
-        return 0
-    return int(port.bank >= port.first_bank + s.shared[0].banks) - int(port.bank < port.first_bank)
+def winner(arbiter: Any) -> Any:
+    return arbiter.bid & ((1 << PORT_BITS) - 1)
 
 
 @inline
@@ -341,55 +339,75 @@ def gather(s: Any, cycle: int) -> Any:
     """Collects this cycle's requests, and drops from the list the channels that have none coming."""
     shared = s.shared[0]
     requests = listed = uint64(0)
-    soonest, abroad = NEVER, False
+    soonest = NEVER
     for place in range(shared.listed):
         index = s.listed[place]
-        port = s.ports[index]
-        if port.due == cycle:
-            s.requests[requests] = index
-            requests += uint64(1)
-            if side(s, port):
-                claim(s.arbiters[port.gate + (side(s, port) > 0)], index, port.rank, cycle)
-                abroad = True
-            elif port.bank != NO_BANK:
-                claim(s.arbiters[port.bank], index, port.rank, cycle)
-        elif port.due == NEVER:
-            port.listed = 0
-            continue
-        else:
-            soonest = min(soonest, port.due)
-        s.listed[listed] = index
-        listed += uint64(1)
+        due = s.ports[index].due
+        s.requests[requests] = s.listed[listed] = index
+        s.ports[index].listed = due != NEVER
+        requests += uint64(due == cycle)
+        listed += uint64(due != NEVER)
+        soonest = min(soonest, NEVER if due == cycle else due)
     shared.listed, shared.soonest = listed, soonest
-    for place in range(requests if abroad else 0):
-        index = s.requests[place]
-        port = s.ports[index]
-        eastward = side(s, port) > 0
-        if side(s, port) and s.arbiters[port.gate + eastward].claimant == index:
-            s.arbiters[port.gate + eastward].last = port.rank
-            claim(s.arbiters[port.bank], index, RANKS - 4 + 2 * (port.kind == S2MM) + eastward, cycle)
+    shared.round += 1
     return requests
 
 
 @inline
-def grant(s: Any, index: int, cycle: int) -> None:
+def lose(s: Any, index: int, to: int, cycle: int) -> None:
     port = s.ports[index]
-    if port.bank != NO_BANK:
-        arbiter = s.arbiters[port.bank]
-        winner = arbiter.claimant
-        if side(s, port) and s.arbiters[port.gate + (side(s, port) > 0)].claimant != index:
-            winner = s.arbiters[port.gate + (side(s, port) > 0)].claimant
-        if winner != index:
-            arbiter.conflicts += 1
-            s.collisions[index, s.ports[winner].tag] += 1
-            port.lost += 1
-            port.due = s.shared[0].soonest = cycle + 1
-            return
-        arbiter.last = arbiter.claim_rank
-    if access(s, index, port, cycle):
-        schedule(s, index, port)
-    else:
-        port.due = NEVER
+    s.arbiters[port.bank].conflicts += 1
+    s.collisions[index, s.ports[to].tag] += 1
+    port.lost += 1
+    port.due = s.shared[0].soonest = cycle + 1
+
+
+@inline
+def cross_borders(s: Any, requests: int, cycle: int) -> Any:
+    """Requests for a neighbour's bank first compete for their tile's interface to it. Returns how many are left."""
+    left = uint64(0)
+    for granting in range(2):
+        for place in range(requests):
+            index = s.requests[place]
+            port = s.ports[index]
+            eastward = port.bank >= port.first_bank + s.shared[0].banks
+            port.bank_rank = port.rank
+            if port.bank != NO_BANK and (eastward or port.bank < port.first_bank):
+                gate = s.arbiters[port.gate + eastward]
+                if not granting:
+                    claim(s, gate, index, port.rank)
+                elif winner(gate) != index:
+                    lose(s, index, winner(gate), cycle)
+                    continue
+                else:
+                    gate.last, port.bank_rank = port.rank, RANKS - 4 + 2 * (port.kind == S2MM) + eastward
+            s.requests[left if granting else uint64(place)] = index
+            left += uint64(granting)
+    return left
+
+
+@inline
+def arbitrate(s: Any, cycle: int) -> None:
+    requests = gather(s, cycle)
+    if s.shared[0].spills:
+        requests = cross_borders(s, requests, cycle)
+    for place in range(requests):
+        port = s.ports[s.requests[place]]
+        if port.bank != NO_BANK:
+            claim(s, s.arbiters[port.bank], s.requests[place], port.bank_rank)
+    for place in range(requests):
+        index = s.requests[place]
+        port = s.ports[index]
+        if port.bank != NO_BANK:
+            arbiter = s.arbiters[port.bank]
+            if winner(arbiter) != index:
+                lose(s, index, winner(arbiter), cycle)
+                continue
+            arbiter.last = port.bank_rank
+        if access(s, index, port, cycle):
+            schedule(s, index, port)
+        else:
+            port.due = NEVER
 
 
 @inline
@@ -408,7 +426,7 @@ def start(s: Any, job: Any) -> None:
     wake(s, job.port)
 
 
-@_jit(cache=True)
+@_jit(cache=True, nogil=True)
 def advance(s: State, jobs: int, horizon: int, settle: bool) -> Any:
     """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
 
@@ -425,5 +443,4 @@ def advance(s: State, jobs: int, horizon: int, settle: bool) -> Any:
         cycle = shared.soonest
         if cycle >= shared.horizon:
             return shared.done
-        for place in range(gather(s, cycle)):
-            grant(s, s.requests[place], cycle)
+        arbitrate(s, cycle)

@@ -130,6 +130,10 @@ class KernelPort:
         """How often the first `calls` calls use this port."""
         return (calls - self.at_call + self.every - 1) // self.every
 
+    def releases(self, calls: int) -> int:
+        """How often the first `calls` calls release its buffer."""
+        return max(0, self.uses(calls - max(self.hold - 1, 0)))
+
 
 @dataclass(eq=False)
 class Kernel:

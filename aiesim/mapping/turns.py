@@ -54,5 +54,5 @@ def order_turns(cores: list[Core], nodes: list[Node], edges: dict[Node, list[Edg
 def _words(end: StreamEnd, firings: int) -> Fraction:
     """What so many firings need of an input, or have released of an output."""
     if isinstance(end, KernelPort):
-        firings = max(0, end.uses(firings - (end.hold - 1) * end.output)) * end.every
+        firings = (end.releases(firings) if end.output else end.uses(firings)) * end.every
     return words_per_firing(end) * firings

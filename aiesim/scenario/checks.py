@@ -157,6 +157,11 @@ def _initial_value(buffer: Buffer, given: int | float | tuple[int | float, ...])
 
 
 def _kernel(kernel: Kernel) -> Faults:
+    if next((port.kind for port in kernel.inputs if port.kind != "parameter"), "buffer") != "buffer":
+        for index, port in enumerate(kernel.outputs):
+            if port.kind == "buffer" and not port.hold:
+                cause = "the buffer would be released before the kernel has read its first input."
+                yield Invalid(cause, "Use hold: 1, or list a buffer input first.", "outputs", index, "hold")
     if all(port.kind == "parameter" for port in kernel.inputs + kernel.outputs):
         yield Invalid("the kernel has no port that carries data.", "Give it inputs or outputs.")
     if all(port.kind == "parameter" for port in kernel.inputs):
@@ -184,18 +189,28 @@ def _port(port: KernelPort, side: str) -> Faults:
         yield Invalid(cause, "Make hold at most every.", "hold")
 
 
+def _place(scenario: Scenario, wiring: Wiring, text: str, where: str) -> tuple[str, bool]:
+    """What an expectation names, and whether it is a sink. An external buffer's bare name is the host's side."""
+    if (buffer := scenario.buffers.get(text)) and buffer.external:
+        emptied = not wiring.ports(text, "out")
+        if emptied or not (wiring.ports(text, "in") or buffer.initial_value is not None):
+            return text, emptied
+    port = wiring.port(text, where)
+    return wiring.name(port), port.node in scenario.sinks
+
+
 def _expectation(scenario: Scenario, wiring: Wiring, expectation: Expectation, number: int) -> Faults:
-    at = wiring.port(expectation.at, scenario.where("expect", number, "at"))
+    at, is_sink = _place(scenario, wiring, expectation.at, scenario.where("expect", number, "at"))
     if expectation.same_as is None:
         yield from _idle(expectation, "transposed", "with same_as", "name the upstream port in same_as")
         if expectation.contiguous is None:
             yield from _idle(expectation, "ignore_padding", "with contiguous or same_as")
-    elif wiring.port(expectation.same_as, scenario.where("expect", number, "same_as")) == at:
-        yield Invalid(f"{wiring.name(at)} is compared with itself.", "Name a port upstream of it.", "same_as")
+    elif _place(scenario, wiring, expectation.same_as, scenario.where("expect", number, "same_as"))[0] == at:
+        yield Invalid(f"{at} is compared with itself.", "Name a port upstream of it.", "same_as")
     if expectation.file is None:
         yield from _idle(expectation, "tolerance", "with a file of expected values")
-    if at.node not in scenario.sinks:
-        yield from _idle(expectation, "max_latency file", f"at a sink, which {wiring.name(at)} is not")
+    if not is_sink:
+        yield from _idle(expectation, "max_latency file", f"at a sink, which {at} is not")
     demands = ("contiguous", "same_as", "min_mb_per_s", "max_latency", "file")
     if all(getattr(expectation, key) is None for key in demands):
         yield Invalid("this expects nothing.", f"Add one of: {', '.join(demands)}.")

@@ -113,8 +113,8 @@ class KernelPort(Record):
     """An asynchronous port is used once in this many calls."""
     at_call: Index = 0
     """Which of those calls, from 0."""
-    hold: Count = 1
-    """For how many calls an asynchronous buffer is kept before its release."""
+    hold: Index = 1
+    """For how many calls an asynchronous buffer is kept before its release. With 0, only until the body begins."""
     tile: Tile | None = None
     """The compute tile that holds the buffer: [column, row], rows counted from 0 among the compute rows."""
     origins: Literal["keep", "new"] | Pattern | None = None

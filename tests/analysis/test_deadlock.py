@@ -115,6 +115,35 @@ def test_a_full_cascade_is_offered_no_fifo():
     assert "fifo_depth" not in message
 
 
+def test_an_early_release_lets_a_neighbour_take_the_cascade():
+    def fir(hold):
+        cascade = port(256, kind="cascade")
+        nodes = {"din": plio(), "a": kernel(300, 256, [port(256, hold=hold), cascade]), "dout": plio()}
+        nodes["b"] = kernel(300, [256, cascade], 256)
+        wires = ["din > a", "a.out[0] > b.in[0]", "a.out[1] > b.in[1]", "b > dout"]
+        return graph(nodes, wires) | {"expect": [{"at": "dout", "same_as": "din"}]}
+
+    assert "give that port hold: 0" in failure(aiesim.run(fir(1)), "deadlock")
+    result = aiesim.run(fir(0), trace=True)
+    assert result.ok and result.periods[0].cycles == 300 + 20 + 2 * 7
+
+
+def test_an_early_release_cannot_feed_its_own_call():
+    stream = port(8, kind="stream")
+    nodes = {
+        "din": plio(),
+        "a": kernel(90, [8, stream], [port(8, hold=0), 8]),
+        "b": kernel(9, 8, stream),
+        "dout": plio(),
+    }
+    wires = ["din > a.in[0]", "a.out[0] > b", "b > a.in[1]", "a.out[1] > dout"]
+    with pytest.raises(aiesim.InputError, match="an input of a depends on a buffer that the same call releases early"):
+        aiesim.run(graph(nodes, wires))
+    nodes["a"]["inputs"].reverse()
+    with pytest.raises(aiesim.InputError, match="released before the kernel has read its first input"):
+        aiesim.run(graph(nodes, wires))
+
+
 def test_a_loop_needs_data_to_start_with():
     def loop(**late):
         nodes = {"din": plio(), "a": kernel(9, [8, port(8, **late)], 8), "dout": plio()}

@@ -125,6 +125,15 @@ def test_the_host_fills_and_empties_external_buffers(tmp_path):
     assert np.array_equal(result.data["b"], GOLDEN)
 
 
+def test_the_hosts_side_of_an_external_buffer_can_be_checked():
+    nodes = {"a": buffer(4, 4, external=True), "b": buffer(16, external=True)}
+    scenario = graph(nodes, [{"from": "a", "to": "b", "read": columns(4, 4)}])
+    assert aiesim.run(scenario | {"expect": [{"at": "b", "same_as": "a", "max_latency": "1 us"}]}).verdict == "fail"
+    assert aiesim.run(
+        scenario | {"expect": [{"at": "b", "same_as": "a", "transposed": [4, 4], "max_latency": "1 us"}]}
+    ).ok
+
+
 def test_a_python_kernel_sees_its_margin():
     taps = np.array([1, -2, 3, 4, -5])
     fir = kernel(50, port(16, margin=4), 16, function=lambda window: np.convolve(window, taps, "valid"))

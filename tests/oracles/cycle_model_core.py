@@ -33,18 +33,25 @@ class Core(Actor):
                 self.blocks[port] = [store.read(self.uses[port], address) for address in words]
                 model.passed[port] += self.blocks[port]
         yield from self.until(start + timing.call_cycles + timing.port_cycles * sum(port.locked for port in buffers))
+        for port in buffers:
+            if port.hold == 0:
+                self.write(kernel, port)
+                self.release(port)
         yield from self.steps(kernel, streams) if streams else self.until(model.now + kernel.cycles)
         yield from self.until(start + 1)
         for port in buffers:
-            if port.output:
-                for address, word in enumerate(self.result(kernel, port, 0, port.words)):
-                    model.stores[port.memory].write(self.uses[port], address, word)
+            if port.hold:
+                self.write(kernel, port)
         self.uses.update(used)
         for port in kernel.ports:
             acquired = number - (port.hold - 1)
-            if port.memory and acquired >= 0 and acquired % port.every == port.at_call:
+            if port.memory and port.hold and acquired >= 0 and acquired % port.every == port.at_call:
                 self.release(port)
         self.spans.append(Span(start, model.now, 0))
+
+    def write(self, kernel, port):
+        for address, word in enumerate(self.result(kernel, port, 0, port.words) if port.output else []):
+            self.model.stores[port.memory].write(self.uses[port], address, word)
 
     def steps(self, kernel, streams):
         model = self.model

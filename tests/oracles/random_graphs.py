@@ -220,6 +220,10 @@ class _Lane(Patterns):
                 port["origins"] = self.shuffle(port["size"], 1)
             end = End(f"{name}.out[{number}]", total, self.port_pattern(port, block))
             self.ends.append(replace(end, block=block * (port["kind"] == "buffer"), cascade=port["kind"] == "cascade"))
+        if not ends or kernel["inputs"][0]["kind"] == "buffer":
+            for port in (*kernel["inputs"], *kernel["outputs"]):
+                if port["kind"] == "buffer" and self.chance(0.1):
+                    port["hold"] = 0
 
     def kernel_port(self, ports, total, calls, kind):
         kind = kind or self.rng.choice(["buffer"] * 3 + ["stream"])
