@@ -125,7 +125,7 @@ def _kernel(name: str, kernel: Kernel, entry: Entry, members: Members) -> Entry:
             if port.kind in ("stream", "cascade"):
                 facts["size"] = port.size
             elif is_asynchronous(port):
-                facts |= {"at_call": port.at_call, "hold": port.hold}
+                facts |= {"every": port.every, "at_call": port.at_call, "hold": port.hold}
             if facts:
                 place = members.index(PortRef(name, "in" if key == "inputs" else "out", index))
                 rest.setdefault(key, {})[place] = facts

@@ -14,7 +14,7 @@ from aiesim.adf.members import Members, is_asynchronous
 from aiesim.adf.spelling import braced, fresh, string
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.errors import InputError
-from aiesim.mapping.kernels import core_of
+from aiesim.mapping.cores import Seat, find_seats
 from aiesim.mapping.program import Channel, Program
 from aiesim.scenario.model import Buffer, Connection, Kernel, KernelPort, Sink, Source
 from aiesim.scenario.ports import PortRef
@@ -37,9 +37,10 @@ class Header:
         self.declarations: dict[str, list[str]] = defaultdict(list)  # by type
         self.functions: dict[tuple[object, tuple[str, ...]], str] = {}  # numbered kernels that are alike share one
         self.sites = {memory.name: memory.site for graph in program.graphs() for memory in graph.memories}
-        self.cores: dict[object, list[str]] = defaultdict(list)
-        for kernel_name, kernel in self.scenario.kernels.items():
-            self.cores[core_of(kernel_name, kernel)].append(kernel_name)
+        self.seats = find_seats(self.scenario)
+        self.cores: dict[Seat, list[str]] = defaultdict(list)
+        for kernel_name, seat in self.seats.items():
+            self.cores[seat].append(kernel_name)
 
     def text(self) -> str:
         scenario, done = self.scenario, set[PortRef]()
@@ -127,14 +128,15 @@ class Header:
         key = (stem, kernel.function, kernel.cycles), tuple(_argument(*port) for port in ports)
         if key not in self.functions:
             self.functions[key] = fresh(f"{stem}_kernel", self.members.taken)
-        member, sharing = self._declare("adf::kernel", name), self.cores[core_of(name, kernel)]
+        seat = self.seats[name]
+        member, sharing = self._declare("adf::kernel", name), self.cores[seat]
         yield f"{member} = adf::kernel::create({self.functions[key]});"
         yield f"adf::source({member}) = {string(self.functions[key] + '.cc')};"
         yield f"adf::runtime<adf::ratio>({member}) = {kernel.runtime_ratio or round(_RATIO / len(sharing), 6)};"
         if kernel.repetition_count:
             yield f"adf::repetition_count({member}) = {kernel.repetition_count};"
-        if kernel.tile:
-            yield f"adf::location<adf::kernel>({member}) = adf::tile{kernel.tile};"
+        if isinstance(seat, tuple):
+            yield f"adf::location<adf::kernel>({member}) = adf::tile{seat};"
         elif sharing[0] != name:
             first = self.members.names[sharing[0]]
             yield f"adf::location<adf::kernel>({member}) = adf::location<adf::kernel>({first});"

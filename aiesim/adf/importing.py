@@ -69,8 +69,7 @@ def import_graph(
     imported = Imported(_scenario(graph), graph.assumed.lines(), graph.left_out.lines())
     if output is None:
         return imported
-    asynchronous = {str(port) for node in graph.nodes for port in node.ports.values() if port.argument.get("async")}
-    return _write(imported, source, Path(output), starter_overlay(imported.scenario, asynchronous))
+    return _write(imported, source, Path(output), starter_overlay(imported.scenario))
 
 
 def _check_arguments(source: Path, defines: Sequence[str], timeout: float) -> None:

@@ -8,7 +8,7 @@ from aiesim.scenario.ports import PortRef, resolve_ports
 
 
 def is_asynchronous(port: KernelPort) -> bool:
-    return port.kind == "buffer" and port.every > 1
+    return port.kind == "buffer" and (port.every > 1 or not port.hold or port.assumed)
 
 
 class Members:

@@ -13,6 +13,7 @@ from aiesim.scenario.model import Kernel, KernelPort, Scenario
 _INTRODUCTION = """\
 ## What C++ cannot tell. An import never changes this file.
 ## Remove the '# ' before the lines that you need, and before their headings. The numbers are examples.
+## Ports show the rates that the import assumed. Check each: once it is given here, the verdict takes it as known.
 
 # device: xcve2802
 # aie_clock: 1.25 GHz
@@ -44,38 +45,32 @@ def _families(names: Iterable[str]) -> dict[str, str]:
     return keys
 
 
-def starter_overlay(scenario: Scenario, asynchronous: set[str]) -> str:
-    """`asynchronous` names the buffer ports that their kernels acquire and release themselves."""
-    paragraphs = [_kernels(scenario, asynchronous), _sources(scenario), _expectations(scenario)]
+def starter_overlay(scenario: Scenario) -> str:
+    paragraphs = [_kernels(scenario), _sources(scenario), _expectations(scenario)]
     return _INTRODUCTION + "".join(
         "\n" + "".join(f"# {line}\n" for line in lines) for lines in map(list, paragraphs) if len(lines) > 1
     )
 
 
-def _kernels(scenario: Scenario, asynchronous: set[str]) -> Iterator[str]:
+def _kernels(scenario: Scenario) -> Iterator[str]:
     yield "kernels:"
     for key, name in _families(scenario.kernels).items():
         yield f"  {key}:"
         yield "    cycles: 1000  # one call, from aiesimulator's profile"
-        yield from _ports(name, scenario.kernels[name], asynchronous)
+        yield from _ports(scenario.kernels[name])
 
 
-def _ports(name: str, kernel: Kernel, asynchronous: set[str]) -> Iterator[str]:
+def _ports(kernel: Kernel) -> Iterator[str]:
     for side, ports in (("in", kernel.inputs), ("out", kernel.outputs)):
-        lines = [
-            f"      {index}: {rate}"
-            for index, port in enumerate(ports)
-            if (rate := _rate(port, f"{name}.{side}[{index}]" in asynchronous))
-        ]
+        lines = [f"      {index}: {_rate(port, side)}" for index, port in enumerate(ports) if port.assumed]
         yield from [f"    {side}puts:", *lines] if lines else []
 
 
-def _rate(port: KernelPort, asynchronous: bool) -> str:
-    if asynchronous:
-        return (
-            f"{{every: {port.every}, at_call: {port.at_call}, hold: {port.hold}}}  # when the kernel takes the buffer"
-        )
-    return f"{{size: {port.size}}}  # samples that a call moves" if port.kind in ("stream", "cascade") else ""
+def _rate(port: KernelPort, side: str) -> str:
+    if port.kind != "buffer":
+        return f"{{size: {port.size}}}  # samples that a call moves"
+    remark = "when the kernel takes the buffer" + ("; hold: 0 if it releases it first thing" if side == "out" else "")
+    return f"{{every: {port.every}, at_call: {port.at_call}, hold: {port.hold}}}  # {remark}"
 
 
 def _sources(scenario: Scenario) -> Iterator[str]:

@@ -72,14 +72,15 @@ def assume_rates(graph: Graph) -> None:
             step = math.lcm(*(firings(port) * _grain(port) for port in net.streams))
             flow = step * -(-_likely_bytes(net.streams, parts) // step)
         for port in net.streams:
-            size = port.entry["size"] = max(1, flow // (firings(port) * _sample_bytes(port)))
+            size = max(1, flow // (firings(port) * _sample_bytes(port)))
+            port.entry |= {"size": size, "assumed": True}
             graph.assumed.add(str(port), f"a {port.entry['kind']}, moving {size} samples a call", port.node.where)
         for port in net.ports(True):
             _assume_use(port, max(1, firings(port) * net.known[port] // flow), graph)
 
 
 def _assume_use(port: Port, every: int, graph: Graph) -> None:
-    use = "used in every call"
+    port.entry["assumed"], use = True, "used in every call"
     if every > 1 and port.side == "in":
         port.entry |= {"every": every, "hold": every}
         use = f"acquired once and kept for {every} calls"

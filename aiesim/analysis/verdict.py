@@ -51,7 +51,19 @@ def unchecked(
         found.append(f"rate of {listed(unrated, 3)}")
     if free := [name for name, kernel in scenario.kernels.items() if kernel.cycles is None]:
         found.append(f"kernel time (cycles is 0 by default for {listed(sorted(free), 3)})")
+    if assumed := _assumed_ports(scenario):
+        found.append(f"port rates (assumed for {listed(assumed, 3)})")
     return [*found, "routing"]
+
+
+def _assumed_ports(scenario: Scenario) -> list[str]:
+    return [
+        f"{name}.{side}[{index}]"
+        for name, kernel in scenario.kernels.items()
+        for side, ports in (("in", kernel.inputs), ("out", kernel.outputs))
+        for index, port in enumerate(ports)
+        if port.assumed
+    ]
 
 
 def _unchecked_patterns(graph: Graph, expected: list[Expected]) -> list[str]:

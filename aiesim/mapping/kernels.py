@@ -89,7 +89,3 @@ def _fft_points(kernel: Kernel, points: int | None) -> int:
         cause = f"{kernel.name} takes {size} samples a call, which is not a whole number of {points}-point FFTs."
         raise InputError(cause, "Make points divide the port's size.", kernel.where)
     return points or size
-
-
-def core_of(name: str, kernel: model.Kernel) -> object:
-    return kernel.tile or (("core", kernel.core) if kernel.core else name)

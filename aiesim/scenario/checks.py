@@ -180,7 +180,7 @@ def _port(port: KernelPort, side: str) -> Faults:
     if port.kind != "buffer":
         yield from _idle(port, "margin hold single_buffer tile", f"to a buffer port, and this is a {port.kind}")
     if port.kind == "parameter":
-        yield from _idle(port, "every at_call origins", "to a port that carries data")
+        yield from _idle(port, "every at_call assumed origins", "to a port that carries data")
     if port.at_call >= port.every:
         cause = f"calls count from 0, so with every: {port.every} there is no call {port.at_call}."
         yield Invalid(cause, "Make at_call less than every.", "at_call")

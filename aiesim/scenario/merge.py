@@ -65,6 +65,8 @@ class _Merger:
                     merged.put(
                         key, self.value(merged.get(key), value, (*path, key)), merged.places[key] if kept else place
                     )
+        if _settles_rate(merged, new, path):
+            _delete(merged, "assumed", path, new.where)
         return merged
 
     def nodes(self, section: Map, name: Any, entry: Any, kind: str, place: str) -> list[Any]:
@@ -137,6 +139,14 @@ class _Merger:
 def _keeps_place(old: Any, new: Any, path: Steps) -> bool:
     """A section or an entry that is only amended stays where it was declared."""
     return len(path) < 2 and isinstance(old, Map | Seq) and (isinstance(new, Map) or not path)
+
+
+def _settles_rate(port: Map, new: Map, path: Steps) -> bool:
+    """A kernel port's rate is no longer assumed once a later document gives it."""
+    if len(path) != 4 or path[0] != "kernels" or "assumed" not in port or "assumed" in new:
+        return False
+    rate = ("every", "at_call", "hold") if port.get("kind", "buffer") == "buffer" else ("size",)
+    return any(new.get(key) is not None for key in rate)
 
 
 def _delete(entries: Map, key: Any, path: Steps, place: str) -> None:

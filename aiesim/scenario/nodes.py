@@ -115,6 +115,8 @@ class KernelPort(Record):
     """Which of those calls, from 0."""
     hold: Index = 1
     """For how many calls an asynchronous buffer is kept before its release. With 0, only until the body begins."""
+    assumed: bool = False
+    """An import guessed the port's rate, and the verdict says so. An overlay that gives the rate removes this."""
     tile: Tile | None = None
     """The compute tile that holds the buffer: [column, row], rows counted from 0 among the compute rows."""
     origins: Literal["keep", "new"] | Pattern | None = None

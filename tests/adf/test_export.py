@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -106,6 +107,35 @@ def test_awkward_names_and_text_survive_and_stay_text(tmp_path, cli):
     assert (again.description, again.sources["n_EOF_"].file) == (HOSTILE, data)
     assert run(design).verdict == "pass"
     assert_same_run(design, again, lambda name: re.sub("^(EOF|NULL|run)$", r"n_\1_", name))
+
+
+def test_a_core_pinned_by_one_kernel_and_what_is_known_of_rates_survive(tmp_path):
+    block, stream = INT32 | {"size": 16}, INT32 | {"size": 16, "kind": "stream"}
+    guessed = {"assumed": True}
+    design = load(
+        {
+            "sources": {"din": INT32},
+            "kernels": {
+                "a": {"cycles": 300, "core": "both", "inputs": [stream | guessed], "outputs": [block | guessed]},
+                "b": {
+                    "cycles": 200,
+                    "core": "both",
+                    "tile": [4, 1],
+                    "inputs": [block],
+                    "outputs": [block | {"hold": 0}],
+                },
+                "c": {"cycles": 10, "inputs": [block], "outputs": [stream]},
+            },
+            "sinks": {"dout": INT32},
+            "connections": [{"from": start, "to": end} for start, end in pairwise(["din", "a", "b", "c", "dout"])],
+        }
+    )
+    exported = export_graph(design, tmp_path / "graph.h")
+    assert (tmp_path / "graph.h").read_text().count("output_async_buffer") == 2
+    again = load(import_graph(tmp_path / "graph.h").scenario, [exported.overlay])
+    assert [(each.tile, each.runtime_ratio) for each in again.kernels.values()] == [((4, 1), 0.45)] * 2 + [(None, 0.9)]
+    assert "port rates (assumed for a.in[0], a.out[0])" in run(again).unchecked
+    assert_same_run(design, again)
 
 
 def test_the_command_writes_the_placement_and_keeps_an_overlay(tmp_path, cli):

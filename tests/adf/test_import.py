@@ -3,8 +3,10 @@ import shutil
 
 import numpy as np
 import pytest
+from ruamel.yaml import YAML
 
 from aiesim.adf.importing import import_graph
+from aiesim.adf.overlays import starter_overlay
 from aiesim.api.run import run
 from aiesim.scenario.load import load
 from tests.adf.sources import GRAPHS, line_of
@@ -151,6 +153,43 @@ def test_interfaces(habits):
 def test_asynchronous_ports_are_given_rates_that_balance(habits):
     _, weights, total = ports(habits.scenario.kernels["weigher"])
     assert (weights["every"], weights["hold"], total["every"], total["at_call"]) == (4, 4, 4, 3)
+
+
+def assumed_ports(scenario):
+    return {
+        f"{name}.{side}[{index}]"
+        for name, kernel in scenario.kernels.items()
+        for side in ("inputs", "outputs")
+        for index, port in enumerate(getattr(kernel, side))
+        if port.assumed
+    }
+
+
+@pytest.mark.parametrize(
+    ("port", "key", "settles"),
+    [
+        ("smooth.outputs[0]", "size=32", True),
+        ("head.outputs[0]", "size=32", True),
+        ("weigher.inputs[1]", "every=4", True),
+        ("weigher.outputs[0]", "at_call=3", True),
+        ("weigher.outputs[0]", "hold=0", True),
+        ("weigher.inputs[1]", "size=8", False),  # which does not say when the buffer is used
+        ("smooth.outputs[0]", "origins=new", False),
+    ],
+)
+def test_a_rate_is_assumed_until_it_is_given(habits, port, key, settles):
+    before, after = assumed_ports(habits.scenario), assumed_ports(load(habits.scenario, set=[f"kernels.{port}.{key}"]))
+    assert port in before
+    assert after == (before - {port} if settles else before)
+
+
+def test_the_verdict_names_assumed_rates_until_the_overlay_gives_them(habits):
+    assert not any(port.startswith("fir.") for port in assumed_ports(habits.scenario))
+    assert "port rates (assumed for head.in[0], head.out[0], " in run(habits.scenario, iterations=1).headline
+    starter = starter_overlay(habits.scenario)
+    assert re.search(r"outputs:\n#  +0: {every: 4, at_call: 3, hold: 1} .* hold: 0 if", starter)
+    given = {"kernels": YAML(typ="safe").load(re.sub("^# ", "", starter, flags=re.M))["kernels"]}
+    assert "assumed" not in run(habits.scenario, [given], iterations=1).headline
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ kernels:
     runtime_ratio: 0.5
     inputs:
       - {dtype: int32, size: $half, margin: 8, single_buffer: true, tile: [3, 0]}
-      - {dtype: cfloat, size: 2, every: 2, at_call: 1, hold: 2}
+      - {dtype: cfloat, size: 2, every: 2, at_call: 1, hold: 2, assumed: true}
       - {dtype: int32, kind: parameter}
     outputs:
       - {dtype: int32, size: $half, origins: {sizes: [4, 8], strides: [1, 4]}}
