@@ -11,6 +11,7 @@ from aiesim.errors import InputError
 from aiesim.mapping.program import Kernel, KernelPort
 
 Blocks = NDArray[np.uint32]  # one row a call
+_FFT_SAMPLES = 1 << 13  # at once, so that the copies in double precision stay in the processor's cache
 
 
 def reorder(blocks: NDArray[Any], order: NDArray[np.int64], samples: int, pad: int) -> NDArray[Any]:
@@ -24,8 +25,13 @@ def built_in(kernel: Kernel, output: KernelPort, first: Blocks) -> Blocks:
     """An output's blocks from those of the first input."""
     source = kernel.inputs[0]
     if kernel.function == "fft":
-        samples = source.dtype.to_samples(first.view(source.dtype.component)).reshape(-1, kernel.points)
-        return output.dtype.from_samples(np.fft.fft(samples, out=samples)).view(np.uint32).reshape(len(first), -1)
+        frames = first.view(source.dtype.component).reshape(-1, 2 * kernel.points)
+        spectra = np.empty(frames.shape, output.dtype.component)
+        rows = max(1, _FFT_SAMPLES // kernel.points)
+        for row in range(0, len(frames), rows):
+            samples = source.dtype.to_samples(frames[row : row + rows])
+            spectra[row : row + rows] = output.dtype.from_samples(np.fft.fft(samples, out=samples))
+        return spectra.view(np.uint32).reshape(len(first), -1)
     if output.order is not None:
         samples_in = source.words * WORD_BYTES // source.dtype.bytes
         return reorder(first.view(np.uint8), output.order, samples_in, 0).view(np.uint32)

@@ -426,7 +426,7 @@ def start(s: Any, job: Any) -> None:
     wake(s, job.port)
 
 
-@_jit(cache=True, nogil=True)
+@_jit(cache=True)
 def advance(s: State, jobs: int, horizon: int, settle: bool) -> Any:
     """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
 
