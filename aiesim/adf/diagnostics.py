@@ -10,7 +10,10 @@ from aiesim.errors import InputError
 
 _LINE = re.compile(r"^(.*?):(\d+):(?:(\d+):)? +(?:(?:fatal )?(error): )?(.*)$", re.M)
 _UNKNOWN = re.compile(r"'(\w+)' (?:is not a member of|in namespace) 'adf'|named '(\w+)' in namespace 'adf'")
-_UNDECLARED = re.compile(r"not declared|undeclared|does not name a|unknown type name")
+_UNDECLARED = re.compile(
+    r"'(\w+)' (?:was not declared|has not been declared|does not name a)|(?:undeclared identifier|type name) '(\w+)'"
+)
+_UNSET = re.compile(r"""warning: ["'](?!_)(\w+)["'] is not defined, evaluates to""")  # _NAME is the tools' own
 _MAX_MESSAGE = 300
 
 
@@ -26,8 +29,9 @@ class CompileError:
             cause = f"adf::{unknown[1] or unknown[2]} is not a call that aiesim models."
             return InputError(cause, "Check the spelling, or leave it out with #ifndef AIESIM_IMPORT.", where)
         fix = "Correct it, and give the -I and -D options of your aiecompiler command."
-        if _UNDECLARED.search(self.message):
-            fix = "Give a missing macro with -D. If this is an ADF call, it is one that aiesim does not model."
+        if undeclared := _UNDECLARED.search(self.message):
+            name = undeclared[1] or undeclared[2]
+            fix = f"If your build defines it, add -D {name}=VALUE. If it is part of ADF, aiesim does not model it."
         return InputError(f"the graph does not compile: {shortened(self.message)}", fix, where)
 
 
@@ -53,6 +57,15 @@ def compile_errors(output: str, unit: Unit) -> list[CompileError]:
         elif "requested here" in message and users and errors and not unit.where(errors[-1].line):
             errors[-1].line, errors[-1].column = spot
     return errors
+
+
+def unset_macros(output: str) -> list[tuple[str, str]]:
+    """The macros that -Wundef found, each with the first place that tests it."""
+    places: dict[str, str] = {}
+    for path, number, _, _, message in _LINE.findall(output):
+        if unset := _UNSET.match(message):
+            places.setdefault(unset[1], place(path, number))
+    return list(places.items())
 
 
 def first_error(finished: Finished, source: str) -> InputError:

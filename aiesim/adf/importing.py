@@ -57,7 +57,10 @@ def import_graph(
     _check_arguments(source, defines, timeout)
     if output is not None:
         check_output(Path(output), (".yaml", ".yml"), "graph.yaml")
-    graph = Graph(record(source, top, folders, defines, timeout))
+    recorded = record(source, top, folders, defines, timeout)
+    graph = Graph(recorded)
+    for macro, where in recorded.unset:
+        graph.assumed.add(macro, "not defined, so #if takes it as 0. If your build defines it, give it with -D", where)
     if not graph.nodes:
         raise InputError("the graph is empty.", "Check --top and the -D options.", str(source))
     describe(graph)

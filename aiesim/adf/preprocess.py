@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from aiesim.adf.diagnostics import first_error
+from aiesim.adf.diagnostics import first_error, unset_macros
+from aiesim.adf.missing import is_vendors, where_to_find
 from aiesim.adf.survey import TOP
 from aiesim.adf.toolchain import Finished, execute, find_compiler
 from aiesim.adf.unit import HEADERS, Unit, place
@@ -15,8 +16,7 @@ from aiesim.errors import InputError
 MAX_CALLS = 500_000
 MAX_SOURCE_BYTES = 32 << 20
 
-# Headers of the Vitis tools. Ours declare what a graph needs of them, so they are made empty.
-_VITIS = re.compile(r"(adf|aie_api|xrt|experimental|xaiengine|x86sim)[/.].*|(xrt|xil|aie)_\w*\.h(pp)?|xrt\.h|ert\.h")
+# Made empty at once, which saves a run of the preprocessor for each.
 _USUAL = (
     *("adf/new_frontend/adf.h", "adf/stream/types.h", "adf/window/types.h", "adf/io_buffer/io_buffer.h"),
     *("aie_api/aie_adf.hpp", "aie_api/utils.hpp", "aie_api/operators.hpp"),
@@ -26,6 +26,16 @@ _NOT_FOUND = re.compile(
     r"^(.*?):(\d+):\d+: fatal error: (?:'(.+)' file not found|(.+): No such file or directory)", re.M
 )
 _MAX_MISSING = 40
+
+
+@dataclass(frozen=True)
+class Missing:
+    name: PurePosixPath
+    source: Path
+    where: str
+
+    def error(self) -> InputError:
+        return InputError(f"cannot find the header {self.name}.", where_to_find(self.name, self.source), self.where)
 
 
 @dataclass
@@ -38,10 +48,11 @@ class Build:
     seconds: float
     folder: Path
     compiler: list[str] = field(default_factory=find_compiler)
-    missing: dict[str, InputError] = field(default_factory=dict)  # by the path of the empty file that stands in
+    missing: dict[str, Missing] = field(default_factory=dict)  # by the path of the empty file that stands in
+    unset: list[tuple[str, str]] = field(default_factory=list)  # macros that #if took as 0, each with its place
 
     def compile(self, *arguments: str) -> Finished:
-        finished = execute([*self.compiler, "-std=gnu++17", "-w", *arguments], self.seconds)
+        finished = execute([*self.compiler, "-std=gnu++17", *arguments], self.seconds)
         if finished.timed_out:
             cause = f"the compiler did not finish within {self.seconds:g} s."
             raise InputError(cause, "Allow more with --timeout.", str(self.source))
@@ -57,32 +68,29 @@ class Build:
         options = [f"-I{folder}" for folder in (HEADERS, empty, *self.includes, self.source.parent)]
         options += [f"-D{define}" for define in (f"AIESIM_MAX_CALLS={MAX_CALLS}", *self.defines)]
         options += ["-include", str(HEADERS / "adf.h"), "-include", os.path.join(os.curdir, self.source)]
-        while (finished := self.compile("-E", *options, str(ending), "-o", str(result))).status:
+        while (finished := self.compile("-E", "-Wundef", *options, str(ending), "-o", str(result))).status:
             lost = _NOT_FOUND.search(finished.errors)
             if not lost:
-                raise next(iter(self.missing.values()), None) or first_error(finished, str(self.source))
+                raise self.first_missing() or first_error(finished, str(self.source))
             name = PurePosixPath(lost[3] or lost[4])
-            error = InputError(f"cannot find the header {name}.", self._where_to_find(name), place(lost[1], lost[2]))
+            header = Missing(name, self.source, place(lost[1], lost[2]))
             if (
                 name.is_absolute()
                 or ".." in name.parts
                 or len(self.missing) == _MAX_MISSING
                 or not _touch(empty / name)
             ):
-                raise next(iter(self.missing.values()), error)
-            if not _VITIS.fullmatch(str(name)):
-                self.missing[str(empty / name)] = error
+                raise self.first_missing() or header.error()
+            if not is_vendors(name):
+                self.missing[str(empty / name)] = header
         if result.stat().st_size > MAX_SOURCE_BYTES:
             cause = f"with its headers, the source is larger than the limit of {MAX_SOURCE_BYTES:,} bytes."
             raise InputError(cause, "Leave large tables out with a macro and -D.", str(self.source))
+        self.unset = unset_macros(finished.errors)
         return Unit.parse(result.read_text(encoding="utf-8", errors="surrogateescape"))
 
-    def _where_to_find(self, name: PurePosixPath) -> str:
-        near = self.source.parent
-        for folder in (*near.glob("*/"), *near.glob("*/*/"), near / "..", *near.glob("../*/"), *near.glob("../../*/")):
-            if os.path.isfile(folder / name):
-                return f"Add -I {os.path.normpath(folder)}."
-        return "Add its folder with -I, as for aiecompiler. If only the host needs it, import the graph's own header."
+    def first_missing(self) -> InputError | None:
+        return next((header.error() for header in self.missing.values()), None)
 
 
 def construction(top: str) -> str:

@@ -22,7 +22,7 @@ from aiesim.errors import InputError
 Event = dict[str, Any]
 
 _MAX_ROUNDS = 12
-_OPTIONS = ("-O0", "-pipe", "-fpermissive", "-Wno-narrowing", "-fno-access-control", "-fdiagnostics-color=never")
+_OPTIONS = ("-w", "-O0", "-pipe", "-fpermissive", "-Wno-narrowing", "-fno-access-control", "-fdiagnostics-color=never")
 # Kernels are declared, and never defined.
 _LINKER = ("-Wl,-undefined,dynamic_lookup",) if sys.platform == "darwin" else (
     "-fno-pie", "-no-pie", "-Wl,--warn-unresolved-symbols")  # fmt: skip
@@ -32,6 +32,7 @@ _LINKER = ("-Wl,-undefined,dynamic_lookup",) if sys.platform == "darwin" else (
 class Record:
     events: list[Event]
     unit: Unit  # whose lines the events count
+    unset: list[tuple[str, str]]  # macros that #if took as 0, each with its place
 
 
 def record(source: Path, top: str | None, includes: Sequence[Path], defines: Sequence[str], seconds: float) -> Record:
@@ -53,21 +54,21 @@ def record(source: Path, top: str | None, includes: Sequence[Path], defines: Seq
         cause = f"the graph makes more than the limit of {MAX_CALLS:,} ADF calls."
         raise InputError(cause, "Look for a loop that does not end.", str(source))
     first = next((index for index, event in enumerate(events) if event["event"] == "forget"), 0)
-    return Record(events[first:], survey.unit)
+    return Record(events[first:], survey.unit, build.unset)
 
 
 def _with_top(build: Build, top: str | None) -> Survey:
     """The source, with exactly the graphs to import constructed in it."""
     survey = Survey(build.preprocess(top))
     if not survey.instances:
-        if build.missing:
-            raise next(iter(build.missing.values()))
+        if error := build.first_missing():
+            raise error
         survey = Survey(build.preprocess(survey.only_top(str(build.source))))
     # A header that comes after the last of the graph cannot have changed it.
     end = survey.unit.line(survey.roots[-1].end)
     for stretch in survey.unit.stretches:
         if stretch.file in build.missing and stretch.start < end:
-            raise build.missing[stretch.file]
+            raise build.missing[stretch.file].error()
     if top and len(survey.instances) > 1:
         others = {(root.start, root.end): "" for root in survey.roots[:-1] if root.kind != "class"}
         survey = Survey(survey.unit.edited(others))

@@ -38,6 +38,9 @@ class Trimmer:
     def after(self, errors: list[CompileError], survey: Survey) -> Edits:
         """What to leave out next. Raises the error if nothing may be."""
         found = [(error, self._culprit(error, survey)) for error in errors]
+        for error, at in found:
+            for name in at.declared if at and at.kind == "other" else ():
+                self.dropped.setdefault(name, self._reported(error, survey))
         edits: Edits = {}
         # Bodies go first, since a syntax error in one can make the compiler misread what follows it.
         for error, at in found:

@@ -158,10 +158,50 @@ def test_source_that_does_not_compile(written, parts, start):
     assert failure(written(**parts)).startswith(start)
 
 
-def test_a_missing_header_nearby_is_pointed_out(written, tmp_path):
-    (tmp_path / "common").mkdir()
-    (tmp_path / "common" / "sizes.h").touch()
-    assert failure(written(before='#include "sizes.h"')).endswith("Add -I common.")
+@pytest.mark.parametrize(
+    ("name", "files", "fix"),
+    [
+        ("sizes.h", ["common/sizes.h"], "Add -I common."),
+        ("log/out.h", ["a/b/c/log/out.h", "v2/log/out.h", ".old/log/out.h"], "Add -I v2 or -I a/b/c."),
+        ("../../sizes.h", ["include/sizes.h", "include/a/b/other.h"], "Add -I include/a/b."),
+        ("fir_sr_sym_graph.hpp", [], "L1/include/aie, L1/src/aie and L2/include/aie with -I."),
+        ("common/xf_aie_const.hpp", [], "vision library's: give its L1/include/aie-ml"),
+        ("aie_config.h", [], "run the build step that writes it"),
+        ("xrt_sizes.h", [], "run the build step that writes it"),
+        ("experimental/sizes.h", [], "run the build step that writes it"),
+    ],
+)
+def test_a_missing_header_is_never_passed_over_and_is_looked_for(written, tmp_path, name, files, fix):
+    for file in (".git/HEAD", *files):
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).touch()
+    message = failure(written(before=f'#include "{name}"\n#ifndef N\n#define N 8\n#endif', size="N"))
+    assert message.startswith(f"graph.h:2: cannot find the header {name}.")
+    assert fix in message
+
+
+def test_vendors_headers_need_not_exist_unless_the_graph_uses_them(written):
+    before = "".join(f"#include <{name}>\n" for name in ("xtime_l.h", "ap_int.h", "experimental/xrt_aie.h"))
+    assert import_graph(written(before + "ap_uint<8> unused;")).scenario.buffers["mem"].shape == (16,)
+    assert "'ap_uint'" in failure(written(before, size="sizeof(ap_uint<64>)"))
+
+
+@pytest.mark.parametrize(
+    "parts", [{"size": "WANTED"}, {"before": "using T = WANTED;", "size": "sizeof(T)"}, {"inside": "WANTED x;"}]
+)
+def test_a_missing_macro_is_named(written, parts):
+    assert "add -D WANTED=VALUE" in failure(written(**parts))
+
+
+def test_a_macro_that_only_a_condition_misses_is_listed_as_assumed(written):
+    source = written(
+        "#if WIDE && !__X86SIM__\n#define N 32\n#else\n#define N 8\n#endif\n#if __X86SIM__\n#endif", size="N"
+    )
+    notes = [[note for note in import_graph(source, defines=each).assumed if "#if" in note] for each in ([], ["WIDE"])]
+    assert notes == [
+        ["graph.h:2: WIDE: not defined, so #if takes it as 0. If your build defines it, give it with -D"],
+        [],
+    ]
 
 
 def test_a_source_without_a_graph(tmp_path):
