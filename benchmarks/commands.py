@@ -57,11 +57,19 @@ def write_inputs():
     }
     traversal = [{"dimension": dimension, "stride": 1, "wrap": 4} for dimension in (2, 1)]
     tiling = {"buffer_dimension": [4, 4, 4, 4], "tiling_dimension": [4, 1, 1, 4], "tile_traversal": traversal}
-    files = {"lanes": designs.differing_lanes(96), "from_file": from_file, "pattern": tiling}
+    files = {
+        "lanes": designs.differing_lanes(96),
+        "device": designs.full_device(),
+        "from_file": from_file,
+        "pattern": tiling,
+    }
     for name, content in (files | {"transpose": designs.transpose(360)}).items():
         Path(f"{name}.yaml").write_text(json.dumps(content, indent=1))
     numbers = random.Random(0)
-    with Path("million.txt").open("w") as file:
-        for _ in range(1_000_000):
-            print(*(numbers.getrandbits(16) - 32768 for _ in range(4)), file=file)
+    with Path("million.txt").open("w") as plain, Path("stamped.txt").open("w") as stamped:
+        for beat in range(1_000_000):
+            line = "".join(f"{numbers.getrandbits(16) - 32768} " for _ in range(4))
+            print(line, file=plain)
+            if beat < 500_000:
+                print(f"T {2 * beat} ns\n{line}", file=stamped)
     Path("scenarios").symlink_to(SCENARIOS)

@@ -1,6 +1,9 @@
 """Scenarios for the speed benchmark, at any size."""
 
+from itertools import pairwise
+
 POINTS, SLOTS = 1024, 8
+COLUMN_BY_COLUMN = {"dimension": 0, "stride": 1, "wrap": SLOTS}
 
 
 def differing_lanes(lanes, kernel_words=2048, function="copy", iterations=8):
@@ -8,7 +11,7 @@ def differing_lanes(lanes, kernel_words=2048, function="copy", iterations=8):
     calls = POINTS * SLOTS // kernel_words
     plio = {"dtype": "cint16", "width": 64, "clock": "500 MHz"}
     port = {"dtype": "cint16", "size": kernel_words}
-    columns = {"tiling_dimension": [1, POINTS], "tile_traversal": [{"dimension": 0, "stride": 1, "wrap": SLOTS}]}
+    columns = {"tiling_dimension": [1, POINTS], "tile_traversal": [COLUMN_BY_COLUMN]}
     design = {key: {} for key in ("sources", "buffers", "kernels", "sinks")}
     design |= {"iterations": iterations, "connections": [], "expect": []}
     for lane in range(lanes):
@@ -31,6 +34,24 @@ def differing_lanes(lanes, kernel_words=2048, function="copy", iterations=8):
             {"from": last, "to": dout},
         ]
         design["expect"] += [{"at": f"{kernel}.in[0]", "contiguous": POINTS}, {"at": dout, "same_as": din}]
+    return design
+
+
+def full_device():
+    """All 76 memory tiles of the xcve2802 full, and a kernel on each of its 304 cores. No two lanes are alike."""
+    design = differing_lanes(76)
+    for buffer in design["buffers"].values():
+        buffer["shape"] = [SLOTS, POINTS, 4]
+    for connection in design["connections"]:
+        for side in connection.keys() & {"read", "write"}:
+            frames = {"dimension": 2, "stride": 1, "wrap": 4}
+            connection[side] = {"tiling_dimension": [1, POINTS, 1], "tile_traversal": [COLUMN_BY_COLUMN, frames]}
+    leaving = {connection["from"]: connection for connection in design["connections"]}
+    for name, kernel in list(design["kernels"].items()):
+        chain = [name, *(f"{name}_{stage}" for stage in (1, 2, 3))]
+        design["kernels"] |= dict.fromkeys(chain, kernel)
+        design["connections"] += [{"from": first, "to": second} for first, second in pairwise(chain)]
+        leaving[name]["from"] = chain[-1]
     return design
 
 

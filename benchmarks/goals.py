@@ -56,7 +56,7 @@ def growth(baseline):
         yield f"ten times the {what} / once, with `--full`", seconds / small, "<=", 11, f"{seconds:.2f} s"
     for what, line, goal in (
         ("MB for 2000 flagship iterations with `--full`", "run fft128_4d --full --iterations 2000", 400),
-        ("MB for a full xcve2802 with `--full`", "run fft128_3d --full --set interleave.instances=608", 1000),
+        ("MB for a full xcve2802 with `--full`", "run device.yaml --full", 1000),
     ):
         cost = command(line, times=1)
         yield what, cost.megabytes, "<=", goal, f"{cost.seconds:.1f} s"
@@ -79,6 +79,12 @@ def patterns_and_files(baseline):
             "(numpy.arange(1024)[:, None] + 1024 * numpy.arange(1024)).ravel()",
         ),
         ("reading a million lines / `numpy.loadtxt`", files, "read_plio(path, kind, 64)", "numpy.loadtxt(path, 'i2')"),
+        (
+            "the same with time stamps / `numpy.loadtxt`",
+            files,
+            "read_plio(Path('stamped.txt'), kind, 64)",
+            "numpy.loadtxt('stamped.txt', 'i2', comments='T')",
+        ),
         (
             "writing a million lines / `numpy.savetxt`",
             files,

@@ -30,12 +30,12 @@ def judge_budget(
     required, due = getattr(scenario, section)[name].sample_rate, port.pace.due_cycles(port.words)
     assert due
     held = min(Fraction(1), due / period)
-    overruns = backlog.beats > port.pace.fifo_beats
+    msps, overruns = float(required * held / 10**6), backlog.beats > port.pace.fifo_beats
     met = 0 if backlog.grows or overruns else sum(share == 1 for share in shares)
     loss = None if backlog.overrun_at is None else backlog.overrun_at / clock
     budget = Budget(
         required_msps=float(required / 10**6),
-        msps=tuple(float(required * held / 10**6) * share for share in shares),
+        msps=tuple(msps * share for share in shares),
         met=met,
         margin=float(held - 1) if backlog.grows else max(headroom, 0.0),
         fifo_depth_needed=None if backlog.grows else backlog.beats,

@@ -48,11 +48,11 @@ class Figures:
         )
 
     def channel(self, channel: Channel) -> ChannelFigures:
-        seen, rest = self.timing.actors[self.place[channel]], self.timing.period
-        shares = []
+        seen, period = self.timing.actors[self.place[channel]], float(self.timing.period)
+        shares, rest = [], period
         # The FIFO lets a channel's states overlap a little. The earlier in this list counts.
-        for cycles in (seen.moving, seen.memory_stall, seen.lock_stall, rest):
-            shares.append(float(min(cycles, rest) / self.timing.period))
+        for cycles in map(float, (seen.moving, seen.memory_stall, seen.lock_stall, period)):
+            shares.append(min(cycles, rest) / period)
             rest -= min(cycles, rest)
         moving, memory, lock, stream = shares
         tile, number, bds = channel.memory.tile, channel.number, channel.bds

@@ -1,8 +1,10 @@
 """Runs many simulations on this machine's cores, and survives the loss of a worker."""
 
+import gc
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import cache
 from typing import TypeVar
 
 from aiesim.analysis.judge import Progress
@@ -53,7 +55,15 @@ def spread(
         done += 1
 
 
+@cache
+def _settle_worker() -> None:
+    """Keeps the libraries' objects out of garbage collections, which would take a tenth of a worker's time."""
+    compiled_stepper()
+    gc.freeze()
+
+
 def _placed(work: Callable[[Task], Outcome], place: int, task: Task) -> tuple[int, Outcome]:
+    _settle_worker()
     return place, work(task)
 
 
