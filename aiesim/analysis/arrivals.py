@@ -3,8 +3,8 @@
 from aiesim.analysis.experiments import changed
 from aiesim.analysis.tracks import Arrivals
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.dataflow import Dataflow, Place, Tap
-from aiesim.engine.words import Words, split_origins
+from aiesim.engine.data.flow import Dataflow, Place, Tap
+from aiesim.engine.data.words import Words, split_origins
 from aiesim.mapping.program import Channel, Graph, Program
 
 MAX_WORDS = 1 << 23  # that are followed, in all graphs together

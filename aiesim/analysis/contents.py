@@ -11,8 +11,8 @@ from aiesim.analysis.result import Check
 from aiesim.analysis.upstream import Upstream
 from aiesim.analysis.values import Reach, Reference
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.dataflow import Dataflow, Place, Tap, part_bytes
-from aiesim.engine.words import POSITION_BITS
+from aiesim.engine.data.flow import Dataflow, Place, Tap, part_bytes
+from aiesim.engine.data.words import POSITION_BITS
 from aiesim.errors import InputError
 from aiesim.mapping.program import Endpoint, Graph, PlPort
 from aiesim.scenario.model import Scenario

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from aiesim.analysis.upstream import Upstream
 from aiesim.device.dtypes import DType
-from aiesim.engine.dataflow import Place
+from aiesim.engine.data.flow import Place
 from aiesim.errors import InputError
 from aiesim.mapping.program import Channel, Endpoint, Graph, KernelPort, Memory, PlPort, Program
 from aiesim.scenario.model import Expectation, Scenario

@@ -51,7 +51,7 @@ class Figures:
         seen, period = self.timing.actors[self.place[channel]], float(self.timing.period)
         shares, rest = [], period
         # The FIFO lets a channel's states overlap a little. The earlier in this list counts.
-        for cycles in map(float, (seen.moving, seen.memory_stall, seen.lock_stall, period)):
+        for cycles in (float(seen.moving), float(seen.memory_stall), float(seen.lock_stall), period):
             shares.append(min(cycles, rest) / period)
             rest -= min(cycles, rest)
         moving, memory, lock, stream = shares

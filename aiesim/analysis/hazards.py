@@ -11,7 +11,7 @@ from aiesim.access.descriptor import Transfer
 from aiesim.analysis.phrases import plural
 from aiesim.analysis.result import Check, Result
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.fills import addresses
+from aiesim.engine.data.fills import addresses
 from aiesim.engine.observation import GraphTiming
 from aiesim.errors import Problem
 from aiesim.mapping.channels import channels_of

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise, zip_longest
 
 from aiesim.analysis.tracks import Interval, State
+from aiesim.engine.datapath.records import NEVER
 from aiesim.engine.observation import Span
-from aiesim.engine.records import NEVER
 from aiesim.mapping.program import Channel, KernelPort, Memory
 
 Holder = Channel | KernelPort

@@ -18,7 +18,7 @@ from aiesim.analysis.running import Running
 from aiesim.analysis.tiles import tile_figures
 from aiesim.analysis.timeline import build_timeline
 from aiesim.analysis.verdict import headline, unchecked
-from aiesim.engine.dataflow import Dataflow, Place, Tap
+from aiesim.engine.data.flow import Dataflow, Place, Tap
 from aiesim.engine.islands import time_islands
 from aiesim.engine.observation import GraphTiming
 from aiesim.engine.simulation import Options

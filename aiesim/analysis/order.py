@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from aiesim.analysis.expectations import Expected
 from aiesim.analysis.phrases import listed
 from aiesim.analysis.result import Check
-from aiesim.engine.words import INITIAL, PAD, POSITION_BITS, UNWRITTEN, Words, split_origins
+from aiesim.engine.data.words import INITIAL, PAD, POSITION_BITS, UNWRITTEN, Words, split_origins
 from aiesim.errors import Problem
 from aiesim.mapping.program import Endpoint, Graph
 

@@ -11,8 +11,8 @@ from aiesim.analysis.arrivals import find_arrivals
 from aiesim.analysis.holds import Holds
 from aiesim.analysis.tracks import Coverage, Interval, Timeline, Track, TrackKind
 from aiesim.device.model import Device
+from aiesim.engine.datapath.records import NEVER
 from aiesim.engine.observation import ActorTiming, GraphTiming, IslandTiming, Span, Stuck
-from aiesim.engine.records import NEVER
 from aiesim.engine.simulation import MAX_SPANS
 from aiesim.mapping.program import Actor, Channel, Core, Graph, Kernel, PlPort, Program
 

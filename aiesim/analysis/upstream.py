@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from aiesim.engine.dataflow import Place
+from aiesim.engine.data.flow import Place
 from aiesim.mapping.program import Channel, Graph, Kernel, KernelPort, Memory, PlPort
 
 Through = Literal["none", "origins", "all"]  # which of a kernel's inputs count as feeding its outputs

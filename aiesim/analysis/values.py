@@ -8,7 +8,7 @@ from aiesim.analysis.expectations import Expected
 from aiesim.analysis.phrases import plural
 from aiesim.analysis.result import Check
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.words import POSITION_BITS, Words
+from aiesim.engine.data.words import POSITION_BITS, Words
 from aiesim.errors import InputError, Problem
 from aiesim.formats.plio_read import read_plio
 from aiesim.mapping.program import Endpoint, Graph

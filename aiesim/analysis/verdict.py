@@ -8,7 +8,7 @@ from aiesim.analysis.phrases import listed, plural, rate, rates_apart
 from aiesim.analysis.result import Result
 from aiesim.analysis.upstream import Upstream
 from aiesim.device.model import Device
-from aiesim.engine.fills import addresses
+from aiesim.engine.data.fills import addresses
 from aiesim.mapping.program import Endpoint, Graph
 from aiesim.scenario.model import Scenario
 
@@ -83,7 +83,7 @@ def headline(result: Result, device: Device) -> str:
         waits = "wait for each other" if len(result.deadlock) > 1 else "waits for itself"
         text = f"{listed(result.deadlock, 4)} {waits}"
     else:
-        text = "; ".join(_successes(result) if result.ok else _failures(result)) or "the graph runs for ever"
+        text = "; ".join(_successes(result) if result.ok else _failures(result)) or "the graph runs without deadlock"
     return f"{result.verdict.upper()}: {text}.{_doubt(result, device)} Not checked: {', '.join(result.unchecked)}."
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from aiesim.analysis.judge import Progress, Request, judge
 from aiesim.api.result import Result
-from aiesim.engine.datapath import compiled_stepper
+from aiesim.engine.datapath.driver import compiled_stepper
 from aiesim.errors import InputError
 from aiesim.mapping.build import map_scenario
 from aiesim.report.outputs import Outputs

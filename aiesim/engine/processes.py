@@ -9,8 +9,8 @@ import numpy as np
 import simpy
 from numpy.typing import NDArray
 
-from aiesim.engine.datapath import Datapath
-from aiesim.engine.layout import Job, Layout
+from aiesim.engine.datapath.driver import Datapath
+from aiesim.engine.datapath.layout import Job, Layout
 from aiesim.engine.locks import Alarm, Lock, Locks
 from aiesim.engine.observation import Span
 from aiesim.mapping.program import Actor, Channel, Core, Kernel, KernelPort, Memory, PlPort

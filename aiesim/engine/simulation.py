@@ -10,12 +10,12 @@ import simpy
 from simpy.events import EventPriority
 
 from aiesim.device.model import Device
-from aiesim.engine.datapath import Datapath
-from aiesim.engine.layout import Layout
+from aiesim.engine.datapath.driver import Datapath
+from aiesim.engine.datapath.layout import Layout
+from aiesim.engine.datapath.records import DUE, NEVER
 from aiesim.engine.locks import UNSET, Alarm, Locks
 from aiesim.engine.observation import ActorTiming, GraphTiming, IslandTiming, Repeat, Span
 from aiesim.engine.processes import Machine, Process, Steps, process_for
-from aiesim.engine.records import DUE, NEVER
 from aiesim.engine.steady import Bound, History, Snapshot, due_period, measured_period
 from aiesim.engine.summary import summarise, where_stuck
 from aiesim.errors import InputError

@@ -5,10 +5,10 @@ from fractions import Fraction
 import numpy as np
 
 from aiesim.device.model import Device
-from aiesim.engine.layout import Layout, call_steps, tag
+from aiesim.engine.datapath.layout import Layout, call_steps, tag
+from aiesim.engine.datapath.records import BLOCKED, NEVER, TAGS
 from aiesim.engine.observation import Backlog, GraphTiming, IslandTiming, Stuck
 from aiesim.engine.processes import Process
-from aiesim.engine.records import BLOCKED, NEVER, TAGS
 from aiesim.engine.steady import Snapshot, due_period, measured_period
 from aiesim.mapping.program import Actor, Channel, Core, Graph, Kernel, KernelPort, PlPort
 

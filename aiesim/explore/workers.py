@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from aiesim.analysis.judge import Progress
 from aiesim.api.run import COMPILING
-from aiesim.engine.datapath import compiled_stepper
+from aiesim.engine.datapath.driver import compiled_stepper
 from aiesim.errors import InputError
 
 Task = TypeVar("Task")

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.analysis.figures import moved_words
-from aiesim.engine.dataflow import Place, Tap
+from aiesim.engine.data.flow import Place, Tap
+from aiesim.engine.data.words import Words
 from aiesim.engine.observation import GraphTiming
-from aiesim.engine.words import Words
 from aiesim.formats.files import replacing
 from aiesim.formats.plio_write import write_beats, write_csv_header
 from aiesim.mapping.program import Channel, Endpoint, Graph, PlPort

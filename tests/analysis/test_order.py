@@ -176,7 +176,7 @@ def test_a_kernel_buffer_that_is_partly_written_warns():
 
 
 def test_the_verdict_names_what_it_did_not_check():
-    assert aiesim.run(chain()).headline == "PASS: the graph runs for ever. Not checked: order, rate, routing."
+    assert aiesim.run(chain()).headline == "PASS: the graph runs without deadlock. Not checked: order, rate, routing."
     partly = changed(TWO, x={"sample_rate": "1 MSa/s"}) | {"expect": [SAME]}
     assert aiesim.run(partly).unchecked == ["order of x", "rate of din", "routing"]
     assert "kernel time (cycles is 0 by default for k)" in aiesim.run(chain(k=kernel(None, 8))).unchecked

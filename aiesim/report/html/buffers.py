@@ -14,7 +14,7 @@ from aiesim.access.nest import element_order, to_nests
 from aiesim.analysis.result import Result
 from aiesim.analysis.tracks import Arrivals
 from aiesim.device.dtypes import DTYPES
-from aiesim.engine.words import POSITION_BITS
+from aiesim.engine.data.words import POSITION_BITS
 from aiesim.errors import InputError
 from aiesim.mapping.netlist import natural
 from aiesim.report.alike import node_of

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.engine import records
-from aiesim.engine.records import State
+from aiesim.engine.datapath import records
+from aiesim.engine.datapath.records import State
 
 _JOB = struct.Struct("5q")
 
@@ -18,9 +18,9 @@ def compiled_stepper(announce: Callable[[], None] | None = None) -> Any:
     import numba
     from numba.core import event
 
-    from aiesim.engine import stepper
+    from aiesim.engine.datapath import stepper
 
-    advance: Any = stepper.advance
+    advance = stepper.advance
 
     class Listener(event.Listener):
         def on_start(self, started: Any) -> None:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from aiesim.access.descriptor import BufferDescriptor
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.device.model import Device
-from aiesim.engine import records
-from aiesim.engine.accesses import accesses
-from aiesim.engine.records import NEVER, NO_BANK
+from aiesim.engine.datapath import records
+from aiesim.engine.datapath.accesses import accesses
+from aiesim.engine.datapath.records import NEVER, NO_BANK
 from aiesim.mapping.program import Actor, Channel, Core, Island, Kernel, KernelPort, Link, Pace, PlPort, StreamEnd
 
 Job = tuple[int, int, int]  # first, end and amount of a JOB record

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.calls import Calls
-from aiesim.engine.fills import Fills, pass_words
-from aiesim.engine.fills import addresses as addresses
-from aiesim.engine.signals import Signal
-from aiesim.engine.words import POSITION_BITS, Queue, Words
+from aiesim.engine.data.calls import Calls
+from aiesim.engine.data.fills import Fills, pass_words
+from aiesim.engine.data.signals import Signal
+from aiesim.engine.data.words import POSITION_BITS, Queue, Words
 from aiesim.mapping.program import Channel, Endpoint, Graph, Kernel, Memory, PlPort, StreamEnd
 
 Place = StreamEnd | Memory  # a memory stands for what the host puts into it or takes out

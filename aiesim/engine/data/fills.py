@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Transfer
-from aiesim.engine.words import INITIAL, PAD, UNWRITTEN, Words
+from aiesim.engine.data.words import INITIAL, PAD, UNWRITTEN, Words
 from aiesim.mapping.program import Channel, KernelPort, Memory
 
 Writer = Channel | KernelPort | Memory  # a memory stands for the host, which fills it in order

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.descriptor import BufferDescriptor
-from aiesim.engine.records import ACCESS, NO_BANK
+from aiesim.engine.datapath.records import ACCESS, NO_BANK
 
 
 @lru_cache(maxsize=256)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine import functions
-from aiesim.engine.words import INITIAL, NEW, PAD, Queue, Words
+from aiesim.engine.data import functions
+from aiesim.engine.data.words import INITIAL, NEW, PAD, Queue, Words
 from aiesim.mapping.program import Kernel, KernelPort
 
 
