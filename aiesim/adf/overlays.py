@@ -31,17 +31,17 @@ def check_output(output: Path, suffixes: tuple[str, ...], example: str) -> None:
         raise InputError(f"will not write to {printable(str(output))}.", f"Give -o a name such as {example}.")
 
 
-def _families(names: Iterable[str]) -> dict[str, str]:
-    """A key that reaches each array of nodes, with the array's first node."""
+def _families(names: Iterable[str]) -> dict[str, list[str]]:
+    """A key that reaches each array of nodes, with the array's nodes."""
     every, arrays = list(names), defaultdict(list)
     for name in every:
         arrays[re.sub(r"(_[0-9]+)+$", "", name)].append(name)
     keys = {}
     for start, members in arrays.items():
         if len(members) > 1 and [name for name in every if fnmatchcase(name, f"{start}_*")] == members:
-            keys[f'"{start}_*"'] = members[0]
+            keys[f'"{start}_*"'] = members
         else:
-            keys |= {f'"{name}"': name for name in members}
+            keys |= {f'"{name}"': [name] for name in members}
     return keys
 
 
@@ -54,10 +54,14 @@ def starter_overlay(scenario: Scenario) -> str:
 
 def _kernels(scenario: Scenario) -> Iterator[str]:
     yield "kernels:"
-    for key, name in _families(scenario.kernels).items():
+    for key, names in _families(scenario.kernels).items():
         yield f"  {key}:"
         yield "    cycles: 1000  # one call, from aiesimulator's profile"
-        yield from _ports(scenario.kernels[name])
+        ports = {name: tuple(_ports(scenario.kernels[name])) for name in names}
+        if len(set(ports.values())) == 1:
+            yield from ports[names[0]]
+        else:  # one kernel's rates must not be given to the others
+            yield from (line for name, lines in ports.items() if lines for line in (f'  "{name}":', *lines))
 
 
 def _ports(kernel: Kernel) -> Iterator[str]:

@@ -192,6 +192,22 @@ def test_the_verdict_names_assumed_rates_until_the_overlay_gives_them(habits):
     assert "assumed" not in run(habits.scenario, [given], iterations=1).headline
 
 
+def test_the_starter_keeps_the_rates_of_an_array_of_unlike_kernels():
+    def stream(size):
+        return [{"dtype": "int32", "kind": "stream", "size": size, "assumed": True}]
+
+    design = load(
+        {
+            "kernels": {"k_0": {"outputs": stream(8)}, "k_1": {"inputs": stream(4)}},
+            "connections": [{"from": "k_0", "to": "k_1"}],
+        }
+    )
+    given = load(design, [YAML(typ="safe").load(re.sub("^# ", "", starter_overlay(design), flags=re.M))])
+    assert [(each.cycles, ports(each)) for each in given.kernels.values()] == [
+        (1000, [{"dtype": "int32", "kind": "stream", "size": size}]) for size in (8, 4)
+    ]
+
+
 @pytest.mark.parametrize(
     "note",
     [
