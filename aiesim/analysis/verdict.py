@@ -125,7 +125,12 @@ def _doubt(result: Result, device: Device) -> str:
     for one in result.scenario.expect if result.scenario else ():
         if one.min_mb_per_s and one.at in result.ports:
             margins.append(result.ports[one.at].mb_per_s / one.min_mb_per_s - 1)
-    if not margins or result.verdict in ("illegal", "deadlock"):
+    # A source's or sink's own rate is stated, not modelled, so a shortfall there is no matter of doubt.
+    if (
+        not margins
+        or result.verdict in ("illegal", "deadlock")
+        or (min(margins) < 0 and result.bottleneck in result.ports)
+    ):
         return ""
     margin, error = min(margins), device.validated_error
     shown = f"{margin:.{max(1, -math.floor(math.log10(abs(margin) * 100 or 1)))}%}"  # a shortfall never reads as 0.0%

@@ -33,9 +33,9 @@ class Edge:
     where: str
 
 
-def natural(name: str) -> list[str | int]:
+def natural(name: str) -> tuple[list[str | int], str]:
     """Sorts lane2 before lane10. The mapping follows names, so the order of a file's entries cannot matter."""
-    return [*(int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", name))), name]
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", name))], name
 
 
 class Netlist:
@@ -193,5 +193,5 @@ def _about(problem: Problem, name: str, where: str) -> Problem:
     return replace(problem, cause=cause, fix=fix, at=name, where=where)
 
 
-def _port_order(ref: PortRef) -> tuple[list[str | int], int]:
+def _port_order(ref: PortRef) -> tuple[object, int]:
     return natural(ref.node), ref.index

@@ -201,3 +201,8 @@ def test_a_sink_that_no_source_feeds_has_no_latency():
     assert aiesim.run(scenario).ports["dout"].latency_ns is None
     with pytest.raises(aiesim.InputError, match="no source feeds dout, so it has no latency"):
         aiesim.run(scenario | {"expect": [{"at": "dout", "max_latency": "1 us"}]})
+
+
+def test_a_plio_that_is_too_slow_is_no_matter_of_model_error():
+    result = aiesim.run("fft128_4d", set={"sinks.dout0.clock": "499 MHz"})
+    assert (result.verdict, result.bottleneck) == ("fail", "dout0") and "validated error" not in result.headline

@@ -233,3 +233,9 @@ def test_the_order_of_entries_changes_nothing():
     scenario = lanes(5, chain(a=buffer(96, num_buffers=2), k=kernel(70, 32), b=buffer(48)))
     backwards = {k: dict(reversed(v.items())) if isinstance(v, dict) else v[::-1] for k, v in scenario.items()}
     assert aiesim.run(backwards).to_dict() == aiesim.run(scenario).to_dict()
+
+
+def test_names_that_differ_only_in_a_number_or_its_absence():
+    names = ["out", "out0", "out00", "out1a", "out_", "out10"]
+    nodes = {"din": plio()} | {name: plio() for name in names}
+    assert set(aiesim.run(graph(nodes, [f"din > {name}" for name in names])).ports) == {"din", *names}
