@@ -36,7 +36,8 @@ class DType:
 
     def to_samples(self, components: NDArray[Any]) -> NDArray[Any]:
         """Components along the last axis as NumPy samples. Complex types become complex128."""
-        return components.astype(np.float64).view(np.complex128) if self.components == 2 else components
+        with np.errstate(invalid="ignore"):
+            return components.astype(np.float64).view(np.complex128) if self.components == 2 else components
 
     def from_samples(self, samples: NDArray[Any]) -> NDArray[Any]:
         """The reverse. Integer types round to the nearest value, and saturate."""

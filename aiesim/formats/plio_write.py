@@ -32,7 +32,8 @@ def write_beats(
     edges = [*range(0, full, _BEATS_AT_ONCE), full, *[full + 1] * (len(values) > full * count)]
     for start, end in pairwise(edges):
         beats = values[start * count : end * count].reshape(end - start, -1)
-        columns = list((beats.astype(np.float64) if dtype.is_float else beats).T)
+        with np.errstate(invalid="ignore"):  # a signalling NaN is still written as nan
+            columns = list((beats.astype(np.float64) if dtype.is_float else beats).T)
         times = None if times_ps is None else times_ps[start:end]
         flags = np.zeros(end - start, bool) if last is None else last[start:end]
         line, columns = _csv_row(columns, dtype, count, times, flags) if csv else _lines(columns, dtype, times, flags)

@@ -12,6 +12,7 @@ from aiesim.mapping.turns import order_turns
 
 MAX_ITERATION_WORDS = 1 << 24  # through one port, or in one buffer
 MAX_ITERATION_CALLS = 1 << 20
+MAX_ITERATION_CYCLES = 1 << 36  # most of a minute; the stepper's products of times and clock ratios must fit 64 bits
 
 T = TypeVar("T", bound=Hashable)
 
@@ -99,8 +100,14 @@ def _check_size(graph: Graph, netlist: Netlist) -> None:
     sizes = [(port.name, words, "words", MAX_ITERATION_WORDS) for port, words in graph.port_words().items()]
     sizes += [(m.name, m.words, "words", MAX_ITERATION_WORDS) for m in graph.memories if m.tile == "shim"]
     sizes += [(kernel.name, kernel.calls, "calls", MAX_ITERATION_CALLS) for kernel in graph.kernels]
+    cycles = {kernel.name: kernel.calls * kernel.cycles for kernel in graph.kernels}
+    for port in graph.actors:
+        if not isinstance(port, Core) and port.pace:
+            cycles[port.name] = int(max(port.pace.cycles(port.words), port.pace.due_cycles(port.words) or 0))
+    sizes += [(name, count, "cycles", MAX_ITERATION_CYCLES) for name, count in cycles.items()]
     for name, size, unit, limit in sizes:
         if size > limit:
             cause = f"one iteration is {size:,} {unit} at {name}, past the limit of {limit:,}."
             fix = "Lower repetition_count, or choose sizes with a smaller common multiple."
+            fix = "Check its rate, clock or cycles, or use smaller blocks." if unit == "cycles" else fix
             raise InputError(cause, fix, netlist.where(name))

@@ -176,7 +176,7 @@ def run_call(s: Any, index: int, port: Any) -> None:
             words = portion(share, step) if share.output == writing else 0
             if words:
                 if writing:
-                    put(s, s.links[share.link], words, cycle << 32, 32)  # all in one cycle
+                    put(s, s.links[share.link], words, cycle << 5, 5)  # 32 slots a cycle hold a whole beat
                 else:
                     take(s, s.links[share.link], words, cycle)
         if writing:

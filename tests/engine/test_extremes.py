@@ -1,0 +1,55 @@
+"""Very slow ports, and graphs of very different speeds."""
+
+import pytest
+
+import aiesim
+from tests.engine.designs import INT32, port, scenario
+
+
+def test_streams_keep_their_timing_after_minutes_of_hardware_time():
+    stream = port(4, kind="stream")
+    design = scenario(
+        ("din", "k"),
+        ("k", "dout"),
+        sources={"din": {**INT32, "sample_rate": "1 Sa/s"}},
+        kernels={"k": {"cycles": 4, "inputs": [stream], "outputs": [stream]}},
+        sinks={"dout": INT32},
+    )
+    result = aiesim.run(design, iterations=50, full=True)
+    latency = result.ports["dout"].latency_ns
+    assert result.ok and result.effort.cycles > 1 << 36
+    assert 0 < latency.last <= latency.first < 200
+
+
+def test_an_iteration_of_minutes_is_refused():
+    design = scenario(
+        ("din", "mem"),
+        ("mem", "dout"),
+        sources={"din": {**INT32, "sample_rate": "1 Sa/s"}},
+        buffers={"mem": {**INT32, "shape": [1000]}},
+        sinks={"dout": INT32},
+    )
+    with pytest.raises(aiesim.InputError, match="one iteration is 500,000,000,000 cycles at din, past the limit"):
+        aiesim.run(design)
+
+
+def two_lanes(slow_rate):
+    return scenario(
+        *(("slow_in", "slow"), ("slow", "slow_out"), ("fast_in", "fast"), ("fast", "fast_out")),
+        sources={"slow_in": {**INT32, "sample_rate": slow_rate}, "fast_in": INT32},
+        buffers={name: {**INT32, "shape": [16], "num_buffers": 2} for name in ("slow", "fast")},
+        sinks={"slow_out": INT32, "fast_out": INT32},
+    )
+
+
+def test_lanes_of_different_speeds_on_one_tile_keep_their_own_rates():
+    result = aiesim.run(two_lanes("1.1 MSa/s"))
+    assert result.ok and result.resources.memory_tiles == 1
+    assert (result.ports["slow_out"].mb_per_s, result.ports["fast_out"].mb_per_s) == pytest.approx((4.4, 500), 1e-3)
+
+
+def test_lanes_of_too_different_speeds_must_not_share_a_tile():
+    with pytest.raises(aiesim.InputError, match="fast shares a memory tile with slow, but iterates over 10,000 times"):
+        aiesim.run(two_lanes("1 kSa/s"))
+    apart = {"buffers.slow.tile": [0, 0], "buffers.fast.tile": [1, 0]}
+    assert aiesim.run(two_lanes("1 kSa/s"), set=apart).ok
