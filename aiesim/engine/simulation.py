@@ -47,7 +47,6 @@ class _Run:
         self.goal: float = math.inf
         self.pauses = any(port.pace.pauses for port in graph.pl_ports)
         self.checked = -1  # `completed` when it was last checked for deadlock
-        self.copies = math.lcm(*(memory.copies // math.gcd(memory.copies, memory.fills) for memory in graph.memories))
 
 
 class Simulation:
@@ -221,11 +220,15 @@ class Simulation:
         )
 
     def _fingerprint(self, now: int) -> np.ndarray[tuple[int], np.dtype[np.int64]]:
-        control = [run.completed % run.copies for run in self.runs]
+        control: list[int] = []
         for run in self.runs:
             for process in run.processes:
                 due = UNSET if process.alarm.at == UNSET else process.alarm.at - now
                 control += (process.iteration - run.completed, process.position(), due, id(process.waiting))
-        for locks in self.machine.locks.values():
-            control += (lock.opened - now for lock in (*locks.full, *locks.free) if lock.releasers)
+            for memory in run.graph.memories:
+                # Copies count from the one whose turn it is. Which that is matters only if they meet other banks.
+                locks, turn = self.machine.locks[memory], run.completed * memory.fills % memory.copies
+                control.append(turn * (memory in self.layout.unlike_copies))
+                for side in (locks.full, locks.free):
+                    control += (lock.opened - now for lock in side[turn:] + side[:turn] if lock.releasers)
         return np.concatenate([control, self.datapath.fingerprint(now)])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aiesim.formats.plio_values import Numbers
 
-_CHUNK = 1 << 17  # characters
+_CHUNK = 1 << 18  # characters
 _DATA_LINE_END = re.compile(r"[^sT\s][ \t]*\n")  # never cut between TLAST and the beat that it marks
 _MARKS = re.compile(rb"(?:T [0-9]++ [pnum]s *+\n|TLAST *+\n)*+")
 _NEWLINE, _BLANK, _COMMA, _ZERO, _MARK = b"\n ,0T"

@@ -56,6 +56,7 @@ class Layout:
         self._shares: list[tuple[int, int, bool, int]] = [(0, 0, False, 0)]
         self._log_words = 1
         ports = np.array([self._port(actor, actor in logged) for actor in self.port], records.PORT)
+        self.unlike_copies = {c.memory for c, copies in self.runs.items() if any(jobs != copies[0] for jobs in copies)}
         links, ring_words = self._links()
         arbiters = np.zeros(self.tiles * (device.banks + _GATES), records.ARBITER)
         arbiters["last"] = records.RANKS - 1
