@@ -68,7 +68,7 @@ def _without(entry: Entry, held: set[str]) -> Entry:
 
 
 def _overlay(members: Members, folder: Path) -> str:
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml, text = YAML(typ="safe"), io.StringIO()
     yaml.width, yaml.representer.sort_base_mapping_type_on_output = 120, False
     yaml.dump(_rest(members, yaml.load(to_yaml(members.scenario, folder))), text)
     return "# What the C++ header cannot hold.\n" + text.getvalue()

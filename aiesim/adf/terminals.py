@@ -27,7 +27,7 @@ def describe_terminals(graph: Graph, data_folders: Sequence[Path]) -> None:
         node.entry["dtype"] = dtypes.get(node, "int32")
         if node.kind.endswith("gmio"):
             node.entry["interface"] = "gmio"
-            graph.assumed.add(node.name, "external memory keeps up with the stream, and adds no latency")
+            graph.assumed.add(node.name, "external memory keeps up with the stream, and has the default latency")
         else:
             _plio(node, graph, data_folders)
         if node.kind.startswith("input"):

@@ -60,6 +60,7 @@ def _settle_worker() -> None:
     """Keeps the libraries' objects out of garbage collections, which would take a tenth of a worker's time."""
     compiled_stepper()
     gc.freeze()
+    gc.set_threshold(200_000)
 
 
 def _placed(work: Callable[[Task], Outcome], place: int, task: Task) -> tuple[int, Outcome]:

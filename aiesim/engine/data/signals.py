@@ -1,12 +1,13 @@
 """The values that a source sends: its own data first, then generated data."""
 
 import zlib
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.device.dtypes import WORD_BYTES
+from aiesim.device.dtypes import WORD_BYTES, DType
 from aiesim.mapping.program import Endpoint
 
 _NOISE_SAMPLES = 16381  # a prime, so that no frame or instance repeats another
@@ -17,7 +18,6 @@ class Signal:
     def __init__(self, source: Endpoint) -> None:
         self._source = source
         self._sent = 0  # components
-        self._noise: NDArray[Any] | None = None
 
     def next_words(self, words: int) -> NDArray[np.uint32]:
         given = self._source.values
@@ -33,18 +33,16 @@ class Signal:
         if self._source.data == "ramp":
             with np.errstate(over="ignore"):
                 return np.arange(start, end).astype(dtype.component)
-        if self._noise is None:
-            self._noise = self._make_noise()
-        noise, first = self._noise, start % len(self._noise)
+        noise = _noise(self._source.name, dtype)
+        first = start % len(noise)
         return np.concatenate([noise[first:], *[noise] * ((first + end - start - 1) // len(noise))])[: end - start]
 
-    def _make_noise(self) -> NDArray[Any]:
-        dtype = self._source.dtype
-        levels = min(_NOISE_LEVELS, 2 ** (8 * dtype.component_bytes) - 1)
-        random = np.random.default_rng(zlib.crc32(self._source.name.encode()))
-        # Steps that are never zero: each sample differs from the one before.
-        steps = random.integers(1, levels, (dtype.components, _NOISE_SAMPLES), np.int32)
-        noise = np.cumsum(steps, axis=1, dtype=np.int32) % levels
-        return (
-            (noise - (0 if dtype.component.kind == "u" else levels // 2)).T.astype(dtype.component, order="C").ravel()
-        )
+
+@lru_cache(maxsize=256)
+def _noise(name: str, dtype: DType) -> NDArray[Any]:
+    levels = min(_NOISE_LEVELS, 2 ** (8 * dtype.component_bytes) - 1)
+    random = np.random.default_rng(zlib.crc32(name.encode()))
+    # Steps that are never zero: each sample differs from the one before.
+    steps = random.integers(1, levels, (dtype.components, _NOISE_SAMPLES), np.int32)
+    noise = np.cumsum(steps, axis=1, dtype=np.int32) % levels
+    return (noise - (0 if dtype.component.kind == "u" else levels // 2)).T.astype(dtype.component, order="C").ravel()
