@@ -176,3 +176,9 @@ def test_out_writes_64_bit_samples_that_leave_by_dma(sink, tmp_path):
     aiesim.run(scenario, iterations=2, out=tmp_path)
     lines = (tmp_path / "dout.txt").read_text().splitlines()
     assert [int(line) for line in lines if "T" not in line] == list(range(8))
+
+
+def test_a_gmio_writes_wide_samples_one_to_a_line(tmp_path):
+    nodes = {"din": plio(dtype="int64", width=64, data="ramp"), "dout": {"dtype": "int64", "interface": "gmio"}}
+    aiesim.run(graph(nodes, ["din > dout"]), iterations=3, out=tmp_path)
+    assert (tmp_path / "dout.txt").read_text().split("\n")[1::2] == ["0 ", "1 ", "2 "]
