@@ -8,7 +8,6 @@ from aiesim.engine.data.flow import Place
 from aiesim.errors import InputError
 from aiesim.mapping.program import Channel, Endpoint, Graph, KernelPort, Memory, PlPort, Program
 from aiesim.scenario.model import Expectation, Scenario
-from aiesim.scenario.ports import resolve_ports
 
 
 @dataclass
@@ -29,7 +28,7 @@ def resolve(scenario: Scenario, program: Program) -> dict[Graph, list[Expected]]
     expected: dict[Graph, list[Expected]] = {graph: [] for graph in program.graphs()}
     if not scenario.expect:
         return expected
-    wiring = resolve_ports(scenario)
+    wiring = program.wiring
     graph_of: dict[Place, Graph] = {p: graph for graph in expected for p in (*graph.port_words(), *graph.memories)}
     endpoints = {endpoint.holder: endpoint for graph in expected for endpoint in graph.endpoints}
     named = {endpoint.name: endpoint.holder for endpoint in endpoints.values()}

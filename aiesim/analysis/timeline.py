@@ -138,7 +138,7 @@ class _Traced:
             acts = [Interval(since, halt, "lock stall")]
         elif isinstance(actor, Core):
             call, ports = sum(span.kernel == number for span in spans), actor.kernels[number].ports
-            start = self.holds.take_for_ever([p for p in ports if p.memory and call % p.every == p.at_call], since)
+            start = self.holds.take_for_ever([p for p in ports if p.memory and p.used_in(call)], since)
             detail = f"call {call + 1}, which never ends; this includes its work"
             acts = [Interval(since, start, "lock stall"), Interval(start, halt, "stream stall", detail)]
         else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from aiesim.analysis.phrases import plural
 from aiesim.engine.observation import Stuck
 from aiesim.mapping.program import Actor, Channel, Core, Graph, KernelPort, Link, Memory, StreamEnd
+from aiesim.scenario.ports import node_of
 
 Room = Link | Memory  # a stream, or the buffer between two kernels
 
@@ -77,7 +78,7 @@ class _Waits:
         if not opposite:
             because = f"the host cannot {'empty' if writes else 'refill'} {memory.name} until {other.name} is done"
             return Wait(name, because, blocker)
-        who = other.name.partition(".")[0] if isinstance(other, KernelPort) else other.name
+        who = node_of(other.name) if isinstance(other, KernelPort) else other.name
         if isinstance(blocker, Core) and not self.calling[blocker].startswith(f"{who},"):
             who += ", which waits for its turn on the core,"
         if isinstance(other, Channel) and other.name == memory.name:

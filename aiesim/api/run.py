@@ -19,6 +19,11 @@ MAX_ITERATIONS = 1 << 40
 COMPILING = "Compiling the simulator for this machine, which happens only once"
 
 
+def load_simulator(progress: Progress | None) -> None:
+    """Announces a first compile. Before many runs, this has it done once and not in every worker."""
+    compiled_stepper(progress and (lambda: progress(COMPILING, 0)))
+
+
 def run(
     scenario: str | Path | Mapping[str, Any] | Scenario,
     overlays: Sequence[str | Path | Mapping[str, Any]] = (),
@@ -48,7 +53,7 @@ def run(
         loaded = loaded.model_copy(update={"iterations": iterations})
     program = map_scenario(loaded, inputs)
     if not program.problems:
-        compiled_stepper(progress and (lambda: progress(COMPILING, 0)))
+        load_simulator(progress)
     outputs = Outputs(loaded, program.clock, None if out is None else Path(out), keep_data)
     listen = outputs.listen if keep_data or out is not None else None
     judged = judge(loaded, program, Request(full, strict, trace, listen, out is not None, progress))

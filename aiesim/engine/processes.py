@@ -1,6 +1,5 @@
 """The control plane: a SimPy process for each PL port, DMA channel and core."""
 
-import math
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from itertools import chain, count, cycle
@@ -198,16 +197,15 @@ class KernelCore(Process):
                 buffers.append(_Buffer(port, _in_turn(acquire), cycle(release), timing.lock_cycles * port.locked))
 
         def plan(call: int) -> _Call:
-            acquires = [b for b in buffers if call % b.port.every == b.port.at_call]
+            acquires = [b for b in buffers if b.port.used_in(call)]
             early = [b for b in acquires if not b.port.hold]
             releases = [b for b in buffers if b.port.hold and b.port.releases(call + 1) > b.port.releases(call)]
-            streams = tuple(p for p in kernel.ports if not p.memory and call % p.every == p.at_call)
             overhead = timing.call_cycles + timing.port_cycles * sum(b.port.locked for b in acquires)
-            job = machine.layout.calls[kernel].get(streams)
+            job = machine.layout.calls[kernel].get(kernel.streams_in(call))
             return _Call(acquires, overhead, job, max(1, overhead + kernel.cycles), early, releases)
 
         # The first round differs where a buffer is held from one round into the next.
-        calls = math.lcm(*(port.every for port in kernel.ports))
+        calls = kernel.round
         return chain(map(plan, range(calls)), cycle(map(plan, range(calls, 2 * calls))))
 
 

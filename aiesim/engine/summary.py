@@ -15,10 +15,9 @@ from aiesim.mapping.program import Actor, Channel, Core, Graph, Kernel, KernelPo
 
 def kernel_cycles(kernel: Kernel, device: Device) -> int:
     """The cycles of one iteration's calls, with their overhead, if no stream holds them up."""
-    timing, streams = device.timing, [port for port in kernel.ports if not port.memory]
+    timing = device.timing
     locks = sum(port.uses(kernel.calls) for port in kernel.ports if port.memory and port.locked)
-    calls = range(kernel.calls if any(port.every > 1 for port in streams) else 1)
-    bodies = [max(kernel.cycles, call_steps([p for p in streams if c % p.every == p.at_call], device)) for c in calls]
+    bodies = [max(kernel.cycles, call_steps(kernel.streams_in(call), device)) for call in kernel.stream_round]
     return kernel.calls * timing.call_cycles + locks * timing.port_cycles + sum(bodies) * kernel.calls // len(bodies)
 
 

@@ -7,8 +7,6 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import cache
 from typing import TypeVar
 
-from aiesim.analysis.judge import Progress
-from aiesim.api.run import COMPILING
 from aiesim.engine.datapath.driver import compiled_stepper
 from aiesim.errors import InputError
 
@@ -23,11 +21,6 @@ _WORTH_WORKERS_SECONDS = 3.0  # of work left; a new process takes about a third 
 def check_jobs(jobs: int | None) -> None:
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"{jobs} is not a number of jobs.", f"Give one from 1 to {MAX_JOBS}.")
-
-
-def load_simulator(progress: Progress | None) -> None:
-    """Before many runs, so that a first compile is announced, and done once and not in every worker."""
-    compiled_stepper(progress and (lambda: progress(COMPILING, 0)))
 
 
 def describe(error: Exception) -> str:

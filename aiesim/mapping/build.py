@@ -19,13 +19,14 @@ from aiesim.mapping.program import Island, Program
 from aiesim.mapping.resources import check_clock, check_columns, check_interface, check_rows
 from aiesim.mapping.streams import size_link
 from aiesim.scenario.model import Scenario
+from aiesim.scenario.ports import resolve_ports
 
 
 def map_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None = None) -> Program:
     """The program for a scenario. `inputs` stands in for sources' files."""
     device = load_device(scenario.device)
     device = replace(device, timing=replace(device.timing, **scenario.timing))
-    program = Program(device, array_clock(scenario, device))
+    program = Program(device, array_clock(scenario, device), resolve_ports(scenario))
     netlist = Netlist(scenario, program)
     program.ports = {netlist.wiring.name(ref): end for ref, end in netlist.ends.items()}
     _require_cycles(netlist)

@@ -16,7 +16,7 @@ from aiesim.mapping.kernels import build_kernel
 from aiesim.mapping.pacing import external_pace, terminal_pace
 from aiesim.mapping.program import Channel, Endpoint, Kernel, KernelPort, Link, Memory, PlPort, Program, StreamEnd
 from aiesim.scenario.model import NODE_SECTIONS, Buffer, Patterns, Scenario, Tile
-from aiesim.scenario.ports import PORT, PortRef, resolve_ports
+from aiesim.scenario.ports import PORT, PortRef
 
 Node = PlPort | Memory | Kernel
 _lower = lru_cache(maxsize=1024)(lower)  # lanes repeat their patterns
@@ -41,7 +41,7 @@ def natural(name: str) -> tuple[list[str | int], str]:
 class Netlist:
     def __init__(self, scenario: Scenario, program: Program) -> None:
         self.scenario, self.program = scenario, program
-        self.wiring = resolve_ports(scenario)
+        self.wiring = program.wiring
         self.seats = find_seats(scenario)
         self.nodes: dict[str, Node] = {}
         self.endpoints: dict[Node, Endpoint] = {}

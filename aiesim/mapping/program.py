@@ -1,5 +1,6 @@
 """A scenario as the hardware would run it. Sizes are 32-bit words and times are array cycles."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -12,6 +13,7 @@ from aiesim.access.descriptor import Transfer
 from aiesim.device.dtypes import DType
 from aiesim.device.model import Device, TileType
 from aiesim.errors import Problem
+from aiesim.scenario.ports import Wiring
 
 # Marks a field that cannot change when anything happens. Islands that differ only in these share one simulation.
 UNTIMED = {"untimed": True}
@@ -126,6 +128,9 @@ class KernelPort:
     keeps_origins: bool = field(default=False, metadata=UNTIMED)
     order: NDArray[np.int64] | None = field(default=None, metadata=UNTIMED, repr=False)  # of the first input's samples
 
+    def used_in(self, call: int) -> bool:
+        return call % self.every == self.at_call
+
     def uses(self, calls: int) -> int:
         """How often the first `calls` calls use this port."""
         return (calls - self.at_call + self.every - 1) // self.every
@@ -152,6 +157,20 @@ class Kernel:
     @property
     def outputs(self) -> list[KernelPort]:
         return [port for port in self.ports if port.output]
+
+    @property
+    def round(self) -> int:
+        """The calls after which the asynchronous ports have all come round."""
+        return math.lcm(*(port.every for port in self.ports))
+
+    @property
+    def stream_round(self) -> range:
+        """The calls after which the use of its streams and cascades repeats."""
+        return range(math.lcm(*(port.every for port in self.ports if not port.memory)))
+
+    def streams_in(self, call: int) -> tuple[KernelPort, ...]:
+        """The stream and cascade ports that a call uses."""
+        return tuple(port for port in self.ports if not port.memory and port.used_in(call))
 
 
 @dataclass(eq=False)
@@ -272,6 +291,7 @@ class Program:
 
     device: Device
     clock: Fraction
+    wiring: Wiring
     islands: list[Island] = field(default_factory=list)
     ports: dict[str, StreamEnd] = field(default_factory=dict)  # by the user's names
     tiles: list[TileUse] = field(default_factory=list)

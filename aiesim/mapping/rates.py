@@ -61,7 +61,7 @@ def _repetition_count(node: Node, netlist: Netlist) -> int | None:
 def _unit(node: Node, netlist: Netlist) -> int:
     """An iteration holds whole samples, and whole rounds of a kernel's asynchronous ports."""
     if isinstance(node, Kernel):
-        return math.lcm(*(port.every for port in node.ports))
+        return node.round
     return max(1, netlist.endpoints[node].dtype.bytes // WORD_BYTES) if isinstance(node, PlPort) else 1
 
 

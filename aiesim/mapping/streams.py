@@ -6,6 +6,7 @@ from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 from aiesim.mapping.netlist import Netlist
 from aiesim.mapping.program import Channel, KernelPort, Link, PlPort, StreamEnd
+from aiesim.scenario.ports import node_of
 
 MAX_FIFO_WORDS = 1 << 20
 SWITCH_FIFO_WORDS = 16  # UG1603, Stream Switch FIFO: a fifo_depth is made of these, one in each switch
@@ -54,7 +55,7 @@ def _row(end: StreamEnd, netlist: Netlist) -> int:
         return 1 + end.memory.site.row
     if isinstance(end, PlPort) or (isinstance(end, Channel) and end.memory.tile == "shim"):
         return 0
-    tile = netlist.tile_of(end.name.partition(".")[0])
+    tile = netlist.tile_of(node_of(end.name))
     return 1 + netlist.program.device.memory_rows + (tile[1] if tile else 0)
 
 
@@ -70,7 +71,7 @@ def _end(end: StreamEnd, netlist: Netlist) -> tuple[int, int]:
     assert end.pace
     if isinstance(end, PlPort) and not end.gmio:
         return timing.crossing_cycles, timing.crossing_beats * end.pace.beat_words
-    node = end.name.partition(".")[0]
+    node = node_of(end.name)
     latency = (scenario.sources.get(node) or scenario.sinks.get(node) or scenario.buffers[node]).latency
     cycles = timing.external_cycles if latency is None else math.ceil(latency * program.clock)
     # Enough requests are outstanding to keep up the stated bandwidth.

@@ -16,8 +16,3 @@ def gathered(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 def masked(text: str) -> str:
     return re.sub(r"[0-9]+(?:[.,][0-9]+)*", "#", text)
-
-
-def node_of(name: str) -> str:
-    """The node that a port belongs to."""
-    return name.partition(".")[0]

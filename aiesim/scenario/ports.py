@@ -201,3 +201,8 @@ def _check_buffer(scenario: Scenario, wiring: Wiring, name: str) -> None:
     else:
         return
     raise InputError(cause, fix, scenario.where("buffers", name))
+
+
+def node_of(name: str) -> str:
+    """The node that a port belongs to."""
+    return name.partition(".")[0]

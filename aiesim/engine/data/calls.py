@@ -74,6 +74,6 @@ class Calls:
         if not margin:
             return block
         window = self._windows.get(port, np.zeros(margin + port.words, np.uint32))
-        if call % port.every == port.at_call:
+        if port.used_in(call):
             window = self._windows[port] = np.concatenate([window[-margin:], block])
         return window

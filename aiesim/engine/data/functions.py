@@ -51,7 +51,7 @@ def call(kernel: Kernel, inputs: list[Blocks], number: int) -> Iterator[tuple[Ke
         cause = f"the function of {kernel.name} did not return {len(outputs)} arrays."
         raise InputError(cause, "Return a tuple with one array for each output.", kernel.where)
     for port, result in zip(outputs, results, strict=True):
-        if number % port.every == port.at_call:
+        if port.used_in(number):
             samples, size = np.asarray(result).reshape(-1), port.words * WORD_BYTES // port.dtype.bytes
             if len(samples) != size or samples.dtype.kind not in "biufV" + "c" * (port.dtype.components == 2):
                 cause = f"the function of {kernel.name} returned {len(samples)} {samples.dtype} values for {port.name}."

@@ -20,7 +20,7 @@ _GATES = 4  # for each tile: reads and writes, to the west and to the east
 
 def call_steps(ports: Collection[KernelPort], device: Device) -> int:
     """A core moves one word of a stream, or one beat of a cascade, in a step."""
-    beats = [-(-p.words // (device.cascade_words if p.kind == "cascade" else 1)) for p in ports if not p.memory]
+    beats = [-(-p.words // (device.cascade_words if p.kind == "cascade" else 1)) for p in ports]
     return max(beats, default=0)
 
 
@@ -57,7 +57,7 @@ class Layout:
         self._log_words = 1
         ports = np.array([self._port(actor, actor in logged) for actor in self.port], records.PORT)
         self.unlike_copies = {c.memory for c, copies in self.runs.items() if any(jobs != copies[0] for jobs in copies)}
-        links, ring_words = self._links()
+        links, ring_words = self._links(island)
         arbiters = np.zeros(self.tiles * (device.banks + _GATES), records.ARBITER)
         arbiters["last"] = records.RANKS - 1
         shared = np.zeros(1, records.SHARED)
@@ -141,20 +141,15 @@ class Layout:
         return self._table_at[key]
 
     def _add_calls(self, kernel: Kernel) -> None:
-        streams = [port for port in kernel.ports if not port.memory]
         self.calls[kernel] = {}
-        for call in range(kernel.calls if any(port.every > 1 for port in streams) else 1):
-            used = tuple(port for port in streams if call % port.every == port.at_call)
+        for used in map(kernel.streams_in, kernel.stream_round):
             if used and used not in self.calls[kernel]:
                 first, steps = len(self._shares), call_steps(used, self.device)
                 self._shares += [(link, p.words, p.output, steps) for p in used for link in self.links_of[p]]
                 self.calls[kernel][used] = first, len(self._shares), kernel.cycles
 
-    def _links(self) -> tuple[NDArray[Any], int]:
-        owner: dict[StreamEnd, int] = {}
-        for actor, index in self.port.items():
-            ends = [port for kernel in actor.kernels for port in kernel.ports] if isinstance(actor, Core) else [actor]
-            owner |= dict.fromkeys(ends, index)
+    def _links(self, island: Island) -> tuple[NDArray[Any], int]:
+        owner = {end: self.port[actor] for graph in island.graphs for end, actor in graph.owners().items()}
         links = np.zeros(len(self.links), records.LINK)
         sizes = np.array([_ring_words(link) for link in self.links], np.int64)
         links["producer"] = [owner[link.producer] for link in self.links]

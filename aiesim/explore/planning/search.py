@@ -6,14 +6,13 @@ from itertools import count, islice
 
 from aiesim.analysis.judge import Progress
 from aiesim.analysis.result import Result
-from aiesim.api.run import run
+from aiesim.api.run import load_simulator, run
 from aiesim.errors import InputError
 from aiesim.explore.figures import figures_of, first_failure
 from aiesim.explore.planning import bounds
 from aiesim.explore.planning.choices import Choice, Fold, choices, folds
 from aiesim.explore.planning.requirement import Goal, in_block
 from aiesim.explore.planning.result import Cost, Design, Limit
-from aiesim.explore.workers import load_simulator
 from aiesim.mapping.build import map_scenario
 from aiesim.scenario.load import build
 from aiesim.scenario.model import Scenario

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from aiesim.analysis.judge import Progress
-from aiesim.api.run import run
+from aiesim.api.run import load_simulator, run
 from aiesim.errors import InputError
 from aiesim.explore.regression.baseline import SUFFIX, Baseline, baseline_of, read_baseline, write_baseline
 from aiesim.explore.regression.compare import changes
 from aiesim.explore.regression.junit import to_junit
 from aiesim.explore.regression.result import Case, Regression, Status
-from aiesim.explore.workers import WORKER_DIED, check_jobs, describe, load_simulator, spread
+from aiesim.explore.workers import WORKER_DIED, check_jobs, describe, spread
 from aiesim.formats.files import replacing
 
 

@@ -7,13 +7,14 @@ from contextlib import closing
 from pathlib import Path
 
 from aiesim.analysis.judge import Progress
+from aiesim.api.run import load_simulator
 from aiesim.errors import InputError
 from aiesim.explore.sweeping.cluster import on_cluster
 from aiesim.explore.sweeping.grid import Vary, points, read_axes
 from aiesim.explore.sweeping.journal import Journal
 from aiesim.explore.sweeping.point import Task, run_point
 from aiesim.explore.sweeping.result import Row, Sweep, SweepInterrupted
-from aiesim.explore.workers import WORKER_DIED, check_jobs, load_simulator, spread
+from aiesim.explore.workers import WORKER_DIED, check_jobs, spread
 from aiesim.formats.files import replacing
 from aiesim.scenario.documents import read_settings
 from aiesim.scenario.load import Overlay, Settings, read_documents

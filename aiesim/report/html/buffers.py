@@ -17,9 +17,8 @@ from aiesim.device.dtypes import DTYPES
 from aiesim.engine.data.words import POSITION_BITS
 from aiesim.errors import InputError
 from aiesim.mapping.netlist import natural
-from aiesim.report.alike import node_of
 from aiesim.scenario.model import Patterns, Scenario
-from aiesim.scenario.ports import PortRef, Wiring
+from aiesim.scenario.ports import PortRef, Wiring, node_of
 
 MAX_CELLS = 1 << 20  # of one buffer, or in one pass of a port
 MAX_SAMPLES = 1 << 23  # that the page holds, in all of its different orders

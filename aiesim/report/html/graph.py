@@ -8,9 +8,9 @@ from typing import Literal
 from aiesim.analysis.phrases import listed, plural, rate
 from aiesim.analysis.result import Result
 from aiesim.mapping.netlist import natural
-from aiesim.report.alike import gathered, masked, node_of
+from aiesim.report.alike import gathered, masked
 from aiesim.scenario.model import NODE_SECTIONS, Buffer, Kernel, Scenario, Sink, Source, Terminal
-from aiesim.scenario.ports import Wiring
+from aiesim.scenario.ports import Wiring, node_of
 
 MAX_BOXES = 200
 _UNFOLDED = 12  # a graph of so few nodes is drawn as it is

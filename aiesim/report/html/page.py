@@ -11,13 +11,12 @@ from aiesim.analysis import phrases
 from aiesim.analysis.result import Result
 from aiesim.analysis.tracks import Timeline
 from aiesim.device.catalog import load_device
-from aiesim.report.alike import node_of
 from aiesim.report.html import layout, tables
 from aiesim.report.html.buffers import Buffers
 from aiesim.report.html.graph import diagram
 from aiesim.report.html.summary import summarise
 from aiesim.report.traces import coverage
-from aiesim.scenario.ports import Wiring
+from aiesim.scenario.ports import Wiring, node_of
 
 
 @cache
