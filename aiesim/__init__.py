@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 from aiesim.errors import InputError as InputError
 
 if TYPE_CHECKING:
-    from aiesim.adf.exporting import export_graph as export_graph
-    from aiesim.adf.importing import import_graph as import_graph
     from aiesim.api.examples import copy_examples as copy_examples
     from aiesim.api.examples import examples as examples
     from aiesim.api.expand import expand as expand
@@ -31,12 +29,14 @@ if TYPE_CHECKING:
     from aiesim.explore.regression.regress import regress as regress
     from aiesim.explore.sweeping.result import SweepInterrupted as SweepInterrupted
     from aiesim.explore.sweeping.sweep import sweep as sweep
+    from aiesim.frontends.adf.exporting import export_graph as export_graph
+    from aiesim.frontends.adf.importing import import_graph as import_graph
     from aiesim.scenario.load import load as load
     from aiesim.scenario.model import Scenario as Scenario
 
 _HOMES = {
-    "export_graph": "adf.exporting",
-    "import_graph": "adf.importing",
+    "export_graph": "frontends.adf.exporting",
+    "import_graph": "frontends.adf.importing",
     "copy_examples": "api.examples",
     "examples": "api.examples",
     "expand": "api.expand",

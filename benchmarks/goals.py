@@ -68,7 +68,7 @@ def patterns_and_files(baseline):
     yield "`tiling` on the 4D example / importing NumPy", seconds / numpy, "<=", 10, f"{seconds:.2f} s"
     files = (
         "from pathlib import Path; from aiesim.device.dtypes import DTYPES; "
-        "from aiesim.formats.plio_read import read_plio; from aiesim.formats.plio_write import write_beats; "
+        "from aiesim.formats.plio.read import read_plio; from aiesim.formats.plio.write import write_beats; "
         "kind, path = DTYPES['cint16'], Path('million.txt'); values = read_plio(path, kind, 64).values"
     )
     for what, setup, ours, theirs in (

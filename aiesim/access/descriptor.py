@@ -11,7 +11,7 @@ from aiesim.access.nest import PAD, Axis, Nest
 
 
 @dataclass(frozen=True)
-class BufferDescriptor:
+class Addressing:
     """`steps`, `wraps` and `pads` (before, after) list the dimensions in use, D0 first.
 
     The last has wrap 0, "never wraps": the length, which includes pad words, ends it.
@@ -37,10 +37,10 @@ class BufferDescriptor:
 
 
 @dataclass(frozen=True)
-class Task:
+class RepeatedChain:
     """A chain of BDs, run `repeat` times: a multiple of each BD's iteration wrap, so its counter ends at 0."""
 
-    chain: tuple[BufferDescriptor, ...]
+    chain: tuple[Addressing, ...]
     repeat: int = 1
 
 
@@ -48,10 +48,10 @@ class Task:
 class Transfer:
     """The tasks of one pass of a port. They fit the channel's queue together."""
 
-    tasks: tuple[Task, ...]
+    tasks: tuple[RepeatedChain, ...]
 
     @property
-    def chains(self) -> list[tuple[BufferDescriptor, ...]]:
+    def chains(self) -> list[tuple[Addressing, ...]]:
         """The distinct chains: tasks that run the same one share its BDs."""
         return list(dict.fromkeys(task.chain for task in self.tasks))
 
@@ -59,7 +59,7 @@ class Transfer:
     def bd_count(self) -> int:
         return sum(map(len, self.chains))
 
-    def bd_numbers(self, task: Task) -> range:
+    def bd_numbers(self, task: RepeatedChain) -> range:
         """A task's BDs, counted through the distinct chains in order."""
         first = sum(map(len, self.chains[: self.chains.index(task.chain)]))
         return range(first, first + len(task.chain))
@@ -69,7 +69,7 @@ class Transfer:
         """Stream words, pads included."""
         return sum(task.repeat * bd.length for task in self.tasks for bd in task.chain)
 
-    def runs(self) -> Iterator[tuple[BufferDescriptor, int]]:
+    def runs(self) -> Iterator[tuple[Addressing, int]]:
         """Each execution of a BD in order, with its origin."""
         for task in self.tasks:
             for turn in range(task.repeat):
@@ -78,5 +78,5 @@ class Transfer:
 
     def addresses(self) -> NDArray[np.int64]:
         """The word addresses of the whole pass, -1 for a pad word."""
-        offsets = cache(BufferDescriptor.offsets)
+        offsets = cache(Addressing.offsets)
         return np.concatenate([np.where(offsets(bd) == PAD, PAD, offsets(bd) + origin) for bd, origin in self.runs()])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import gcd, isqrt
 
 from aiesim.access.blocks import Block, Dim, Node, Zeros, looped, volume
-from aiesim.access.descriptor import BufferDescriptor
+from aiesim.access.descriptor import Addressing
 from aiesim.device.model import Dma
 
 
@@ -98,16 +98,16 @@ def _pieces(base: int, placed: tuple[Dim, ...], dim: Dim, dma: Dma) -> tuple[Nod
     return (*fit_zeros((dim.before - before) * inner, dma), *data, *fit_zeros((dim.after - after) * inner, dma))
 
 
-def descriptor(piece: Block | Zeros, dma: Dma, iteration_step: int, iteration_wrap: int) -> BufferDescriptor:
+def descriptor(piece: Block | Zeros, dma: Dma, iteration_step: int, iteration_wrap: int) -> Addressing:
     if isinstance(piece, Zeros):
         # One plane of padding comes before the data, and the length ends the BD before any data is reached.
         row = min(piece.length, dma.max_wrap)
         wraps = (row, -(-piece.length // row), 1, 0)
-        return BufferDescriptor(0, piece.length, (1, 1, 1, 1), wraps, ((0, 0), (0, 0), (1, 0), (0, 0)))
+        return Addressing(0, piece.length, (1, 1, 1, 1), wraps, ((0, 0), (0, 0), (1, 0), (0, 0)))
     dims = piece.dims
     if not dims or (dims[-1].padded and dims[-1].size <= dma.max_wrap):
         dims = (*dims, Dim(1, 1))
-    return BufferDescriptor(
+    return Addressing(
         piece.base,
         volume(dims),
         tuple(dim.step for dim in dims),

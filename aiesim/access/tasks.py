@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from aiesim.access.blocks import Block, Node, Repeat, Zeros, looped, shifted
-from aiesim.access.descriptor import Task, Transfer
+from aiesim.access.descriptor import RepeatedChain, Transfer
 from aiesim.access.fitting import descriptor
 from aiesim.device.model import Dma
 
@@ -89,8 +89,8 @@ def _written_out(nodes: Iterable[Node]) -> Iterator[Block | Zeros]:
 
 
 def to_transfer(plan: Plan, dma: Dma) -> Transfer:
-    def task(job: Job) -> Task:
+    def task(job: Job) -> RepeatedChain:
         chain = (descriptor(piece, dma, job.iteration_step, job.iteration_wrap) for piece in _written_out(job.body))
-        return Task(tuple(chain), job.repeat)
+        return RepeatedChain(tuple(chain), job.repeat)
 
     return Transfer(tuple(map(task, plan)))

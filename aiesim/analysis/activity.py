@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import cycle
 
-from aiesim.analysis.phrases import plural
-from aiesim.analysis.tracks import Interval, State
+from aiesim.checks.tracks import Interval, State
 from aiesim.device.model import Device
 from aiesim.engine.observation import Span
 from aiesim.engine.summary import kernel_cycles
 from aiesim.mapping.program import Channel, Core, Pace, PlPort
+from aiesim.phrases import plural
 
 OTHER_KERNEL = "another kernel has the core"
 

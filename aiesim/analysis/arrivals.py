@@ -1,7 +1,7 @@
 """Follows one iteration's origins as far as the shared buffers, to tell which sample lands in which cell."""
 
 from aiesim.analysis.experiments import changed
-from aiesim.analysis.tracks import Arrivals
+from aiesim.checks.tracks import Arrivals
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.data.flow import Dataflow, Place, Tap
 from aiesim.engine.data.words import Words, split_origins

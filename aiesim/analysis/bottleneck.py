@@ -5,12 +5,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 from aiesim.analysis.experiments import Change, what_if, with_copies
-from aiesim.analysis.phrases import listed
 from aiesim.analysis.stages import NOISE, Bottleneck, buffer_limit, fifo_limit, stage_limit
 from aiesim.device.model import Device
 from aiesim.engine.observation import GraphTiming, IslandTiming
 from aiesim.engine.summary import kernel_cycles
 from aiesim.mapping.program import Actor, Channel, Core, Graph, Island, KernelPort, Memory
+from aiesim.phrases import listed
 
 _SATURATED = 0.97  # of the period: what is left is hand-overs
 _TRIALS = 4  # of each kind of relief

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
-from aiesim.analysis.phrases import duration, listed, plural, rate, rates_apart
-from aiesim.analysis.result import Budget, Check, Instances
 from aiesim.analysis.stages import Bottleneck
+from aiesim.checks.result import Budget, Check, Instances
 from aiesim.engine.observation import Backlog
 from aiesim.errors import Problem
 from aiesim.mapping.program import Endpoint, PlPort
+from aiesim.phrases import duration, listed, plural, rate, rates_apart
 from aiesim.scenario.model import Scenario
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from aiesim.analysis.expectations import Expected
 from aiesim.analysis.hazards import find_hazards, never_read
 from aiesim.analysis.order import Contiguous, SameAs, coverage
-from aiesim.analysis.result import Check
 from aiesim.analysis.upstream import Upstream
 from aiesim.analysis.values import Reach, Reference
+from aiesim.checks.result import Check
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.data.flow import Dataflow, Place, Tap, part_bytes
 from aiesim.engine.data.words import POSITION_BITS

@@ -1,13 +1,13 @@
 """Explains a deadlock: the chain of waits, what is too small, and the fix."""
 
 from aiesim.analysis.cures import Cure, blocks_needed, broadcasts
-from aiesim.analysis.phrases import listed
-from aiesim.analysis.result import Check
 from aiesim.analysis.waits import Room, circle
+from aiesim.checks.result import Check
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.observation import Stuck
 from aiesim.errors import Problem
 from aiesim.mapping.program import Channel, Graph, Link, Memory
+from aiesim.phrases import listed
 
 
 def explain(graph: Graph, stuck: Stuck, cure: Cure) -> tuple[Check, list[str]]:

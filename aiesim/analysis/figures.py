@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from aiesim.analysis.expectations import Expected
-from aiesim.analysis.phrases import apart, duration
-from aiesim.analysis.result import ChannelFigures, Check, Latency, PortFigures
 from aiesim.analysis.stages import Bottleneck
 from aiesim.analysis.upstream import Upstream
+from aiesim.checks.result import ChannelFigures, Check, Latency, PortFigures
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.observation import GraphTiming
 from aiesim.errors import InputError, Problem
 from aiesim.mapping.program import Channel, Endpoint, Graph, Memory, PlPort
+from aiesim.phrases import apart, duration
 
 
 class Figures:

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Transfer
-from aiesim.analysis.phrases import plural
-from aiesim.analysis.result import Check, Result
+from aiesim.checks.result import Check, Result
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.data.fills import addresses
 from aiesim.engine.observation import GraphTiming
 from aiesim.errors import Problem
 from aiesim.mapping.channels import channels_of
 from aiesim.mapping.program import Channel, Graph, KernelPort, Memory
+from aiesim.phrases import plural
 from aiesim.scenario.model import Scenario
 
 Passes = tuple[Transfer | None, ...]  # None: a kernel, which may touch every cell

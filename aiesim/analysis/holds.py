@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise, zip_longest
 
-from aiesim.analysis.tracks import Interval, State
+from aiesim.checks.tracks import Interval, State
 from aiesim.engine.datapath.records import NEVER
 from aiesim.engine.observation import Span
 from aiesim.mapping.program import Channel, KernelPort, Memory

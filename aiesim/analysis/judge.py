@@ -13,11 +13,11 @@ from aiesim.analysis.expectations import resolve
 from aiesim.analysis.figures import stuck_port
 from aiesim.analysis.hazards import check_hazards, unwritten_readers
 from aiesim.analysis.headroom import find_headroom
-from aiesim.analysis.result import Check, Effort, Resources, Result
 from aiesim.analysis.running import Running
 from aiesim.analysis.tiles import tile_figures
 from aiesim.analysis.timeline import build_timeline
 from aiesim.analysis.verdict import headline, unchecked
+from aiesim.checks.result import Check, Effort, Resources, Result
 from aiesim.engine.data.flow import Dataflow, Place, Tap
 from aiesim.engine.islands import time_islands
 from aiesim.engine.observation import GraphTiming

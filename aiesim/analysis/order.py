@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.analysis.expectations import Expected
-from aiesim.analysis.phrases import listed
-from aiesim.analysis.result import Check
+from aiesim.checks.result import Check
 from aiesim.engine.data.words import INITIAL, PAD, POSITION_BITS, UNWRITTEN, Words, split_origins
 from aiesim.errors import Problem
 from aiesim.mapping.program import Endpoint, Graph
+from aiesim.phrases import listed
 
 Origins = NDArray[np.int64]
 _POSITION = (1 << POSITION_BITS) - 1

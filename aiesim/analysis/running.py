@@ -6,8 +6,8 @@ from aiesim.analysis.expectations import Expected
 from aiesim.analysis.experiments import changed
 from aiesim.analysis.figures import Figures
 from aiesim.analysis.headroom import Headroom, keeps_pace
-from aiesim.analysis.result import KernelFigures, Period, Result
 from aiesim.analysis.stages import Bottleneck
+from aiesim.checks.result import KernelFigures, Period, Result
 from aiesim.engine.observation import IslandTiming
 from aiesim.engine.summary import kernel_cycles
 from aiesim.mapping.program import Endpoint, Island, Program

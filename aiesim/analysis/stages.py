@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from aiesim.analysis.phrases import listed
 from aiesim.device.model import Device
 from aiesim.engine.observation import IslandTiming
 from aiesim.engine.summary import kernel_cycles
 from aiesim.mapping.program import Actor, Core, Island, Link, Memory, PlPort
+from aiesim.phrases import listed
 
 NOISE = 0.005  # of a period: what bank conflicts move it by from one run to the next
 _SHORT_RUNS = 1.05  # times the cycles that the stream alone needs

@@ -1,6 +1,6 @@
 """What each memory tile holds, and who collides at its banks."""
 
-from aiesim.analysis.result import Collision, TileFigures
+from aiesim.checks.result import Collision, TileFigures
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.islands import first_column
 from aiesim.engine.observation import IslandTiming

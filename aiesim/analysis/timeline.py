@@ -9,7 +9,7 @@ import numpy as np
 from aiesim.analysis.activity import OTHER_KERNEL, channel_intervals, kernel_intervals, port_intervals, unfinished
 from aiesim.analysis.arrivals import find_arrivals
 from aiesim.analysis.holds import Holds
-from aiesim.analysis.tracks import Coverage, Interval, Timeline, Track, TrackKind
+from aiesim.checks.tracks import Coverage, Interval, Timeline, Track, TrackKind
 from aiesim.device.model import Device
 from aiesim.engine.datapath.records import NEVER
 from aiesim.engine.observation import ActorTiming, GraphTiming, IslandTiming, Span, Stuck

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from aiesim.analysis.expectations import Expected
-from aiesim.analysis.phrases import plural
-from aiesim.analysis.result import Check
+from aiesim.checks.result import Check
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.data.words import POSITION_BITS, Words
 from aiesim.errors import InputError, Problem
-from aiesim.formats.plio_read import read_plio
+from aiesim.formats.plio.read import read_plio
 from aiesim.mapping.program import Endpoint, Graph
+from aiesim.phrases import plural
 
 
 class Reference:

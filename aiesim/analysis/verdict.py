@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 
 from aiesim.analysis.expectations import Expected
-from aiesim.analysis.phrases import listed, plural, rate, rates_apart
-from aiesim.analysis.result import Result
 from aiesim.analysis.upstream import Upstream
+from aiesim.checks.result import Result
 from aiesim.device.model import Device
 from aiesim.engine.data.fills import addresses
 from aiesim.mapping.program import Endpoint, Graph
+from aiesim.phrases import listed, plural, rate, rates_apart
 from aiesim.scenario.model import Scenario
 
 _FAILURES = {

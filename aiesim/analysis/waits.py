@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from aiesim.analysis.phrases import plural
 from aiesim.engine.observation import Stuck
 from aiesim.mapping.program import Actor, Channel, Core, Graph, KernelPort, Link, Memory, StreamEnd
+from aiesim.phrases import plural
 from aiesim.scenario.ports import node_of
 
 Room = Link | Memory  # a stream, or the buffer between two kernels

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from aiesim.errors import InputError, suggest
 from aiesim.formats.files import read_text, replacing
-from aiesim.formats.tree import shown
-from aiesim.formats.yaml_tree import MAX_BYTES, read_yaml
+from aiesim.formats.yaml.parse import MAX_BYTES, read_yaml
+from aiesim.formats.yaml.tree import shown
 from aiesim.scenario import bundled as shelf
 from aiesim.scenario.load import data_files, read_documents
 

@@ -4,10 +4,10 @@ import os
 import tempfile
 from pathlib import Path
 
-from aiesim.analysis.result import Result
+from aiesim.checks.result import Result
 from aiesim.errors import InputError
 from aiesim.formats.files import replacing
-from aiesim.report.traces import timeline_of
+from aiesim.report.trace.coverage import timeline_of
 
 
 def write_html(result: Result, path: str | Path) -> None:
@@ -21,7 +21,7 @@ def write_html(result: Result, path: str | Path) -> None:
 
 def write_trace(result: Result, path: str | Path) -> None:
     """Writes the timeline of a run with `trace=True` as JSON for Perfetto."""
-    from aiesim.report.perfetto import write_perfetto
+    from aiesim.report.trace.perfetto import write_perfetto
 
     timeline_of(result)
     with replacing(_target(path)) as file:
@@ -30,7 +30,7 @@ def write_trace(result: Result, path: str | Path) -> None:
 
 def write_vcd(result: Result, path: str | Path) -> None:
     """Writes the timeline of a run with `trace=True` as a value change dump for GTKWave."""
-    from aiesim.report.vcd import write_dump
+    from aiesim.report.trace.vcd import write_dump
 
     timeline_of(result)
     with replacing(_target(path)) as file:

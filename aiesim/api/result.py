@@ -1,6 +1,6 @@
 """The result as users get it, which can also show itself in a notebook."""
 
-from aiesim.analysis import result
+from aiesim.checks import result
 
 
 class Result(result.Result):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError, suggest
-from aiesim.formats.plio_read import read_plio
-from aiesim.formats.tree import shown
+from aiesim.formats.plio.read import read_plio
+from aiesim.formats.yaml.tree import shown
 from aiesim.report.tiles import tile_lines
 
 _USAGE = "Give a size for each dimension, columns first, and then a tile's number, a first and a last, or '*'."

@@ -17,8 +17,8 @@ from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError, suggest
 from aiesim.formats.files import read_text, replacing
 from aiesim.formats.pattern_file import MAX_BYTES, PatternFile, parse_patterns, to_patterns
-from aiesim.formats.tree import shown
-from aiesim.formats.validation import validate
+from aiesim.formats.yaml.tree import shown
+from aiesim.formats.yaml.validation import validate
 
 T = TypeVar("T")
 Source = Path | str | Pattern | Mapping[str, Any] | Sequence[Pattern | Mapping[str, Any]]
@@ -95,7 +95,7 @@ def compare_tilings(first: Source, second: Source, **settings: Any) -> Compariso
 
 def draw_tiling(explanation: Explanation, path: Path) -> None:
     """Writes the order of access as an SVG picture of the buffer."""
-    from aiesim.report.tiling_picture import picture
+    from aiesim.report.tiling.picture import picture
 
     if path.suffix.lower() != ".svg":
         raise InputError(f"cannot write the picture to {path}: it is drawn as SVG.", "End the name in .svg.")

@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import Any, Literal
 
 from aiesim.analysis.judge import Progress
-from aiesim.analysis.result import Result
 from aiesim.api.run import run
+from aiesim.checks.result import Result
 from aiesim.device.catalog import load_device
 from aiesim.scenario.bundled import CONFIGS
 

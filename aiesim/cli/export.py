@@ -15,7 +15,7 @@ def command(
     What C++ cannot hold goes in an overlay beside the header. The header has been checked against aiesim import only,
     not against Vitis.
     """
-    from aiesim.adf.exporting import export_graph
+    from aiesim.frontends.adf.exporting import export_graph
 
     exported = export_graph(scenario, output, overlays or (), set=settings or ())
     print(f"Wrote {output}, with the class {exported.graph}. What C++ cannot hold belongs in {exported.overlay}.")

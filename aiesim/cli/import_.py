@@ -18,7 +18,7 @@ def command(
     This compiles and RUNS the C++, with your rights, so import only code that you trust. It needs g++ or clang++
     (or $CXX), and not Vitis. What C++ cannot tell goes in an overlay beside the scenario, which is never overwritten.
     """
-    from aiesim.adf.importing import import_graph
+    from aiesim.frontends.adf.importing import import_graph
 
     imported = import_graph(source, output, top=top, includes=includes or (), defines=defines or (), timeout=timeout)
     design = imported.scenario

@@ -42,7 +42,7 @@ def command(
         from rich.console import Console
 
         from aiesim.report.terminal import print_result
-        from aiesim.report.traces import coverage
+        from aiesim.report.trace.coverage import coverage
 
         unlimited = not sys.stdout.isatty() and "COLUMNS" not in os.environ
         print_result(result, Console(width=1000 if unlimited else None))

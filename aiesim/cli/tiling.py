@@ -30,8 +30,8 @@ def command(
     """Explain one port's access pattern: its order, its BDs, and whether the hardware can run it."""
     from aiesim.api.tiling import compare_tilings, draw_tiling, explain_tiling
     from aiesim.errors import InputError
-    from aiesim.report.tiling_json import comparison_json, explanation_json
-    from aiesim.report.tiling_text import comparison_text, explanation_text
+    from aiesim.report.tiling.json import comparison_json, explanation_json
+    from aiesim.report.tiling.text import comparison_text, explanation_text
 
     try:
         sizes = [int(size) for size in shape.strip("[]{}").replace("x", ",").split(",") if shape]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from aiesim.device.dtypes import WORD_BYTES
+
 TileType = Literal["memory", "compute", "shim"]
 
 
@@ -32,6 +34,10 @@ class Dma:
     max_pad: tuple[int, ...]  # on each side, from dimension 0; empty where the DMA cannot pad
     zero_outer_step: bool  # the outermost step of a read may be zero
     memory_bytes: int  # 0 on the shim, which addresses external memory
+
+    @property
+    def memory_words(self) -> int:
+        return self.memory_bytes // WORD_BYTES
 
     @property
     def pool_bds(self) -> int:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from aiesim.analysis.result import Result
+from aiesim.checks.result import Result
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any
 from simpleeval import InvalidExpression, SimpleEval
 
 from aiesim.errors import InputError, suggest
-from aiesim.formats.tree import shown
+from aiesim.formats.yaml.tree import shown
 
 Number = int | Fraction
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from aiesim.access.spellings import Pattern, Record, Shape
 from aiesim.errors import InputError
-from aiesim.formats.tree import Map, locate
-from aiesim.formats.validation import validate
+from aiesim.formats.yaml.tree import Map, locate
+from aiesim.formats.yaml.validation import validate
 
 MAX_BYTES = 1 << 20
 MAX_PATTERNS = 256
@@ -42,10 +42,10 @@ def parse_patterns(text: str, filename: str, defines: Mapping[str, str]) -> Patt
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is larger than the limit of {MAX_BYTES:,} bytes.", "Make it smaller.", filename)
     if filename.lower().endswith(_CPP_SUFFIXES) or _CPP.search(re.sub(r"#.*", "", text)):
-        from aiesim.formats.cpp_tiling import parse_cpp
+        from aiesim.formats.cpp.tiling import parse_cpp
 
         return to_patterns(parse_cpp(text, filename, defines), filename)
-    from aiesim.formats.yaml_tree import parse_yaml
+    from aiesim.formats.yaml.parse import parse_yaml
 
     return to_patterns(parse_yaml(text, filename), filename)
 

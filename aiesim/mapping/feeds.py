@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import InputError, Problem, suggest
-from aiesim.formats.plio_read import read_plio
+from aiesim.formats.plio.read import read_plio
 from aiesim.mapping.netlist import Netlist
 from aiesim.mapping.program import Endpoint, Graph, PlPort
 

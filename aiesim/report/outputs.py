@@ -14,7 +14,7 @@ from aiesim.engine.data.flow import Place, Tap
 from aiesim.engine.data.words import Words
 from aiesim.engine.observation import GraphTiming
 from aiesim.formats.files import replacing
-from aiesim.formats.plio_write import write_beats, write_csv_header
+from aiesim.formats.plio.write import write_beats, write_csv_header
 from aiesim.mapping.program import Channel, Endpoint, Graph, PlPort
 from aiesim.scenario.model import Scenario
 

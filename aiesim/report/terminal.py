@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from aiesim.analysis.phrases import plural
-from aiesim.analysis.result import Result
+from aiesim.checks.result import Result
+from aiesim.phrases import plural
 from aiesim.report.alike import gathered, masked
 
 Cell = float | str | None

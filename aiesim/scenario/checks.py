@@ -13,8 +13,8 @@ from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES
 from aiesim.device.model import Timing
 from aiesim.errors import InputError, suggest
-from aiesim.formats.tree import dotted, shown
-from aiesim.formats.validation import Invalid
+from aiesim.formats.yaml.tree import dotted, shown
+from aiesim.formats.yaml.validation import Invalid
 from aiesim.scenario import limits
 from aiesim.scenario.model import NODE_SECTIONS, Buffer, Expectation, Kernel, KernelPort, Scenario, Source, Terminal
 from aiesim.scenario.ports import Wiring, resolve_ports

@@ -10,9 +10,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from aiesim.errors import InputError, suggest
-from aiesim.formats.tree import Map, Seq, holds, printable, shown
-from aiesim.formats.validation import known_keys, unknown_key
-from aiesim.formats.yaml_tree import MAX_DEPTH, parse_yaml, read_yaml
+from aiesim.formats.yaml.parse import MAX_DEPTH, parse_yaml, read_yaml
+from aiesim.formats.yaml.tree import Map, Seq, holds, printable, shown
+from aiesim.formats.yaml.validation import known_keys, unknown_key
 from aiesim.scenario.bundled import bundled, find_bundled
 from aiesim.scenario.limits import Allowance
 from aiesim.scenario.model import Scenario

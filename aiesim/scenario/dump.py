@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aiesim.errors import InputError
-from aiesim.formats.yaml_tree import scalar
+from aiesim.formats.yaml.parse import scalar
 from aiesim.scenario.model import GRAPH_SECTIONS, Scenario
 
 _WIDTH = 120

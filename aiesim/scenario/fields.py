@@ -11,8 +11,8 @@ from aiesim.access.spellings import Index, Pattern
 from aiesim.device.catalog import device_names
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import suggest
-from aiesim.formats.tree import shown
-from aiesim.formats.validation import Invalid
+from aiesim.formats.yaml.tree import shown
+from aiesim.formats.yaml.validation import Invalid
 from aiesim.scenario.limits import MAX_NAME, MAX_PATTERNS
 
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"

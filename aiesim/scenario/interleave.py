@@ -7,7 +7,7 @@ from pydantic import Field, PlainSerializer, model_validator
 
 from aiesim.access.spellings import Count, Index, Record
 from aiesim.device.dtypes import DTYPES
-from aiesim.formats.validation import Invalid
+from aiesim.formats.yaml.validation import Invalid
 from aiesim.scenario.fields import DTypeName, Function, PlioWidth
 from aiesim.scenario.limits import MAX_INSTANCES, MAX_NODES
 from aiesim.scenario.model import NODE_SECTIONS

@@ -1,7 +1,7 @@
 """How large a scenario may be. Each limit is far above what a device can hold."""
 
 from aiesim.errors import InputError
-from aiesim.formats.yaml_tree import MAX_VALUES
+from aiesim.formats.yaml.parse import MAX_VALUES
 
 MAX_NODES = 10_000
 MAX_CONNECTIONS = 50_000

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from aiesim.errors import InputError, suggest
-from aiesim.formats.tree import Map, shown
-from aiesim.formats.validation import validate
+from aiesim.formats.yaml.tree import Map, shown
+from aiesim.formats.yaml.validation import validate
 from aiesim.scenario.checks import check, check_counts
 from aiesim.scenario.documents import Document, Documents, Overlay, Settings, as_tree, read_documents, read_settings
 from aiesim.scenario.interleave import Interleave, expand_interleave

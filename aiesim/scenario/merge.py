@@ -7,9 +7,9 @@ from typing import Any
 
 from aiesim.access.spellings import Domain, Strided, Tiling
 from aiesim.errors import InputError, suggest
-from aiesim.formats.tree import Map, Seq, dotted, shown
-from aiesim.formats.validation import known_keys, unknown_key
-from aiesim.formats.yaml_tree import MAX_DEPTH
+from aiesim.formats.yaml.parse import MAX_DEPTH
+from aiesim.formats.yaml.tree import Map, Seq, dotted, shown
+from aiesim.formats.yaml.validation import known_keys, unknown_key
 from aiesim.scenario.checks import TIMING_NAMES
 from aiesim.scenario.interleave import Interleave
 from aiesim.scenario.limits import Allowance

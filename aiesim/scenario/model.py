@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, PrivateAttr
 
 from aiesim.access.spellings import Count, Index, Record
 from aiesim.device.catalog import DEFAULT_DEVICE
-from aiesim.formats.tree import holds, locate, shown
+from aiesim.formats.yaml.tree import holds, locate, shown
 from aiesim.scenario.fields import DeviceName, DTypeName, Name, Patterns, PortName, SpeedGrade, Tile
 from aiesim.scenario.limits import MAX_FIFO_WORDS
 from aiesim.scenario.nodes import Buffer, Declared, External, Kernel, KernelPort, Sink, Source, Stall, Terminal

@@ -9,7 +9,7 @@ from typing import Any
 
 from aiesim.errors import InputError, suggest
 from aiesim.formats.arithmetic import evaluate
-from aiesim.formats.tree import Map, Seq, shown
+from aiesim.formats.yaml.tree import Map, Seq, shown
 from aiesim.scenario.fields import IDENTIFIER
 from aiesim.scenario.limits import MAX_TEXT, Allowance
 

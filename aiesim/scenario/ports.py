@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from aiesim.errors import InputError, suggest
-from aiesim.formats.tree import shown
+from aiesim.formats.yaml.tree import shown
 from aiesim.scenario.fields import IDENTIFIER
 from aiesim.scenario.limits import MAX_NAME
 from aiesim.scenario.model import NODE_SECTIONS, Buffer, Connection, Kernel, KernelPort, Scenario, Source, Terminal

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from aiesim.errors import InputError
-from aiesim.formats.tree import Map, Seq, shown
-from aiesim.formats.validation import unknown_key
+from aiesim.formats.yaml.tree import Map, Seq, shown
+from aiesim.formats.yaml.validation import unknown_key
 from aiesim.scenario.limits import Allowance
 from aiesim.scenario.model import GRAPH_SECTIONS
 from aiesim.scenario.params import Scope, check_name, substitute

@@ -9,8 +9,8 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
 
-from aiesim.formats.tree import shown
-from aiesim.formats.validation import Invalid
+from aiesim.formats.yaml.tree import shown
+from aiesim.formats.yaml.validation import Invalid
 
 _NUMBER = r"[0-9]{1,30}/[1-9][0-9]{0,29}|(?:[0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?"
 _QUANTITY = re.compile(rf"\s*\+?({_NUMBER})\s*+(\S{{0,12}})\s*")

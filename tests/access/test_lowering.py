@@ -1,6 +1,6 @@
 import pytest
 
-from aiesim.access.descriptor import BufferDescriptor
+from aiesim.access.descriptor import Addressing
 from aiesim.access.nest import element_order
 from aiesim.access.respell import as_tilings
 from tests.access.ports import lowered, strided, tiling
@@ -13,11 +13,11 @@ PADDED_COLUMNS = tiling([64, 512], [8, 4], [0, -4], (1, 4, 130), (0, 8, 8))
 
 
 def test_a_descriptor_generates_addresses_from_its_fields():
-    transposed = BufferDescriptor(0, 8, (4, 1), (2, 0), ((0, 0), (0, 0)))
+    transposed = Addressing(0, 8, (4, 1), (2, 0), ((0, 0), (0, 0)))
     assert transposed.offsets().tolist() == [0, 4, 1, 5, 2, 6, 3, 7]
-    padded = BufferDescriptor(0, 12, (1, 4, 1), (2, 2, 0), ((1, 1), (1, 0), (0, 0)))
+    padded = Addressing(0, 12, (1, 4, 1), (2, 2, 0), ((1, 1), (1, 0), (0, 0)))
     assert padded.offsets().tolist() == [Z, Z, Z, Z, Z, 0, 1, Z, Z, 4, 5, Z]
-    assert BufferDescriptor(0, 3, (4, 1), (2, 0), ((0, 0), (0, 0))).offsets().tolist() == [0, 4, 1]
+    assert Addressing(0, 3, (4, 1), (2, 0), ((0, 0), (0, 0))).offsets().tolist() == [0, 4, 1]
 
 
 @pytest.mark.parametrize(

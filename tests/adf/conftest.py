@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from aiesim.adf import recorder
+from aiesim.frontends.adf.capture import recorder
 
 
 @pytest.fixture(scope="session")

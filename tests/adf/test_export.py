@@ -4,10 +4,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from aiesim.adf.exporting import export_graph
-from aiesim.adf.importing import import_graph
 from aiesim.api.run import run
 from aiesim.errors import InputError
+from aiesim.frontends.adf.exporting import export_graph
+from aiesim.frontends.adf.importing import import_graph
 from aiesim.scenario.bundled import bundled
 from aiesim.scenario.load import load
 from aiesim.scenario.model import NODE_SECTIONS

@@ -1,8 +1,8 @@
 import pytest
 
-from aiesim.adf import preprocess
-from aiesim.adf.importing import import_graph
 from aiesim.errors import InputError
+from aiesim.frontends.adf.capture import preprocess
+from aiesim.frontends.adf.importing import import_graph
 from tests.adf.sources import GRAPHS, line_of
 
 GRAPH = """#include <adf.h>

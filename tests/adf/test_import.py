@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
-from aiesim.adf.importing import import_graph
-from aiesim.adf.overlays import starter_overlay
 from aiesim.api.run import run
+from aiesim.frontends.adf.importing import import_graph
+from aiesim.frontends.adf.overlays import starter_overlay
 from aiesim.scenario.load import load
 from tests.adf.sources import GRAPHS, line_of
 

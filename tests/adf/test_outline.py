@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from aiesim.adf.outline import outline
-from aiesim.adf.survey import Survey
-from aiesim.adf.unit import Unit
+from aiesim.frontends.adf.capture.outline import outline
+from aiesim.frontends.adf.capture.survey import Survey
+from aiesim.frontends.adf.capture.unit import Unit
 from tests.adf.sources import GRAPHS
 
 

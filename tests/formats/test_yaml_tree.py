@@ -3,8 +3,8 @@ import pickle
 import pytest
 
 from aiesim.errors import InputError
-from aiesim.formats.tree import locate
-from aiesim.formats.yaml_tree import MAX_BYTES, MAX_DEPTH, parse_yaml
+from aiesim.formats.yaml.parse import MAX_BYTES, MAX_DEPTH, parse_yaml
+from aiesim.formats.yaml.tree import locate
 
 
 @pytest.mark.parametrize(

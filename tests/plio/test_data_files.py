@@ -7,9 +7,11 @@ import pytest
 
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError
-from aiesim.formats import plio_csv, plio_read, plio_scan
-from aiesim.formats.plio_read import read_plio
-from aiesim.formats.plio_write import write_beats, write_csv_header
+from aiesim.formats.plio import csv as plio_csv
+from aiesim.formats.plio import read as plio_read
+from aiesim.formats.plio import scan as plio_scan
+from aiesim.formats.plio.read import read_plio
+from aiesim.formats.plio.write import write_beats, write_csv_header
 
 HEADER = "CMD, D, D, TLAST, TKEEP\n"
 

@@ -8,7 +8,7 @@ import aiesim
 from aiesim.analysis import timeline
 from aiesim.device.catalog import load_device
 from aiesim.report.html.page import page
-from aiesim.report.traces import coverage
+from aiesim.report.trace.coverage import coverage
 from tests.oracles.random_graphs import random_scenario
 from tests.report.designs import DESIGNS, fold, traced
 

@@ -13,7 +13,7 @@ from vcdvcd import VCDVCD
 
 import aiesim
 from aiesim.api.reports import write_trace, write_vcd
-from aiesim.report import perfetto
+from aiesim.report.trace import perfetto
 from tests.report.designs import DESIGNS, VERDICTS, traced
 
 # The fields that the trace event format asks of each phase.

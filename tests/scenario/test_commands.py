@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from aiesim.api.schema import schema
 from aiesim.errors import InputError
-from aiesim.formats.yaml_tree import parse_yaml, read_yaml
+from aiesim.formats.yaml.parse import parse_yaml, read_yaml
 from aiesim.scenario import bundled
 from aiesim.scenario.dump import to_yaml
 from aiesim.scenario.load import load

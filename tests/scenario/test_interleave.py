@@ -4,7 +4,7 @@ import math
 import pytest
 
 from aiesim.errors import InputError
-from aiesim.formats.validation import validate
+from aiesim.formats.yaml.validation import validate
 from aiesim.scenario.interleave import Requirement
 from aiesim.scenario.load import interleave_block, load, read_documents
 from tests.scenario.designs import saved

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from aiesim.errors import InputError
-from aiesim.formats.yaml_tree import parse_yaml, read_yaml
+from aiesim.formats.yaml.parse import parse_yaml, read_yaml
 from aiesim.scenario.dump import to_yaml
 from aiesim.scenario.load import load
 from tests.scenario.designs import FORMAT_1, PLAIN, saved

@@ -8,7 +8,7 @@ import pytest
 
 from aiesim.access.spellings import Strided, Tiling
 from aiesim.errors import InputError
-from aiesim.formats.yaml_tree import parse_yaml
+from aiesim.formats.yaml.parse import parse_yaml
 from aiesim.scenario.load import build, load, read_documents
 from aiesim.scenario.model import Scenario
 from tests.scenario.designs import PLAIN, edited, loaded, refusal, saved

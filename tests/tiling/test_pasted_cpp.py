@@ -6,7 +6,7 @@ import pytest
 from aiesim.api.tiling import explain_tiling
 from aiesim.errors import InputError
 from aiesim.formats.pattern_file import parse_patterns
-from aiesim.report.tiling_text import explanation_text
+from aiesim.report.tiling.text import explanation_text
 
 FIELDS = ".buffer_dimension = {4, 2}, .tiling_dimension = {1, 2}, .offset = {0, 0}"
 LOOP = ".tile_traversal = {{.dimension = 0, .stride = 1, .wrap = 4}}"

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.access.descriptor import BufferDescriptor
+from aiesim.access.descriptor import Addressing
 from aiesim.engine.datapath.records import ACCESS, NO_BANK
 
 
 @lru_cache(maxsize=256)
-def accesses(bd: BufferDescriptor, origin: int, line: int, banks: int, tile_words: int, linear: bool) -> NDArray[Any]:
+def accesses(bd: Addressing, origin: int, line: int, banks: int, tile_words: int, linear: bool) -> NDArray[Any]:
     """Banks count on from those of the tile at address 0 into its neighbours'. With no `banks`, none is needed.
 
     Successive words at consecutive addresses within one bank word, of `line` words, share an access.

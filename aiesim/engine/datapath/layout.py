@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.access.descriptor import BufferDescriptor
+from aiesim.access.descriptor import Addressing
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.device.model import Device
 from aiesim.engine.datapath import records
@@ -121,7 +121,7 @@ class Layout:
                 fields["gate"] = self.tiles * device.banks + tile * _GATES + 2 * channel.writes
         return fields
 
-    def _table(self, channel: Channel, tile: int, bd: BufferDescriptor, origin: int) -> tuple[int, int]:
+    def _table(self, channel: Channel, tile: int, bd: Addressing, origin: int) -> tuple[int, int]:
         device, site = self.device, channel.memory.site
         linear, tile_words = bool(site and site.linear), device.memory.memory_bytes // WORD_BYTES
         if not site or not (linear or site.spills):

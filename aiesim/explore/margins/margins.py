@@ -7,8 +7,8 @@ from fractions import Fraction
 from math import ceil
 
 from aiesim.analysis.judge import Progress
-from aiesim.analysis.result import Result
 from aiesim.api.run import run
+from aiesim.checks.result import Result
 from aiesim.engine.islands import signature
 from aiesim.engine.steady import due_period
 from aiesim.engine.summary import kernel_cycles

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from aiesim.analysis.result import Result, Verdict
+from aiesim.checks.result import Result, Verdict
 from aiesim.explore.display import Shown
 
 if TYPE_CHECKING:

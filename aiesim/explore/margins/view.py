@@ -3,10 +3,10 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from aiesim.analysis.phrases import listed, plural
 from aiesim.explore.display import status, table
 from aiesim.explore.figures import first_failure
 from aiesim.explore.margins.result import KernelMargin, Margins
+from aiesim.phrases import listed, plural
 
 
 def render(margins: Margins) -> RenderableType:

@@ -8,7 +8,7 @@ from aiesim.access.spellings import Count, Index
 from aiesim.device.dtypes import DTYPES
 from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
-from aiesim.formats.validation import validate
+from aiesim.formats.yaml.validation import validate
 from aiesim.mapping.build import map_scenario
 from aiesim.mapping.pacing import MEGA, highest_clocks
 from aiesim.scenario.fields import PlioWidth

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from aiesim.analysis.result import Resources, Result
+from aiesim.checks.result import Resources, Result
 from aiesim.explore.display import Shown
 from aiesim.scenario.model import Scenario
 

@@ -3,9 +3,9 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from aiesim.analysis.phrases import duration, plural
 from aiesim.explore.display import status, table
 from aiesim.explore.planning.result import Design, Plan
+from aiesim.phrases import duration, plural
 from aiesim.scenario.units import FREQUENCY
 
 _HEADINGS = ("Kernels", "Tiles", "PLIOs", "Bits", "MHz", "Theta", "Batch", "Calls", "Idle", "Latency", "Margin")

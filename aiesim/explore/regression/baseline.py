@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from aiesim.access.spellings import Record
-from aiesim.analysis.result import Result, Verdict
+from aiesim.checks.result import Result, Verdict
 from aiesim.errors import InputError
 from aiesim.formats.files import read_text, replacing
-from aiesim.formats.validation import validate
+from aiesim.formats.yaml.validation import validate
 
 FORMAT = 1
 SUFFIX = ".baseline.json"

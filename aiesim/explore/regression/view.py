@@ -7,11 +7,11 @@ from collections import Counter
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from aiesim.analysis.phrases import plural
 from aiesim.explore.display import status
 from aiesim.explore.regression.compare import Change
 from aiesim.explore.regression.result import Regression
-from aiesim.formats.tree import printable
+from aiesim.formats.yaml.tree import printable
+from aiesim.phrases import plural
 
 _MOST_CHANGES = 12
 _INDENT = 10

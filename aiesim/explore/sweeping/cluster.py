@@ -16,7 +16,7 @@ from aiesim.errors import InputError
 from aiesim.explore.sweeping.point import Task, run_point
 from aiesim.explore.sweeping.result import Row
 from aiesim.explore.workers import WORKER_DIED, describe
-from aiesim.formats.plio_read import MAX_BYTES
+from aiesim.formats.plio.read import MAX_BYTES
 
 CONNECT_SECONDS = 10
 WORKERS_SECONDS = 60  # for which a cluster may be without workers

@@ -8,8 +8,8 @@ from math import prod
 from typing import Any
 
 from aiesim.errors import InputError
-from aiesim.formats.tree import printable, shown
-from aiesim.formats.yaml_tree import parse_yaml
+from aiesim.formats.yaml.parse import parse_yaml
+from aiesim.formats.yaml.tree import printable, shown
 from aiesim.scenario.documents import as_tree
 
 Vary = Mapping[str, Iterable[object] | str] | Sequence[str]

@@ -11,7 +11,7 @@ from aiesim.explore.figures import figures_of, first_failure
 from aiesim.explore.sweeping.grid import Point
 from aiesim.explore.sweeping.result import Row
 from aiesim.explore.workers import describe
-from aiesim.formats.tree import printable
+from aiesim.formats.yaml.tree import printable
 from aiesim.scenario.documents import Document, read_settings
 from aiesim.scenario.load import Documents, build
 from aiesim.scenario.model import Scenario

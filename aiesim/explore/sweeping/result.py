@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from aiesim.analysis.result import Verdict
+from aiesim.checks.result import Verdict
 from aiesim.explore.display import Shown
 from aiesim.explore.figures import Figures
 from aiesim.explore.sweeping.grid import Axes, Point

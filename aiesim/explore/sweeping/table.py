@@ -11,10 +11,10 @@ from dataclasses import fields
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from aiesim.analysis.phrases import plural
 from aiesim.explore.display import cell, status, table
 from aiesim.explore.sweeping.result import Row, Sweep
-from aiesim.formats.tree import printable
+from aiesim.formats.yaml.tree import printable
+from aiesim.phrases import plural
 
 _COLUMNS = {
     "margin": ("Margin", ".1%"),

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.nest import element_order, to_nests
-from aiesim.analysis.result import Result
-from aiesim.analysis.tracks import Arrivals
+from aiesim.checks.result import Result
+from aiesim.checks.tracks import Arrivals
 from aiesim.device.dtypes import DTYPES
 from aiesim.engine.data.words import POSITION_BITS
 from aiesim.errors import InputError

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from aiesim.analysis.phrases import listed, plural, rate
-from aiesim.analysis.result import Result
+from aiesim.checks.result import Result
 from aiesim.mapping.netlist import natural
+from aiesim.phrases import listed, plural, rate
 from aiesim.report.alike import gathered, masked
 from aiesim.scenario.model import NODE_SECTIONS, Buffer, Kernel, Scenario, Sink, Source, Terminal
 from aiesim.scenario.ports import Wiring, node_of

@@ -7,15 +7,15 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from aiesim.analysis import phrases
-from aiesim.analysis.result import Result
-from aiesim.analysis.tracks import Timeline
+from aiesim import phrases
+from aiesim.checks.result import Result
+from aiesim.checks.tracks import Timeline
 from aiesim.device.catalog import load_device
 from aiesim.report.html import layout, tables
 from aiesim.report.html.buffers import Buffers
 from aiesim.report.html.graph import diagram
 from aiesim.report.html.summary import summarise
-from aiesim.report.traces import coverage
+from aiesim.report.trace.coverage import coverage
 from aiesim.scenario.ports import Wiring, node_of
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from aiesim.analysis.phrases import duration, plural, rate
-from aiesim.analysis.result import Check, Result
+from aiesim.checks.result import Check, Result
+from aiesim.phrases import duration, plural, rate
 from aiesim.report.alike import gathered, masked
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from math import prod
 from typing import Generic, NamedTuple, TypeVar
 
-from aiesim.analysis.result import Budget, ChannelFigures, KernelFigures, PortFigures, Result, TileFigures
+from aiesim.checks.result import Budget, ChannelFigures, KernelFigures, PortFigures, Result, TileFigures
 from aiesim.device.dtypes import DTYPES
 from aiesim.device.model import Device
 from aiesim.report.alike import gathered, masked

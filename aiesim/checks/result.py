@@ -1,0 +1,184 @@
+"""What a run found. Field names are those of `aiesim run --json`."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from aiesim.checks.tracks import Timeline
+from aiesim.errors import Problem
+from aiesim.scenario.model import Scenario
+
+Verdict = Literal["pass", "fail", "deadlock", "illegal"]
+_NOT_JSON = {"json": False}
+
+
+@dataclass(frozen=True)
+class Check:
+    kind: str
+    at: str
+    ok: bool
+    message: str
+
+    @staticmethod
+    def failed(problem: Problem) -> "Check":
+        return Check(problem.kind, problem.at, False, str(problem))
+
+
+@dataclass(frozen=True)
+class Latency:
+    first: float
+    last: float
+
+
+@dataclass(frozen=True)
+class PortFigures:
+    direction: Literal["in", "out"]
+    samples: int
+    mb_per_s: float
+    average_mb_per_s: float
+    latency_ns: Latency | None = None
+
+
+@dataclass(frozen=True)
+class Instances:
+    """The rates are those of the source that does worst. Without a real-time source, there is nothing to meet."""
+
+    count: int
+    required_msps: float | None
+    slowest_msps: float | None
+    met: int | None
+    margin: float | None
+    total_msps: float | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    """One real-time source or sink."""
+
+    required_msps: float
+    msps: tuple[float, ...]  # what each instance gets
+    met: int
+    margin: float
+    fifo_depth_needed: int | None  # in beats; None when no depth is enough
+    first_loss_ns: float | None
+
+
+@dataclass(frozen=True)
+class KernelFigures:
+    calls: int
+    busy: float
+
+
+@dataclass(frozen=True)
+class ChannelFigures:
+    """Where a DMA channel's time goes, as fractions of the steady state."""
+
+    tile: str
+    direction: Literal["S2MM", "MM2S"]
+    number: int | None
+    bds: int
+    transferring: float
+    lock_stall: float
+    starvation: float
+    backpressure: float
+    memory_stall: float
+
+
+@dataclass(frozen=True)
+class Collision:
+    loser: str
+    winner: str
+    per_kilocycle: float
+
+
+@dataclass(frozen=True)
+class TileFigures:
+    column: int
+    row: int
+    buffers: dict[str, int]  # the byte address of each, negative or past the end if it spills in from a neighbour
+    bytes: int
+    s2mm: int
+    mm2s: int
+    bds: tuple[int, ...]  # of the even and the odd channels
+    locks: int
+    conflicts: tuple[float, ...]  # by bank, in a thousand steady cycles
+    collisions: tuple[Collision, ...]
+
+
+@dataclass(frozen=True)
+class Resources:
+    memory_tiles: int
+    kernels: int
+    plio_in: int
+    plio_out: int
+
+
+@dataclass(frozen=True)
+class Period:
+    """One graph's steady state. When it is proved, everything repeats after `repeats_after` iterations."""
+
+    ports: tuple[str, ...]
+    iterations: int  # that the figures cover
+    cycles: float  # an iteration
+    repeats_after: int | None
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What was simulated cycle by cycle, as opposed to being known to repeat."""
+
+    cycles: int = 0
+    stream_words: int = 0
+
+
+@dataclass
+class Result:
+    verdict: Verdict
+    headline: str = ""
+    checks: list[Check] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    bottleneck: str | None = None
+    bottleneck_reason: str | None = None
+    steady_state: Literal["proved", "measured"] | None = None
+    ports: dict[str, PortFigures] = field(default_factory=dict)
+    instances: Instances = Instances(0, None, None, None, None)
+    budgets: dict[str, Budget] = field(default_factory=dict)
+    kernels: dict[str, KernelFigures] = field(default_factory=dict)
+    channels: dict[str, ChannelFigures] = field(default_factory=dict)
+    resources: Resources = Resources(0, 0, 0, 0)
+    tiles: list[TileFigures] = field(default_factory=list)
+    periods: list[Period] = field(default_factory=list)
+    deadlock: list[str] = field(default_factory=list)  # the ports and kernels that wait for each other
+    device: str = ""
+    aie_clock_mhz: float = 0
+    scenario: Scenario | None = field(default=None, metadata=_NOT_JSON, repr=False)
+    data: dict[str, NDArray[Any]] = field(default_factory=dict, metadata=_NOT_JSON, repr=False, compare=False)
+    timeline: Timeline | None = field(default=None, metadata=_NOT_JSON, repr=False, compare=False)
+    effort: Effort = field(default=Effort(), metadata=_NOT_JSON, compare=False)
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def paced(self) -> bool:
+        """Whether real-time ports set the rate, so that the bottleneck is only what would limit first."""
+        return bool(self.budgets) and all(budget.fifo_depth_needed is not None for budget in self.budgets.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `aiesim run --json` prints."""
+        plain = {f.name: _plain(getattr(self, f.name)) for f in fields(self) if f.metadata.get("json", True)}
+        for port in plain["ports"].values():
+            if port["direction"] == "in":
+                del port["latency_ns"]
+        return plain
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {name: _plain(item) for name, item in vars(value).items()}
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

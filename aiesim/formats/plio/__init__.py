@@ -1,0 +1,1 @@
+"""The PLIO data files of AMD's simulators."""

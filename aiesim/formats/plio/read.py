@@ -1,0 +1,106 @@
+"""Reads the PLIO data files of AMD's simulators: text, or CSV."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.device.dtypes import DType
+from aiesim.errors import InputError
+from aiesim.formats.files import read_text
+from aiesim.formats.plio.csv import CsvReader
+from aiesim.formats.plio.scan import chunks, plain_lines
+from aiesim.formats.plio.values import Numbers, per_beat
+from aiesim.formats.yaml.tree import shown
+
+MAX_BYTES = 256 << 20
+_MARK_LINE = re.compile(r"[ \t]*T(?:LAST|[ \t]+[0-9]+(?:\.[0-9]+)?[ \t]*[fpnum]?s)[ \t]*")  # a time stamp, or TLAST
+
+
+@dataclass(frozen=True)
+class PlioData:
+    values: NDArray[Any]
+    """Components in stream order: a complex sample is two, real then imaginary."""
+    lines: int
+    """The number of the last line that holds data; 0 if none does."""
+    stalls: dict[int, int] = field(default_factory=dict)
+    """Beat index -> idle PL cycles before that beat."""
+
+
+def read_plio(path: Path, dtype: DType, width: int | None, hex: bool = False, where: str = "") -> PlioData:
+    """`width` is the PLIO's, in bits; None accepts any count of numbers on a line. `where` named the file."""
+    count = per_beat(dtype, width, where) if width else None
+    text, numbers = read_text(path, MAX_BYTES, where), Numbers(dtype, hex)
+    if path.suffix.lower() == ".csv":
+        reader = CsvReader(str(path), numbers, count)
+        data = PlioData(_joined(reader.read(text), dtype), reader.last_line, reader.stalls)
+    else:
+        data = _read_lines(text, str(path), numbers, count)
+    if data.values.size % dtype.components:
+        raise InputError(
+            f"the last {dtype.name} sample has no imaginary part.",
+            "A complex sample is two numbers: real, then imaginary.",
+            f"{path}:{data.lines}",
+        )
+    return data
+
+
+def _joined(parts: list[NDArray[Any]], dtype: DType) -> NDArray[Any]:
+    return np.concatenate(parts) if parts else np.empty(0, dtype.component)
+
+
+def _end_of_data(text: str) -> int:
+    """Where the last line that holds data ends."""
+    end = len(text)
+    while end > 0:
+        start = text.rfind("\n", 0, end) + 1
+        if text[start:end].strip() and not _MARK_LINE.fullmatch(text, start, end):
+            return end
+        end = start - 1
+    return 0
+
+
+def _read_lines(text: str, name: str, numbers: Numbers, count: int | None) -> PlioData:
+    parts, last_line, left = [], 0, _end_of_data(text)
+    for first, chunk in chunks(text, 0, left):
+        if not (left := left - len(chunk)):
+            last_line = first + chunk.count("\n")
+        if (plain := plain_lines(chunk, numbers, count)) is not None:
+            parts.append(plain)
+            continue
+        values: list[float] = []
+        ends_packet = False
+        for number, line in enumerate(chunk.split("\n"), first):
+            if "T" in line and _MARK_LINE.fullmatch(line):
+                ends_packet |= "TLAST" in line
+            elif tokens := line.split():
+                try:
+                    values += _beat(tokens, numbers, count, may_be_short=ends_packet or number == last_line)
+                except InputError as error:
+                    raise InputError(error.cause, error.fix, f"{name}:{number}") from None
+                ends_packet = False
+        parts.append(numbers.array(values))
+    return PlioData(_joined(parts, numbers.dtype), last_line)
+
+
+def _beat(tokens: list[str], numbers: Numbers, count: int | None, may_be_short: bool) -> list[float]:
+    if tokens[0] in ("T", "TLAST"):
+        raise InputError(
+            f"{shown(' '.join(tokens[:8]))} is neither a time stamp nor TLAST.",
+            "Write a stamp as 'T 3912 ns', and give it, and TLAST, a line of its own.",
+        )
+    if tokens[0].startswith("CMD"):
+        raise InputError("this is a CSV header, but the file is read as text.", "End the file's name in .csv.")
+    values = list(map(numbers.read, tokens))
+    dtype, found = numbers.dtype, len(values)
+    if count and found != count and not (may_be_short and found < count and found % dtype.components == 0):
+        raise InputError(
+            f"this line has {found} number{'s' * (found > 1)}, "
+            f"but a beat of a {count * numbers.bits}-bit PLIO of {dtype.name} has {count}.",
+            "Put one beat on each line, or correct the width or the dtype. Only a line after TLAST, or the last, "
+            "may hold fewer samples.",
+        )
+    return values

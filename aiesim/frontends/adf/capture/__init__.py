@@ -1,0 +1,1 @@
+"""Compiles and runs a C++ graph against recording headers."""

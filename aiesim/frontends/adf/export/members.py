@@ -1,0 +1,43 @@
+"""What a scenario's nodes and ports are called in an exported graph."""
+
+from collections import defaultdict
+
+from aiesim.frontends.adf.spelling import fresh
+from aiesim.scenario.model import NODE_SECTIONS, KernelPort, Scenario
+from aiesim.scenario.ports import PortRef, resolve_ports
+
+
+def is_asynchronous(port: KernelPort) -> bool:
+    return port.kind == "buffer" and (port.every > 1 or not port.hold or port.assumed)
+
+
+class Members:
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario, self.wiring = scenario, resolve_ports(scenario)
+        self.users: dict[PortRef, list[int]] = defaultdict(list)  # the connections at each port
+        for number, ends in enumerate(self.wiring.ends):
+            for ref in ends:
+                self.users[ref].append(number)
+        self.taken: set[str] = set()
+        names = [name for section in NODE_SECTIONS for name in getattr(scenario, section)]
+        self.names = {
+            name: fresh(name, self.taken) for name in sorted(names, key=lambda name: fresh(name, set()) != name)
+        }
+
+    def index(self, ref: PortRef) -> int:
+        """ADF numbers the parameters that a kernel writes apart from its outputs."""
+        kernel = self.scenario.kernels.get(ref.node)
+        earlier = kernel.outputs[: ref.index] if kernel and ref.direction == "out" else ()
+        return ref.index - sum(port.kind == "parameter" for port in earlier)
+
+    def port(self, ref: PortRef) -> str:
+        return f"{self.names[ref.node]}.{ref.direction}[{self.index(ref)}]"
+
+    def element(self, ref: PortRef) -> tuple[str, tuple[int, ...]] | None:
+        """The type and shape at a port of a kernel or buffer."""
+        if buffer := self.scenario.buffers.get(ref.node):
+            return buffer.dtype, buffer.shape
+        if kernel := self.scenario.kernels.get(ref.node):
+            port = (kernel.inputs if ref.direction == "in" else kernel.outputs)[ref.index]
+            return port.dtype, (port.size,)
+        return None

@@ -1,0 +1,1 @@
+"""The recorded calls as a scenario."""

@@ -1,0 +1,247 @@
+"""The recorded calls as one flat graph: sub-graphs are dissolved, and each constraint lies with its node or port."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiesim.errors import InputError
+from aiesim.frontends.adf.capture.recorder import Event, Record
+from aiesim.frontends.adf.translate.naming import Step, node_names
+from aiesim.frontends.adf.translate.notes import Notes
+
+Entry = dict[str, Any]  # as in a scenario file
+
+_MAX_BUFFER_PORTS = 256
+_INSTEAD = {
+    "pkt": "Give each stream a connection of its own.",
+    "buffer_descriptor": "Write the pattern as a tiling.",
+}
+
+
+def refusal(call: str, where: str) -> InputError:
+    what = f"packet switching ({call})" if "pkt" in call else call
+    instead = next((fix for start, fix in _INSTEAD.items() if start in call), "Import a part of the graph with --top.")
+    return InputError(f"{what} is not modelled.", instead, where)
+
+
+@dataclass(frozen=True)
+class Setting:
+    value: Any
+    where: str
+
+
+@dataclass(eq=False, kw_only=True)
+class Subject:
+    settings: dict[str, Setting] = field(default_factory=dict)  # those not yet taken into the scenario
+    entry: Entry = field(default_factory=dict)
+
+    def take(self, name: str, default: Any = None) -> Any:
+        return self.settings.pop(name).value if name in self.settings else default
+
+
+@dataclass(eq=False)
+class Node(Subject):
+    """`kind` is the ADF class: kernel, shared_buffer, input_plio, port, ..."""
+
+    kind: str
+    details: dict[str, Any]
+    where: str
+    name: str = ""
+    path: Sequence[Step] = ()
+    ports: dict[tuple[str, int], "Port"] = field(default_factory=dict)
+
+    def side(self, side: str) -> list["Port"]:
+        return [port for port in self.ports.values() if port.side == side]
+
+    @property
+    def is_buffer(self) -> bool:
+        return self.kind.endswith("_buffer")
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.kind.endswith(("_plio", "_gmio"))
+
+
+@dataclass(eq=False)
+class Port(Subject):
+    node: Node
+    side: str
+    index: int
+    argument: dict[str, Any] = field(default_factory=dict)  # what a kernel's signature says
+
+    def __str__(self) -> str:
+        return self.node.name + ("" if self.node.is_terminal or not self.side else f".{self.side}[{self.index}]")
+
+    @property
+    def is_parameter(self) -> bool:
+        return self.argument.get("kind") == "parameter"
+
+
+@dataclass(eq=False)
+class Hop(Subject):
+    """One call of connect."""
+
+    start: Port
+    end: Port
+    kinds: tuple[Entry, Entry]  # its template arguments
+    where: str
+
+
+@dataclass(eq=False)
+class Link:
+    """From an output to an input, through any number of graphs' ports."""
+
+    start: Port
+    end: Port
+    hops: tuple[Hop, ...]
+    entry: Entry = field(default_factory=dict)
+
+
+class Graph:
+    def __init__(self, record: Record) -> None:
+        self.assumed, self.left_out = Notes(), Notes()
+        self._where = record.unit.where
+        self._nodes: dict[int, Node] = {}
+        self.hops: dict[int, Hop] = {}
+        events: dict[str, list[Event]] = defaultdict(list)
+        for event in record.events:
+            events[event["event"]].append(event)
+        for event in events["refused"]:
+            raise refusal(event["call"], self._where(event["line"]))
+        for event in events["node"]:
+            self._add_node(event)
+        self._name(events["name"], {event["id"]: record.unit.line_text(event["line"]) for event in events["node"]})
+        for event in events["connect"]:
+            self._add_hop(event)
+        for event in events["setting"]:
+            where = self._where(event["line"])
+            self.subject(event["target"], where).settings[event["name"]] = Setting(event["value"], where)
+        self.locations = [{**event, "where": self._where(event["line"])} for event in events["location"]]
+        self.links = self._links()
+        self.nodes = [node for node in self._nodes.values() if node.kind != "port" and self._is_used(node)]
+
+    def subject(self, target: Sequence[Any], where: str) -> Node | Port | Hop:
+        number, side, index = target
+        if number in self.hops:
+            return self.hops[number]
+        if number not in self._nodes:
+            raise InputError(
+                "this uses a kernel, buffer or PLIO that was not created.", "Call its create() first.", where
+            )
+        node = self._nodes[number]
+        if not side and node.kind != "port":
+            return node
+        if (side, index) not in node.ports:
+            cause = f"{node.name}.{side}[{index}] does not exist: {node.name} has {len(node.side(side))} such ports."
+            raise InputError(cause, "Check the index against the kernel's arguments or the buffer's create().", where)
+        return node.ports[side, index]
+
+    def _add_node(self, event: Event) -> None:
+        node = self._nodes[event["id"]] = Node(event["kind"], event["details"], self._where(event["line"]))
+        arguments = node.details.get("ports", ())
+        if arguments is None:
+            raise InputError("this kernel's class registers no function.", "Add REGISTER_FUNCTION.", node.where)
+        sides: list[tuple[str, Entry]]
+        if node.is_buffer:
+            if not all(0 <= node.details[side] <= _MAX_BUFFER_PORTS for side in ("in", "out")):
+                cause = f"a buffer has from 0 to {_MAX_BUFFER_PORTS} writers, and as many readers."
+                raise InputError(cause, "Correct the numbers in create().", node.where)
+            sides = [(side, {}) for side in ("in", "out") for _ in range(node.details[side])]
+        elif node.kind == "kernel":
+            sides = [(argument["side"], argument) for argument in arguments]
+        else:
+            sides = [("" if node.kind == "port" else "out" if node.kind.startswith("input") else "in", {})]
+        for side, argument in sides:
+            if argument.get("kind") == "packets":
+                raise refusal("pktstream", node.where)
+            port = Port(node, side, len(node.side(side)), argument)
+            node.ports[side, port.index] = port
+
+    def _name(self, events: list[Event], lines: dict[int, str]) -> None:
+        for event in events:
+            number, side, _ = event["target"]
+            node = self._nodes.get(number)
+            if node and not side and (not node.path or len(event["path"]) > len(node.path)):
+                node.path = event["path"]
+        described = [(node.path, node.kind, node.details.get("label", ""), lines[n]) for n, node in self._nodes.items()]
+        for node, name in zip(self._nodes.values(), node_names(described), strict=True):
+            node.name = name
+
+    def _add_hop(self, event: Event) -> None:
+        where = self._where(event["line"])
+        start, end = (self.subject(event[key], where) for key in ("from", "to"))
+        assert isinstance(start, Port) and isinstance(end, Port)
+        if start.side == "in" or end.side in ("out", "inout"):
+            raise InputError(f"this connects {start} to {end}.", "Connect an output to an input, in that order.", where)
+        if "packets" in (event["from_as"].get("kind"), event["to_as"].get("kind")):
+            raise refusal("pktstream", where)
+        self.hops[event["id"]] = Hop(start, end, (event["from_as"], event["to_as"]), where)
+
+    def _links(self) -> list[Link]:
+        leaving: dict[Port, list[Hop]] = defaultdict(list)
+        reached: dict[Port, Hop] = {}
+        for hop in self.hops.values():
+            if (earlier := reached.setdefault(hop.end, hop)) is not hop:
+                cause = f"{hop.end} is connected a second time; the first is at {earlier.where}."
+                raise InputError(cause, "An input takes one connection.", hop.where)
+            leaving[hop.start].append(hop)
+
+        def routes(first: Hop) -> Iterator[tuple[Hop, ...]]:
+            waiting: list[tuple[Hop, ...]] = [(first,)]
+            while waiting:
+                route = waiting.pop()
+                onward = leaving.get(route[-1].end, [])
+                waiting += [(*route, hop) for hop in reversed(onward)]
+                if not onward:
+                    yield route
+
+        found = [route for hop in self.hops.values() if hop.start not in reached for route in routes(hop)]
+        links = [link for route in found if (link := self._link(route))]
+        self._connected = {port for link in links for port in (link.start, link.end)}
+        return links
+
+    def _link(self, route: tuple[Hop, ...]) -> Link | None:
+        start, end = route[0].start, route[-1].end
+        if not (start.side or end.side):
+            return None
+        for hop in route[1:] + route[:1] * (not start.side):  # what is said of a graph's port holds for the real one
+            self._pass_on(hop.start, start, end)
+        if not end.side:
+            self._pass_on(end, start, end)
+        if start.is_parameter or end.is_parameter:
+            waits = [not port.settings.get("async", Setting(port is start, "")).value for port in (start, end)]
+            if start.side and end.side and (any(waits) or not (start.is_parameter and end.is_parameter)):
+                raise refusal("a synchronous run-time parameter that another node supplies", route[-1].where)
+            return None
+        ends = [self._real(port, side) for port, side in ((start, "out"), (end, "in"))]
+        return Link(ends[0], ends[1], route) if ends[0] and ends[1] else None
+
+    @staticmethod
+    def _pass_on(port: Port, start: Port, end: Port) -> None:
+        inner = end if port.node.details["side"] == "in" else start
+        for name, setting in list(port.settings.items()):
+            {"read_access": start, "write_access": end}.get(name, inner).settings.setdefault(name, setting)
+
+    def _real(self, port: Port, side: str) -> Port | None:
+        """An open port of the top graph becomes a PLIO. One of a sub-graph leads nowhere."""
+        node = port.node
+        if port.side:
+            return port
+        if sum(isinstance(step, str) for step in node.path) > 2:
+            return None
+        node.kind, node.details["open"] = "input_plio" if side == "out" else "output_plio", True
+        return node.ports.setdefault((side, 0), Port(node, side, 0))
+
+    def _is_used(self, node: Node) -> bool:
+        loose = [
+            port for port in node.ports.values() if port.side and not (port.is_parameter or port in self._connected)
+        ]
+        if all(port.is_parameter for port in node.ports.values()):
+            self.left_out.add(node.name, "has no port that carries data", node.where)
+            return False
+        if loose and node.is_terminal:
+            self.left_out.add(node.name, "not connected to anything", node.where)
+        elif loose:
+            raise InputError(f"{loose[0]} is not connected.", "Connect it, as ADF requires.", node.where)
+        return not loose

@@ -1,0 +1,205 @@
+"""Turns location constraints into tiles, addresses, channels and shared cores, and names those that it cannot keep."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from aiesim.device.catalog import load_device
+from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.errors import InputError
+from aiesim.frontends.adf.translate.graph import Entry, Graph, Link, Node, Port
+from aiesim.mapping.addresses import ALIGNMENT
+
+Tile = tuple[int, int]
+Placed = Node | Port | None  # a kernel, a buffer or a kernel's buffer; None is the array's origin
+
+_ALIGNMENT_BYTES = ALIGNMENT * WORD_BYTES
+_MEMORY_TILE = 1  # in adf::tile_type
+_NO_BEARING = ("stack", "parameter")  # on how data moves
+_NOT_MODELLED = {
+    "graph": "aiesim places the graph itself",
+    "not_equal": "aiesim places kernels and buffers itself",
+    "fifo": "the FIFO's depth is modelled, not its place",
+    "PLIO": "routes are not modelled",
+    "GMIO": "routes are not modelled",
+}
+
+
+@dataclass(frozen=True)
+class _Tie:
+    """One thing lies `shift` from `other`."""
+
+    other: Placed
+    shift: Tile
+    where: str
+
+
+def _name(thing: Node | Port) -> str:
+    return thing.name if isinstance(thing, Node) else str(thing)
+
+
+def _in_memory_tile(thing: Placed) -> bool:
+    return isinstance(thing, Node) and thing.kind == "shared_buffer"
+
+
+class Locations:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.ties: dict[Placed, list[_Tie]] = defaultdict(list)
+        self.addresses: dict[Node | Port, tuple[list[int], Entry]] = {}
+        self.links: dict[Port, list[tuple[Link, str]]] = defaultdict(list)
+        for link in graph.links:
+            self.links[link.start].append((link, "read_channel"))
+            self.links[link.end].append((link, "write_channel"))
+
+    def apply(self) -> None:
+        for constraint in sorted(self.graph.locations, key=lambda constraint: constraint["kind"] == "dma"):
+            self._read(constraint)
+        done: set[Placed] = set()
+        for first in [None, *self.ties]:
+            if first not in done:
+                tiles = self._solve(first)
+                done.update(tiles)
+                if first is None:
+                    self._pin(tiles)
+                elif _in_memory_tile(first):
+                    self._anchor(tiles)
+                else:
+                    self._relate(tiles)
+        self._keep_addresses()
+
+    def _leave_out(self, constraint: Entry, reason: str) -> None:
+        kind = constraint["kind"]
+        self.graph.left_out.add(kind if kind == "not_equal" else f"location<{kind}>", reason, constraint["where"])
+
+    def _placed(self, place: Entry, where: str) -> Node | Port | None:
+        """What location<kernel> or location<buffer> stands for, if aiesim places such a thing."""
+        if place["kind"] not in ("kernel", "buffer"):
+            return None
+        thing = self.graph.subject(place["target"], where)
+        if isinstance(thing, Port):
+            return thing if thing.entry.get("kind") == "buffer" else None
+        return thing if isinstance(thing, Node) and thing.kind in ("kernel", "shared_buffer") else None
+
+    def _tie(self, thing: Placed, other: Placed, shift: Tile, where: str) -> None:
+        self.ties[thing].append(_Tie(other, shift, where))
+        self.ties[other].append(_Tie(thing, (-shift[0], -shift[1]), where))
+
+    def _read(self, constraint: Entry) -> None:
+        kind, where = constraint["kind"], constraint["where"]
+        if kind == "dma":
+            self._channel(constraint)
+        elif thing := self._placed(constraint, where):
+            self._place(thing, constraint)
+        elif kind not in _NO_BEARING:
+            self._leave_out(constraint, _NOT_MODELLED.get(kind, "aiesim places kernels and their buffers only"))
+
+    def _place(self, thing: Node | Port, constraint: Entry) -> None:
+        places, where = constraint["places"], constraint["where"]
+        anchors: set[tuple[Placed, Tile] | None] = set()
+        for place in places:
+            columns, rows = place["shift"]
+            other = self._placed(place, where)
+            if place["kind"] in ("tile", "bank", "address") and len(place["numbers"]) >= 2:
+                column, row = place["numbers"][-2:] if place["kind"] == "tile" else place["numbers"][-3:][:2]
+                anchors.add((None, (column + columns, row + rows)))
+            elif other and _in_memory_tile(other) == _in_memory_tile(thing):
+                anchors.add((other, (columns, rows)))
+            else:
+                anchors.add(None)
+        anchor = anchors.pop() if len(anchors) == 1 else None
+        if anchor is None:
+            self._leave_out(constraint, "it does not name one tile, so aiesim chooses the place")
+            return
+        self._tie(thing, *anchor, where)
+        kinds = {place["kind"] for place in places}
+        if _in_memory_tile(thing) and kinds == {"address"}:
+            self.addresses[thing] = [place["numbers"][-1] for place in places], constraint
+        elif kinds & {"bank", "address"}:
+            self._leave_out(constraint, "the tile is kept, but not the place within it")
+
+    def _channel(self, constraint: Entry) -> None:
+        port, places = self.graph.subject(constraint["target"], constraint["where"]), constraint["places"]
+        numbers = places[0]["numbers"] if len(places) == 1 and places[0]["kind"] == "dma_channel" else []
+        if not (isinstance(port, Port) and _in_memory_tile(port.node) and numbers[:-3] == [_MEMORY_TILE]):
+            self._leave_out(constraint, "only the channels of memory tiles are modelled")
+            return
+        _, column, row, channel = numbers
+        stated = {tie.shift for tie in self.ties[port.node] if tie.other is None}
+        if stated - {(column, row)}:
+            cause = f"{port} uses a DMA of another tile than its buffer's, which is not modelled."
+            raise InputError(cause, "Put the buffer and all its channels on one tile.", constraint["where"])
+        self._tie(port.node, None, (column, row), constraint["where"])
+        for link, key in self.links[port]:
+            link.entry[key] = channel
+
+    def _solve(self, first: Placed) -> dict[Placed, Tile]:
+        tiles, order = {first: (0, 0)}, [first]
+        for thing in order:
+            for tie in self.ties.get(thing, ()):
+                tile = tiles[thing][0] - tie.shift[0], tiles[thing][1] - tie.shift[1]
+                if tie.other not in tiles:
+                    tiles[tie.other] = tile
+                    order.append(tie.other)
+                elif tiles[tie.other] != tile:
+                    twice = tie.other or thing
+                    assert twice
+                    raise InputError(f"{_name(twice)} is located on two tiles.", "Remove one constraint.", tie.where)
+        return tiles
+
+    def _pin(self, tiles: dict[Placed, Tile]) -> None:
+        for thing, tile in tiles.items():
+            if thing:
+                thing.entry["tile"] = list(tile)
+
+    def _anchor(self, tiles: dict[Placed, Tile]) -> None:
+        """Buffers located only by each other still share banks, so they are pinned to the first tiles that are free."""
+        device, buffers = load_device(), [thing for thing in tiles if thing]
+        taken = {tuple(node.entry.get("tile", ())) for node in self.graph.nodes if _in_memory_tile(node)}
+        everywhere = [(column, row) for row in range(device.memory_rows) for column in range(device.columns)]
+        for column, row in everywhere:
+            moved = {thing: (column + tile[0], row + tile[1]) for thing, tile in tiles.items()}
+            if set(moved.values()) <= set(everywhere) - taken:
+                self._pin(moved)
+                for buffer in buffers:
+                    self.graph.assumed.add(_name(buffer), "located only by each other, so put on the first free tiles")
+                return
+        cause = f"the array has no free place for {_name(buffers[0])} and the buffers located by it."
+        raise InputError(cause, "Check the relative offsets.", self.ties[buffers[0]][0].where)
+
+    def _relate(self, tiles: dict[Placed, Tile]) -> None:
+        """Of things located only by each other, a scenario can say which kernels share a core."""
+        cores: dict[Tile, list[Node]] = defaultdict(list)
+        for thing, tile in tiles.items():
+            if isinstance(thing, Node) and thing.kind == "kernel":
+                cores[tile].append(thing)
+            if thing and (not isinstance(thing, Node) or thing.kind != "kernel" or tile != (0, 0)):
+                reason = "a location relative to something that has no fixed tile, so aiesim chooses the place"
+                self.graph.left_out.add(_name(thing), reason, self.ties[thing][0].where)
+        for kernels in cores.values():
+            for kernel in kernels if len(kernels) > 1 else ():
+                kernel.entry["core"] = min(each.name for each in kernels)
+
+    def _keep_addresses(self) -> None:
+        """A scenario holds the address of a buffer's first copy, and the others follow it."""
+        spans = {buffer: _span(buffer.entry, addresses[0]) for buffer, (addresses, _) in self.addresses.items()}
+        for buffer, (addresses, constraint) in self.addresses.items():
+            span = spans[buffer]
+            neighbours = [spans[b] for b in spans if b is not buffer and b.entry["tile"] == buffer.entry["tile"]]
+            in_the_way = any(other.start < span.stop and span.start < other.stop for other in neighbours)
+            follow = addresses == list(span[: len(addresses)])
+            if not follow and (in_the_way or span.stop > load_device().memory.memory_bytes):
+                self._leave_out(constraint, "the tile is kept, but aiesim puts the copies one after another")
+                continue
+            buffer.entry["address"] = span.start
+            if any((address - span.start) % _ALIGNMENT_BYTES for address in addresses):
+                self._leave_out(
+                    constraint, f"the copies after the first follow at multiples of {_ALIGNMENT_BYTES} bytes"
+                )
+
+
+def _span(buffer: Entry, address: int) -> range:
+    """Where aiesim starts each copy. It stops where the last one ends."""
+    size = max(1, math.prod(buffer["shape"]) * DTYPES[buffer["dtype"]].bytes)
+    pitch = -(-size // _ALIGNMENT_BYTES) * _ALIGNMENT_BYTES
+    return range(address, address + (buffer.get("num_buffers", 1) - 1) * pitch + size, pitch)

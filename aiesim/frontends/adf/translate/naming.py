@@ -1,0 +1,67 @@
+"""Names each node after the variable that holds it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from aiesim.frontends.adf.capture.survey import TOP
+from aiesim.scenario.fields import CPP_KEYWORDS
+
+Step = str | int  # a member or an index; a path begins with the global graph
+
+_MAX_LENGTH = 100
+_ASSIGNED = re.compile(r"(\w+)\s*(?:\[[^=]*\]\s*)*(?:=|\.\s*(?:push|emplace)_back\s*\()[^;=]*\bcreate")
+
+
+def identifier(text: str) -> str:
+    name = "_".join(re.findall(r"\w+", text, flags=re.ASCII))[-_MAX_LENGTH:]
+    return f"n_{name}" if name[:1].isdigit() or name in CPP_KEYWORDS else name
+
+
+def node_names(nodes: Sequence[tuple[Sequence[Step], str, str, str]]) -> list[str]:
+    """From each node's path, kind, label in ADF and line of source.
+
+    Names include the sub-graphs, and then the global graph, only if they would otherwise clash.
+    """
+    real = [path for path, kind, _, _ in nodes if path and kind != "port"]
+    for keep in (_leaf, _within_top, _whole):
+        if len({_joined(keep(path)) for path in real}) == len(real):
+            break
+    wanted = [_joined(keep(path)) if path else _without_path(kind, label, line) for path, kind, label, line in nodes]
+    return _unique(wanted, [(kind == "port", len(path) if kind == "port" else not path) for path, kind, _, _ in nodes])
+
+
+def _leaf(path: Sequence[Step]) -> Sequence[Step]:
+    return path[max(index for index, step in enumerate(path) if isinstance(step, str)) :]
+
+
+def _within_top(path: Sequence[Step]) -> Sequence[Step]:
+    return path[1:] if len(path) > 1 and isinstance(path[1], str) else path
+
+
+def _whole(path: Sequence[Step]) -> Sequence[Step]:
+    return path[1:] if path[0] == TOP else path
+
+
+def _joined(path: Sequence[Step]) -> str:
+    return identifier("_".join(map(str, path))) or "node"
+
+
+def _without_path(kind: str, label: str, line: str) -> str:
+    """For a node in a local variable, or behind a pointer."""
+    assigned = _ASSIGNED.search(line[:1000])
+    return identifier(label) or identifier(assigned[1] if assigned else "") or kind
+
+
+def _unique(wanted: list[str], ranks: list[tuple[bool, int]]) -> list[str]:
+    """Where names clash, the lowest rank keeps it, and equals are numbered."""
+    rivals = Counter(zip(wanted, ranks, strict=True))
+    names, taken, numbers = list(wanted), set(), Counter[str]()
+    for index in sorted(range(len(wanted)), key=ranks.__getitem__):
+        name = wish = wanted[index]
+        while name in taken or (name == wish and rivals[wish, ranks[index]] > 1):
+            name = f"{wish}_{numbers[wish]}"
+            numbers[wish] += 1
+        names[index] = name
+        taken.add(name)
+    return names

@@ -1,0 +1,152 @@
+"""Assumes how much each stream and asynchronous port moves, which only a kernel's code decides.
+
+As in ADF, the synchronous ports and the repetition counts set how often each node fires. The other ports then get the
+rates that balance. Where no whole numbers do, a part of the graph without repetition counts fires more often.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import pairwise
+
+from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.frontends.adf.translate.graph import Entry, Graph, Node, Port
+
+_STREAM_SAMPLES = 256  # a call, where nothing suggests a number
+_PASSES = 32
+
+
+@dataclass(eq=False)
+class _Part:
+    """Nodes whose firings are tied together by synchronous ports."""
+
+    firings: dict[Node, int]
+    stated: bool
+
+
+@dataclass(eq=False)
+class _Net:
+    """An output and its inputs. `known` holds the bytes of one use of each port that has a size."""
+
+    known: dict[Port, int] = field(default_factory=dict)
+    streams: list[Port] = field(default_factory=list)
+
+    def ports(self, asynchronous: bool) -> list[Port]:
+        return [port for port in self.known if bool(port.argument.get("async")) == asynchronous]
+
+
+def assume_rates(graph: Graph) -> None:
+    nets = _nets(graph)
+    parts = _parts(graph, nets)
+
+    def firings(port: Port) -> int:
+        return parts[port.node].firings[port.node]
+
+    def setter(net: _Net) -> Port:
+        """The port that decides the bytes of an iteration."""
+        return min(net.ports(False)[:1] or net.known, key=lambda port: firings(port) * net.known[port])
+
+    def fire_more(port: Port, other: Port, multiple: int, now: int) -> bool:
+        part, factor = parts[port.node], multiple // math.gcd(multiple, now)
+        if factor == 1 or part.stated or part is parts[other.node]:
+            return False
+        part.firings = {node: count * factor for node, count in part.firings.items()}
+        return True
+
+    def adjust(net: _Net) -> bool:
+        first = setter(net)
+        flow = firings(first) * net.known[first]
+        return any(fire_more(p, first, flow, firings(p) * net.known[p]) for p in net.ports(True)) or any(
+            fire_more(first, p, firings(p) * _grain(p), flow) for p in net.streams
+        )
+
+    sized = [net for net in nets if net.known]
+    for _ in range(_PASSES):
+        if not sum(map(adjust, sized)):
+            break
+    for net in [*sized, *(net for net in nets if not net.known and net.streams)]:
+        if net.known:
+            flow = firings(setter(net)) * net.known[setter(net)]
+        else:
+            step = math.lcm(*(firings(port) * _grain(port) for port in net.streams))
+            flow = step * -(-_likely_bytes(net.streams, parts) // step)
+        for port in net.streams:
+            size = max(1, flow // (firings(port) * _sample_bytes(port)))
+            port.entry |= {"size": size, "assumed": True}
+            graph.assumed.add(str(port), f"a {port.entry['kind']}, moving {size} samples a call", port.node.where)
+        for port in net.ports(True):
+            _assume_use(port, max(1, firings(port) * net.known[port] // flow), graph)
+
+
+def _assume_use(port: Port, every: int, graph: Graph) -> None:
+    port.entry["assumed"], use = True, "used in every call"
+    if every > 1 and port.side == "in":
+        port.entry |= {"every": every, "hold": every}
+        use = f"acquired once and kept for {every} calls"
+    elif every > 1:
+        port.entry |= {"every": every, "at_call": every - 1}
+        use = f"written in the last of every {every} calls"
+    graph.assumed.add(str(port), f"asynchronous, and {use}", port.node.where)
+
+
+def _sample_bytes(port: Port) -> int:
+    return DTYPES[(port.entry or port.node.entry)["dtype"]].bytes
+
+
+def _grain(port: Port) -> int:
+    return max(_sample_bytes(port), WORD_BYTES)
+
+
+def _likely_bytes(streams: list[Port], parts: dict[Node, _Part]) -> int:
+    """A stream is taken to move as many samples as another port of its kernel."""
+    for port in streams:
+        for other in port.node.ports.values():
+            if "size" in other.entry:
+                return int(parts[port.node].firings[port.node] * other.entry["size"] * _sample_bytes(port))
+    return parts[streams[0].node].firings[streams[0].node] * _STREAM_SAMPLES * _sample_bytes(streams[0])
+
+
+def _samples(port: Port, tilings: list[Entry]) -> int:
+    if not tilings:
+        return int(port.entry.get("size") or math.prod(port.node.entry["shape"]))
+    return sum(
+        math.prod([*each["tiling_dimension"], *(loop["wrap"] for loop in each.get("tile_traversal", ()))])
+        * each.get("repetition", 1)
+        for each in tilings
+    )
+
+
+def _nets(graph: Graph) -> list[_Net]:
+    nets: dict[Port, _Net] = defaultdict(_Net)
+    for link in graph.links:
+        net = nets[link.start]
+        for port, tilings in ((link.start, link.entry.get("read", [])), (link.end, link.entry.get("write", []))):
+            if port.node.kind == "kernel" and "size" not in port.entry:
+                net.streams += [port] * (port not in net.streams[:1])
+            elif not port.node.is_terminal:
+                net.known[port] = max(1, _samples(port, tilings)) * _sample_bytes(port)  # 0 is refused later
+    return list(nets.values())
+
+
+def _parts(graph: Graph, nets: list[_Net]) -> dict[Node, _Part]:
+    ratios: dict[Node, list[tuple[Node, Fraction]]] = defaultdict(list)
+    for net in nets:
+        tied = net.ports(False)
+        for one, two in pairwise(tied):
+            ratios[one.node].append((two.node, Fraction(net.known[one], net.known[two])))
+            ratios[two.node].append((one.node, Fraction(net.known[two], net.known[one])))
+    parts: dict[Node, _Part] = {}
+    for first in sorted(graph.nodes, key=lambda node: "repetition_count" not in node.entry):
+        if first in parts:
+            continue
+        rates, order = {first: Fraction(max(1, first.entry.get("repetition_count", 1)))}, [first]
+        for node in order:
+            for other, ratio in ratios[node]:
+                if other not in rates:
+                    rates[other] = rates[node] * ratio
+                    order.append(other)
+        scale = math.lcm(*(rate.denominator for rate in rates.values()))
+        part = _Part({node: int(rate * scale) for node, rate in rates.items()}, "repetition_count" in first.entry)
+        parts |= dict.fromkeys(order, part)
+    return parts

@@ -1,0 +1,96 @@
+"""What streams and steps cost under given conditions. docs/timing.md states these rules."""
+
+import math
+from typing import NamedTuple
+
+from aiesim.device.model import Device, Timing
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.core import Core, CorePort, Step
+from aiesim.machine.dma import Channel
+from aiesim.machine.interface import PlPort
+from aiesim.machine.program import Machine, StreamEnd
+from aiesim.machine.routes import Route
+
+
+class Fifo(NamedTuple):
+    """All the FIFOs on a route, as one."""
+
+    latency: int
+    capacity: int
+
+
+def route_fifo(route: Route, machine: Machine, timing: Timing) -> Fifo:
+    device, ends = machine.device, (machine.end[route.source], machine.end[route.target])
+    if route.cascade:
+        parts = [Fifo(timing.cascade_cycles, timing.cascade_beats * device.cascade_words)]
+    else:
+        parts = [Fifo(route.hops * timing.switch_cycles, route.hops * timing.switch_words)]
+        parts += [Fifo(timing.local_switch_cycles, timing.local_switch_words)]
+        parts += [_end_fifo(end, machine, timing) for end in ends]
+    latency, capacity = map(sum, zip(*parts, strict=True))
+    # Whatever the constants, a word takes a cycle, and both ends can make their largest move.
+    return Fifo(max(latency, 1), max(capacity, sum(_largest_move(end, device) for end in ends)) + route.fifo_words)
+
+
+def _end_fifo(end: StreamEnd, machine: Machine, timing: Timing) -> Fifo:
+    if isinstance(end, CorePort):
+        return Fifo(0, 0)
+    if end.pace is None:
+        assert isinstance(end, Channel)
+        reading = 0 if end.writes else timing.read_cycles
+        return Fifo(reading + timing.neighbour_cycles * reaches_neighbour(end, machine), timing.dma_fifo_words)
+    if isinstance(end, PlPort) and not end.gmio:
+        return Fifo(timing.crossing_cycles, timing.crossing_beats * end.pace.beat_words)
+    cycles = timing.external_cycles if end.pace.latency is None else end.pace.latency
+    # Enough requests are outstanding to keep up the stated bandwidth.
+    return Fifo(cycles, timing.dma_fifo_words + math.ceil(cycles / end.pace.period))
+
+
+def _largest_move(end: StreamEnd, device: Device) -> int:
+    if isinstance(end, CorePort):
+        return beat_words(end, device)
+    return end.pace.beat_words if end.pace else device.bank_words
+
+
+def beat_words(port: CorePort, device: Device) -> int:
+    """A core moves one word of a stream, or one beat of a cascade, in a cycle."""
+    return device.cascade_words if port.kind == "cascade" else 1
+
+
+def columns_reached(channel: Channel, machine: Machine) -> set[int]:
+    """The columns of the memory tiles that a channel's buffers lie in."""
+    if channel.tile != "memory":
+        return set()
+    size, columns = machine.device.memory.memory_words, set[int]()
+    for buffer in map(machine.buffer.__getitem__, {bd.buffer for bd in channel.bds}):
+        assert buffer.site
+        first, last = buffer.address // size, (buffer.address + buffer.words - 1) // size
+        columns.update(range(buffer.site.column + first, buffer.site.column + last + 1))
+    return columns
+
+
+def reaches_neighbour(channel: Channel, machine: Machine) -> bool:
+    return any(channel.site and column != channel.site.column for column in columns_reached(channel, machine))
+
+
+class StepCost(NamedTuple):
+    overhead: int  # entering the call, and taking the locks
+    body: int  # if no stream holds it up
+    beats: int  # on its busiest stream or cascade
+
+    @property
+    def cycles(self) -> int:
+        return max(1, self.overhead + self.body)
+
+
+def step_costs(core: Core, device: Device, conditions: Conditions) -> dict[Step, StepCost]:
+    timing = conditions.timing
+    widths = {port.name: beat_words(port, device) for port in core.ports if port.kind != "buffer"}
+    costs = {}
+    for step in core.program.written():
+        if step not in costs:
+            overhead = timing.call_cycles * step.enters + timing.port_cycles * len(step.acquires)
+            beats = max((-(-move.words // widths[move.port]) for move in step.moves if move.port in widths), default=0)
+            cycles = math.floor(step.cycles * conditions.speeds.get(step.routine, 1))
+            costs[step] = StepCost(overhead, max(cycles, beats), beats)
+    return costs

@@ -1,0 +1,59 @@
+"""DMA channels, their buffer descriptors (BDs), and their task queues."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from aiesim.access.descriptor import Addressing
+from aiesim.device.model import TileType
+from aiesim.machine.interface import Pace
+from aiesim.machine.marks import NAME, untimed
+from aiesim.machine.memory import LockOp, Site
+
+
+@dataclass(frozen=True)
+class Bd:
+    """It acquires, moves its words, and releases. One of length 0 is there only for its locks."""
+
+    buffer: str = field(metadata=NAME)
+    addressing: Addressing
+    acquire: LockOp | None = None
+    release: LockOp | None = None
+    next: int | None = None  # a place in the channel's `bds`
+    packet_id: int | None = None  # MM2S: a header word with this id goes first
+    where: str = untimed("")
+
+
+@dataclass(frozen=True)
+class Task:
+    """Runs the chain from one BD so many times. A chain that leads back into itself never ends."""
+
+    start: int  # a place in the channel's `bds`
+    repeat: int = 1
+    token: bool = False  # it tells the host when it is done
+
+
+@dataclass(frozen=True)
+class Channel:
+    """S2MM if it `writes` memory, else MM2S."""
+
+    name: str = field(metadata=NAME)
+    tile: TileType
+    writes: bool
+    bds: tuple[Bd, ...]
+    tasks: tuple[Task, ...] = ()  # queued at the start; the host may push more
+    requeued: bool = False  # the host pushes each of those again as it ends, and is never late
+    site: Site | None = None  # a memory tile's channel always has a site and a number
+    number: int | None = None
+    pace: Pace | None = None  # an interface tile's channel always has one
+    runs: int = 0  # of BDs, in one iteration of its graph
+    words: int = 0  # likewise
+    patterned: bool = untimed(False)  # the user gave it an access pattern
+    where: str = untimed("")
+
+    def chain(self, task: Task) -> Iterator[int]:
+        """The places of the BDs that a task runs, in order."""
+        for _ in range(task.repeat):
+            place: int | None = task.start
+            while place is not None:
+                yield place
+                place = self.bds[place].next

@@ -1,0 +1,35 @@
+"""The host's sequence, which it runs once and in order."""
+
+from dataclasses import dataclass, field
+
+from aiesim.machine.dma import Task
+from aiesim.machine.marks import NAME, untimed
+
+HOST = "the host"  # its name as an actor, which no user's name can be
+
+
+@dataclass(frozen=True)
+class Push:
+    """Queues a task, as soon as the channel's queue has room for it."""
+
+    channel: str = field(metadata=NAME)
+    task: Task
+    where: str = untimed("")
+
+
+@dataclass(frozen=True)
+class Sync:
+    """Waits for the channel's oldest token, and takes it."""
+
+    channel: str = field(metadata=NAME)
+    where: str = untimed("")
+
+
+@dataclass(frozen=True)
+class SetLock:
+    lock: str = field(metadata=NAME)
+    value: int
+    where: str = untimed("")
+
+
+HostOp = Push | Sync | SetLock

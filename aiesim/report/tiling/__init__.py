@@ -1,0 +1,1 @@
+"""One access pattern, explained."""

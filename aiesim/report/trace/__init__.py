@@ -1,0 +1,1 @@
+"""Traces for Perfetto and GTKWave."""

@@ -1,0 +1,40 @@
+"""What the page and both trace formats say about a timeline."""
+
+from collections.abc import Iterable
+
+from aiesim.checks.result import Result
+from aiesim.checks.tracks import Timeline
+from aiesim.errors import InputError
+from aiesim.phrases import duration
+
+
+def timeline_of(result: Result) -> Timeline:
+    """Empty for an illegal design, which never runs."""
+    if result.timeline is None and result.verdict != "illegal":
+        raise InputError("this result has no timeline.", "Run the scenario with trace=True.")
+    return result.timeline or Timeline()
+
+
+def coverage(result: Result) -> str:
+    """How much of the run a trace covers."""
+    graphs = timeline_of(result).coverage.values()
+    if not graphs:
+        return "The trace is empty, since an illegal design does not run."
+    cycles = max(graph.cycles for graph in graphs)
+    extent = f"{'up to ' * any(graph.cycles < cycles for graph in graphs)}the first {cycles:,} cycles"
+    time, iterations = duration(cycles / result.aie_clock_mhz / 1e6), _range(graph.iterations for graph in graphs)
+    text = f"The trace covers {extent} ({time}) and {iterations}."
+    if any(graph.cut for graph in graphs):
+        return f"{text} It ends at the limit on its size; the verdict rests on a longer run."
+    if any(graph.deadlock_at for graph in graphs):
+        return f"{text} The deadlock at its end lasts for ever."
+    if result.steady_state == "proved":
+        return f"{text} After that the timing is known to repeat."
+    return f"{text} That is all that was simulated."
+
+
+def _range(iterations: Iterable[int]) -> str:
+    low, *_, high = sorted([*iterations] * 2)
+    if low != high:
+        return f"{low:,} to {high:,} whole iterations, depending on the lane"
+    return f"{low:,} whole iterations" if low > 1 else f"{('no', 'one')[low]} whole iteration"
