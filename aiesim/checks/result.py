@@ -9,8 +9,27 @@ from aiesim.checks.tracks import Timeline
 from aiesim.errors import Problem
 from aiesim.scenario.model import Scenario
 
-Verdict = Literal["pass", "fail", "deadlock", "illegal"]
+Verdict = Literal["pass", "fail", "deadlock", "illegal", "unknown"]
 _NOT_JSON = {"json": False}
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A change to the scenario. Those in `Result.fixes` were simulated, and the design passed with them."""
+
+    why: str
+    overlay: dict[str, Any]  # as JSON could hold it: a position in a list is a key such as "0"
+
+
+@dataclass(frozen=True)
+class Blocked:
+    """One step in a deadlock's chain of waits."""
+
+    name: str  # of a port or kernel
+    node: str  # that it belongs to
+    actor: str
+    sentence: str
+    stream: tuple[str, str] | None = None  # the ends of the stream that is full or empty
 
 
 @dataclass(frozen=True)
@@ -19,10 +38,19 @@ class Check:
     at: str
     ok: bool
     message: str
+    decided: bool = field(default=True, metadata=_NOT_JSON)  # else it is not ok, and the verdict is at best unknown
+    nodes: tuple[str, ...] = field(default=(), metadata=_NOT_JSON)  # that are at fault, beside that of `at`
+    waits: tuple[Blocked, ...] = field(default=(), metadata=_NOT_JSON)
+    proposals: tuple[Fix, ...] = field(default=(), metadata=_NOT_JSON)  # not yet simulated; the best first
 
     @staticmethod
-    def failed(problem: Problem) -> "Check":
-        return Check(problem.kind, problem.at, False, str(problem))
+    def failed(problem: Problem, nodes: tuple[str, ...] = (), proposals: tuple[Fix, ...] = ()) -> "Check":
+        return Check(problem.kind, problem.at, False, str(problem), nodes=nodes, proposals=proposals)
+
+    @staticmethod
+    def undecided(problem: Problem) -> "Check":
+        """The problem's fix says what would decide it."""
+        return Check(problem.kind, problem.at, False, str(problem), decided=False)
 
 
 @dataclass(frozen=True)
@@ -151,6 +179,7 @@ class Result:
     tiles: list[TileFigures] = field(default_factory=list)
     periods: list[Period] = field(default_factory=list)
     deadlock: list[str] = field(default_factory=list)  # the ports and kernels that wait for each other
+    fixes: list[Fix] = field(default_factory=list)
     device: str = ""
     aie_clock_mhz: float = 0
     scenario: Scenario | None = field(default=None, metadata=_NOT_JSON, repr=False)
@@ -169,7 +198,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `aiesim run --json` prints."""
-        plain = {f.name: _plain(getattr(self, f.name)) for f in fields(self) if f.metadata.get("json", True)}
+        plain: dict[str, Any] = _plain(self)
         for port in plain["ports"].values():
             if port["direction"] == "in":
                 del port["latency_ns"]
@@ -178,7 +207,7 @@ class Result:
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        return {name: _plain(item) for name, item in vars(value).items()}
+        return {f.name: _plain(getattr(value, f.name)) for f in fields(value) if f.metadata.get("json", True)}
     if isinstance(value, dict):
         return {name: _plain(item) for name, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
