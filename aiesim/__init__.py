@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from aiesim.errors import InputError as InputError
+from aiesim.errors import SystemFailure as SystemFailure
 
 if TYPE_CHECKING:
     from aiesim.api.examples import copy_examples as copy_examples
@@ -60,7 +61,11 @@ _HOMES = {
     "load": "scenario.load",
     "Scenario": "scenario.model",
 }
-__all__ = ["InputError", *_HOMES]
+__all__ = ["InputError", "SystemFailure", *_HOMES]
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

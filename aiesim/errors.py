@@ -1,6 +1,7 @@
-"""The two ways in which aiesim says no: input it cannot understand, and a design the hardware cannot run."""
+"""The ways in which aiesim says no: input it cannot understand, a design the hardware cannot run, its own failure."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -18,6 +19,12 @@ class InputError(Exception):
 
     def __str__(self) -> str:
         return _message(self.where, self.cause, self.fix)
+
+
+class SystemFailure(Exception):
+    """A failure of aiesim or its surroundings, such as a full disk (exit status 3). It says nothing of the design."""
+
+    ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM)  # no fault of a path
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aiesim.errors import InputError, suggest
-from aiesim.formats.files import read_text, replacing
+from aiesim.formats.files import read_text
+from aiesim.formats.outputs import OutputGuard
 from aiesim.formats.yaml.parse import MAX_BYTES, read_yaml
 from aiesim.formats.yaml.tree import shown
 from aiesim.scenario import bundled as shelf
@@ -34,7 +35,7 @@ def copy_examples(names: Sequence[str] = (), folder: str | Path = ".") -> list[P
             raise InputError(
                 f"{target} exists, so nothing was copied.", "Move it, or copy to another folder with --to."
             )
-    for target in missing:
-        with replacing(target) as file:
-            file.write(texts[target])
+    guard = OutputGuard()
+    for copy in [guard.claim(target, "none") for target in missing]:
+        copy.write(texts[copy.path])
     return list(texts)

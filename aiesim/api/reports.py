@@ -1,63 +1,69 @@
 """Writing a result as a page or a trace. Each file is written whole or not at all."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from aiesim.checks.result import Result
 from aiesim.errors import InputError
-from aiesim.formats.files import replacing
+from aiesim.formats.outputs import Mark, OutputFile, OutputGuard
 from aiesim.report.trace.coverage import timeline_of
 
 
-def write_html(result: Result, path: str | Path) -> None:
+class Reports:
+    """The report files of one run, which are claimed before it and written after it."""
+
+    def __init__(
+        self,
+        guard: OutputGuard,
+        html: str | Path | None = None,
+        perfetto: str | Path | None = None,
+        vcd: str | Path | None = None,
+    ) -> None:
+        self.html = _claim(guard, html, "xml")
+        self.perfetto = _claim(guard, perfetto, "listed")
+        self.vcd = _claim(guard, vcd, "vcd")
+        self.wanted = bool(self.html or self.perfetto or self.vcd)
+
+    def write(self, result: Result) -> None:
+        if self.html:
+            from aiesim.report.html.page import page
+
+            self.html.write(page(result))
+        if self.perfetto:
+            from aiesim.report.trace.perfetto import write_perfetto
+
+            with self.perfetto.open() as file:
+                write_perfetto(result, file)
+        if self.vcd:
+            from aiesim.report.trace.vcd import write_dump
+
+            with self.vcd.open() as file:
+                write_dump(result, file)
+
+
+def _claim(guard: OutputGuard, path: str | Path | None, mark: Mark) -> OutputFile | None:
+    if path is None:
+        return None
+    if Path(path).suffix.lower() in (".yaml", ".yml"):
+        raise InputError(f"cannot write {path}: that is the name of a scenario.", "Choose another path.")
+    return guard.claim(path, mark)
+
+
+def _guard(result: Result, force: bool) -> OutputGuard:
+    return OutputGuard(result.scenario.files if result.scenario else (), force)
+
+
+def write_html(result: Result, path: str | Path, *, force: bool = False) -> None:
     """Writes one self-contained page. It has a timeline if the run had `trace=True`."""
-    from aiesim.report.html.page import page
-
-    text = page(result)
-    with replacing(_target(path)) as file:
-        file.write(text)
+    Reports(_guard(result, force), html=path).write(result)
 
 
-def write_trace(result: Result, path: str | Path) -> None:
+def write_trace(result: Result, path: str | Path, *, force: bool = False) -> None:
     """Writes the timeline of a run with `trace=True` as JSON for Perfetto."""
-    from aiesim.report.trace.perfetto import write_perfetto
-
     timeline_of(result)
-    with replacing(_target(path)) as file:
-        write_perfetto(result, file)
+    Reports(_guard(result, force), perfetto=path).write(result)
 
 
-def write_vcd(result: Result, path: str | Path) -> None:
+def write_vcd(result: Result, path: str | Path, *, force: bool = False) -> None:
     """Writes the timeline of a run with `trace=True` as a value change dump for GTKWave."""
-    from aiesim.report.trace.vcd import write_dump
-
     timeline_of(result)
-    with replacing(_target(path)) as file:
-        write_dump(result, file)
-
-
-def check_report_paths(*paths: str | Path) -> None:
-    """Raises InputError now, rather than after a long run, unless each path can take a report. Creates nothing."""
-    targets = [_target(path) for path in paths]
-    for path, target in zip(paths, targets, strict=True):
-        if targets.count(target) > 1:
-            raise InputError(f"two reports would be written to {path}.", "Give each its own file.")
-
-
-def _target(given: str | Path) -> Path:
-    """The file behind any links, so that a link is written through and not replaced."""
-    try:
-        path = Path(os.path.realpath(Path(given).expanduser()))
-        if path.is_dir():
-            reason = "it is a folder"
-        elif path.exists() and not path.is_file():
-            reason = "it is not an ordinary file"
-        elif path.suffix.lower() in (".yaml", ".yml"):
-            reason = "that is the name of a scenario"
-        else:
-            tempfile.TemporaryFile(dir=next(folder for folder in path.parents if folder.exists())).close()
-            return path
-    except (OSError, ValueError) as error:
-        reason = str(error.strerror if isinstance(error, OSError) else error)
-    raise InputError(f"cannot write {given}: {reason}.", "Choose another path.")
+    Reports(_guard(result, force), vcd=path).write(result)

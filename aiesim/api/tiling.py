@@ -15,7 +15,8 @@ from aiesim.access.spellings import Pattern, Shape
 from aiesim.device.catalog import DEFAULT_DEVICE, load_device
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError, suggest
-from aiesim.formats.files import read_text, replacing
+from aiesim.formats.files import read_text
+from aiesim.formats.outputs import OutputGuard
 from aiesim.formats.pattern_file import MAX_BYTES, PatternFile, parse_patterns, to_patterns
 from aiesim.formats.yaml.tree import shown
 from aiesim.formats.yaml.validation import validate
@@ -93,11 +94,10 @@ def compare_tilings(first: Source, second: Source, **settings: Any) -> Compariso
     return compare(explain_tiling(first, **settings), explain_tiling(second, **settings))
 
 
-def draw_tiling(explanation: Explanation, path: Path) -> None:
-    """Writes the order of access as an SVG picture of the buffer."""
+def draw_tiling(explanation: Explanation, path: Path, *, inputs: Sequence[Path] = (), force: bool = False) -> None:
+    """Writes the order of access as an SVG picture of the buffer. It never replaces one of `inputs`."""
     from aiesim.report.tiling.picture import picture
 
     if path.suffix.lower() != ".svg":
         raise InputError(f"cannot write the picture to {path}: it is drawn as SVG.", "End the name in .svg.")
-    with replacing(path) as file:
-        file.write(picture(explanation))
+    OutputGuard(inputs, force).claim(path, "xml").write(picture(explanation))

@@ -3,12 +3,15 @@ from typing import Annotated
 
 import typer
 
+from aiesim.cli.options import Force
+
 
 def command(
     scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A scenario file, or a bundled name.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The header to write.")],
     overlays: Annotated[list[str] | None, typer.Argument(metavar="[OVERLAY]...", help="Files that change it.")] = None,
     settings: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one value.")] = None,
+    force: Force = False,
 ) -> None:
     """Write a scenario as an ADF graph header, with aiesim's placement, ready for your kernels.
 
@@ -17,7 +20,7 @@ def command(
     """
     from aiesim.frontends.adf.exporting import export_graph
 
-    exported = export_graph(scenario, output, overlays or (), set=settings or ())
+    exported = export_graph(scenario, output, overlays or (), set=settings or (), force=force)
     print(f"Wrote {output}, with the class {exported.graph}. What C++ cannot hold belongs in {exported.overlay}.")
     for warning in exported.warnings:
         print(warning)

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from aiesim.cli.options import Force
+
 
 def command(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="graph.cpp, or a header with the graph's class.")],
@@ -12,6 +14,7 @@ def command(
     includes: Annotated[list[Path] | None, typer.Option("-I", metavar="DIR", help="A folder of headers.")] = None,
     defines: Annotated[list[str] | None, typer.Option("-D", metavar="NAME=VALUE", help="A macro.")] = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The limit for compiling, and for running.")] = 60,
+    force: Force = False,
 ) -> None:
     """Turn an ADF C++ graph into a scenario.
 
@@ -20,7 +23,9 @@ def command(
     """
     from aiesim.frontends.adf.importing import import_graph
 
-    imported = import_graph(source, output, top=top, includes=includes or (), defines=defines or (), timeout=timeout)
+    imported = import_graph(
+        source, output, top=top, includes=includes or (), defines=defines or (), timeout=timeout, force=force
+    )
     design = imported.scenario
     sizes = {noun: len(getattr(design, f"{noun}s")) for noun in ("source", "buffer", "kernel", "sink")}
     counts = [f"{size} {noun}{'s' * (size > 1)}" for noun, size in sizes.items() if size]

@@ -2,12 +2,11 @@
 
 import gc
 import importlib
-import sys
 from typing import Annotated
 
 import typer
 
-from aiesim.errors import InputError
+from aiesim.cli.failures import exit_on_failure
 
 COMMANDS = (
     *("run", "expand", "tiling", "show", "import_", "export"),
@@ -31,6 +30,7 @@ def _options(
     """A cycle-approximate simulator of the AMD AIE-ML memory-tile DMA. Try: aiesim run fft128_4d
 
     Exit status 0: the design is fine. 1: it is not. 2: the input cannot be understood.
+    3: aiesim or its surroundings failed.
     """
 
 
@@ -49,11 +49,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    try:
+    with exit_on_failure():
         build_app()(prog_name="aiesim")
-    except InputError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
 
 
 def script() -> None:

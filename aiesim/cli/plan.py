@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from aiesim.cli.options import Force
+
 
 def command(
     file: Annotated[str, typer.Argument(help="A requirement, or a bundled name such as requirements/fft128.")],
@@ -14,6 +16,7 @@ def command(
     min_margin: Annotated[str, typer.Option(metavar="M", help="The least margin to accept: 2% or 0.02.")] = "2%",
     strict: Annotated[bool, typer.Option("--strict", help="Pass over designs with warnings.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    force: Force = False,
 ) -> None:
     """Complete an interleave block with the cheapest choices that pass."""
     from aiesim.cli.printing import show
@@ -22,7 +25,14 @@ def command(
 
     with showing_progress() as progress:
         found = plan(
-            file, overlays or (), set=set_ or (), min_margin=min_margin, strict=strict, out=out, progress=progress
+            file,
+            overlays or (),
+            set=set_ or (),
+            min_margin=min_margin,
+            strict=strict,
+            out=out,
+            force=force,
+            progress=progress,
         )
     show(found, as_json)
     raise typer.Exit(0 if found.ok else 1)

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from aiesim.cli.options import Force
+
 
 def command(
     folder: Annotated[Path, typer.Argument(help="Scenarios, each with its NAME.baseline.json.")],
@@ -14,6 +16,7 @@ def command(
     junit: Annotated[Path | None, typer.Option(metavar="F", help="Write a JUnit XML report.")] = None,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes. The default is as many as pay.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    force: Force = False,
 ) -> None:
     """Compare a folder of scenarios with their stored baselines."""
     from aiesim.cli.printing import show
@@ -21,7 +24,7 @@ def command(
     from aiesim.explore.regression.regress import regress
 
     with showing_progress() as progress:
-        found = regress(folder, update=update, strict=strict, junit=junit, jobs=jobs, progress=progress)
+        found = regress(folder, update=update, strict=strict, junit=junit, jobs=jobs, force=force, progress=progress)
     show(found, as_json)
     if errors := [case.message for case in found.cases if case.status == "error"]:
         print(errors[0], file=sys.stderr)

@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from aiesim.cli.options import Force
+
 
 def command(
     scenario: Annotated[str, typer.Argument(help="A YAML file, or a bundled name such as fft128_4d.")],
@@ -21,21 +23,17 @@ def command(
     trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for Perfetto.")] = None,
     vcd: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for GTKWave.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    force: Force = False,
 ) -> None:
     """Simulate a design: do the samples arrive in order, and does every instance hold its rate?"""
-    from aiesim.api.reports import check_report_paths, write_html, write_trace, write_vcd
     from aiesim.api.run import run
     from aiesim.cli.progress import showing_progress
 
-    reports = {write: path for write, path in ((write_html, html), (write_trace, trace), (write_vcd, vcd)) if path}
-    check_report_paths(*reports.values())
     with showing_progress() as progress:
         result = run(
             scenario, overlays or (), set=set_ or (), iterations=iterations, full=full, strict=strict, out=out,
-            trace=bool(reports), progress=progress,
+            html=html, perfetto=trace, vcd=vcd, force=force, progress=progress,
         )  # fmt: skip
-    for write, path in reports.items():
-        write(result, path)
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))
     else:
@@ -46,6 +44,6 @@ def command(
 
         unlimited = not sys.stdout.isatty() and "COLUMNS" not in os.environ
         print_result(result, Console(width=1000 if unlimited else None))
-        if reports:
-            print(f"\nWrote {', '.join(map(str, reports.values()))}. {coverage(result)}")
+        if reports := [str(path) for path in (html, trace, vcd) if path]:
+            print(f"\nWrote {', '.join(reports)}. {coverage(result)}")
     raise typer.Exit(0 if result.ok else 1)

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from aiesim.cli.options import Force
+
 _INTERRUPTED = 130
 _VARY = "Values for one key: v1,v2 or first..last:step. Give it once for each axis."
 _RESUME = "Add each row to this journal as it ends, and skip those that it has."
@@ -24,6 +26,7 @@ def command(
     resume: Annotated[Path | None, typer.Option(metavar="F", help=_RESUME)] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, and nothing else.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    force: Force = False,
 ) -> None:
     """Simulate a design over a grid of values."""
     from aiesim.cli.printing import show
@@ -38,7 +41,7 @@ def command(
         with showing_progress() as progress:
             found = sweep(
                 scenario, overlays or (), vary=vary or (), set=set_ or (), strict=strict, jobs=jobs,
-                scheduler=scheduler, out=out, plot=plot, resume=resume, progress=progress,
+                scheduler=scheduler, out=out, plot=plot, resume=resume, force=force, progress=progress,
             )  # fmt: skip
     except SweepInterrupted as interrupted:
         found = interrupted.sweep

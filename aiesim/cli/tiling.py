@@ -5,6 +5,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from aiesim.cli.options import Force
+
 
 def _source(file: Path) -> Path | str:
     from aiesim.formats.pattern_file import MAX_BYTES
@@ -26,6 +28,7 @@ def command(
     picture: Annotated[Path | None, Option(help="Draw the order of access.", metavar="F.svg")] = None,
     full: Annotated[bool, Option("--full", help="Print the whole order.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    force: Force = False,
 ) -> None:
     """Explain one port's access pattern: its order, its BDs, and whether the hardware can run it."""
     from aiesim.api.tiling import compare_tilings, draw_tiling, explain_tiling
@@ -48,6 +51,6 @@ def command(
         fine = explanation.legal
         report = json.dumps(explanation_json(explanation)) if as_json else explanation_text(explanation, full)
     if picture:
-        draw_tiling(explanation, picture)
+        draw_tiling(explanation, picture, inputs=[file, equals or file], force=force)
     print(report)
     raise typer.Exit(0 if fine else 1)

@@ -1,12 +1,7 @@
-"""Reading users' text files, and writing ours whole or not at all."""
+"""Reading users' text files."""
 
 import io
-import os
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from aiesim.errors import InputError
 
@@ -26,19 +21,3 @@ def read_text(path: Path, max_bytes: int, where: str = "") -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("the file is not UTF-8 text.", "Save it as UTF-8.", f"{path}:{line}") from None
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """A text file that takes the place of `path` only once the block has ended without an error."""
-    draft = path.parent / f".{uuid.uuid4().hex}.part"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding="utf-8", newline="\n") as file:
-                yield file
-            os.replace(draft, path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}.", "Choose another path.") from None

@@ -1,9 +1,8 @@
 """Takes the values that leave a graph: into arrays, or into files as aiesimulator writes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
-from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
@@ -13,7 +12,7 @@ from aiesim.analysis.figures import moved_words
 from aiesim.engine.data.flow import Place, Tap
 from aiesim.engine.data.words import Words
 from aiesim.engine.observation import GraphTiming
-from aiesim.formats.files import replacing
+from aiesim.formats.outputs import OutputFile
 from aiesim.formats.plio.write import write_beats, write_csv_header
 from aiesim.mapping.program import Channel, Endpoint, Graph, PlPort
 from aiesim.scenario.model import Scenario
@@ -63,8 +62,8 @@ class _Recorder:
 
 
 class Outputs:
-    def __init__(self, scenario: Scenario, clock: Fraction, folder: Path | None, keep: bool) -> None:
-        self.scenario, self.clock, self.folder, self.keep = scenario, clock, folder, keep
+    def __init__(self, scenario: Scenario, clock: Fraction, files: Mapping[str, OutputFile], keep: bool) -> None:
+        self.scenario, self.clock, self.files, self.keep = scenario, clock, files, keep
         self.data: dict[str, NDArray[Any]] = {}
 
     @contextmanager
@@ -73,12 +72,11 @@ class Outputs:
         recorders = [_Recorder(endpoint, graph, timing, self.clock) for endpoint in wanted]
         with ExitStack() as files:
             for recorder in recorders:
-                endpoint, sink = recorder.endpoint, self.scenario.sinks.get(recorder.endpoint.name)
+                endpoint = recorder.endpoint
                 recorder.kept = [np.zeros(0, np.uint32)] if self.keep else None
-                if self.folder and not endpoint.sends:
-                    suffix = sink.format if sink else "txt"
-                    recorder.file = files.enter_context(replacing(self.folder / f"{endpoint.name}.{suffix}"))
-                    recorder.csv = suffix == "csv"
+                if not endpoint.sends and (output := self.files.get(endpoint.name)):
+                    recorder.file = files.enter_context(output.open())
+                    recorder.csv = output.path.suffix == ".csv"
                     if recorder.csv:
                         write_csv_header(recorder.file, endpoint.dtype, endpoint.width, stamps=True)
             yield {recorder.endpoint.holder: recorder for recorder in recorders}

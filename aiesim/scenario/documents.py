@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,8 @@ class Document:
     tree: Map
     folder: Path  # what its file names are relative to
     literal: bool = False  # made from a finished Scenario, in which a dollar is only a dollar
+    paths: tuple[Path, ...] = ()  # that it was read from
+    given: tuple[str, ...] = ()  # how the user named it
 
 
 Documents = tuple[Document, ...]
@@ -58,12 +60,14 @@ def scenario_path(name: str | Path) -> Path:
 
 def _document(given: Overlay | Scenario, label: str) -> Document:
     if isinstance(given, Scenario):
-        return Document(as_tree(given, label, given._written.tree), Path.cwd(), literal=True)
+        written = given._written
+        return Document(as_tree(given, label, written.tree), Path.cwd(), True, written.paths, written.given)
     if isinstance(given, Mapping):
-        return Document(_top_level(as_tree(given, label), label), Path.cwd())
+        return Document(_top_level(as_tree(given, label), label), Path.cwd(), given=(f"<{label or 'scenario'}>",))
     path = scenario_path(given)
     tree = read_yaml(path)
-    return Document(_top_level(Map(str(path)) if tree is None else tree, f"{path}:1"), path.parent.resolve())
+    tree = _top_level(Map(str(path)) if tree is None else tree, f"{path}:1")
+    return Document(tree, path.parent.resolve(), paths=(path.absolute(),), given=(str(given),))
 
 
 def _top_level(tree: Any, where: str) -> Map:
@@ -88,12 +92,13 @@ def read_settings(settings: Settings) -> Documents:
         entries = [_assignment(text) for text in ([settings] if isinstance(settings, str) else settings)]
     documents = []
     for key, value, place in entries:
-        steps = _steps(key, place)
+        steps, text = _steps(key, place), f"--set {key}={value}" if isinstance(settings, Mapping) else place
         # An overlay's list adds to these two, but --set sets.
         for tree in [None, value] if steps in (["connections"], ["expect"]) else [value]:
             for step in reversed(steps):
                 tree = {step: tree}
             documents.append(Document(_top_level(as_tree(tree, place), place), Path.cwd()))
+        documents[-1] = replace(documents[-1], given=(text,))
     return tuple(documents)
 
 

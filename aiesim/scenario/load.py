@@ -33,7 +33,8 @@ def load(scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), set: Se
 
 def build(documents: Documents, set: Settings = ()) -> Scenario:
     """The second half of `load`, for those who read once and build many times."""
-    layers = _substituted(documents + read_settings(set))
+    documents += read_settings(set)
+    layers = _substituted(documents)
     tree, short = Map(), _merged(layers, "interleave")
     if "interleave" in short:
         place = short.places["interleave"]
@@ -42,9 +43,15 @@ def build(documents: Documents, set: Settings = ()) -> Scenario:
     tree = _laid_over(tree, layers)
     check_counts(tree, tree.where)
     scenario = validate(Scenario, tree)
-    scenario._written = Written(tree)
+    scenario._written = Written(
+        tree, document_paths(documents), tuple(name for each in documents for name in each.given)
+    )
     check(scenario)
     return scenario
+
+
+def document_paths(documents: Documents) -> tuple[Path, ...]:
+    return tuple(path for document in documents for path in document.paths)
 
 
 def data_files(documents: Documents) -> list[Path]:

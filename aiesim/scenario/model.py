@@ -68,9 +68,11 @@ class Expectation(Declared):
 
 @dataclass(frozen=True)
 class Written:
-    """The tree that a scenario was built from, kept for its lines. It is no part of the scenario's value."""
+    """What a scenario was built from. It is no part of the scenario's value."""
 
-    tree: Any = field(default=None, compare=False, repr=False)
+    tree: Any = field(default=None, compare=False, repr=False)  # kept for its lines
+    paths: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+    given: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
 
 class Scenario(Record):
@@ -104,6 +106,21 @@ class Scenario(Record):
     """What the verdict checks, beside budgets, hazards and deadlock."""
 
     _written: Written = PrivateAttr(default=Written())
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        """The scenario's file, then each overlay and each --set, as they were named."""
+        return self._written.given
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that a run reads: the scenario, its overlays, and their data and reference files."""
+        return [*self._written.paths, *self.data_files]
+
+    @property
+    def data_files(self) -> list[Path]:
+        entries: list[Source | Buffer | Expectation] = [*self.sources.values(), *self.buffers.values(), *self.expect]
+        return list(dict.fromkeys(entry.file for entry in entries if entry.file))
 
     def where(self, *path: str | int) -> str:
         """`file:line` of an entry, such as where("kernels", "fft", "cycles"), or of the nearest one around it."""

@@ -8,10 +8,10 @@ from aiesim.errors import InputError
 from aiesim.explore.planning.requirement import Goal, read_goal
 from aiesim.explore.planning.result import Design, Limit, Plan
 from aiesim.explore.planning.search import Search
-from aiesim.formats.files import replacing
+from aiesim.formats.outputs import OutputGuard
 from aiesim.scenario.documents import read_settings
 from aiesim.scenario.dump import to_yaml
-from aiesim.scenario.load import Overlay, Settings, read_documents
+from aiesim.scenario.load import Overlay, Settings, data_files, document_paths, read_documents
 from aiesim.scenario.model import GRAPH_SECTIONS, Scenario
 
 DEFAULT_MIN_MARGIN = 0.02
@@ -25,6 +25,7 @@ def plan(
     min_margin: float | str = DEFAULT_MIN_MARGIN,
     strict: bool = False,
     out: str | Path | None = None,
+    force: bool = False,
     progress: Progress | None = None,
 ) -> Plan:
     """Completes an `interleave` block with the choices that pass with the fewest kernels, memory tiles, then PLIOs.
@@ -32,7 +33,10 @@ def plan(
     `min_margin` is a fraction, or a text such as "2%". `strict` passes over designs with warnings. The winner is
     written to `out`, if there is one. When nothing fits, `Plan.limit` says why.
     """
-    goal = read_goal(read_documents(requirement, overlays) + read_settings(set), _fraction(min_margin))
+    documents = read_documents(requirement, overlays) + read_settings(set)
+    goal, file = read_goal(documents, _fraction(min_margin)), None
+    if out is not None:
+        file = OutputGuard([*document_paths(documents), *data_files(documents)], force).claim(out, "yaml")
     if goal.problems:
         return Plan([], Limit("device", str(goal.problems[0])), goal.min_margin)
     search = Search(goal, strict, progress)
@@ -41,9 +45,8 @@ def plan(
     choice, design = cheapest
     designs = _undominated([design, *search.trade_offs(choice)])
     text = _written(goal, designs[0], None if out is None else Path(out).parent)
-    if out is not None:
-        with replacing(Path(out)) as file:
-            file.write(text)
+    if file:
+        file.write(text)
     complete = all(cost >= designs[0].cost for cost in search.untried)
     return Plan(designs, None, goal.min_margin, search.simulated, complete, text)
 

@@ -9,7 +9,8 @@ from pydantic import Field
 from aiesim.access.spellings import Record
 from aiesim.checks.result import Result, Verdict
 from aiesim.errors import InputError
-from aiesim.formats.files import read_text, replacing
+from aiesim.formats.files import read_text
+from aiesim.formats.outputs import OutputFile
 from aiesim.formats.yaml.validation import validate
 
 FORMAT = 1
@@ -77,8 +78,7 @@ def read_baseline(path: Path) -> Baseline:
     return validate(Baseline, tree, str(path))
 
 
-def write_baseline(baseline: Baseline, path: Path) -> None:
+def write_baseline(baseline: Baseline, file: OutputFile) -> None:
     tree = baseline.model_dump()
     tree["figures"] = {name: int(value) if value % 1 == 0 else value for name, value in baseline.figures.items()}
-    with replacing(path) as file:
-        file.write(f"{json.dumps(tree, indent=2)}\n")
+    file.write(f"{json.dumps(tree, indent=2)}\n")

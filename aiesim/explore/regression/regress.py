@@ -1,5 +1,6 @@
 """Runs a folder of scenarios against the baselines beside them."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from aiesim.analysis.judge import Progress
@@ -10,7 +11,10 @@ from aiesim.explore.regression.compare import changes
 from aiesim.explore.regression.junit import to_junit
 from aiesim.explore.regression.result import Case, Regression, Status
 from aiesim.explore.workers import WORKER_DIED, check_jobs, describe, spread
-from aiesim.formats.files import replacing
+from aiesim.formats.outputs import OutputFile, OutputGuard
+from aiesim.scenario.load import load
+
+_OVERLAY = ".overlay"
 
 
 def regress(
@@ -20,32 +24,38 @@ def regress(
     strict: bool = False,
     junit: str | Path | None = None,
     jobs: int | None = None,
+    force: bool = False,
     progress: Progress | None = None,
 ) -> Regression:
-    """Compares each scenario under `folder` with its baseline, NAME.baseline.json.
+    """Compares each scenario NAME.yaml under `folder`, with any NAME.overlay.yaml applied, to NAME.baseline.json.
 
     `update` stores the new figures. `strict` makes an improvement fail too. `junit` is a file for a JUnit XML report.
     """
     check_jobs(jobs)
     root = Path(folder)
     scenarios = _scenarios(root)
+    baselines = _found(root, SUFFIX)
     cases = [
         Case(name, "orphan", False, message=f"{name}{SUFFIX} has no scenario. Restore it, or delete the baseline.")
-        for name in _found(root, SUFFIX)
+        for name in baselines
         if name not in scenarios
     ]
     if not scenarios and not cases:
         raise InputError(f"there are no scenarios in {root}.", "Put .yaml files there, and run with --update.")
+    guard = OutputGuard(_inputs(list(scenarios.values())) if update or junit else (), force)
+    updates = {name: guard.claim_to_update(root / f"{name}{SUFFIX}") for name in scenarios if update}
+    guard.add_inputs(path for name, path in baselines.items() if name not in updates)
+    report = None if junit is None else guard.claim(junit, "xml")
     load_simulator(progress)
     names = list(scenarios)
-    for done, (place, fresh) in enumerate(spread(_simulate, [path.absolute() for path in scenarios.values()], jobs), 1):
-        cases.append(_judge(names[place], root / f"{names[place]}{SUFFIX}", fresh or WORKER_DIED, update, strict))
+    for done, (place, fresh) in enumerate(spread(_simulate, list(scenarios.values()), jobs), 1):
+        name = names[place]
+        cases.append(_judge(name, root / f"{name}{SUFFIX}", fresh or WORKER_DIED, updates.get(name), strict))
         if progress:
             progress(f"Scenario {done:,} of {len(names):,}", done / len(names))
     found = Regression(sorted(cases, key=lambda case: case.name))
-    if junit is not None:
-        with replacing(Path(junit)) as file:
-            file.write(to_junit(found))
+    if report:
+        report.write(to_junit(found))
     return found
 
 
@@ -58,24 +68,48 @@ def _found(root: Path, suffix: str) -> dict[str, Path]:
     }
 
 
-def _scenarios(root: Path) -> dict[str, Path]:
-    """Names that start with _ are overlays and such."""
+def _scenarios(root: Path) -> dict[str, list[Path]]:
+    """Each with its overlay, if it has one. Names that start with _ are passed over."""
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.", "Name the folder that holds the scenarios.")
     long, short = _found(root, ".yaml"), _found(root, ".yml")
     for name in long.keys() & short.keys():
         raise InputError(f"{long[name]} and {short[name]} would share a baseline.", "Rename one of them.")
-    return {name: path for name, path in (long | short).items() if "/_" not in f"/{name}"}
+    found = long | short
+    scenarios = {name: [path] for name, path in found.items() if not name.endswith(_OVERLAY) and not _skipped(name)}
+    for name, path in found.items():
+        if (base := name.removesuffix(_OVERLAY)) == name:
+            continue
+        if base in scenarios:
+            scenarios[base].append(path)
+        elif not _skipped(name):
+            raise InputError(f"{path} is the overlay of no scenario.", f"Add {base}.yaml beside it, or delete it.")
+        elif base not in found and (meant := "/".join(part.lstrip("_") for part in base.split("/"))) in scenarios:
+            cause = f"{path} would not be applied to {found[meant]}, since its name starts with _."
+            raise InputError(cause, f"Rename it to {meant}{_OVERLAY}.yaml, or to a name without {_OVERLAY}.")
+    return {name: [path.absolute() for path in paths] for name, paths in scenarios.items()}
 
 
-def _simulate(path: Path) -> Baseline | str:
+def _skipped(name: str) -> bool:
+    return "/_" in f"/{name}"
+
+
+def _inputs(scenarios: list[list[Path]]) -> list[Path]:
+    inputs = [path for paths in scenarios for path in paths]
+    for scenario, *overlays in scenarios:
+        with suppress(InputError):  # its run will say so
+            inputs += load(scenario, overlays).data_files
+    return inputs
+
+
+def _simulate(paths: list[Path]) -> Baseline | str:
     try:
-        return baseline_of(run(path))
+        return baseline_of(run(paths[0], paths[1:]))
     except Exception as error:
         return describe(error)
 
 
-def _judge(name: str, path: Path, fresh: Baseline | str, update: bool, strict: bool) -> Case:
+def _judge(name: str, path: Path, fresh: Baseline | str, update: OutputFile | None, strict: bool) -> Case:
     if isinstance(fresh, str):
         return Case(name, "error", False, message=fresh)
     try:
@@ -83,7 +117,7 @@ def _judge(name: str, path: Path, fresh: Baseline | str, update: bool, strict: b
         moved = list(changes(stored, fresh)) if stored else []
         kept = fresh.model_copy(update={"tolerances": stored.tolerances}) if stored else fresh
         if update and kept != stored:
-            write_baseline(kept, path)
+            write_baseline(kept, update)
             return Case(name, "updated", True, fresh.verdict, moved)
     except InputError as error:
         return Case(name, "error", False, fresh.verdict, message=str(error))

@@ -13,6 +13,7 @@ from aiesim.errors import InputError
 from aiesim.explore.sweeping.point import Task
 from aiesim.explore.sweeping.result import Row
 from aiesim.formats.files import read_text
+from aiesim.formats.outputs import OutputFile
 
 MAX_BYTES = 256 << 20
 _HEADER = '{"aiesim sweep journal": 1}'
@@ -21,12 +22,12 @@ _HEADER = '{"aiesim sweep journal": 1}'
 class Journal:
     """JSON lines, only ever added to. A row is filed under a digest of all that decides it, so none can be stale."""
 
-    def __init__(self, path: Path, tasks: list[Task]) -> None:
-        self.path, self.tasks = path, tasks
+    def __init__(self, file: OutputFile, tasks: list[Task]) -> None:
+        self.file, self.tasks, path = file, tasks, file.path
         self._files: dict[Path, str] = {}
         documents = [(each.tree, str(each.folder)) for each in tasks[0].documents]
         self._common = _digest((version("aiesim"), documents, tasks[0].strict))
-        text = read_text(path, MAX_BYTES) if path.exists() else ""
+        text = read_text(file.target, MAX_BYTES) if file.target.exists() else ""
         if text and not text.startswith(_HEADER):
             raise InputError("this is not the journal of a sweep.", "Name a file that does not exist yet.", str(path))
         self._lines = text.split("\n")[1:]
@@ -56,12 +57,7 @@ class Journal:
             self._append(json.dumps([self._keys[place], row.to_dict()], default=str))
 
     def _append(self, line: str) -> None:
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a", encoding="utf-8") as file:
-                file.write(f"{line}\n")
-        except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}.", "Choose another path.") from None
+        self.file.append(f"{line}\n")
 
 
 def _digest(value: object) -> str:

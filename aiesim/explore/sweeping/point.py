@@ -36,11 +36,9 @@ class Task:
         ):
             return []
         try:
-            scenario = self.scenario()
+            return self.scenario().data_files
         except Exception:  # the run will say so
             return []
-        entries: list[Any] = [*scenario.sources.values(), *scenario.buffers.values(), *scenario.expect]
-        return list(dict.fromkeys(entry.file for entry in entries if entry.file))
 
     def worded(self, message: str) -> str:
         """The loader takes a point for so many --set values."""

@@ -15,9 +15,9 @@ from aiesim.explore.sweeping.journal import Journal
 from aiesim.explore.sweeping.point import Task, run_point
 from aiesim.explore.sweeping.result import Row, Sweep, SweepInterrupted
 from aiesim.explore.workers import WORKER_DIED, check_jobs, spread
-from aiesim.formats.files import replacing
+from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.scenario.documents import read_settings
-from aiesim.scenario.load import Overlay, Settings, read_documents
+from aiesim.scenario.load import Overlay, Settings, document_paths, read_documents
 from aiesim.scenario.model import Scenario
 
 _SAMPLE = 64  # points that all fail to load for one cause, before it is taken for the cause of all
@@ -35,6 +35,7 @@ def sweep(
     out: str | Path | None = None,
     plot: str | Path | None = None,
     resume: str | Path | None = None,
+    force: bool = False,
     progress: Progress | None = None,
 ) -> Sweep:
     """Simulates every combination of the values in `vary`: {"a.b": [1, 2]}, or texts such as "a.b=1..8".
@@ -49,12 +50,17 @@ def sweep(
     check_jobs(jobs)
     if jobs and scheduler:
         raise InputError("--jobs does not apply to a cluster.", "Give --jobs or --scheduler, not both.")
-    rows_file, plot_file = _output(out, (".csv", ".json")), _output(plot, (".html",))
+    _check_suffix(out, (".csv", ".json"))
+    _check_suffix(plot, (".html",))
     documents, folder = read_documents(scenario, overlays) + read_settings(set), Path.cwd()
     tasks = [Task(documents, point, folder, strict) for point in points(axes)]
     _require_one_that_loads(tasks)
-    journal_file = Path(resume) if resume else rows_file and Path(f"{rows_file}.partial")
-    journal = Journal(journal_file, tasks) if journal_file else None
+    guard = OutputGuard(document_paths(documents), force)
+    if out or plot or resume:
+        guard.add_inputs(path for task in tasks for path in task.files)
+    rows_file = guard.claim(out, "listed") if out else None
+    plot_file = guard.claim(plot, "xml") if plot else None
+    journal = Journal(guard.claim_to_update(resume or f"{out}.partial"), tasks) if resume or out else None
     rows = journal.finished() if journal else {}
     resumed, todo = len(rows), [place for place in range(len(tasks)) if place not in rows]
 
@@ -72,21 +78,14 @@ def sweep(
     except KeyboardInterrupt:
         raise SweepInterrupted(so_far()) from None
     _write(so_far(), rows_file, plot_file)
-    if journal_file and not resume:
-        journal_file.unlink(missing_ok=True)
+    if journal and not resume:
+        journal.file.target.unlink(missing_ok=True)
     return so_far()
 
 
-def _output(name: str | Path | None, suffixes: tuple[str, ...]) -> Path | None:
-    """Checked before the work, so that a slip in a name does not cost the sweep."""
-    if name is None:
-        return None
-    path = Path(name)
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"cannot tell what to write to {path}.", f"End its name in {' or '.join(suffixes)}.")
-    if path.is_dir() or not next(parent for parent in path.absolute().parents if parent.exists()).is_dir():
-        raise InputError(f"cannot write {path}: it is a folder, or lies within a file.", "Choose another path.")
-    return path
+def _check_suffix(name: str | Path | None, suffixes: tuple[str, ...]) -> None:
+    if name is not None and Path(name).suffix.lower() not in suffixes:
+        raise InputError(f"cannot tell what to write to {name}.", f"End its name in {' or '.join(suffixes)}.")
 
 
 def _require_one_that_loads(tasks: list[Task]) -> None:
@@ -122,13 +121,11 @@ def _rows(
             yield place, row or tasks[place].error(WORKER_DIED)
 
 
-def _write(found: Sweep, rows_file: Path | None, plot_file: Path | None) -> None:
+def _write(found: Sweep, rows_file: OutputFile | None, plot_file: OutputFile | None) -> None:
     if rows_file:
-        as_csv = rows_file.suffix.lower() == ".csv"
-        with replacing(rows_file) as file:
-            file.write(found.to_csv() if as_csv else f"{json.dumps(found.to_dict(), indent=2, default=str)}\n")
+        as_csv = rows_file.path.suffix.lower() == ".csv"
+        rows_file.write(found.to_csv() if as_csv else f"{json.dumps(found.to_dict(), indent=2, default=str)}\n")
     if plot_file:
         from aiesim.explore.sweeping.plot import to_html
 
-        with replacing(plot_file) as file:
-            file.write(to_html(found))
+        plot_file.write(to_html(found))

@@ -1,7 +1,6 @@
 """A scenario -> an ADF graph header, and an overlay with the rest of it."""
 
 import io
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,10 +9,10 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from aiesim.formats.files import replacing
+from aiesim.formats.outputs import OutputGuard
 from aiesim.frontends.adf.export.header import Header, megahertz
 from aiesim.frontends.adf.export.members import Members, is_asynchronous
-from aiesim.frontends.adf.overlays import check_output, overlay_path
+from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path
 from aiesim.frontends.adf.translate.graph import Entry
 from aiesim.frontends.adf.translate.naming import identifier
 from aiesim.mapping.build import map_scenario
@@ -39,12 +38,19 @@ class Exported:
 
 
 def export_graph(
-    scenario: Overlay | Scenario, output: str | Path, overlays: Sequence[Overlay] = (), *, set: Settings = ()
+    scenario: Overlay | Scenario,
+    output: str | Path,
+    overlays: Sequence[Overlay] = (),
+    *,
+    set: Settings = (),
+    force: bool = False,
 ) -> Exported:
     """Writes a scenario as an ADF graph header, and the rest of it as an overlay beside that, unless there is one."""
     output = Path(output)
     check_output(output, (".h", ".hh", ".hpp", ".hxx"), "graph.h")
     design = load(scenario, overlays, set)
+    guard = OutputGuard(design.files, force)
+    header_file, overlay_file = guard.claim(output, "cpp"), claim_overlay(guard, output)
     members, program, folder = Members(design), map_scenario(design), output.parent.resolve()
     name = identifier(output.stem).removesuffix("graph").rstrip("_") or "top"
     header = Header(members, program, f"{name}_graph", folder)
@@ -52,12 +58,10 @@ def export_graph(
     rest = _overlay(members, folder)
     warnings = [f"The hardware cannot run this design: {problem}" for problem in program.problems]
     warnings += [f"{old} is called {new} in C++." for old, new in members.names.items() if old != new]
-    with replacing(output) as file:
-        file.write(text)
+    header_file.write(text)
     overlay = overlay_path(output)
-    if not os.path.lexists(overlay):
-        with replacing(overlay) as file:
-            file.write(rest)
+    if overlay_file:
+        overlay_file.write(rest)
     elif not (overlay.is_file() and overlay.read_bytes() == rest.encode()):
         warnings.append(f"{overlay} was kept, and differs from this scenario. Delete it and export again to renew it.")
     return Exported(header.name, overlay, tuple(warnings))

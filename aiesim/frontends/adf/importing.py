@@ -8,10 +8,10 @@ from pathlib import Path
 
 from aiesim.device.catalog import DEFAULT_DEVICE
 from aiesim.errors import InputError
-from aiesim.formats.files import replacing
+from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.formats.yaml.tree import Map, Seq, printable
 from aiesim.frontends.adf.capture.recorder import record
-from aiesim.frontends.adf.overlays import check_output, overlay_path, starter_overlay
+from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path, starter_overlay
 from aiesim.frontends.adf.translate.entries import describe
 from aiesim.frontends.adf.translate.graph import Entry, Graph, Node
 from aiesim.frontends.adf.translate.locations import Locations
@@ -46,17 +46,20 @@ def import_graph(
     includes: Sequence[str | Path] = (),
     defines: Sequence[str] = (),
     timeout: float = 60,
+    force: bool = False,
 ) -> Imported:
     """Compiles and RUNS the C++ in `source` as far as it takes to construct its graphs, and returns them as a scenario.
 
     `top` is the class to construct, with any arguments. `includes` and `defines` are the compiler's -I and -D, and
     `timeout` is the seconds that each step may take. With `output`, the scenario is written there, and a starter
-    overlay beside it unless there is one.
+    overlay beside it unless there is one. `force` lets it replace a file that aiesim did not write.
     """
     source, folders = Path(source), [Path(folder) for folder in includes]
     _check_arguments(source, defines, timeout)
+    guard, scenario_file, overlay_file = OutputGuard([source], force), None, None
     if output is not None:
         check_output(Path(output), (".yaml", ".yml"), "graph.yaml")
+        scenario_file, overlay_file = guard.claim(output, "yaml"), claim_overlay(guard, Path(output))
     recorded = record(source, top, folders, defines, timeout)
     graph = Graph(recorded)
     for macro, where in recorded.unset:
@@ -70,9 +73,12 @@ def import_graph(
     assume_rates(graph)
     _note_defaults(graph)
     imported = Imported(_scenario(graph), graph.assumed.lines(), graph.left_out.lines())
-    if output is None:
+    if scenario_file is None:
         return imported
-    return _write(imported, source, Path(output), starter_overlay(imported.scenario))
+    guard.add_inputs(
+        [*(stretch.file for stretch in recorded.unit.stretches if stretch.users), *imported.scenario.files]
+    )
+    return _write(imported, source, scenario_file, overlay_file)
 
 
 def _check_arguments(source: Path, defines: Sequence[str], timeout: float) -> None:
@@ -118,14 +124,13 @@ def _scenario(graph: Graph) -> Scenario:
     return build((Document(tree, Path.cwd(), literal=True),))
 
 
-def _write(imported: Imported, source: Path, output: Path, starter: str) -> Imported:
-    overlay = overlay_path(output)
+def _write(imported: Imported, source: Path, output: OutputFile, starter: OutputFile | None) -> Imported:
+    overlay = overlay_path(output.path)
     comments = [f"Imported from {source}. The next import replaces this file: make changes in {overlay.name}."]
     comments += [f"Assumed: {note}" for note in imported.assumed] + [f"Left out: {note}" for note in imported.left_out]
-    with replacing(output) as file:
+    with output.open() as file:
         file.writelines(f"# {one_line(comment)}\n" for comment in comments)
-        file.write(to_yaml(imported.scenario, output.parent))
-    if is_new := not os.path.lexists(overlay):
-        with replacing(overlay) as file:
-            file.write(starter)
-    return replace(imported, overlay=overlay, overlay_is_new=is_new)
+        file.write(to_yaml(imported.scenario, output.path.parent))
+    if starter:
+        starter.write(starter_overlay(imported.scenario))
+    return replace(imported, overlay=overlay, overlay_is_new=bool(starter))

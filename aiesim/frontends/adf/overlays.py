@@ -1,5 +1,6 @@
 """The overlay that goes with a graph: where it lives, and the commented one that an import starts it with."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from aiesim.errors import InputError
+from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.formats.yaml.tree import printable
 from aiesim.scenario.model import Kernel, KernelPort, Scenario
 
@@ -23,6 +25,14 @@ _INTRODUCTION = """\
 
 def overlay_path(output: Path) -> Path:
     return output.with_suffix(".overlay.yaml")
+
+
+def claim_overlay(guard: OutputGuard, output: Path) -> OutputFile | None:
+    """None if there is one already: it is the user's, and is never replaced."""
+    if os.path.lexists(overlay := overlay_path(output)):
+        guard.add_inputs([overlay])
+        return None
+    return guard.claim(overlay, "none")
 
 
 def check_output(output: Path, suffixes: tuple[str, ...], example: str) -> None:
