@@ -5,10 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from aiesim.device.model import Device, Dma, Fact, Timing
+from aiesim.device.model import Device, Dma, Fact, Switches, TileType, Timing
 from aiesim.errors import InputError, suggest
 
 DEFAULT_DEVICE = "xcve2802"
+_TILES: tuple[TileType, ...] = ("compute", "memory", "shim")
 _DATA = Path(__file__).parent / "data"
 
 
@@ -43,6 +44,12 @@ def load_device(name: str = DEFAULT_DEVICE) -> Device:
         memory=Dma("memory", **section("dma"), **section("memory")),
         compute=Dma("compute", **section("dma"), **section("compute")),
         shim=Dma("shim", **section("dma"), **section("shim")),
+        switches=Switches(
+            slaves={tile: section("slaves")[tile] for tile in _TILES},
+            masters={tile: section("masters")[tile] for tile in _TILES},
+            crossings={tile: section(f"{tile}_crossings") for tile in _TILES},
+            **section("switch"),
+        ),
         timing=Timing(**section("timing")),
         facts=facts,
     )

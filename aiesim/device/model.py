@@ -70,6 +70,22 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class Switches:
+    """The stream switches. `slaves`, `masters` and `crossings` go by tile type, and then by bundle."""
+
+    slaves: dict[TileType, dict[str, int]]
+    masters: dict[TileType, dict[str, int]]
+    crossings: dict[TileType, dict[str, str]]
+    dma_slaves: tuple[int, ...]  # the interface tile's south port for each MM2S channel
+    dma_masters: tuple[int, ...]  # and for each S2MM channel
+    fast_slaves: tuple[int, ...]  # its south ports that have boundary registers
+    fifo_words: int
+    slots: int  # in each slave port
+    arbiters: int
+    msels: int  # of each arbiter
+
+
+@dataclass(frozen=True)
 class Device:
     name: str
     columns: int
@@ -96,6 +112,7 @@ class Device:
     memory: Dma
     compute: Dma
     shim: Dma
+    switches: Switches
     timing: Timing
     facts: dict[str, Fact]
 
