@@ -1,21 +1,16 @@
 """Pasted C++ -> tokens with their lines, comments dropped and macros replaced."""
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
 from aiesim.errors import InputError
+from aiesim.formats.cpp.lexer import Lexeme, logical_lines
 from aiesim.formats.yaml.tree import shown
 
 MAX_TOKENS = 100_000  # with every macro replaced
 MAX_DEPTH = 32
 WHOLE_GRAPH = "Paste one port's tiling and the constants that it uses; `aiesim import` reads a whole graph."
-
-_TOKEN = re.compile(
-    r"(?P<skip>//[^\n]*|/\*.*?\*/|\\\n|[^\S\n]+)|(?P<open>/\*)|\"[^\"\n]*\"|[0-9][\w.']*|(?:::)?\w+(?:::\w+)*|<<|>>|.",
-    re.DOTALL,
-)
 
 
 class Token(NamedTuple):
@@ -23,19 +18,26 @@ class Token(NamedTuple):
     where: str
 
 
+def _continues(last: Lexeme, this: Lexeme) -> bool:
+    """Whether two lexemes are one token here: parts of a qualified name, or `>>`."""
+    if last.end() != this.start():
+        return False
+    return last[0] == "::" or (this[0] == "::" and last[0].isidentifier()) or last[0] == this[0] == ">"
+
+
 def _lines(text: str, filename: str) -> Iterator[list[Token]]:
-    """Logical lines: a comment or a backslash may carry one over a line break."""
-    number, line = 1, list[Token]()
-    for match in _TOKEN.finditer(text):
-        if match["open"]:
-            raise InputError("this comment is never closed.", "End it with */.", f"{filename}:{number}")
-        if match[0] == "\n":
-            yield line
-            line = []
-        elif not match["skip"]:
-            line.append(Token(match[0].removeprefix("::").removeprefix("adf::"), f"{filename}:{number}"))
-        number += match[0].count("\n")
-    yield line
+    number, counted = 1, 0
+    for lexemes in logical_lines(text):
+        parts: list[tuple[list[str], str]] = []
+        for index, lexeme in enumerate(lexemes):
+            number, counted = number + text.count("\n", counted, lexeme.start()), lexeme.start()
+            if lexeme["unclosed"]:
+                raise InputError("this comment is never closed.", "End it with */.", f"{filename}:{number}")
+            if index and _continues(lexemes[index - 1], lexeme):
+                parts[-1][0].append(lexeme[0])
+            else:
+                parts.append(([lexeme[0]], f"{filename}:{number}"))
+        yield [Token("".join(texts).removeprefix("::").removeprefix("adf::"), where) for texts, where in parts]
 
 
 def tokenize(text: str, filename: str, defines: Mapping[str, str]) -> list[Token]:
@@ -54,7 +56,7 @@ def tokenize(text: str, filename: str, defines: Mapping[str, str]) -> list[Token
 
     def active() -> Iterator[Token]:
         taken: list[bool] = []
-        for line in filter(None, _lines(text, filename)):
+        for line in _lines(text, filename):
             directive, name = (token.text for token in (*line, Token("", ""), Token("", ""))[1:3])
             if line[0].text != "#":
                 yield from replaced(line, "", ()) if all(taken) else ()

@@ -1,21 +1,13 @@
 """Cuts preprocessed C++ into declarations. It finds where they begin and end; the compiler gives them meaning."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
+from aiesim.formats.cpp.lexer import Lexeme, logical_lines
 from aiesim.scenario.fields import CPP_KEYWORDS
 
-_TOKEN = re.compile(
-    r"""^[ \t]*\#.*$                               # a pragma
-    | (?:u8|[uUL])?R"([^\s(]{0,16})\((?s:.*?)(?:\)\1"|\Z)
-    | "(?:[^"\\\n]|\\.)*"? | '(?:[^'\\\n]|\\.)*'?
-    | \d(?:[\w.]|'\w)* | \w+
-    | :: | -> | << | [<>=!]= | \S""",
-    re.VERBOSE | re.MULTILINE,
-)
 _CLOSES = {"(": ")", "[": "]", "{": "}"}
 _DECORATIONS = {"alignas", "__attribute__", "__declspec", "decltype"}
 _MAX_DEPTH = 100
@@ -61,15 +53,15 @@ class Declaration:
 
 def outline(text: str, spans: Iterable[tuple[int, int]]) -> list[Declaration]:
     """The declarations at namespace and class scope within these spans, each class before its members."""
-    tokens = [match for start, end in spans for match in _TOKEN.finditer(text, start, end)]
-    parser = _Parser([token for token in tokens if not token[0].lstrip().startswith("#")])
+    lines = (line for start, end in spans for line in logical_lines(text, start, end))
+    parser = _Parser([lexeme for line in lines if line[0][0] != "#" for lexeme in line])
     while parser.next < len(parser.tokens):
         parser.scope((), None)
     return parser.found
 
 
 class _Parser:
-    def __init__(self, matches: list[re.Match[str]]) -> None:
+    def __init__(self, matches: list[Lexeme]) -> None:
         self.matches, self.tokens = matches, [match[0] for match in matches]
         self.next, self.depth = 0, 0
         self.found: list[Declaration] = []
