@@ -74,6 +74,7 @@ class Endpoint:
     fills: int = 0
     width: int = 32  # bits in a line of its data file
     instances: int = 1
+    group: int = 1  # successive samples of one instance that are sent together
     unused: int = 0
     data: str = "noise"
     values: NDArray[Any] | None = field(default=None, repr=False)  # components to send first

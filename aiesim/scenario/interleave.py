@@ -51,6 +51,8 @@ class Interleave(Requirement):
     """The PLIO clock. `aiesim plan` can choose it."""
     theta: Theta
     """Beats in one sample period; 0.5 when a beat spans two periods. `aiesim plan` can choose it."""
+    group: Annotated[Count, Field(le=MAX_INSTANCES)] = 1
+    """Successive samples of one instance that the PL sends together. 8- and 16-bit samples need a whole word."""
     batch: Count = 1
     """Instances in one kernel call."""
     kernel_interleave: Count = 1
@@ -103,6 +105,9 @@ class Interleave(Requirement):
         if self.points * Fraction(self.theta) % 1:
             fix = f"Make points a multiple of {Fraction(self.theta).denominator}."
             raise Invalid(f"{self.points} sample periods of theta {self.theta:g} are not whole beats.", fix, "points")
+        if self.points % self.group:
+            cause = f"a block of {self.points} samples is not whole groups of {self.group}."
+            raise Invalid(cause, _choices(self.points), "group")
         if (nodes := self.lanes * (4 + self.lane_kernels)) > MAX_NODES:
             cause = f"the design has {nodes:,} nodes, and the limit is {MAX_NODES:,}."
             raise Invalid(cause, "Simulate fewer instances.", "instances")
@@ -130,12 +135,13 @@ def expand_interleave(block: Interleave) -> dict[str, Any]:
     for lane in range(block.lanes):
         source, sorter, mirror, sink = f"din{lane}", f"in{lane}", f"out{lane}", f"dout{lane}"
         graph["sources"][source] = plio | {"instances": block.lane_instances, "sample_rate": block.sample_rate}
+        graph["sources"][source]["group"] = block.group
         graph["buffers"] |= {sorter: buffer, mirror: buffer}
         graph["sinks"][sink] = plio
         graph["connections"].append({"from": source, "to": sorter})
         for index in range(block.lane_kernels):
             name = f"{prefix}{lane}_{index}" if block.lane_kernels > 1 else f"{prefix}{lane}"
-            tiling = _tiling(shape, index)
+            tiling = _tiling(shape, index, block.group)
             graph["kernels"][name] = kernel
             graph["connections"] += [
                 {"name": f"to_{name}", "from": f"{sorter}.out[{index}]", "to": name, "read": tiling},
@@ -149,21 +155,23 @@ def expand_interleave(block: Interleave) -> dict[str, Any]:
 
 
 def _shape(block: Interleave) -> list[int]:
-    """[place in a call, kernel, (call,) sample]. A lone instance is in order already."""
+    """[place in a call, kernel, (call,) group of samples]. A lone instance is in order already."""
     if block.lane_instances == 1:
         return [block.points]
     calls = [block.kernel_interleave] if block.kernel_interleave > 1 else []
-    return [block.batch, block.lane_kernels, *calls, block.points]
+    return [block.group * block.batch, block.lane_kernels, *calls, block.points // block.group]
 
 
-def _tiling(shape: list[int], kernel: int) -> dict[str, Any]:
+def _tiling(shape: list[int], kernel: int, group: int) -> dict[str, Any]:
     """One instance's samples at a time: those of one call, then call after call."""
     if len(shape) == 1:
         return {"buffer_dimension": shape, "tiling_dimension": shape}
     outer = len(shape) - 1
+    places = {"dimension": 0, "stride": group, "wrap": shape[0] // group}
+    calls = [{"dimension": axis, "stride": 1, "wrap": shape[axis]} for axis in range(2, outer)]
     return {
         "buffer_dimension": shape,
-        "tiling_dimension": [*[1] * outer, shape[outer]],
+        "tiling_dimension": [group, *[1] * (outer - 1), shape[outer]],
         "offset": [0, kernel, *[0] * (outer - 1)],
-        "tile_traversal": [{"dimension": axis, "stride": 1, "wrap": shape[axis]} for axis in range(outer) if axis != 1],
+        "tile_traversal": [places, *calls],
     }

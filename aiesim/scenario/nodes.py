@@ -42,7 +42,9 @@ class Source(Terminal):
     """A stream into the array."""
 
     instances: Annotated[Count, Field(le=MAX_INSTANCES)] = 1
-    """Signals interleaved round robin, one sample each."""
+    """Signals interleaved round robin."""
+    group: Annotated[Count, Field(le=MAX_INSTANCES)] = 1
+    """Successive samples of one instance that are sent together, before the next instance has its turn."""
     unused: Index = 0
     """How many of the last instances only fill the lane. They move like the others, but are not counted."""
     sample_rate: SampleRate | None = None
