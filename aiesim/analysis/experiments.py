@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from aiesim.device.model import Device
-from aiesim.engine.islands import time_islands
 from aiesim.engine.observation import IslandTiming
+from aiesim.engine.old_islands import time_islands
 from aiesim.engine.simulation import Options
 from aiesim.engine.steady import Bound
 from aiesim.mapping.program import Island, Memory

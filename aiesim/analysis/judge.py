@@ -19,8 +19,8 @@ from aiesim.analysis.timeline import build_timeline
 from aiesim.analysis.verdict import headline, unchecked
 from aiesim.checks.result import Check, Effort, Resources, Result
 from aiesim.engine.data.flow import Dataflow, Place, Tap
-from aiesim.engine.islands import time_islands
 from aiesim.engine.observation import GraphTiming
+from aiesim.engine.old_islands import time_islands
 from aiesim.engine.simulation import Options
 from aiesim.mapping.program import Actor, Endpoint, Graph, Program
 from aiesim.scenario.model import Scenario

@@ -2,8 +2,8 @@
 
 from aiesim.checks.result import Collision, TileFigures
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.islands import first_column
 from aiesim.engine.observation import IslandTiming
+from aiesim.engine.old_islands import first_column
 from aiesim.mapping.program import Channel, Program
 
 

@@ -98,6 +98,7 @@ class ActorRecord:
     trace: list[Span] = field(default_factory=list)
     # Cycles in one steady iteration; in a graph that does not iterate, in the whole run.
     moving: Fraction = Fraction(0)  # transferring or computing
+    accessing: Fraction = Fraction(0)  # how long the memory side of a channel takes, if it loses no bank
     demand: Fraction = Fraction(0)  # that, and the memory stalls that its FIFO cannot hide
     lock_stall: Fraction = Fraction(0)
     memory_stall: Fraction = Fraction(0)
@@ -154,9 +155,8 @@ class Recording:
     # In a thousand steady cycles.
     conflicts: dict[Site, list[float]] = field(default_factory=dict)  # by bank
     collisions: dict[tuple[str, str], float] = field(default_factory=dict)  # by the loser and the winner
-    # With a trace.
-    holds: dict[str, list[Hold]] = field(default_factory=dict)  # by buffer
     grants: dict[str, list[str]] = field(default_factory=dict)  # by lock with several takers: who got it, in order
+    holds: dict[str, list[Hold]] = field(default_factory=dict)  # by buffer, with a trace
     # What was really simulated.
     cycles: int = 0
     words: int = 0  # that streams delivered

@@ -1,99 +1,109 @@
-"""Times every island of a program, and those that are alike only once."""
+"""Islands: the parts of a machine program that cannot delay each other, and which of them are alike."""
 
-from collections.abc import Callable, Collection
-from dataclasses import fields, is_dataclass
-from functools import cache, partial
-from typing import Any
+from collections.abc import Hashable
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from typing import Any, NamedTuple
 
-from aiesim.device.model import Device
-from aiesim.engine.observation import IslandTiming
-from aiesim.engine.simulation import Options, Simulation
-from aiesim.mapping.program import Actor, Island, Site
+import rustworkx
 
-PARALLEL_WORDS = 1 << 27  # a few seconds of simulation, which repays starting a process on each core
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.core import Core
+from aiesim.machine.delays import columns_reached
+from aiesim.machine.dma import Channel
+from aiesim.machine.host import HOST, SetLock
+from aiesim.machine.memory import Site
+from aiesim.machine.program import Machine
+
+
+def islands(machine: Machine) -> list[Machine]:
+    """Each is the graphs that meet at the banks of memory tiles."""
+    meetings: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
+    meetings.add_nodes_from([None] * len(machine.graphs))
+    first_at: dict[Site, int] = {}
+    for number, graph in enumerate(machine.graphs):
+        for channel in map(machine.actor.get, graph.actors):
+            if isinstance(channel, Channel) and channel.tile == "memory" and channel.site:
+                for column in {channel.site.column, *columns_reached(channel, machine)}:
+                    meetings.add_edge(first_at.setdefault(Site(column, channel.site.row), number), number, None)
+    groups = sorted(map(sorted, rustworkx.connected_components(meetings)))
+    if len(groups) == 1:
+        return [machine]
+    island_of = {name: place for place, group in enumerate(groups) for n in group for name in machine.graphs[n].actors}
+    parts: list[dict[str, list[Any]]] = [{kind: [] for kind in _KINDS} for _ in groups]
+    for kind in _KINDS:
+        for part in getattr(machine, kind):
+            parts[island_of[machine.owner[part.source] if kind == "routes" else part.name]][kind].append(part)
+    found = []
+    for place, (group, own) in enumerate(zip(groups, parts, strict=True)):
+        actors, host = [*own["channels"], *own["cores"]], machine.host if island_of.get(HOST) == place else ()
+        locks = [operation.lock for actor in actors for _, operation in actor.lock_operations()]
+        locks += [command.lock for command in host if isinstance(command, SetLock)]
+        island = replace(
+            machine,
+            graphs=tuple(machine.graphs[number] for number in group),
+            buffers=tuple(machine.buffer[name] for name in dict.fromkeys(b for a in actors for b in _buffers(a))),
+            locks=tuple(machine.lock[name] for name in dict.fromkeys(locks)),
+            host=host,
+            **{kind: tuple(listed) for kind, listed in own.items()},  # type: ignore[arg-type]
+        )
+        found.append(island)
+    return found
+
+
+_KINDS = ("channels", "cores", "pl_ports", "routes")
+
+
+def _buffers(actor: Channel | Core) -> list[str]:
+    if isinstance(actor, Core):
+        return [buffer for port in actor.ports for buffer in port.buffers]
+    return [bd.buffer for bd in actor.bds]
+
+
+class Likeness(NamedTuple):
+    signature: Hashable  # equal for islands that differ only in names, values and how far east they lie
+    names: list[str]  # those of like islands correspond, place by place
+    west: int  # the column that the others are counted from
+
+
+def signature(island: Machine, conditions: Conditions) -> Hashable:
+    return likeness(island, conditions).signature
+
+
+def likeness(island: Machine, conditions: Conditions) -> Likeness:
+    """Every field counts unless it is marked, so that a new one cannot make two different islands look alike."""
+    numbers: dict[str, int] = {}
+    flat: list[object] = [island.device.name, island.clock, conditions.timing]
+    west = min(
+        (channel.site.column for channel in island.channels if channel.tile == "memory" and channel.site), default=0
+    )
+
+    def walk(value: Any, named: bool) -> None:
+        if isinstance(value, Site):
+            flat.append((value.column - west, value.row))
+        elif isinstance(value, tuple):
+            flat.append(len(value))
+            for item in value:
+                walk(item, named)
+        elif named:
+            flat.append(numbers.setdefault(value, len(numbers)))
+        elif timed := _timed_fields(value.__class__):
+            flat.append(value.__class__)
+            for name, names in timed:
+                walk(getattr(value, name), names)
+        else:
+            flat.append(value)
+
+    for name, _ in _timed_fields(Machine):
+        if name != "device":
+            walk(getattr(island, name), False)
+    flat += [(conditions.starts.get(name, 0), conditions.speeds.get(name, 1)) for name in numbers]
+    return Likeness(tuple(flat), list(numbers), west)
 
 
 @cache
-def _timed_fields(kind: type) -> tuple[str, ...] | None:
-    """None for a plain value. Any field counts unless it is marked, so that a new one cannot be forgotten."""
-    if not is_dataclass(kind) or (kind.__hash__ is not object.__hash__ and kind is not Site):
-        return None
-    return tuple(field.name for field in fields(kind) if not field.metadata.get("untimed"))
-
-
-def first_column(island: Island) -> int:
-    return min((m.site.column for graph in island.graphs for m in graph.memories if m.site), default=0)
-
-
-def signature(island: Island, logged: Collection[Actor] = ()) -> tuple[object, ...]:
-    """Equal for islands that differ only in names, values and how far east they lie."""
-    numbers: dict[int, int] = {id(island): 0}
-    parts: list[Any] = [island]
-    flat: list[object] = []
-    west = first_column(island)
-    for part in parts:
-        for name in _timed_fields(part.__class__) or ():
-            value = getattr(part, name)
-            if isinstance(value, list):
-                flat.append(len(value))
-            for item in value if isinstance(value, list) else (value,):
-                if _timed_fields(item.__class__) is None:
-                    flat.append(item - west if name == "column" else item)
-                    continue
-                if id(item) not in numbers:
-                    numbers[id(item)] = len(parts)
-                    parts.append(item)
-                flat.append((type(item), numbers[id(item)]))
-    flat += [memory.read_only for graph in island.graphs for memory in graph.memories]  # follows from untimed values
-    return (*flat, *(actor in logged for graph in island.graphs for actor in graph.actors))
-
-
-def time_islands(
-    islands: list[Island],
-    device: Device,
-    options: Options,
-    logged: Collection[Actor] = (),
-    progress: Callable[[float], None] | None = None,
-) -> list[IslandTiming]:
-    keys = [number if options.full else signature(island, logged) for number, island in enumerate(islands)]
-    distinct = dict(zip(reversed(keys), reversed(islands), strict=True))
-
-    if options.full and len(distinct) > 1 and sum(map(_words, islands)) > PARALLEL_WORDS:
-        return _in_parallel(islands, device, options, logged, progress)
-
-    def share(done: int, part: float) -> None:
-        assert progress
-        progress((done + part) / len(distinct))
-
-    timings = {
-        key: Simulation(island, device, options, logged, progress and partial(share, done)).run()
-        for done, (key, island) in enumerate(distinct.items())
-    }
-    return [timings[key] for key in keys]
-
-
-def _words(island: Island) -> int:
-    return sum(graph.stream_words * graph.iterations for graph in island.graphs)
-
-
-def _time(island: Island, device: Device, options: Options, logged: Collection[Actor]) -> IslandTiming:
-    return Simulation(island, device, options, logged).run()
-
-
-def _in_parallel(
-    islands: list[Island],
-    device: Device,
-    options: Options,
-    logged: Collection[Actor],
-    progress: Callable[[float], None] | None,
-) -> list[IslandTiming]:
-    from joblib import Parallel, cpu_count, delayed
-
-    own = [{actor for graph in island.graphs for actor in graph.actors if actor in logged} for island in islands]
-    jobs = [delayed(_time)(island, device, options, actors) for island, actors in zip(islands, own, strict=True)]
-    timings = []
-    for timing in Parallel(n_jobs=min(cpu_count(), len(jobs)), return_as="generator", batch_size=1)(jobs):
-        timings.append(timing)
-        if progress:
-            progress(len(timings) / len(jobs))
-    return timings
+def _timed_fields(kind: type) -> list[tuple[str, bool]]:
+    """Of a part of the machine program, with whether each holds names. Anything else is a plain value."""
+    if not (is_dataclass(kind) and kind.__module__.startswith("aiesim.machine.")):
+        return []
+    return [(f.name, bool(f.metadata.get("name"))) for f in fields(kind) if not f.metadata.get("untimed")]

@@ -103,3 +103,9 @@ class Core:
     @property
     def ports(self) -> list[CorePort]:
         return [port for routine in self.routines for port in routine.ports]
+
+    def lock_operations(self) -> Iterator[tuple[bool, LockOp]]:
+        """Each, after whether it is an acquire."""
+        for step in self.program.written():
+            yield from ((True, acquire) for acquire in step.acquires)
+            yield from ((False, release) for release in step.releases)

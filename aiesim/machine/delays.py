@@ -73,6 +73,11 @@ def reaches_neighbour(channel: Channel, machine: Machine) -> bool:
     return any(channel.site and column != channel.site.column for column in columns_reached(channel, machine))
 
 
+def channel_wake_cycles(timing: Timing) -> int:
+    """From the release or the push that a channel waits for, until it starts."""
+    return timing.start_cycles + 2 * timing.lock_cycles
+
+
 class StepCost(NamedTuple):
     overhead: int  # entering the call, and taking the locks
     body: int  # if no stream holds it up

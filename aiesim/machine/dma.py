@@ -50,6 +50,11 @@ class Channel:
     patterned: bool = untimed(False)  # the user gave it an access pattern
     where: str = untimed("")
 
+    def lock_operations(self) -> Iterator[tuple[bool, LockOp]]:
+        """Each, after whether it is an acquire."""
+        yield from ((True, bd.acquire) for bd in self.bds if bd.acquire)
+        yield from ((False, bd.release) for bd in self.bds if bd.release)
+
     def chain(self, task: Task) -> Iterator[int]:
         """The places of the BDs that a task runs, in order."""
         for _ in range(task.repeat):

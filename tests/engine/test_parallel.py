@@ -1,7 +1,7 @@
 """A long run on several cores, and the designs that the speed benchmark runs."""
 
 import aiesim
-from aiesim.engine import islands
+from aiesim.engine import old_islands as islands
 from aiesim.mapping.build import map_scenario
 from benchmarks import designs, plain_simpy
 

@@ -9,7 +9,7 @@ from math import ceil
 from aiesim.analysis.judge import Progress
 from aiesim.api.run import run
 from aiesim.checks.result import Result
-from aiesim.engine.islands import signature
+from aiesim.engine.old_islands import signature
 from aiesim.engine.steady import due_period
 from aiesim.engine.summary import kernel_cycles
 from aiesim.errors import InputError

@@ -1,0 +1,187 @@
+"""The process of a DMA channel: it takes tasks from its queue, and walks their chains of BDs."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from aiesim.engine.control.alarms import Alarm
+from aiesim.engine.control.locks import LiveLock
+from aiesim.engine.control.pl import unhindered
+from aiesim.engine.control.process import Events, Process
+from aiesim.engine.counts import NEVER, Counts, counts
+from aiesim.engine.events import Span
+from aiesim.machine.dma import Bd, Channel, Task
+
+
+@dataclass(slots=True)
+class _Loaded:
+    """A BD, with its locks and its jobs looked up."""
+
+    bd: Bd
+    place: int
+    words: int
+    jobs: list[int]  # by the value of its iteration counter
+    acquire: LiveLock | None
+    acquire_value: int
+    release: LiveLock | None
+    release_value: int
+    kind: int = 0  # equal for BDs from which the channel goes on alike, such as those of like copies
+    runs: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class ChannelProcess(Process):
+    queue: deque[Task] = field(default_factory=deque)
+    pushed: deque[int] = counts(Counts.NOT_BEFORE, default_factory=deque)  # from when each of those can start
+    task: Task | None = None
+    repeats: int = 0  # of the task, still to begin
+    kind: int = 0  # of the BD that it stands at
+    counters: dict[int, int] = field(default_factory=dict)  # the iteration counters, by BD
+    start: int = counts(Counts.NOT_BEFORE, default=0)  # of that BD, as far as is known
+    tokens: int = 0
+    host: Alarm | None = counts(Counts.SCRATCH, default=None)  # while it waits for a token, or for room in the queue
+    place: int = counts(Counts.RECORD, default=0)  # `kind` stands for it
+    bds: list[_Loaded] = counts(Counts.FIXED, default_factory=list)
+    lost: int = counts(Counts.RECORD, default=0)  # up to the last span
+    held: list[tuple[str, int]] = counts(Counts.RECORD, default_factory=list)
+
+    @property
+    def actor(self) -> Channel:
+        actor = self.context.layout.machine.actor[self.name]
+        assert isinstance(actor, Channel)
+        return actor
+
+    def push(self, task: Task, usable: int) -> None:
+        self.queue.append(task)
+        self.pushed.append(usable)
+
+    def run(self) -> Events:
+        channel, context, alarm = self.actor, self.context, self.alarm
+        stepper, chain_cycles = context.stepper, context.layout.conditions.timing.chain_cycles
+        bds, now, self.start = self._load(), 0, chain_cycles
+        while True:
+            if not self.queue:
+                self.task = None
+                yield alarm.wait()
+                now = alarm.at
+            self.task = task = self.queue.popleft()
+            self.start, self.repeats = max(self.start, self.pushed.popleft()), task.repeat - 1
+            self._tell_host(now)
+            loaded = bds[task.start]
+            while True:
+                self.place, self.kind, self.asked = loaded.place, loaded.kind, self.start
+                if lock := loaded.acquire:
+                    if not lock.ask(loaded.acquire_value, alarm):
+                        self.waiting = loaded.bd.acquire
+                        yield alarm.wait()
+                        self.waiting, now = None, alarm.at
+                    if (usable := lock.take(loaded.acquire_value, alarm)) > self.start:
+                        self.lock_cycles += usable - self.start
+                        self.start = usable
+                if not loaded.words:
+                    yield alarm.wait().ring(self.start + 1, now)
+                else:
+                    stepper.post(loaded.jobs[self._count(loaded) if self.counters else 0], self.start)
+                    yield alarm.wait()
+                    if self.first < 0:
+                        self.first = stepper.began[self.port]
+                    if self.log_start >= 0:
+                        self.keep_log(loaded.words)
+                now = alarm.at
+                if context.tracing:
+                    self._trace(loaded, now, loaded.words, finished=True)
+                if loaded.release:
+                    loaded.release.release(loaded.release_value, now)
+                self.start = now + chain_cycles
+                loaded.runs += 1
+                self.steps += 1
+                if self.steps == channel.runs:
+                    context.iteration_ends(self)
+                if (following := loaded.bd.next) is None:
+                    if not self.repeats:
+                        break
+                    self.repeats, following = self.repeats - 1, task.start
+                loaded = bds[following]
+            self.tokens += task.token
+            self._tell_host(now)
+            if channel.requeued:
+                self.push(task, 0)
+
+    def releases(self) -> dict[str, int]:
+        return {"": sum(loaded.runs for loaded in self.bds if loaded.release)}
+
+    def note_work(self) -> None:
+        layout, pace = self.context.layout, self.actor.pace
+        words, stream_words = sum(loaded.runs * loaded.words for loaded in self.bds), layout.device.stream_words
+        if pace:
+            self.record.moving = max(pace.cycles(words), Fraction(words, stream_words))
+            return
+        gaps = int(layout.state.ports["gap"][self.port]) * sum(loaded.runs for loaded in self.bds if loaded.words)
+        self.record.accessing = Fraction(0)
+        for loaded in self.bds:
+            job = layout.jobs[loaded.jobs[0]]
+            cycles = max(1, job.end_row - job.first_row) + layout.conditions.timing.chain_cycles
+            self.record.accessing += loaded.runs * cycles
+        self.record.moving = max(self.record.accessing, Fraction(words + gaps, stream_words))
+
+    def note_halt(self, cycle: int) -> None:
+        if self.waiting:
+            asked = min(self.asked, cycle)
+            self.trace(Span(self.place, asked, cycle, cycle, cycle, 0, 0, 0, finished=False))
+        elif self.task:
+            loaded, left = self.bds[self.place], int(self.context.layout.state.ports["left"][self.port])
+            self._trace(loaded, max(cycle, self.start), loaded.words - left, finished=False)
+
+    def _count(self, loaded: _Loaded) -> int:
+        """The BD's iteration counter, which then moves on."""
+        counter = self.counters.get(loaded.place, 0)
+        self.counters[loaded.place] = (counter + 1) % len(loaded.jobs)
+        return counter
+
+    def _tell_host(self, now: int) -> None:
+        if self.host:
+            self.host.ring(now, now)
+            self.host = None
+
+    def _load(self) -> list[_Loaded]:
+        locks, jobs = self.context.locks, self.context.layout.bd_jobs[self.name]
+        for place, bd in enumerate(self.actor.bds):
+            acquire = (locks[bd.acquire.lock], bd.acquire.value) if bd.acquire else (None, 0)
+            release = (locks[bd.release.lock], bd.release.value) if bd.release else (None, 0)
+            self.bds.append(_Loaded(bd, place, bd.addressing.length, jobs[place], *acquire, *release))
+        if any(len(loaded.jobs) > 1 for loaded in self.bds):
+            self.counters = dict.fromkeys(range(len(self.bds)), 0)
+        _find_kinds(self.bds, apart=bool(self.counters))
+        return self.bds
+
+    def _trace(self, loaded: _Loaded, end: int, words: int, finished: bool) -> None:
+        stepper, channel, bd = self.context.stepper, self.actor, loaded.bd
+        began = stepper.began[self.port] if loaded.words else self.start
+        lost, self.lost = stepper.lost[self.port] - self.lost, stepper.lost[self.port]
+        own = unhindered(words, channel.pace, self.context.layout.device.stream_words)
+        began = end if began == NEVER else began
+        self.trace(Span(loaded.place, self.asked, self.start, began, end, own, lost, words, finished=finished))
+        if bd.acquire and all(buffer != bd.buffer for buffer, _ in self.held):
+            self.held.append((bd.buffer, self.hold(bd.buffer, channel.writes, self.start)))
+        while bd.release and finished and self.held:
+            self.let_go(*self.held.pop(), end)
+
+
+def _find_kinds(bds: list[_Loaded], apart: bool) -> None:
+    """BDs are told apart by what they do, and then by the kinds of their successors, until nothing changes."""
+    count = 0
+    while True:
+        keys = [
+            (b.kind, b.place * apart, b.jobs[0], b.bd.acquire, b.bd.release, b.bd.packet_id, _next_kind(b, bds))
+            for b in bds
+        ]
+        kinds = {key: kind for kind, key in enumerate(dict.fromkeys(keys))}
+        for loaded, key in zip(bds, keys, strict=True):
+            loaded.kind = kinds[key]
+        if len(kinds) == count:
+            return
+        count = len(kinds)
+
+
+def _next_kind(loaded: _Loaded, bds: list[_Loaded]) -> int | None:
+    return None if loaded.bd.next is None else bds[loaded.bd.next].kind

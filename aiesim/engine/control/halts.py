@@ -1,0 +1,87 @@
+"""Where a graph stands when nothing in it can move any more, and who waits for whom."""
+
+import numpy as np
+
+from aiesim.engine.control.core import CoreProcess
+from aiesim.engine.control.dma import ChannelProcess
+from aiesim.engine.control.host import HostProcess
+from aiesim.engine.control.locks import LockUsers
+from aiesim.engine.control.process import Context, Process
+from aiesim.engine.counts import NEVER
+from aiesim.engine.events import Halt, Wait
+from aiesim.engine.stepper.records import BLOCKED
+from aiesim.machine.host import HOST, Push, SetLock
+
+
+def find_halt(processes: list[Process], context: Context, users: dict[str, LockUsers]) -> Halt:
+    layout, names = context.layout, {process.name for process in processes}
+    machine, state = layout.machine, layout.state
+    links = [n for n, route in enumerate(layout.routes) if machine.owner[route.source] in names]
+    rings = [state.ring[link["ring"] : link["ring"] + link["mask"] + 1] for link in state.links[links]]
+    cycle = max((int(ring.max()) for ring in rings), default=0)
+    moved = {layout.routes[n].source: int(state.links["sent"][n]) for n in links}
+    moved |= {layout.routes[n].target: int(state.links["taken"][n]) for n in links}
+    releases = {(process.name, port): count for process in processes for port, count in process.releases().items()}
+    blocked = _blocked_links(links, context)
+    waits = {}
+    for process in processes:
+        if wait := _wait(process, context, users, releases, blocked):
+            waits[process.name] = wait
+        if process.log_start >= 0:  # what it moved of the iteration that it will never finish
+            port = state.ports[process.port]
+            process.keep_log(int(port["log"]) - process.log_start if port["state"] == BLOCKED else 0)
+            process.record.logs.append(np.concatenate(process.log))
+    own = [name for name, user in users.items() if not names.isdisjoint((*user.takers, *user.releasers))]
+    iterations = {process.name: process.iteration for process in processes}
+    return Halt(cycle, waits, iterations, moved, releases, {name: context.locks[name].value for name in own})
+
+
+def _blocked_links(links: list[int], context: Context) -> dict[int, tuple[int, bool]]:
+    """By the port that waits for it: a link, and whether that is full. A full one is named first."""
+    records, blocked = context.layout.state.links, {}
+    for number in reversed(links):
+        if records["sent"][number] < records["consumer_needs"][number] != NEVER:
+            blocked[int(records["consumer"][number])] = number, False
+    for number in reversed(links):
+        if records["taken"][number] < records["producer_needs"][number] != NEVER:
+            blocked[int(records["producer"][number])] = number, True
+    return blocked
+
+
+def _wait(
+    process: Process,
+    context: Context,
+    users: dict[str, LockUsers],
+    releases: dict[tuple[str, str], int],
+    blocked: dict[int, tuple[int, bool]],
+) -> Wait | None:
+    layout, name = context.layout, process.name
+    if process.ended or (isinstance(process, ChannelProcess) and not process.task):
+        return None
+    if isinstance(process, HostProcess):
+        command = layout.machine.host[process.place]
+        assert not isinstance(command, SetLock)
+        return Wait(name, "queue" if isinstance(command, Push) else "token", (command.channel,), place=process.place)
+    routine, call = process.standing() if isinstance(process, CoreProcess) else ("", 0)
+    place = process.place if isinstance(process, ChannelProcess) else 0
+    if acquire := process.waiting:
+        releasers = users[acquire.lock].releasers
+        blockers = sorted(releasers, key=lambda actor: min(releases[actor, port] for port in releasers[actor]))
+        if any(isinstance(command, SetLock) and command.lock == acquire.lock for command in layout.machine.host):
+            blockers.append(HOST)
+        value = context.locks[acquire.lock].value
+        return Wait(name, "lock", tuple(blockers), acquire, value, routine=routine, call=call, place=place)
+    number, full = blocked[process.port]
+    route, link = layout.routes[number], layout.state.links[number]
+    return Wait(
+        name,
+        "full" if full else "empty",
+        (layout.machine.owner[route.target if full else route.source],),
+        value=int(link["sent"] - link["taken"]),
+        route=(route.source, route.target),
+        capacity=int(link["capacity"]),
+        sent=int(link["sent"]),
+        routine=routine,
+        call=call,
+        place=place,
+    )

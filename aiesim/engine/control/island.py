@@ -1,0 +1,115 @@
+"""Sets up the processes and locks of one island, and runs the banks' process, which advances the stepper."""
+
+from collections.abc import Callable, Collection, Hashable
+
+import simpy
+
+from aiesim.engine.control.alarms import LAST, Alarm
+from aiesim.engine.control.core import CoreProcess
+from aiesim.engine.control.dma import ChannelProcess
+from aiesim.engine.control.host import HostProcess
+from aiesim.engine.control.locks import LiveLock, SharedLock, live_lock, lock_users
+from aiesim.engine.control.pl import PlProcess
+from aiesim.engine.control.process import Context, Events, Process
+from aiesim.engine.counts import NEVER
+from aiesim.engine.fingerprint import StepperFingerprint, control_state
+from aiesim.engine.stepper.driver import Stepper
+from aiesim.engine.stepper.layout import Layout
+from aiesim.engine.stepper.records import DUE
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.delays import channel_wake_cycles
+from aiesim.machine.dma import Channel
+from aiesim.machine.host import HOST
+from aiesim.machine.interface import PlPort
+from aiesim.machine.program import Machine
+
+
+class ControlPlane:
+    def __init__(
+        self,
+        machine: Machine,
+        conditions: Conditions,
+        logged: Collection[str],
+        trace: bool,
+        iteration_ends: Callable[[Process], None],
+    ) -> None:
+        self.env = simpy.Environment()
+        self.layout = Layout(machine, conditions, logged)
+        self.stepper = Stepper(self.layout.state)
+        self.context = Context(self.layout, self.stepper, {}, iteration_ends, trace)
+        self.processes = {name: self._process(name, port) for name, port in self.layout.port.items()}
+        self._alarms = [process.alarm for process in self.processes.values()]  # by port
+        if machine.host:
+            channels = {name: each for name, each in self.processes.items() if isinstance(each, ChannelProcess)}
+            self.processes[HOST] = HostProcess(HOST, self.context, Alarm(self.env), channels=channels)
+        self.users = lock_users(machine)
+        for lock in machine.locks:
+            self.context.locks[lock.name] = self._lock(lock.name, lock.initial)
+        for process in self.processes.values():
+            self.env.process(process.run())
+        self._fingerprint = StepperFingerprint(self.layout.state)
+        self.look = False  # set to have `finished` asked at the end of this cycle
+
+    def run(self, finished: Callable[[int], bool], until: int) -> bool:
+        """Until `finished` says so, or nothing can happen any more. True if it got to that cycle first."""
+        self.env.run(self.env.process(self._banks(finished, until)))
+        return self.env.now >= until
+
+    def settle(self, now: int) -> None:
+        """Lets the ports that run late catch up, so that the state can be read."""
+        done = self.stepper.done
+        for place in range(0, 2 * self.stepper.advance(now, settle=True), 2):
+            self._alarms[done[place]].ring(done[place + 1], now)
+
+    def asleep(self, processes: list[Process]) -> bool:
+        """Whether none of them has an event, a grant or a memory access coming."""
+        states = self.layout.state.ports["state"]
+        for process in processes:
+            lock = process.waiting and self.context.locks[process.waiting.lock]
+            if process.alarm.at != NEVER or (isinstance(lock, SharedLock) and lock.alarm.at != NEVER):
+                return False
+        return all(states[process.port] != DUE for process in processes if process.port >= 0)
+
+    def fingerprint(self, now: int, completed: dict[str, int]) -> Hashable:
+        """`completed` has, for each actor, the iterations that its graph has finished."""
+        state = [value for name, each in self.processes.items() for value in control_state(each, now, completed[name])]
+        state += [value for lock in self.context.locks.values() for value in control_state(lock, now, 0)]
+        return tuple(state), self._fingerprint.at(now)
+
+    def _banks(self, finished: Callable[[int], bool], until: int) -> Events:
+        advance, done, alarms = self.stepper.advance, self.stepper.done, self._alarms
+        peek, alarm, now = self.env.peek, Alarm(self.env), int(self.env.now)
+        while now < until:
+            if self.look and finished(now):
+                return
+            horizon: int = min(peek(), until)  # type: ignore[assignment]
+            for place in range(0, 2 * advance(horizon), 2):
+                at = done[place + 1]
+                alarms[done[place]].ring(at, now)
+                if at < horizon:
+                    horizon = at
+            if horizon == until and peek() >= NEVER and self.layout.state.shared["soonest"][0] == NEVER:
+                return
+            yield alarm.wait().ring(horizon, now, LAST)
+            now = alarm.at
+
+    def _process(self, name: str, port: int) -> Process:
+        actor = self.layout.machine.actor[name]
+        kind = PlProcess if isinstance(actor, PlPort) else ChannelProcess if isinstance(actor, Channel) else CoreProcess
+        process = kind(name, self.context, Alarm(self.env), port)
+        process.log_start = int(self.layout.state.ports["log_start"][port])
+        if isinstance(process, ChannelProcess):
+            for task in process.actor.tasks:
+                process.push(task, channel_wake_cycles(self.layout.conditions.timing))
+        return process
+
+    def _lock(self, name: str, initial: int) -> LiveLock:
+        timing, takers = self.layout.conditions.timing, [self.processes[taker] for taker in self.users[name].takers]
+        delays = {
+            taker.alarm: timing.lock_cycles if isinstance(taker, CoreProcess) else channel_wake_cycles(timing)
+            for taker in takers
+        }
+        lock = live_lock(self.env, initial, self.users[name], delays)
+        if isinstance(lock, SharedLock) and len(takers) > 1:
+            lock.grants = []
+        return lock

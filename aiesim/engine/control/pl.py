@@ -1,0 +1,61 @@
+"""The process of a PL writer or reader."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from aiesim.engine.control.process import Events, Process
+from aiesim.engine.counts import NEVER
+from aiesim.engine.events import Span
+from aiesim.machine.interface import Pace, PlPort
+
+
+def unhindered(words: int, pace: Pace | None, stream_words: int) -> int:
+    """A port is transferring while it keeps its own pace, however slow that is."""
+    paced = (pace.cycles(words), pace.due_cycles(words) or 0) if pace else ()
+    return math.ceil(max([Fraction(words, stream_words), *paced]))
+
+
+@dataclass(slots=True, eq=False)
+class PlProcess(Process):
+    """A job is one iteration's words."""
+
+    left: int | None = None  # iterations, if it ends
+
+    @property
+    def actor(self) -> PlPort:
+        actor = self.context.layout.machine.actor[self.name]
+        assert isinstance(actor, PlPort)
+        return actor
+
+    def run(self) -> Events:
+        context, alarm, words = self.context, self.alarm, self.actor.words
+        stepper, job = context.stepper, context.layout.pl_jobs[self.name]
+        self.left, now = self.actor.limit, 0
+        while self.left != 0:
+            stepper.post(job, now)
+            yield alarm.wait()
+            now, self.first = alarm.at, stepper.began[self.port]
+            if self.log_start >= 0:
+                self.keep_log(words)
+            if context.tracing:
+                self._trace(self.first, now + 1, words, finished=True)
+            if self.left:
+                self.left -= 1
+            context.iteration_ends(self)
+        self.ended = True
+        alarm.wait()
+
+    def note_work(self) -> None:
+        actor, stream_words = self.actor, self.context.layout.device.stream_words
+        self.record.moving = max(actor.pace.cycles(actor.words), Fraction(actor.words, stream_words))
+
+    def note_halt(self, cycle: int) -> None:
+        port = self.context.layout.state.ports[self.port]
+        if not self.ended:
+            began = cycle if port["began"] == NEVER else int(port["began"])
+            self._trace(began, cycle, self.actor.words - int(port["left"]), finished=False)
+
+    def _trace(self, began: int, end: int, words: int, finished: bool) -> None:
+        own = unhindered(words, self.actor.pace, self.context.layout.device.stream_words)
+        self.trace(Span(0, began, began, began, end, own, 0, words, finished=finished))

@@ -1,0 +1,81 @@
+"""What the processes of one island share, and what each of them has."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+
+import numpy as np
+import simpy
+from numpy.typing import NDArray
+
+from aiesim.engine.control.alarms import Alarm
+from aiesim.engine.control.locks import LiveLock
+from aiesim.engine.counts import Counts, counts
+from aiesim.engine.events import ActorRecord, Hold, Span
+from aiesim.engine.options import MAX_SPANS
+from aiesim.engine.stepper.driver import Stepper
+from aiesim.engine.stepper.layout import Layout
+from aiesim.machine.memory import LockOp
+
+Events = Generator[simpy.Event, None, None]
+
+
+@dataclass
+class Context:
+    layout: Layout
+    stepper: Stepper
+    locks: dict[str, LiveLock]
+    iteration_ends: Callable[["Process"], None]
+    tracing: bool
+    spans: int = 0  # in the trace so far
+    holds: dict[str, list[Hold]] = field(default_factory=dict)  # by buffer
+
+
+@dataclass(slots=True, eq=False)
+class Process:
+    """All that it remembers from one event to the next is in its fields, so that the fingerprint sees it."""
+
+    name: str = counts(Counts.FIXED)
+    context: Context = counts(Counts.FIXED)
+    alarm: Alarm
+    port: int = counts(Counts.FIXED, default=-1)  # in the stepper
+    iteration: int = counts(Counts.ITERATION, default=0)
+    steps: int = 0  # BD runs or a core's steps, finished in this iteration
+    waiting: LockOp | None = None
+    ended: bool = False
+    record: ActorRecord = counts(Counts.RECORD, default_factory=ActorRecord)
+    first: int = counts(Counts.RECORD, default=-1)  # the cycle in which this iteration began, once it has
+    asked: int = counts(Counts.RECORD, default=0)  # when it was ready for this BD or step
+    lock_cycles: int = counts(Counts.RECORD, default=0)
+    log: list[NDArray[np.int64]] = counts(Counts.RECORD, default_factory=list)  # each word's cycle, in this iteration
+    log_start: int = counts(Counts.FIXED, default=-1)
+
+    def run(self) -> Events:
+        raise NotImplementedError
+
+    def releases(self) -> dict[str, int]:
+        """How often it has released a lock, by port."""
+        return {}
+
+    def note_work(self) -> None:
+        """Records what it has done so far as the work of one iteration."""
+
+    def note_halt(self, cycle: int) -> None:
+        """Adds to the trace what it was doing when its graph halted."""
+
+    def keep_log(self, words: int) -> None:
+        self.log.append(self.context.layout.state.log[self.log_start : self.log_start + words].copy())
+
+    def trace(self, span: Span) -> None:
+        self.record.trace.append(span)
+        self.context.spans += 1
+        self.context.tracing &= self.context.spans <= MAX_SPANS
+
+    def hold(self, buffer: str, writes: bool, start: int) -> int:
+        """Returns the hold's place among those of its buffer."""
+        holds = self.context.holds.setdefault(buffer, [])
+        holds.append(Hold(self.name, writes, start, None))
+        return len(holds) - 1
+
+    def let_go(self, buffer: str, place: int, end: int) -> None:
+        holds = self.context.holds[buffer]
+        holds[place] = holds[place]._replace(end=end)

@@ -1,0 +1,219 @@
+"""Runs one island until its steady state is known, or until it halts."""
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from aiesim.engine.control.halts import find_halt
+from aiesim.engine.control.island import ControlPlane
+from aiesim.engine.control.locks import SharedLock
+from aiesim.engine.control.process import Process
+from aiesim.engine.counts import NEVER
+from aiesim.engine.events import GraphRecord, Recording, Repeat
+from aiesim.engine.options import Options
+from aiesim.engine.readings import note_conflicts, note_rates, note_stalls
+from aiesim.engine.steady_state import History, Snapshot, due_period, measured_period
+from aiesim.errors import InputError
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.dma import Channel
+from aiesim.machine.host import HOST
+from aiesim.machine.program import Graph, Machine
+
+MAX_PACE_RATIO = 10_000  # iterations of one graph for each of another's on the same tile
+MAX_HOST_CYCLES = 1 << 32
+_AFTER_THE_HOST = 1 << 22  # cycles
+_SPARE_LOG_WORDS = 1 << 19  # of each port, for a trace
+
+
+@dataclass
+class _Progress:
+    """One graph's processes, and how far they have got."""
+
+    graph: Graph
+    processes: list[Process]
+    record: GraphRecord
+    due: Fraction | None
+    completed: int = 0  # iterations that every process has finished
+    finishers: dict[int, int] = field(default_factory=dict)  # by iteration
+    goal: float = math.inf
+    checked: int = -1  # `completed` when it was last checked for a halt
+
+
+class Simulation:
+    def __init__(self, machine: Machine, conditions: Conditions, options: Options) -> None:
+        self.machine, self.options = machine, options
+        self.control = ControlPlane(machine, conditions, options.logged, options.trace, self._iteration_ends)
+        self.graphs = []
+        for graph in machine.graphs:
+            processes = [self.control.processes[name] for name in graph.actors]
+            record = GraphRecord({process.name: process.record for process in processes})
+            self.graphs.append(_Progress(graph, processes, record, due_period(machine, graph)))
+        self.graph_of = {name: progress for progress in self.graphs for name in progress.graph.actors}
+        self.iterates = options.until is None and all(graph.iterations for graph in machine.graphs)
+        self.history = History()
+        self.window: tuple[Snapshot, Snapshot] | None = None  # the steady state, once the search for it has ended
+        self.proved = False
+        self.rounds = 0
+
+    def run(self) -> Recording:
+        control, layout, start = self.control, self.control.layout, self._snapshot()
+        if self.iterates or self.options.until is not None:
+            control.run(self._finished, NEVER if self.options.until is None else self.options.until)
+        else:
+            self._run_to_halt()
+        now = int(control.env.now)
+        self._find_halts(now, [progress for progress in self.graphs if not progress.record.halt])
+        last = self._snapshot()
+        recording = Recording({each.graph.name: each.record for each in self.graphs}, cycles=now, words=self._words())
+        if self.window and not any(progress.record.halt for progress in self.graphs):
+            for number, progress in enumerate(self.graphs):
+                iterations = self.window[1].completed[number] - self.window[0].completed[number]
+                progress.record.outcome = "proved" if self.proved else "measured"
+                note_stalls(progress.record, layout, *self.window, iterations)
+                note_rates(progress.graph, progress.record, layout, self.window, last)
+            note_conflicts(recording, layout, *self.window)
+        elif not self.iterates:
+            for progress in self.graphs:
+                for process in progress.processes:
+                    process.note_work()
+                progress.record.period = Fraction(max(now, progress.record.halt.cycle if progress.record.halt else 0))
+                note_stalls(progress.record, layout, start, last, 1)
+            note_conflicts(recording, layout, start, last)
+        for progress in self.graphs:
+            progress.record.cut = self.options.trace and not control.context.tracing
+        recording.holds = control.context.holds
+        for name, lock in control.context.locks.items():
+            if isinstance(lock, SharedLock) and lock.grants:
+                takers = list(control.users[name].takers)
+                recording.grants[name] = [takers[taker] for taker in lock.grants]
+        return recording
+
+    def _run_to_halt(self) -> None:
+        """What still runs long after the host has ended, such as a ring that nothing holds up, runs for ever."""
+        host, until = self.control.processes.get(HOST), _AFTER_THE_HOST
+        while self.control.run(self._finished, until) and until < MAX_HOST_CYCLES:
+            if host is None or (host.ended and host.asked + _AFTER_THE_HOST <= until):
+                return
+            until *= 2
+
+    def _iteration_ends(self, process: Process) -> None:
+        progress, record, iteration = self.graph_of[process.name], process.record, process.iteration
+        asked_for = progress.graph.iterations
+        judged = self.window is None or iteration < progress.record.judged
+        if judged or iteration == asked_for - 1:
+            record.iterations[iteration] = process.first, process.alarm.at
+        process.iteration, process.steps, process.first = iteration + 1, 0, -1
+        if not iteration:
+            process.note_work()
+        if process.log:
+            log, process.log = np.concatenate(process.log), []
+            # Iterations that are known to repeat need no log of their own, so memory does not grow with the run.
+            needed = (judged or not self.proved) and (iteration < asked_for or not self.iterates)
+            if needed or iteration * len(log) < _SPARE_LOG_WORDS:
+                record.logs.append(log)
+        finishers = progress.finishers.pop(iteration, 0) + 1
+        if finishers < len(progress.processes):
+            progress.finishers[iteration] = finishers
+        else:
+            progress.completed, self.control.look = iteration + 1, self.iterates
+
+    def _finished(self, now: int) -> bool:
+        """Called when a graph has got one iteration further."""
+        self.control.look = False
+        if self.options.progress:
+            self.options.progress(min(1.0, *(each.completed / each.graph.iterations for each in self.graphs)))
+        if not self.proved and len(self.graphs) > 1:
+            if self._find_halts(now, [each for each in self.graphs if each.completed == each.checked]):
+                return True
+            for progress in self.graphs:
+                progress.checked = progress.completed
+        if self.window is None:
+            slowest, fastest = (pick(self.graphs, key=lambda each: each.completed) for pick in (min, max))
+            if slowest.completed > self.rounds:
+                self.rounds = slowest.completed
+                self._search(now, fastest.completed)
+            elif fastest.completed > MAX_PACE_RATIO * (self.rounds + 1):
+                raise self._too_unlike(slowest.graph, fastest.graph)
+        return all(progress.completed >= progress.goal for progress in self.graphs)
+
+    def _too_unlike(self, *graphs: Graph) -> InputError:
+        slow, fast = (
+            next(
+                self.machine.buffer[channel.bds[0].buffer]
+                for channel in map(self.machine.actor.get, graph.actors)
+                if isinstance(channel, Channel) and channel.tile == "memory"
+            )
+            for graph in graphs
+        )
+        cause = f"{fast.label} shares a memory tile with {slow.label}, but iterates over {MAX_PACE_RATIO:,} times"
+        return InputError(f"{cause} as often, which is the limit.", "Pin them to different tiles.", fast.where)
+
+    def _find_halts(self, now: int, graphs: list[_Progress]) -> bool:
+        control = self.control
+        if graphs := [progress for progress in graphs if control.asleep(progress.processes)]:
+            control.settle(now)
+        for progress in graphs:
+            if control.asleep(progress.processes):
+                progress.record.outcome = "halted"
+                progress.record.halt = halt = find_halt(progress.processes, control.context, control.users)
+                if control.context.tracing:
+                    ends = [process.record.trace[-1].end for process in progress.processes if process.record.trace]
+                    for process in progress.processes:
+                        process.note_halt(max([halt.cycle + 1, *ends]))
+        return any(progress.record.halt for progress in graphs)
+
+    def _search(self, now: int, most_iterations: int) -> None:
+        self.control.settle(now)
+        snapshot, bound, words = self._snapshot(), self.options.bound, self._words()
+        completed = {name: progress.completed for name, progress in self.graph_of.items()}
+        if earlier := self.history.repeats(self.control.fingerprint(now, completed), snapshot):
+            self.window, self.proved = (earlier, snapshot), True
+            for progress, before, after in zip(self.graphs, earlier.completed, snapshot.completed, strict=True):
+                # Only iterations that began after the earlier moment are sure to repeat from their first word.
+                first = 1 + max(earlier.iterations[name] for name in progress.graph.actors)
+                progress.record.repeat = Repeat(first, after - before, now - earlier.cycle)
+                progress.record.judged = first + after - before
+        elif bound.reached(self.rounds, most_iterations, words) and (
+            bound.reached(self.rounds, most_iterations, words, bound.patience) or not self._loss_to_come(snapshot)
+        ):
+            middle = self.history.snapshots[len(self.history.snapshots) // 2]
+            if middle.cycle == now:  # one beat can end several iterations, and a rate needs some time
+                return
+            self.window = middle, snapshot
+            for progress in self.graphs:
+                progress.record.judged = progress.completed
+        else:
+            return
+        for progress in self.graphs:
+            asked_for, everything = progress.graph.iterations, self.options.full or not self.proved
+            progress.goal = max(progress.record.judged, asked_for if everything and not self.options.rates_only else 0)
+            if self.options.trace:
+                progress.goal = max(progress.goal, min(asked_for, bound.fewest))
+
+    def _loss_to_come(self, snapshot: Snapshot) -> bool:
+        """Whether buffers still hide a lag that grows. Going on a while then tells when the first sample is lost."""
+        if self.rounds % self.options.bound.fewest:
+            return any(progress.due for progress in self.graphs)  # looking costs more than an iteration does
+        return any(
+            each.due
+            and all(snapshot.ports["overrun_at"][process.port] == NEVER for process in each.processes)
+            and measured_period(each.record.actors.values(), each.completed, each.due) > each.due
+            for each in self.graphs
+        )
+
+    def _words(self) -> int:
+        return int(self.control.layout.state.links["taken"].sum())
+
+    def _snapshot(self) -> Snapshot:
+        state, processes = self.control.layout.state, self.control.processes
+        return Snapshot(
+            int(self.control.env.now),
+            [progress.completed for progress in self.graphs],
+            {name: process.iteration for name, process in processes.items()},
+            {name: process.lock_cycles for name, process in processes.items()},
+            state.ports.view(np.uint8).copy().view(state.ports.dtype),  # as bytes, which is many times as quick
+            state.arbiters["conflicts"].copy(),
+            state.collisions.copy(),
+        )

@@ -1,0 +1,65 @@
+"""Reads a finished simulation's counters into its record."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from aiesim.engine.counts import NEVER
+from aiesim.engine.events import Backlog, GraphRecord, Recording
+from aiesim.engine.steady_state import Snapshot, due_period, lag_growth, measured_period
+from aiesim.engine.stepper.clocks import edges_of
+from aiesim.engine.stepper.layout import Layout
+from aiesim.engine.stepper.records import TAGS
+from aiesim.machine.interface import PlPort
+from aiesim.machine.program import Graph
+
+
+def note_stalls(record: GraphRecord, layout: Layout, earlier: Snapshot, later: Snapshot, iterations: int) -> None:
+    for name, seen in record.actors.items():
+        seen.lock_stall = Fraction(later.lock_cycles[name] - earlier.lock_cycles[name], iterations)
+        if (port := layout.port.get(name)) is not None:
+            seen.memory_stall = Fraction(int(later.ports["lost"][port] - earlier.ports["lost"][port]), iterations)
+        seen.demand = max(seen.moving, seen.accessing + seen.memory_stall)
+
+
+def note_rates(
+    graph: Graph, record: GraphRecord, layout: Layout, window: tuple[Snapshot, Snapshot], last: Snapshot
+) -> None:
+    machine = layout.machine
+    if record.repeat:
+        record.period = Fraction(record.repeat.cycles, record.repeat.iterations)
+    else:
+        # No window is too short to show that a stage has more work than time.
+        busiest = max(seen.moving for seen in record.actors.values())
+        record.period = max(measured_period(record.actors.values(), record.judged, due_period(machine, graph)), busiest)
+    for name, seen in record.actors.items():
+        port = machine.actor[name]
+        if isinstance(port, PlPort) and (due := port.pace.due_cycles(port.words)):
+            seen.backlog = _backlog(layout.port[name], record.period > due, window, last)
+
+
+def _backlog(port: int, grows: bool, window: tuple[Snapshot, Snapshot], last: Snapshot) -> Backlog:
+    """It rests on the judged run, so that it does not depend on the iterations. But no loss that was seen is hidden."""
+    earlier, later = window
+    lost_later = later.ports["overrun_at"][port] == NEVER != last.ports["overrun_at"][port]
+    seen = (last if lost_later and not grows else later).ports[port]
+    overrun_at = None if seen["overrun_at"] == NEVER else int(seen["overrun_at"])
+    if overrun_at is None and grows and (growth := lag_growth(earlier.ports[port], later.ports[port])) > 0:
+        room = edges_of(seen, "lag_limit") - edges_of(seen, "max_lag")
+        overrun_at = later.cycle + room * (later.cycle - earlier.cycle) // growth
+    return Backlog(edges_of(seen, "max_lag") // edges_of(seen, "interval"), grows, overrun_at)
+
+
+def note_conflicts(recording: Recording, layout: Layout, earlier: Snapshot, later: Snapshot) -> None:
+    device, scale = layout.device, 1000 / max(later.cycle - earlier.cycle, 1)
+    by_tile = (later.conflicts - earlier.conflicts)[: layout.tiles * device.banks].reshape(layout.tiles, -1)
+    for tile in np.flatnonzero(by_tile.any(axis=1)):
+        recording.conflicts[layout.site(int(tile))] = (by_tile[tile] * scale).tolist()
+    tagged = {(channel.site, layout.tag(channel)): channel.name for channel in layout.banked}
+    collisions, distance = later.collisions - earlier.collisions, TAGS // (2 * device.memory.channels) // 2
+    for port, tag in np.argwhere(collisions).tolist():
+        loser = layout.banked[port]
+        assert loser.site
+        sites = (loser.site._replace(column=loser.site.column + east) for east in range(-distance, distance + 1))
+        winner = next(tagged[site, tag] for site in sites if (site, tag) in tagged)
+        recording.collisions[loser.name, winner] = float(collisions[port, tag] * scale)

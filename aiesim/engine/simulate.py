@@ -1,0 +1,97 @@
+"""Simulates a machine program: every island of it, and those that are alike only once."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from aiesim.engine.events import GraphRecord, Recording
+from aiesim.engine.island_run import Simulation
+from aiesim.engine.islands import Likeness, islands, likeness
+from aiesim.engine.options import Options
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.memory import Site
+from aiesim.machine.program import Machine
+
+PARALLEL_WORDS = 1 << 27  # a few seconds of simulation, which repays starting a process on each core
+_PLAIN = Options()
+
+
+def simulate(machine: Machine, conditions: Conditions, options: Options = _PLAIN) -> Recording:
+    """The same arguments always give the same record, and none of them is changed."""
+    whole, parts = Recording(), islands(machine)
+    for part in _each_alone(parts, conditions, options) if options.full else _alike_once(parts, conditions, options):
+        whole.graphs |= part.graphs
+        whole.conflicts |= part.conflicts
+        whole.collisions |= part.collisions
+        whole.grants |= part.grants
+        whole.holds |= part.holds
+        whole.cycles, whole.words = max(whole.cycles, part.cycles), whole.words + part.words
+    whole.graphs = {graph.name: whole.graphs[graph.name] for graph in machine.graphs}
+    return whole
+
+
+def _run(island: Machine, conditions: Conditions, options: Options) -> Recording:
+    return Simulation(island, conditions, options).run()
+
+
+def _with_share(options: Options, done: int, count: int) -> Options:
+    """Progress within one island, as a part of them all."""
+    progress = options.progress
+    return replace(options, progress=lambda part: progress((done + part) / count)) if progress else options
+
+
+def _each_alone(parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:
+    words = sum(
+        p.words(route.target) * p.graph_of[p.owner[route.target]].iterations for p in parts for route in p.routes
+    )
+    if len(parts) == 1 or words <= PARALLEL_WORDS:
+        yield from (_run(part, conditions, _with_share(options, n, len(parts))) for n, part in enumerate(parts))
+        return
+    from joblib import Parallel, cpu_count, delayed
+
+    work = delayed(partial(_run, conditions=conditions, options=replace(options, progress=None)))
+    pool = Parallel(n_jobs=min(cpu_count(), len(parts)), return_as="generator", batch_size=1)
+    for done, recording in enumerate(pool(map(work, parts)), 1):
+        if options.progress:
+            options.progress(done / len(parts))
+        yield recording
+
+
+def _alike_once(parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:
+    if len(parts) == 1:
+        yield _run(parts[0], conditions, options)
+        return
+    alike: dict[Hashable, list[tuple[Machine, Likeness]]] = {}
+    for part in parts:
+        like = likeness(part, conditions)
+        alike.setdefault((like.signature, *(name in options.logged for name in like.names)), []).append((part, like))
+    for done, ((first, original), *others) in enumerate(alike.values()):
+        recording = _run(first, conditions, _with_share(options, done, len(alike)))
+        yield recording
+        # A halt's waits point at the lines of their own island, and it is soon reached.
+        halted = any(graph.halt for graph in recording.graphs.values())
+        for part, like in others:
+            yield (
+                _run(part, conditions, replace(options, progress=None))
+                if halted
+                else _renamed(recording, original, like)
+            )
+
+
+def _renamed(recording: Recording, original: Likeness, like: Likeness) -> Recording:
+    """What an island would record, from the record of one that is like it."""
+    names, east = dict(zip(original.names, like.names, strict=True)), like.west - original.west
+
+    def graph(record: GraphRecord) -> GraphRecord:
+        return replace(record, actors={names[name]: actor for name, actor in record.actors.items()}, probes=[])
+
+    return Recording(
+        graphs={names[name]: graph(record) for name, record in recording.graphs.items()},
+        conflicts={Site(site.column + east, site.row): banks for site, banks in recording.conflicts.items()},
+        collisions={(names[loser], names[winner]): count for (loser, winner), count in recording.collisions.items()},
+        grants={names[lock]: [names[taker] for taker in takers] for lock, takers in recording.grants.items()},
+        holds={
+            names[buffer]: [hold._replace(actor=names[hold.actor]) for hold in holds]
+            for buffer, holds in recording.holds.items()
+        },
+    )

@@ -1,0 +1,83 @@
+"""The compiled datapath: when each word moves. docs/timing.md states the rules that it follows.
+
+Memory-tile channels go cycle by cycle, because they meet at the banks. The times of every other port follow from its
+links alone, so it runs as far ahead as its links allow.
+"""
+
+import zlib
+from pathlib import Path
+from typing import Any
+
+from aiesim.engine.counts import NEVER
+from aiesim.engine.stepper.banks import arbitrate, schedule
+from aiesim.engine.stepper.clocked import run_clocked
+from aiesim.engine.stepper.cores import run_step
+from aiesim.engine.stepper.jit import inline, jit
+from aiesim.engine.stepper.links import wake
+from aiesim.engine.stepper.ports import access, plan_access
+from aiesim.engine.stepper.records import BLOCKED, CORE, RECEIVER, SENDER, WOKEN, State
+
+
+@inline
+def start(s: Any, post: Any) -> None:
+    job = s.jobs[post.job]
+    port = s.ports[job.port]
+    port.ready, port.state = post.start, BLOCKED
+    port.watched, port.began, port.log = 1, NEVER, port.log_start
+    if port.kind == CORE:
+        port.first_share, port.end_share, port.duration = job.first_row, job.end_row, job.cycles
+        port.cursor, port.end = 0, 2 * s.shares[job.first_row].beats
+    else:
+        port.cursor, port.end, port.left = job.first_row, job.end_row, job.words
+    wake(s, job.port)
+
+
+@inline
+def run_woken(s: Any) -> None:
+    shared = s.shared[0]
+    while shared.woken:
+        shared.woken -= 1
+        index = s.woken[shared.woken]
+        port = s.ports[index]
+        if port.state != WOKEN:  # it woke itself, through a link to itself, and has finished since
+            continue
+        port.state = BLOCKED
+        if port.banked:
+            schedule(s, index, port)
+        elif port.kind == CORE:
+            run_step(s, index, port)
+        elif port.kind in (SENDER, RECEIVER):
+            run_clocked(s, index, port)
+        else:
+            cycle = plan_access(s, port)
+            while cycle != NEVER and access(s, index, port, cycle):
+                cycle = plan_access(s, port)
+
+
+def _stepper(sources: int) -> Any:
+    """Numba's cache watches only this file, but its key holds what the function closes over: the folder's checksum."""
+
+    @jit(cache=True)
+    def advance(s: State, posts: int, horizon: int, settle: bool) -> Any:
+        """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
+
+        With `settle`, lazy ports catch up as well, so that the state can be read.
+        """
+        _ = sources
+        shared = s.shared[0]
+        shared.done, shared.horizon, shared.eager = 0, horizon, settle
+        for number in range(posts):
+            start(s, s.posts[number])
+        for index in range(len(s.ports) if settle else 0):
+            wake(s, index)
+        while True:
+            run_woken(s)
+            cycle = shared.soonest
+            if cycle >= shared.horizon:
+                return shared.done
+            arbitrate(s, cycle)
+
+    return advance
+
+
+advance = _stepper(zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))))

@@ -1,0 +1,46 @@
+"""The streams and cascades of a core."""
+
+from typing import Any
+
+from aiesim.engine.counts import NEVER
+from aiesim.engine.stepper.jit import inline
+from aiesim.engine.stepper.links import arrival, put, room, take
+from aiesim.engine.stepper.ports import finish
+
+
+@inline
+def portion(share: Any, beat: int) -> Any:
+    """Words of one beat. Inputs are read as early, and outputs written as late, as an even spread allows."""
+    lead = 0 if share.output else share.beats - 1
+    return ((beat + 1) * share.words + lead) // share.beats - (beat * share.words + lead) // share.beats
+
+
+@inline
+def run_step(s: Any, index: int, port: Any) -> None:
+    """Each beat of a core's step reads its streams, computes, then writes its streams."""
+    beats = port.end >> 1
+    while port.cursor < port.end:
+        beat, writing = port.cursor >> 1, port.cursor & 1
+        cycle = port.ready
+        for number in range(port.first_share, port.end_share):
+            share = s.shares[number]
+            words = portion(share, beat) if share.output == writing else 0
+            if words:
+                link = s.links[share.link]
+                cycle = max(cycle, room(s, port, link, words) if writing else arrival(s, port, link, words))
+        if cycle == NEVER:
+            return
+        for number in range(port.first_share, port.end_share):
+            share = s.shares[number]
+            words = portion(share, beat) if share.output == writing else 0
+            if words:
+                if writing:
+                    put(s, s.links[share.link], words, cycle << 5, 5)  # 32 slots a cycle hold a whole beat
+                else:
+                    take(s, s.links[share.link], words, cycle)
+        if writing:
+            port.ready = cycle + 1
+        else:
+            port.ready = cycle + (beat + 1) * port.duration // beats - beat * port.duration // beats - 1
+        port.cursor += 1
+    finish(s, index, port.ready)

@@ -1,0 +1,199 @@
+"""Lays an island out as the stepper's records, with every job that its processes can post."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.engine.counts import NEVER
+from aiesim.engine.stepper import records
+from aiesim.engine.stepper.accesses import accesses
+from aiesim.engine.stepper.clocks import Rest, set_clock
+from aiesim.engine.stepper.records import NO_BANK
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.core import Core, Step
+from aiesim.machine.delays import StepCost, reaches_neighbour, route_fifo, step_costs
+from aiesim.machine.dma import Bd, Channel
+from aiesim.machine.interface import PlPort
+from aiesim.machine.memory import Site
+from aiesim.machine.program import Machine
+
+_GATES = 4  # for each tile: reads and writes, to the west and to the east
+
+
+class Job(NamedTuple):
+    port: int
+    first_row: int = 0
+    end_row: int = 0
+    words: int = 0
+    cycles: int = 0
+
+
+class Share(NamedTuple):
+    link: int
+    words: int
+    output: bool
+    beats: int
+
+
+class Layout:
+    def __init__(self, machine: Machine, conditions: Conditions, logged: Collection[str]) -> None:
+        self.machine, self.conditions, self.device = machine, conditions, machine.device
+        self.banked = [channel for channel in machine.channels if channel.tile == "memory"]
+        names = dict.fromkeys([*(channel.name for channel in self.banked), *machine.actor])
+        self.port = {name: index for index, name in enumerate(names)}
+        columns = [channel.site.column for channel in self.banked if channel.site]
+        self.first_column = min(columns, default=0) - 1
+        self.columns = max(columns, default=0) + 2 - self.first_column
+        self.tiles = self.columns * self.device.memory_rows
+        # A source's links are adjacent.
+        self.routes = sorted(machine.routes, key=lambda route: self.port[machine.owner[route.source]])
+        self.links_of: dict[str, list[int]] = {}
+        for index, route in enumerate(self.routes):
+            for end in (route.source, route.target):
+                self.links_of.setdefault(end, []).append(index)
+
+        self.pl_jobs: dict[str, int] = {}
+        self.bd_jobs: dict[str, list[list[int]]] = {}  # by BD, and by the value of its iteration counter
+        self.step_jobs: dict[Step, int] = {}  # of the steps that use streams
+        self.costs: dict[Step, StepCost] = {}
+        self._jobs: dict[Job, int] = {}
+        self._tables: list[NDArray[Any]] = [np.zeros(1, records.ACCESS)]
+        self._rows: dict[object, tuple[int, int]] = {}
+        self._row_count = 1
+        self._shares: list[Share] = []
+        self._rests: list[Rest] = []
+        state, log_words = records.blank_state(len(self.port)), 0
+        for name in ("due", "overrun_at", "edge"):
+            state.ports[name] = NEVER
+        state.ports["log"] = state.ports["log_start"] = -1
+        for name, index in self.port.items():
+            actor, port = machine.actor[name], state.ports[index]
+            if isinstance(actor, Core):
+                self._core(actor, port)
+                continue
+            self._port(actor, port)
+            if name in logged:
+                port["log_start"] = log_words
+                log_words += max((job.words for job in self._jobs if job.port == index), default=0)
+        self.jobs = list(self._jobs)
+        self.state = self._filled(state, log_words)
+
+    def tile(self, site: Site) -> int:
+        return (site.row - 1) * self.columns + site.column - self.first_column
+
+    def site(self, tile: int) -> Site:
+        row, column = divmod(tile, self.columns)
+        return Site(self.first_column + column, row + 1)
+
+    def rank(self, channel: Channel) -> int:
+        assert channel.number is not None
+        return channel.writes * self.device.memory.channels + channel.number
+
+    def tag(self, channel: Channel) -> int:
+        assert channel.site
+        return (channel.site.column * 2 * self.device.memory.channels + self.rank(channel)) % records.TAGS
+
+    def _job(self, job: Job) -> int:
+        return self._jobs.setdefault(job, len(self._jobs))
+
+    def _port(self, actor: PlPort | Channel, port: Any) -> None:
+        links, index = self.links_of[actor.name], self.port[actor.name]
+        sends = actor.sends if isinstance(actor, PlPort) else not actor.writes
+        port["first_link"], port["end_link"], port["broadcast"] = links[0], links[-1] + 1, len(links) > 1
+        if actor.pace:
+            set_clock(port, actor.pace, sends, self.conditions.starts.get(actor.name, 0), self._rests)
+            port["slot"] = 0 if sends else NEVER
+        if isinstance(actor, PlPort):
+            self.pl_jobs[actor.name] = self._job(Job(index, words=actor.words))
+        else:
+            self._channel(actor, port)
+        port["lazy"] = len(links) == 1 and not port["banked"]
+
+    def _channel(self, channel: Channel, port: Any) -> None:
+        device, timing = self.device, self.conditions.timing
+        spills = reaches_neighbour(channel, self.machine)
+        self.bd_jobs[channel.name] = [
+            [self._bd_job(channel, bd, counter, spills) for counter in range(bd.addressing.iteration_wrap)]
+            for bd in channel.bds
+        ]
+        if channel.pace:
+            return
+        port["kind"] = records.S2MM if channel.writes else records.MM2S
+        gap = timing.memory_gap_cycles if channel.tile == "memory" else timing.compute_gap_cycles
+        port["gap"] = gap * device.stream_words
+        if channel.tile == "memory":
+            assert channel.site
+            tile = self.tile(channel.site)
+            port["banked"], port["first_bank"], port["tag"] = 1, tile * device.banks, self.tag(channel)
+            port["rank"] = port["bank_rank"] = self.rank(channel)
+            if spills:
+                port["gate"] = self.tiles * device.banks + tile * _GATES + 2 * channel.writes
+
+    def _bd_job(self, channel: Channel, bd: Bd, counter: int, spills: bool) -> int:
+        device, addressing, buffer = self.device, bd.addressing, self.machine.buffer[bd.buffer]
+        port, size = self.port[channel.name], device.memory.memory_words
+        if channel.pace or not addressing.length:
+            return self._job(Job(port, words=addressing.length))
+        origin, tile = buffer.address + addressing.base + counter * addressing.iteration_step, None
+        if channel.tile == "memory":
+            assert channel.site and buffer.site
+            origin, tile = origin + (buffer.site.column - channel.site.column) * size, self.tile(channel.site)
+        if tile is None or not (buffer.linear or spills):
+            origin %= device.banks * device.bank_words  # the banks repeat, so such runs share a table
+        key = (replace(addressing, base=0), origin, buffer.linear, tile)
+        if key not in self._rows:
+            banks = 0 if tile is None else device.banks
+            # Counted from the western neighbour, so that no address is negative.
+            table = accesses(key[0], origin + size, device.bank_words, banks, size, buffer.linear).copy()
+            if tile is not None:
+                banked = table["bank"] != NO_BANK
+                table["bank"][banked] = table["bank"][banked].astype(np.int64) + (tile - 1) * banks
+            self._tables.append(table)
+            self._rows[key] = self._row_count, self._row_count + len(table)
+            self._row_count += len(table)
+        return self._job(Job(port, *self._rows[key], words=addressing.length))
+
+    def _core(self, core: Core, port: Any) -> None:
+        port["kind"], port["slot"] = records.CORE, NEVER
+        outputs = {stream.name: stream.output for stream in core.ports if stream.kind != "buffer"}
+        costs = step_costs(core, self.device, self.conditions)
+        self.costs |= costs
+        for step, cost in costs.items():
+            if cost.beats:
+                first = len(self._shares)
+                for move in step.moves:
+                    for link in self.links_of[move.port] if move.port in outputs else ():
+                        self._shares.append(Share(link, move.words, outputs[move.port], cost.beats))
+                job = Job(self.port[core.name], first, len(self._shares), cycles=cost.body)
+                self.step_jobs[step] = self._job(job)
+
+    def _filled(self, state: records.State, log_words: int) -> records.State:
+        device, machine, shared = self.device, self.machine, state.shared
+        shared["shift"], shared["banks"] = device.stream_words.bit_length() - 1, device.banks
+        shared["fifo_words"] = max(self.conditions.timing.dma_fifo_words, device.bank_words)
+        shared["spills"], shared["soonest"] = state.ports["gate"].any(), NEVER
+        fifos = [route_fifo(route, machine, self.conditions.timing) for route in self.routes]
+        sizes = np.array([1 << (fifo.capacity - 1).bit_length() for fifo in fifos], np.int64)
+        links = np.zeros(len(fifos), records.LINK)
+        links["producer"] = [self.port[machine.owner[route.source]] for route in self.routes]
+        links["consumer"] = [self.port[machine.owner[route.target]] for route in self.routes]
+        links["latency"], links["capacity"] = [fifo.latency for fifo in fifos], [fifo.capacity for fifo in fifos]
+        links["ring"], links["mask"] = np.cumsum(sizes) - sizes, sizes - 1
+        for name in ("consumer_needs", "consumer_wakes", "producer_needs", "producer_wakes"):
+            links[name] = NEVER
+        arbiters = np.zeros(self.tiles * (device.banks + _GATES), records.ARBITER)
+        arbiters["last"] = records.RANKS - 1
+        return state._replace(
+            links=links,
+            arbiters=arbiters,
+            accesses=np.concatenate(self._tables),
+            shares=np.array(self._shares, records.SHARE),
+            rests=np.array(self._rests, records.REST),
+            jobs=np.array(self.jobs, records.JOB),
+            ring=np.zeros(int(sizes.sum()), np.int64),
+            log=np.zeros(log_words, np.int64),
+            collisions=np.zeros((len(self.banked), records.TAGS), np.int64),
+        )
