@@ -20,6 +20,7 @@ from aiesim.formats.outputs import OutputGuard
 from aiesim.formats.pattern_file import MAX_BYTES, PatternFile, parse_patterns, to_patterns
 from aiesim.formats.yaml.tree import shown
 from aiesim.formats.yaml.validation import validate
+from aiesim.scenario.fields import DTypeName
 
 T = TypeVar("T")
 Source = Path | str | Pattern | Mapping[str, Any] | Sequence[Pattern | Mapping[str, Any]]
@@ -34,13 +35,13 @@ def _at(where: str) -> Iterator[None]:
         raise InputError(error.cause, error.fix, error.where or where) from None
 
 
-def _read(source: Source, defines: Mapping[str, str | int] | None) -> PatternFile:
+def _read(source: Source, defines: Mapping[str, str | int] | None, dtype: str = "int32") -> PatternFile:
     macros = {name: str(value) for name, value in (defines or {}).items()}
     if not isinstance(source, Path | str):
         return to_patterns(source)
     if isinstance(source, str) and ("\n" in source or "{" in source):
-        return parse_patterns(source, "<input>", macros)
-    return parse_patterns(read_text(Path(source), MAX_BYTES), str(source), macros)
+        return parse_patterns(source, "<input>", macros, DTYPES[dtype])
+    return parse_patterns(read_text(Path(source), MAX_BYTES), str(source), macros, DTYPES[dtype])
 
 
 def _shape(file: PatternFile, shape: Sequence[int] | None) -> tuple[int, ...]:
@@ -70,7 +71,8 @@ def explain_tiling(
     defines: Mapping[str, str | int] | None = None,
 ) -> Explanation:
     """Arguments win over the source's own settings. The defaults are an int32 read on an xcve2802 memory tile."""
-    file = _read(source, defines)
+    dtype = dtype and validate(DTypeName, dtype, prefix=["dtype"])
+    file = _read(source, defines, dtype or "int32")
 
     def choice(key: str, argument: str | None, default: str, options: Mapping[str, T]) -> T:
         name = argument or getattr(file.settings, key) or default

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aiesim.access.spellings import Pattern, Record, Shape
+from aiesim.device.dtypes import DTYPES, DType
 from aiesim.errors import InputError
 from aiesim.formats.yaml.tree import Map, locate
 from aiesim.formats.yaml.validation import validate
@@ -14,7 +15,7 @@ MAX_BYTES = 1 << 20
 MAX_PATTERNS = 256
 _LIST_KEYS = ("tiling", "tilings", "pattern", "patterns", "read", "write")
 _CPP_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx")
-_CPP = re.compile(r"\.\s*(?:buffer|tiling)_dimension\s*[={]|\btiling\s*\(|\btiling_parameters\b")
+_CPP = re.compile(r"\.\s*(?:buffer|tiling)_dimension\s*[={]|\b(?:tiling|buffer_descriptor)\s*\(|\btiling_parameters\b")
 
 
 class Settings(Record):
@@ -38,13 +39,13 @@ class PatternFile:
     """`file:line` of each setting."""
 
 
-def parse_patterns(text: str, filename: str, defines: Mapping[str, str]) -> PatternFile:
+def parse_patterns(text: str, filename: str, defines: Mapping[str, str], dtype: DType = DTYPES["int32"]) -> PatternFile:
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is larger than the limit of {MAX_BYTES:,} bytes.", "Make it smaller.", filename)
     if filename.lower().endswith(_CPP_SUFFIXES) or _CPP.search(re.sub(r"#.*", "", text)):
         from aiesim.formats.cpp.tiling import parse_cpp
 
-        return to_patterns(parse_cpp(text, filename, defines), filename)
+        return to_patterns(parse_cpp(text, filename, defines, dtype), filename)
     from aiesim.formats.yaml.parse import parse_yaml
 
     return to_patterns(parse_yaml(text, filename), filename)

@@ -50,7 +50,7 @@ def written(tmp_path, monkeypatch):
         ("split", "packet switching (pktsplit) is not modelled."),
         ("packets", "packet switching (pktstream) is not modelled."),
         ("branch", "packet switching (packet_port_id"),
-        ("descriptor", "buffer_descriptor is not modelled.\nWrite the pattern as a tiling."),
+        ("descriptor", "buffer_descriptor.length must be at least 1"),
         ("autostart", "disable_dma_autostart is not modelled."),
         ("bypass", "bypass is not modelled."),
         ("uncreated", "this uses a kernel, buffer or PLIO that was not created."),

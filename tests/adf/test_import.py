@@ -6,6 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from aiesim.api.run import run
+from aiesim.api.tiling import tiling_order
 from aiesim.frontends.adf.importing import import_graph
 from aiesim.frontends.adf.overlays import starter_overlay
 from aiesim.scenario.load import load
@@ -112,6 +113,11 @@ def test_each_spelling_of_a_tiling_gives_its_order(habits):
     assert list(result.data["swapped"]) == [*grid[:, 4:].flat, *grid[:, :4].flat]
     assert list(result.data["padded"]) == [0, 1, 2, 0, 0, 17, 18, 0] * 2
     assert list(result.data["transposed"]) == list(grid.T.flat)
+
+
+def test_a_buffer_descriptor_counts_words(habits):
+    read = next(each.read for each in habits.scenario.connections if each.from_ == "frame.out[0]")
+    assert tiling_order(read, shape=[64, 4]).tolist() == np.arange(256).reshape(4, 64)[[0, 2, 1, 3]].ravel().tolist()
 
 
 def test_locations_and_fifos(habits):

@@ -1,19 +1,23 @@
-"""An `adf::tiling({...})` initialiser pasted from C++ -> the tree that the same tiling gives in YAML."""
+"""A `tiling({...})` or `buffer_descriptor(...)` pasted from C++ -> the tree that the same pattern gives in YAML."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from aiesim.access.words import BufferDescriptor, descriptor_patterns
+from aiesim.device.dtypes import DType
 from aiesim.errors import InputError
 from aiesim.formats.arithmetic import evaluate_c
 from aiesim.formats.cpp.tokens import MAX_DEPTH, MAX_TOKENS, WHOLE_GRAPH, Token, tokenize
 from aiesim.formats.yaml.tree import Map, Seq, shown
+from aiesim.formats.yaml.validation import validate
 
 # Releases differ in the order of the fields after these.
 _TILING_FIELDS = ("buffer_dimension", "tiling_dimension", "offset", "tile_traversal", "packet_port_id")
 _LOOP_FIELDS = ("dimension", "stride", "wrap")
 _TILING_TYPES = ("tiling", "tiling_parameters")
-_WRAPPERS = (*_TILING_TYPES, "access_pattern", "traversing_parameters", "std::vector")
+_DESCRIPTOR_FIELDS = ("length", "offset", "stepsize", "wrap")
+_WRAPPERS = (*_TILING_TYPES, "buffer_descriptor", "access_pattern", "traversing_parameters", "std::vector")
 _ACCESS = {"read_access": "read", "write_access": "write"}
 _UNRELATED = ("using", "connect", "dimensions", "location", "num_buffers", "repetition_count", "runtime", "source")
 _QUALIFIERS = ("const", "constexpr", "static", "inline")
@@ -23,8 +27,8 @@ _CAST = re.compile(rf"static_cast < {_INTEGERS} >|\( {_INTEGERS} \)|\b{_INTEGER}
 _NAME = re.compile(r"[^\W\d][\w:]*")
 
 
-def parse_cpp(text: str, filename: str, defines: Mapping[str, str]) -> Map:
-    """{tilings: [...]}, with the `direction` if the text names one."""
+def parse_cpp(text: str, filename: str, defines: Mapping[str, str], dtype: DType) -> Map:
+    """{tilings: [...]}, with the `direction` if the text names one. A descriptor's words hold samples of `dtype`."""
     parser = _Parser(tokenize(text, filename, defines), filename)
     while parser.peek():
         parser.statement()
@@ -38,7 +42,8 @@ def parse_cpp(text: str, filename: str, defines: Mapping[str, str]) -> Map:
         raise InputError(cause, WHOLE_GRAPH, found[1].where)
     tree, value = Map(found[0].where), found[0]
     items = value if isinstance(value, Seq) and all(isinstance(item, Map) for item in value) else [value]
-    tree.put("tilings", Seq(value.where, ((_tiling(item), item.where) for item in items)), value.where)
+    patterns = ((pattern, item.where) for item in items for pattern in _patterns(item, dtype))
+    tree.put("tilings", Seq(value.where, patterns), value.where)
     if parser.direction:
         tree.put("direction", parser.direction, value.where)
     return tree
@@ -62,6 +67,13 @@ def _tiling(value: Any) -> Any:
     if isinstance(tiling, Map) and isinstance(loops := tiling.get("tile_traversal"), Seq):
         tiling["tile_traversal"] = Seq(loops.where, ((_named(loop, _LOOP_FIELDS), at) for loop, at in loops.entries()))
     return tiling
+
+
+def _patterns(value: Map | Seq, dtype: DType) -> list[Any]:
+    if isinstance(value, Map) and "length" in value:
+        descriptor = validate(BufferDescriptor, value, value.where, ["buffer_descriptor"])
+        return descriptor_patterns(descriptor, dtype, value.where)
+    return [_tiling(value)]
 
 
 class _Parser:
@@ -137,6 +149,12 @@ class _Parser:
             value = self.entries(first.where, depth, ("}",))
             self.at += 1
             return value
+        if first.text == "buffer_descriptor" and self.peek(1) == "(":
+            self.at += 2
+            arguments = self.entries(first.where, depth, (")",))
+            self.at += 1
+            given = arguments[0] if len(arguments) == 1 and isinstance(arguments, Seq) else arguments
+            return _named(given if isinstance(given, Map | Seq) else arguments, _DESCRIPTOR_FIELDS)
         if first.text in _WRAPPERS:
             while self.peek() not in ("(", "{", ""):
                 self.at += 1
@@ -179,5 +197,5 @@ class _Parser:
                 raise InputError("these braces mix named and unnamed values.", "Name every field.", place)
             # One of AMD's own snippets lacks the comma before a field.
             if not self.accept(",") and self.peek() not in (*ends, "."):
-                raise self.unexpected("',' or '}'")
+                raise self.unexpected(f"',' or '{ends[0] or '}'}'")
         return named or plain

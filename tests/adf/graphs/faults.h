@@ -39,7 +39,7 @@ struct Faulty : graph {
         if (fault == "split") pktsplit<2>::create();
         if (fault == "packets") other = kernel::create(route);
         if (fault == "branch") read_access(mem.out[0]) = tiling({.tiling_dimension = {16}, .packet_port_id = 0});
-        if (fault == "descriptor") read_access(mem.out[0]) = buffer_descriptor(16, 0, {1}, {});
+        if (fault == "descriptor") read_access(mem.out[0]) = buffer_descriptor(0, 0, {}, {});
         if (fault == "autostart") disable_dma_autostart(mem.in[0]);
         if (fault == "bypass") bypass::create(k);
         if (fault == "uncreated") repetition_count(other) = 2;

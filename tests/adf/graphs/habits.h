@@ -142,6 +142,12 @@ struct Layers : graph {
         initial_value(constants) = std::vector<int8>(16, -3);
         weigher = kernel::create(weigh);
         repetition_count(weigher) = 4;
+        read_access(frame.out[0]) = buffer_descriptor(64, 0, {1, 32, 16}, std::vector<int>{16, 2});
+        buffer_descriptor_parameters all;
+        all.length = 16 / 4;
+        all.stepsize = {1};
+        all.wrap = {};
+        write_access(totals.in[0]) = buffer_descriptor(all);
         connect(frame.out[0], weigher.in[0]);
         connect(constants.out[0], weigher.in[1]);
         connect(weigher.out[0], totals.in[0]);
@@ -162,6 +168,8 @@ struct Chain : graph {
         connect(stages[1].out[0], out.in[0]);
     }
 };
+
+auto no_port_has_this = buffer_descriptor(0, 0, {}, {});
 
 using WindowGraph = Windows;
 

@@ -4,8 +4,10 @@ import math
 from collections import defaultdict
 from typing import Any
 
+from aiesim.access.words import BufferDescriptor, descriptor_patterns
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError
+from aiesim.formats.yaml.validation import validate
 from aiesim.frontends.adf.translate.graph import Entry, Graph, Link, Node, Port, refusal
 
 _ACCUMULATORS = {"accfloat": "float", "caccfloat": "cfloat"}
@@ -136,8 +138,7 @@ def _connection(link: Link) -> None:
     for key, port in (("read", link.start), ("write", link.end)):
         if (setting := port.settings.get(f"{key}_access")) and not port.node.is_terminal:
             shape = port.argument.get("shape") or port.node.entry.get("shape") or [port.entry.get("size", 0)]
-            tilings = [_tiling(tiling, shape, port, setting.where) for tiling in setting.value]
-            link.entry[key] = tilings
+            link.entry[key] = [each for given in setting.value for each in _patterns(given, shape, port, setting.where)]
             lines.append(setting.where)
     if depth := sum(hop.settings["fifo_depth"].value for hop in link.hops if "fifo_depth" in hop.settings):
         link.entry["fifo_depth"] = depth
@@ -146,14 +147,17 @@ def _connection(link: Link) -> None:
     link.entry["declared_at"] = lines[0] if len(lines) == 1 else inner.where
 
 
-def _tiling(recorded: dict[str, Any] | None, shape: list[int], port: Port, where: str) -> Entry:
+def _patterns(recorded: Entry | None, shape: list[int], port: Port, where: str) -> list[Entry]:
     if recorded is None:
         raise InputError(f"an access pattern of {port} is empty.", "Assign tiling(...) to it.", where)
+    if "length" in recorded:
+        descriptor = validate(BufferDescriptor, recorded, where, ["buffer_descriptor"])
+        return [each.model_dump(exclude_defaults=True) for each in descriptor_patterns(descriptor, port.dtype, where)]
     if recorded["packet_port_id"] != -1:
         raise refusal("packet_port_id, which selects a branch of pktsplit or pktmerge", where)
     seen_as = recorded["buffer_dimension"] or shape
     recorded = recorded | {"buffer_dimension": seen_as, "tiling_dimension": recorded["tiling_dimension"] or seen_as}
-    return {key: value for key, value in recorded.items() if value != _TILING_DEFAULTS.get(key, [])}
+    return [{key: value for key, value in recorded.items() if value != _TILING_DEFAULTS.get(key, [])}]
 
 
 def _report_the_rest(graph: Graph) -> None:

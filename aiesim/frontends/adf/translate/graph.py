@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from aiesim.device.dtypes import DTYPES, DType
 from aiesim.errors import InputError
 from aiesim.frontends.adf.capture.recorder import Event, Record
 from aiesim.frontends.adf.translate.naming import Step, node_names
@@ -13,16 +14,11 @@ from aiesim.frontends.adf.translate.notes import Notes
 Entry = dict[str, Any]  # as in a scenario file
 
 _MAX_BUFFER_PORTS = 256
-_INSTEAD = {
-    "pkt": "Give each stream a connection of its own.",
-    "buffer_descriptor": "Write the pattern as a tiling.",
-}
 
 
 def refusal(call: str, where: str) -> InputError:
     what = f"packet switching ({call})" if "pkt" in call else call
-    instead = next((fix for start, fix in _INSTEAD.items() if start in call), "Import a part of the graph with --top.")
-    return InputError(f"{what} is not modelled.", instead, where)
+    return InputError(f"{what} is not modelled.", "Import a part of the graph with --top.", where)
 
 
 @dataclass(frozen=True)
@@ -72,6 +68,10 @@ class Port(Subject):
 
     def __str__(self) -> str:
         return self.node.name + ("" if self.node.is_terminal or not self.side else f".{self.side}[{self.index}]")
+
+    @property
+    def dtype(self) -> DType:
+        return DTYPES[(self.entry or self.node.entry)["dtype"]]
 
     @property
     def is_parameter(self) -> bool:

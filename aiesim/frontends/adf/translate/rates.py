@@ -111,7 +111,8 @@ def _samples(port: Port, tilings: list[Entry]) -> int:
     if not tilings:
         return int(port.entry.get("size") or math.prod(port.node.entry["shape"]))
     return sum(
-        math.prod([*each["tiling_dimension"], *(loop["wrap"] for loop in each.get("tile_traversal", ()))])
+        math.prod(each.get("sizes") or each["tiling_dimension"])
+        * math.prod(loop["wrap"] for loop in each.get("tile_traversal", ()))
         * each.get("repetition", 1)
         for each in tilings
     )

@@ -36,11 +36,6 @@ struct bypass : aiesim::Node {
     port<input> bp;
 };
 
-inline access_pattern buffer_descriptor(uint32, uint32, const std::vector<int>&, const std::vector<int>&, AIESIM_HERE) {
-    aiesim::refuse("buffer_descriptor", line);
-    return {};
-}
-
 #define AIESIM_REFUSED(name)                                     \
     inline long long& name(const aiesim::Handle&, AIESIM_HERE) { \
         aiesim::refuse(#name, line);                             \

@@ -3,6 +3,18 @@
 
 #include "graph.h"
 
+namespace aiesim {
+
+// Braces, or a vector of any integer type.
+struct Numbers : std::vector<uint32> {
+    Numbers() = default;
+    Numbers(std::initializer_list<long long> values) : vector(values.begin(), values.end()) {}
+    template <class T>
+    Numbers(const std::vector<T>& values) : vector(values.begin(), values.end()) {}
+};
+
+}  // namespace aiesim
+
 namespace adf {
 
 struct traversing_parameters {
@@ -25,6 +37,14 @@ struct tiling_parameters {
     std::vector<uint32> boundary_dimension;
 };
 
+// These count 32-bit words.
+struct buffer_descriptor_parameters {
+    uint32 length = 0;
+    int32 offset = 0;
+    std::vector<uint32> stepsize;
+    std::vector<uint32> wrap;
+};
+
 inline aiesim::Json json(const traversing_parameters& loop) {
     return aiesim::object({{"dimension", loop.dimension}, {"stride", loop.stride}, {"wrap", loop.wrap}});
 }
@@ -40,12 +60,22 @@ struct access_pattern {
                                    {"repetition", tiling.repetition},
                                    {"phase", tiling.phase},
                                    {"boundary_dimension", tiling.boundary_dimension}})) {}
+    access_pattern(const buffer_descriptor_parameters& bd)
+        : recorded(aiesim::object(
+              {{"length", bd.length}, {"offset", bd.offset}, {"stepsize", bd.stepsize}, {"wrap", bd.wrap}})) {}
     aiesim::Json recorded{"null"};
 };
 
 inline aiesim::Json json(const access_pattern& pattern) { return pattern.recorded; }
 
 inline access_pattern tiling(const tiling_parameters& parameters) { return parameters; }
+
+inline access_pattern buffer_descriptor(const buffer_descriptor_parameters& parameters) { return parameters; }
+
+inline access_pattern buffer_descriptor(uint32 length, int32 offset, const aiesim::Numbers& steps,
+                                        const aiesim::Numbers& wraps) {
+    return buffer_descriptor_parameters{length, offset, steps, wraps};
+}
 
 // A port takes one pattern, or a list of them.
 struct access_patterns : std::vector<access_pattern> {
