@@ -4,7 +4,8 @@ from pathlib import Path
 
 from aiesim.checks.result import Result
 from aiesim.errors import InputError
-from aiesim.formats.outputs import Mark, OutputFile, OutputGuard
+from aiesim.formats.checksums import Mark
+from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.report.trace.coverage import timeline_of
 
 

@@ -43,7 +43,8 @@ def command(
         from aiesim.report.trace.coverage import coverage
 
         unlimited = not sys.stdout.isatty() and "COLUMNS" not in os.environ
-        print_result(result, Console(width=1000 if unlimited else None))
+        with Console(width=1000 if unlimited else None) as console:  # in one write, so that `| head` is no failure
+            print_result(result, console)
         if reports := [str(path) for path in (html, trace, vcd) if path]:
             print(f"\nWrote {', '.join(reports)}. {coverage(result)}")
     raise typer.Exit(0 if result.ok else 1)

@@ -1,12 +1,6 @@
-"""Decides which files a command may write, before its work starts, and writes each whole or not at all.
+"""Decides which files a command may write, before its work starts, and writes each whole or not at all."""
 
-A file is aiesim's own while it matches the checksum that was taken when it was written. The checksum is a comment on
-its last line. Where the format has no comments, it is a line in the folder's LISTING.
-"""
-
-import hashlib
 import os
-import re
 import stat
 import tempfile
 import uuid
@@ -14,18 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import TextIO
 
 from aiesim.errors import InputError, SystemFailure
-
-Mark = Literal["yaml", "cpp", "xml", "vcd", "listed", "none"]  # "none" hands the file over to the user
-LISTING = ".aiesim-written"
-
-_COMMENTS = {"yaml": "# {}\n", "cpp": "// {}\n", "xml": "<!-- {} -->\n", "vcd": "$comment {} $end\n"}
-_NOTE = "aiesim wrote this file, and may replace it unless it is edited. Checksum"
-_MARKED = re.compile(rf"^\S+ {re.escape(_NOTE)} ([0-9a-f]+)(?: \S+)?\s*\Z".encode(), re.MULTILINE)
-_TAIL_BYTES = 256
-_BLOCK_BYTES = 1 << 20
+from aiesim.formats.checksums import Mark, append, is_ours, mark_as_ours
 
 
 @dataclass(frozen=True)
@@ -48,14 +34,14 @@ class OutputFile:
             try:
                 with draft.open("w", encoding="utf-8", newline="\n") as file:
                     yield file
-                self._mark(draft)
+                mark_as_ours(draft, self.target.name, self.mark)
                 os.replace(draft, self.target)
             finally:
                 draft.unlink(missing_ok=True)
 
     def append(self, text: str) -> None:
         with self._writing():
-            _append(self.target, text.encode())
+            append(self.target, text.encode())
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -65,15 +51,6 @@ class OutputFile:
         except OSError as error:
             raise SystemFailure(f"cannot write {self.path}: {error.strerror}.") from error
 
-    def _mark(self, draft: Path) -> None:
-        if self.mark == "listed":
-            if (entry := _entry(self.target.name, draft)) not in _listed(draft.parent):
-                _append(draft.parent / LISTING, entry + b"\n")  # only added to, so that parallel runs lose nothing
-        elif self.mark != "none":
-            if not _tail(draft).endswith(b"\n"):
-                _append(draft, b"\n")
-            _append(draft, _COMMENTS[self.mark].format(f"{_NOTE} {_checksum(draft)}").encode())
-
 
 class OutputGuard:
     """One for each command. It raises InputError for a file that must not be written, and creates nothing."""
@@ -82,6 +59,7 @@ class OutputGuard:
         self._force = force
         self._inputs: dict[object, str | Path] = {}
         self._claimed: dict[object, Path] = {}
+        self._folders: set[Path] = set()
         self.add_inputs(inputs)
 
     def add_inputs(self, inputs: Iterable[str | Path]) -> None:
@@ -109,9 +87,9 @@ class OutputGuard:
         if identity in self._claimed:
             raise InputError(f"two outputs would be written to {path}.", "Give each its own file.")
         self._claimed[identity] = path
-        for other in self._claimed.values():
-            if _resolved(other) in target.parents or target in _resolved(other).parents:
-                raise InputError(f"{other} and {path} cannot both be written: one lies in the other.", "Rename one.")
+        self._folders.update(target.parents)
+        if target in self._folders or not self._claimed.keys().isdisjoint(target.parents):
+            raise InputError(f"cannot write {path}: one output would be the folder of another.", "Rename one of them.")
         return OutputFile(path, target, mark)
 
     def _refuse_input(self, identity: object, output: Path) -> None:
@@ -159,38 +137,4 @@ def _replaceable(path: Path) -> bool:
     """Nothing would be lost that aiesim could not write again. To make a file read-only is to change it."""
     if not path.exists() or not (found := path.stat()).st_size:
         return True
-    if not found.st_mode & stat.S_IWUSR or not os.access(path, os.R_OK):
-        return False
-    if marked := _MARKED.search(_tail(path)):
-        return marked[1].decode() == _checksum(path, found.st_size - len(marked[0]))
-    return bool(listed := _listed(path.parent)) and _entry(path.name, path) in listed
-
-
-def _checksum(path: Path, size: int | None = None) -> str:
-    """Of the first `size` bytes. Carriage returns do not count, since Git adds them on Windows."""
-    digest, left = hashlib.sha256(), path.stat().st_size if size is None else size
-    with path.open("rb") as file:
-        while block := file.read(min(left, _BLOCK_BYTES)):
-            digest.update(block.replace(b"\r", b""))
-            left -= len(block)
-    return digest.hexdigest()[:16]
-
-
-def _tail(path: Path) -> bytes:
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
-        return file.read()
-
-
-def _entry(name: str, content: Path) -> bytes:
-    return os.fsencode(f"{_checksum(content)} {name}")
-
-
-def _listed(folder: Path) -> list[bytes]:
-    listing = folder / LISTING
-    return listing.read_bytes().splitlines() if listing.is_file() else []
-
-
-def _append(path: Path, data: bytes) -> None:
-    with path.open("ab") as file:
-        file.write(data)
+    return bool(found.st_mode & stat.S_IWUSR) and os.access(path, os.R_OK) and is_ours(path)

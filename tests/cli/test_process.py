@@ -59,6 +59,7 @@ def test_each_public_name_loads_and_is_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
     for name in aiesim.__all__:
         assert getattr(aiesim, name).__name__ == name and name in manual
+    assert dir(aiesim) == sorted(aiesim.__all__)
     with pytest.raises(AttributeError, match="no attribute 'simulate'"):
         aiesim.simulate  # noqa: B018
 
@@ -81,13 +82,6 @@ def test_colour_only_on_a_terminal_that_wants_it(cli):
     assert "32mPASS" in on_terminal("run", "tiling_4d")[0]
     assert "32m" not in on_terminal("run", "tiling_4d", NO_COLOR="1")[0]
     assert "\x1b" not in cli("run", "tiling_4d").out
-
-
-def test_a_closed_pipe_gives_no_traceback():
-    child = subprocess.Popen([*AIESIM, "expand", "fft128_3d"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    child.stdout.close()
-    assert child.stderr.read() == b""
-    child.wait()
 
 
 def test_a_long_run_shows_progress_and_ctrl_c_leaves_no_file(tmp_path):

@@ -138,3 +138,20 @@ def test_bad_folders(folder, tmp_path):
     for name, message in ("empty", "no scenarios"), ("absent", "not a folder"), ("designs", "would share a baseline"):
         with pytest.raises(InputError, match=message):
             regress(tmp_path / name)
+
+
+@pytest.mark.parametrize("overlay", ["a.overlay.yaml", "a.overlay.yml", "_a.overlay.yaml"])
+def test_an_overlay_goes_with_the_scenario_of_its_name(overlay, cli, tmp_path):
+    save(tmp_path / "a.yaml", chain())
+    assert cli("regress", tmp_path, "--update").status == 0
+    (tmp_path / overlay).write_text("expect: [{at: dout, min_mb_per_s: 100000}]\n")
+    outcome = cli("regress", tmp_path, "--json")
+    (case,) = json.loads(outcome.out)["cases"]
+    assert (outcome.status, case["name"], case["verdict"]) == (1, "a", "fail")
+
+
+def test_an_overlay_without_a_scenario_is_not_passed_over(cli, tmp_path):
+    save(tmp_path / "a.yaml", chain())
+    (tmp_path / "b.overlay.yaml").touch()
+    outcome = cli("regress", tmp_path)
+    assert outcome.status == 2 and "b.overlay.yaml is the overlay of no scenario.\nAdd b.yaml" in outcome.err

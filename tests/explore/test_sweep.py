@@ -132,13 +132,15 @@ def test_users_text_stays_text_in_a_terminal_and_a_notebook():
         ({"jobs": 0}, "not a number of jobs"),
         ({"jobs": 2, "scheduler": "tcp://127.0.0.1:1"}, "not both"),
         ({"out": "rows.txt"}, "End its name in .csv or .json"),
-        ({"plot": "a.yaml/plot.html"}, "lies within a file"),
-        ({"resume": "a.yaml"}, "not the journal of a sweep"),
+        ({"plot": "a.yaml/plot.html"}, "Not a directory"),
+        ({"resume": "a.yaml"}, "is an input of this command"),
+        ({"resume": "notes.txt"}, "not the journal of a sweep"),
         ({"resume": "a.yaml/journal"}, "cannot write"),
     ],
 )
 def test_bad_sweeps(options, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
     text = save(tmp_path / "a.yaml", chain()).read_text()
     with pytest.raises(InputError, match=message):
         sweep("a.yaml", **{"vary": GRID} | options)

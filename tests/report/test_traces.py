@@ -103,7 +103,7 @@ def test_an_interrupted_write_keeps_the_old_file(tmp_path, monkeypatch):
     (tmp_path / "trace.json").write_text("old")
     monkeypatch.setattr(perfetto, "_events", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        write_trace(traced("pass"), tmp_path / "trace.json")
+        write_trace(traced("pass"), tmp_path / "trace.json", force=True)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"trace.json": "old"}
 
 
@@ -139,7 +139,7 @@ def test_command_writes_all_three_and_keeps_its_status(name, cli, tmp_path, monk
 )
 def test_a_bad_path_is_reported_before_the_run(option, path, reason, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("aiesim.api.run.run", lambda *_, **__: pytest.fail("it ran"))
+    monkeypatch.setattr("aiesim.api.run.judge", lambda *_, **__: pytest.fail("it ran"))
     os.mkdir("folder")
     os.mkfifo("pipe")
     (tmp_path / "file").touch()
@@ -162,5 +162,5 @@ def test_a_plain_run_loads_no_report_library():
 def test_two_reports_cannot_share_a_file(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     outcome = cli("run", "fft128_4d", "--html", "new/out", "--vcd", tmp_path / "new/out")
-    assert (outcome.status, outcome.err) == (2, "two reports would be written to new/out.\nGive each its own file.\n")
+    assert (outcome.status, outcome.err) == (2, "two outputs would be written to new/out.\nGive each its own file.\n")
     assert os.listdir() == []

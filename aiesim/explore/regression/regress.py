@@ -69,7 +69,7 @@ def _found(root: Path, suffix: str) -> dict[str, Path]:
 
 
 def _scenarios(root: Path) -> dict[str, list[Path]]:
-    """Each with its overlay, if it has one. Names that start with _ are passed over."""
+    """Each with its overlays. Any other name that starts with _ is passed over."""
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.", "Name the folder that holds the scenarios.")
     long, short = _found(root, ".yaml"), _found(root, ".yml")
@@ -77,16 +77,13 @@ def _scenarios(root: Path) -> dict[str, list[Path]]:
         raise InputError(f"{long[name]} and {short[name]} would share a baseline.", "Rename one of them.")
     found = long | short
     scenarios = {name: [path] for name, path in found.items() if not name.endswith(_OVERLAY) and not _skipped(name)}
+    for name, paths in scenarios.items():
+        folder, slash, stem = name.rpartition("/")
+        overlays = f"{folder}{slash}_{stem}{_OVERLAY}", f"{name}{_OVERLAY}"
+        paths += [found[overlay] for overlay in overlays if overlay in found]
     for name, path in found.items():
-        if (base := name.removesuffix(_OVERLAY)) == name:
-            continue
-        if base in scenarios:
-            scenarios[base].append(path)
-        elif not _skipped(name):
+        if (base := name.removesuffix(_OVERLAY)) not in scenarios and not _skipped(name):
             raise InputError(f"{path} is the overlay of no scenario.", f"Add {base}.yaml beside it, or delete it.")
-        elif base not in found and (meant := "/".join(part.lstrip("_") for part in base.split("/"))) in scenarios:
-            cause = f"{path} would not be applied to {found[meant]}, since its name starts with _."
-            raise InputError(cause, f"Rename it to {meant}{_OVERLAY}.yaml, or to a name without {_OVERLAY}.")
     return {name: [path.absolute() for path in paths] for name, paths in scenarios.items()}
 
 
