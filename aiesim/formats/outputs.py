@@ -85,7 +85,7 @@ class OutputGuard:
         identity = _identity(target)
         self._refuse_input(identity, path)
         if identity in self._claimed:
-            raise InputError(f"two outputs would be written to {path}.", "Give each its own file.")
+            raise InputError(f"two outputs would be written to {self._claimed[identity]}.", "Give each its own file.")
         self._claimed[identity] = path
         self._folders.update(target.parents)
         if target in self._folders or not self._claimed.keys().isdisjoint(target.parents):
@@ -94,7 +94,7 @@ class OutputGuard:
 
     def _refuse_input(self, identity: object, output: Path) -> None:
         if (given := self._inputs.get(identity)) is not None:
-            alias = "" if os.path.abspath(given) == os.path.abspath(output) else f" ({given})"
+            alias = "" if os.path.abspath(given) == os.path.abspath(output) else f" ({Path(given)})"
             cause = f"{output} is an input of this command{alias}, and would be lost."
             raise InputError(cause, "Choose another path. Even --force does not replace an input.")
 
