@@ -10,7 +10,7 @@ State = Literal[
     "transferring", "running", "lock stall", "starvation", "backpressure", "memory stall", "stream stall", "idle",
     "writing", "full", "reading", "free", "deadlock",
 ]  # fmt: skip
-TrackKind = Literal["source", "channel", "lock", "kernel", "sink"]
+TrackKind = Literal["source", "channel", "lock", "kernel", "sink", "host"]
 
 
 class Interval(NamedTuple):
@@ -28,7 +28,10 @@ class Track:
     name: str
     kind: TrackKind
     group: str  # the graph that it belongs to, named after its first port
-    intervals: tuple[Interval, ...]  # from cycle 0, without gaps; lanes that share a simulation share this tuple
+    intervals: tuple[Interval, ...]  # from cycle 0, without gaps
+    actor: str = ""  # in the machine program; the kernels of one core have the same
+    waits_for: dict[State, str] = field(default_factory=dict)  # what ends each kind of wait
+    buffer: str = ""  # that a lock's track is a copy of
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Coverage:
     """How much of one graph's run is in the trace."""
 
     cycles: int
-    iterations: int  # that every track has finished
+    iterations: int | None  # that every track has finished; None for a program that runs to its end
     cut: bool  # more was simulated than a trace may hold
     deadlock_at: int | None = None
 

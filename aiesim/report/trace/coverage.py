@@ -9,8 +9,8 @@ from aiesim.phrases import duration
 
 
 def timeline_of(result: Result) -> Timeline:
-    """Empty for an illegal design, which never runs."""
-    if result.timeline is None and result.verdict != "illegal":
+    """Empty for a design that never ran, such as an illegal one."""
+    if result.timeline is None and result.ports:
         raise InputError("this result has no timeline.", "Run the scenario with trace=True.")
     return result.timeline or Timeline()
 
@@ -19,11 +19,14 @@ def coverage(result: Result) -> str:
     """How much of the run a trace covers."""
     graphs = timeline_of(result).coverage.values()
     if not graphs:
-        return "The trace is empty, since an illegal design does not run."
+        return (
+            f"The trace is empty, since {'an illegal' if result.verdict == 'illegal' else 'this'} design does not run."
+        )
     cycles = max(graph.cycles for graph in graphs)
     extent = f"{'up to ' * any(graph.cycles < cycles for graph in graphs)}the first {cycles:,} cycles"
-    time, iterations = duration(cycles / result.aie_clock_mhz / 1e6), _range(graph.iterations for graph in graphs)
-    text = f"The trace covers {extent} ({time}) and {iterations}."
+    iterations = [graph.iterations for graph in graphs if graph.iterations is not None]
+    text = f"The trace covers {extent} ({duration(cycles / result.aie_clock_mhz / 1e6)})"
+    text += f" and {_range(iterations)}." if iterations else "."
     if any(graph.cut for graph in graphs):
         return f"{text} It ends at the limit on its size; the verdict rests on a longer run."
     if any(graph.deadlock_at for graph in graphs):

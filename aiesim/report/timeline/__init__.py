@@ -1,0 +1,1 @@
+"""The timeline of a traced run, drawn from what the engine recorded."""
