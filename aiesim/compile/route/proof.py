@@ -1,0 +1,171 @@
+"""Proves that no routing exists: more streams must cross the edge of some block of tiles than it has wires."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.compile.route.flows import Flow, InterfacePort
+from aiesim.compile.route.switches import row_name, rows_of, south_ports, tile_type
+from aiesim.device.model import Device
+from aiesim.machine.memory import Site
+from aiesim.phrases import listed, plural
+
+
+class Block(NamedTuple):
+    """A rectangle of tiles, both corners included."""
+
+    first: Site
+    last: Site
+
+
+class Demand(NamedTuple):
+    """A stream, each of whose ends lies somewhere in a block. Demands of one `group` might all share a wire."""
+
+    flow: Flow
+    source: Block
+    targets: tuple[Block, ...]
+    group: int
+
+
+class Proof(NamedTuple):
+    cause: str
+    fix: str
+    flows: list[Flow]
+
+
+class _Spans:
+    """Every run of consecutive columns, or of rows."""
+
+    def __init__(self, count: int) -> None:
+        self.low, self.high = np.triu_indices(count)
+
+    def hold(self, first: int, last: int) -> NDArray[np.bool_]:
+        return (self.low <= first) & (last <= self.high)
+
+    def touch(self, first: int, last: int) -> NDArray[np.bool_]:
+        return (self.low <= last) & (first <= self.high)
+
+
+class _Blocks:
+    """Every block of a device. An array over them has a span of columns on one axis, and one of rows on the other."""
+
+    def __init__(self, device: Device) -> None:
+        self.device, self.columns, self.rows = device, _Spans(device.columns), _Spans(rows_of(device))
+
+    def hold(self, block: Block) -> NDArray[np.bool_]:
+        first, last = block
+        return np.outer(self.columns.hold(first.column, last.column), self.rows.hold(first.row, last.row))
+
+    def miss(self, block: Block) -> NDArray[np.bool_]:
+        first, last = block
+        return ~np.outer(self.columns.touch(first.column, last.column), self.rows.touch(first.row, last.row))
+
+    def crossed(self, demand: Demand, inward: bool) -> NDArray[np.bool_]:
+        at_source, at_target = (self.miss, self.hold) if inward else (self.hold, self.miss)
+        found = np.zeros((len(self.columns.low), len(self.rows.low)), np.bool_)
+        for target in set(demand.targets):
+            found |= at_target(target)
+        return found & at_source(demand.source)
+
+    def wires(self, inward: bool) -> NDArray[np.int64]:
+        device, columns, rows = self.device, self.columns, self.rows
+        ports = device.switches.slaves if inward else device.switches.masters
+        south, north, east, west = (
+            np.array([ports[tile_type(device, row)].get(side, 0) for row in range(rows_of(device))])
+            for side in ("south", "north", "east", "west")
+        )
+        south[0] = north[-1] = 0
+        total = np.outer(columns.high - columns.low + 1, south[rows.low] + north[rows.high])
+        for lanes, has_neighbour in (west, columns.low > 0), (east, columns.high < device.columns - 1):
+            below = np.concatenate([[0], np.cumsum(lanes)])
+            total += np.outer(has_neighbour, below[rows.high + 1] - below[rows.low])
+        return total
+
+    def at(self, place: tuple[int, int]) -> Block:
+        across, up = place
+        first = Site(int(self.columns.low[across]), int(self.rows.low[up]))
+        return Block(first, Site(int(self.columns.high[across]), int(self.rows.high[up])))
+
+
+def crowded_boundary(demands: Sequence[Demand], device: Device) -> Proof | None:
+    """The block whose edge is most over-subscribed, and of those the smallest."""
+    blocks = _Blocks(device)
+    groups: dict[int, list[Demand]] = {}
+    for demand in demands:
+        groups.setdefault(demand.group, []).append(demand)
+    area = np.outer(blocks.columns.high - blocks.columns.low + 1, blocks.rows.high - blocks.rows.low + 1)
+    found = []
+    for inward in (True, False):
+        wires = blocks.wires(inward)
+        streams = np.zeros(wires.shape, np.int16)
+        for members in groups.values():
+            streams += np.any([blocks.crossed(demand, inward) for demand in members], axis=0)
+        across, up = np.unravel_index(np.argmax((streams - wires) * (area.max() + 1) - area), wires.shape)
+        place = int(across), int(up)
+        found.append((int(wires[place] - streams[place]), int(area[place]), not inward, place))
+    spare, _, outward, place = min(found)
+    if spare >= 0:
+        return None
+    crossing = [demand.flow for demand in demands if blocks.crossed(demand, not outward)[place]]
+    wires_there = int(blocks.wires(not outward)[place])
+    cause = (
+        f"{wires_there - spare} streams must {'leave' if outward else 'enter'} {_tiles(blocks.at(place), device)}, "
+        f"and only {wires_there} wires lead {'out' if outward else 'in'}: {_names(crossing)}."
+    )
+    fix = (
+        f"At least {plural(-spare, 'stream')} must go: pin {'its' if spare == -1 else 'their'} ends elsewhere or "
+        "leave them unpinned, or let streams share a wire as packets."
+    )
+    return Proof(cause, fix, crossing)
+
+
+def crowded_interface(flows: Iterable[Flow], device: Device) -> Proof | None:
+    """PLIOs and interface DMA channels that outnumber the south ports of the columns that they may use."""
+    users: dict[bool, dict[InterfacePort, Flow]] = {True: {}, False: {}}
+    for flow in flows:
+        for sends, end in (True, flow.source), *((False, target) for target in flow.targets):
+            if isinstance(end, InterfacePort):
+                users[sends][end] = flow
+    for sends, ends in users.items():
+        kinds: dict[InterfacePort, list[InterfacePort]] = {}
+        for end in ends:
+            kinds.setdefault(end._replace(name=""), []).append(end)
+        usable = {kind: frozenset(n for way in south_ports(device, kind, sends) for n in way) for kind in kinds}
+        for columns in sorted({kind.columns for kind in kinds}, key=lambda columns: (len(columns), columns)):
+            for ports in sorted(set(usable.values()), key=lambda ports: (len(ports), sorted(ports))):
+                within = [kind for kind in kinds if usable[kind] <= ports and set(kind.columns) <= set(columns)]
+                crowd = [end for kind in within for end in kinds[kind]]
+                if sum(2 if end.wide else 1 for end in crowd) > len(ports) * len(columns):
+                    return _interface_proof(crowd, columns, len(ports), sends, [ends[end] for end in crowd])
+    return None
+
+
+def _interface_proof(
+    crowd: list[InterfacePort], columns: tuple[int, ...], each: int, sends: bool, flows: list[Flow]
+) -> Proof:
+    dma, wide = all(end.dma for end in crowd), sum(end.wide for end in crowd)
+    noun = "interface DMA channels" if dma else "streams" if any(end.dma for end in crowd) else "PLIOs"
+    holder = f"column {columns[0]} has" if len(columns) == 1 else f"the {len(columns)} columns that they can use have"
+    cause = f"{len(crowd)} {noun} lead {'into' if sends else 'out of'} the array"
+    if wide:
+        cause += f" and need {len(crowd) + wide} ports (two for each of 128 bits)"
+    fast = " for a fast clock" if sends and all(end.fast for end in crowd) else ""
+    cause += f", and {holder} {each * len(columns)}{fast}: {listed([end.name for end in crowd])}."
+    if len(columns) == 1:
+        return Proof(cause, "Pin some to other columns, or leave them unpinned.", flows)
+    narrower = " A PLIO of 64 bits takes one port." if wide else ""
+    return Proof(cause, f"Use fewer, and split or join their streams in a memory tile.{narrower}", flows)
+
+
+def _names(flows: Iterable[Flow]) -> str:
+    return listed([*dict.fromkeys(flow.name for flow in flows)])
+
+
+def _tiles(block: Block, device: Device) -> str:
+    (west, south), (east, north) = block
+    columns = f"column {west}" if west == east else f"columns {west} to {east}"
+    if south == north:
+        return f"the tiles of {columns} in {row_name(device, south)}"
+    return f"the tiles of {columns} from {row_name(device, south)} to {row_name(device, north)}"
