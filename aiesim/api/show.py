@@ -9,10 +9,12 @@ from typing import Any
 from numpy.typing import NDArray
 
 from aiesim.device.dtypes import DTYPES
-from aiesim.errors import InputError, suggest
+from aiesim.errors import InputError
 from aiesim.formats.plio.read import read_plio
 from aiesim.formats.yaml.tree import shown
+from aiesim.formats.yaml.validation import validate
 from aiesim.report.tiles import tile_lines
+from aiesim.scenario.fields import DTypeName
 
 _USAGE = "Give a size for each dimension, columns first, and then a tile's number, a first and a last, or '*'."
 
@@ -40,12 +42,12 @@ def show_tiles(
 
 def _samples(path: Path, dtype: str | None, hex: bool) -> NDArray[Any]:
     if dtype:
-        if dtype not in DTYPES:
-            raise InputError(f"unknown dtype {shown(dtype)}.", suggest(dtype[:100], DTYPES))
-        return read_plio(path, DTYPES[dtype], None, hex).values.reshape(-1, DTYPES[dtype].components)
+        known = DTYPES[validate(DTypeName, dtype, prefix=["dtype"])]
+        return read_plio(path, known, None, hex).values.reshape(-1, known.components)
     if hex:
         raise InputError("hexadecimal values have no meaning without their type.", "Give --dtype.")
     try:
-        return _samples(path, "int64", hex)
+        data = read_plio(path, DTYPES["int64"], None, guessed=True)
     except InputError:
-        return _samples(path, "float", hex)
+        data = read_plio(path, DTYPES["float"], None, guessed=True)
+    return data.values.reshape(-1, 1)

@@ -8,7 +8,8 @@ from typing import Any
 from aiesim.access.spellings import Pattern, Record, Shape
 from aiesim.device.dtypes import DTYPES, DType
 from aiesim.errors import InputError
-from aiesim.formats.yaml.tree import Map, locate
+from aiesim.formats.arithmetic import evaluate, evaluate_c
+from aiesim.formats.yaml.tree import Map, Seq, locate
 from aiesim.formats.yaml.validation import validate
 
 MAX_BYTES = 1 << 20
@@ -48,7 +49,24 @@ def parse_patterns(text: str, filename: str, defines: Mapping[str, str], dtype: 
         return to_patterns(parse_cpp(text, filename, defines, dtype), filename)
     from aiesim.formats.yaml.parse import parse_yaml
 
-    return to_patterns(parse_yaml(text, filename), filename)
+    tree = parse_yaml(text, filename)
+    return to_patterns(_with_macros(tree, defines, filename) if defines else tree, filename)
+
+
+def _with_macros(tree: Any, defines: Mapping[str, str], where: str) -> Any:
+    """Works out each value that uses a macro: N, N / 2, or as in a scenario, $N and $(N / 2)."""
+    if isinstance(tree, Seq):
+        return Seq(tree.where, ((_with_macros(item, defines, place), place) for item, place in tree.entries()))
+    if isinstance(tree, Map):
+        entries = tree.copy()
+        entries.update({key: _with_macros(value, defines, tree.places[key]) for key, value in tree.items()})
+        return entries
+    if not isinstance(tree, str) or "->" in tree or not (used := defines.keys() & re.findall(r"\w+", tree)):
+        return tree
+    if (text := tree.replace("$", "")) in defines and defines[text].isidentifier():
+        return defines[text]
+    value = evaluate(text, {name: evaluate_c(defines[name], {}, f"-D {name}") for name in used}, where)
+    return value if isinstance(value, int) else float(value)
 
 
 def to_patterns(tree: Any, filename: str = "") -> PatternFile:

@@ -85,7 +85,8 @@ def substitute(tree: Any, scope: Scope, place: str, allowance: Allowance) -> Any
         at = tree.places[written]
         key = substitute(written, scope, at, allowance)
         if type(key) not in (str, int):
-            raise InputError(f"a key must be a name, but {shown(written)} gives {shown(key)}.", "Change it.", at)
+            cause = f"a key must be a name, but {shown(written)} gives {shown(key)}."
+            raise InputError(cause, "Use a parameter that is a name or a whole number.", at)
         if key in entries:
             raise InputError(f"the key {shown(key)} is given twice.", "Remove or rename one of them.", at)
         entries.put(key, substitute(value, scope, at, allowance), at)

@@ -5,6 +5,7 @@ import pytest
 from aiesim.errors import InputError
 from aiesim.formats.yaml.parse import MAX_BYTES, MAX_DEPTH, parse_yaml
 from aiesim.formats.yaml.tree import locate
+from aiesim.formats.yaml.write import to_text
 
 
 @pytest.mark.parametrize(
@@ -64,3 +65,26 @@ def test_bad_yaml(text, message):
     with pytest.raises(InputError) as caught:
         parse_yaml(text, "f")
     assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [("shape: [2, 1,024]", "1024"), ("k: {cycles: 12,500}", "12500"), ("{clock: 1,250 MHz, width: 64}", "1250 MHz")],
+)
+def test_a_thousands_comma_is_not_two_values(text, whole):
+    with pytest.raises(InputError, match=f"as two values, since a comma separates them.\nWrite {whole}\\."):
+        parse_yaml(text, "a.yaml")
+
+
+def test_lists_without_spaces_stay_lists():
+    assert parse_yaml("[[4,256], [1, 024], [016,008], [1,0]]", "a.yaml") == [[4, 256], [1, 24], [16, 8], [1, 0]]
+
+
+def test_what_is_written_reads_back():
+    tree = {
+        "a": {"0": None, 1: [True, 1.5, "no", "x[0]", "12"], "long": list(range(99))},
+        "b": [{"c": "é: #"}],
+        "d": {},
+    }
+    assert parse_yaml(to_text(tree), "a.yaml") == parse_yaml(to_text(tree, block=tree), "a.yaml") == tree
+    assert max(map(len, to_text(tree).splitlines())) <= 120

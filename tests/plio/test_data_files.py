@@ -70,7 +70,8 @@ def test_every_type_survives_a_round_trip_in_many_chunks(read, monkeypatch, name
         ("1.0 2.000e+00\n3 4\n5 6\n", 3),
         (f"{HEADER}DATA, 1, 2, 0, -1\nDATA, 3, 4, 0, -1\nDATA, 5, 6, 1, -1\n\n", 4),
         ('COMMENT, x\ncmd,TLAST,D,D\n"DATA",0,"1",2\n,,,\nDATA:1,,3,4\nDATA,1,5,6\n', 6),
-        (f"{HEADER}DATA, 1, 2\nDATA, 3, 9, 1, 0x3\nDATA, 4, , 1, 3\nDATA, 5, 6, 0, 0xF", 5),
+        (f"{HEADER}DATA, 1, 2\nDATA, 3, , 1, 0x3\nDATA, 4, , 1, 3\nDATA, 5, 6, 0, 0xF", 5),
+        (f"{HEADER}DATA, 1, 2, 0, 0x0\nDATA, 3, 4, 1, 0x3\nDATA, 5, 6, 1, 0\n", 4),
     ],
 )
 def test_files_as_people_save_them(read, text, lines):
@@ -81,6 +82,28 @@ def test_files_as_people_save_them(read, text, lines):
 def test_csv_repeats_and_stalls(read):
     data = read(f"{HEADER}STALL\nDATA:2, 1, 2, 0, -1\nSTALL:10\nCOMMENT, x\nSTALL:5,,,\nDATA, 3, 4, 1, -1\n")
     assert (data.values.tolist(), data.stalls) == ([1, 2, 1, 2, 3, 4], {0: 1, 2: 15})
+
+
+def test_stalls_may_be_padded_with_zeros_and_may_end_the_file(read):
+    data = read(f"{HEADER}STALL:7,0,0,0,-1\nDATA:3,1,2,0,-1\nSTALL:4,0,0,0,-1\nSTALL\n")
+    assert (data.values.tolist(), data.beats, data.stalls) == ([1, 2] * 3, 3, {0: 7, 3: 5})
+
+
+def test_tkeep_counts_only_with_tlast_and_in_whole_words(read):
+    rows = "CMD,D,D,D,D,TKEEP,TLAST\nDATA,1,2,3,4,0x0F,0\nDATA,5,6,0,0,0x0F,1\nDATA,7,8,9,10,0x1F,1\n"
+    assert read(rows, width=64).values.tolist() == list(range(1, 11))
+
+
+def test_a_short_last_beat_is_written_with_tlast():
+    assert written([1, 2, 3], "int32", 64, csv=True).endswith("DATA:1, 1, 2, 0, -1\nDATA:1, 3, , 1, 0xf\n")
+
+
+@pytest.mark.parametrize(("text", "line"), [("1 +2\n3.0 4\n5e0 6\n", 2), (f"{HEADER}DATA, 1, 2\nDATA, 3.0, 4\n", 3)])
+def test_a_decimal_point_in_whole_numbers_earns_one_warning(read, text, line):
+    (warning,) = read(text).warnings
+    assert warning.where.endswith(f":{line}") and warning.cause.startswith("'3.0' has a decimal point")
+    assert "AMD's simulator has been reported to skip such lines" in warning.cause
+    assert read(text, "float", 64).warnings == read(text.replace(".0", "").replace("e0", "")).warnings == ()
 
 
 def test_hexadecimal_is_the_bit_pattern(read):
@@ -127,7 +150,11 @@ def test_no_width_accepts_any_line_and_an_empty_file_has_no_values(read):
         (f"{HEADER}DATA, 1, 2, 3, 0, -1\n", {}, "this row has 6 cells, but the header has 5"),
         (f"{HEADER}DATA, 1, 2, 3, -1\n", {}, "TLAST is '3'"),
         (f"{HEADER}DATA, 1, , 0, -1\n", {}, "a D cell is empty"),
-        (f"{HEADER}DATA, 1, 2, 0, 0x7\n", {}, "TKEEP '0x7' does not keep the first whole int16 samples"),
+        (f"{HEADER}DATA, 1, , 0, 0x3\n", {}, "mark a short beat with TLAST 1"),
+        (f"{HEADER}DATA, 1, 2, 0, all\n", {}, "TKEEP is 'all'"),
+        (f"{HEADER}DATA, 1, 2, 1, 0xc\n", {}, "TKEEP '0xc' does not keep the first whole int16 samples"),
+        (f"{HEADER}DATA, 1, 2, 1, 0xf\n", {"dtype": "cint32", "width": 64}, "first whole cint32 samples"),
+        (f"{HEADER}DATA, 1, 2, 1, 0\n", {"dtype": "int32", "width": 64}, "TKEEP 0 with TLAST keeps no byte"),
         (f"{HEADER}DATA:99999999999, 1, 2\n", {}, "more than the limit of 134,217,728 numbers"),
         pytest.param(f'{HEADER}DATA, "{"1" * 200_000}"\n', {}, "this is not a CSV row", id="long cell"),
     ],

@@ -67,7 +67,7 @@ def test_floats_complex_and_hexadecimal(show):
         (["1D", 0], "'0' is not a size"),
         (["1D", 4, "x"], "'x' is not the number of a tile"),
         (["1D", 4, 3, 1], "the last tile, 1, comes before the first, 3"),
-        (["1D", 4, "--dtype", "int"], "unknown dtype 'int'"),
+        (["1D", 4, "--dtype", "int"], "unknown type 'int'"),
         (["1D", 4, "--hex"], "Give --dtype"),
         (["1D", 4], "d.txt:4: 'oops' is not a decimal number"),
     ],
@@ -75,3 +75,12 @@ def test_floats_complex_and_hexadecimal(show):
 def test_messages(show, arguments, message):
     outcome = show([1.5, "oops"], *arguments)
     assert (outcome.status, outcome.out, message in outcome.err) == (2, "", True)
+
+
+def test_tkeep_without_a_dtype(cli, tmp_path):
+    path = tmp_path / "d.csv"
+    path.write_text("CMD, D, D, TLAST, TKEEP\nDATA, 7, 8, 0, 0\nDATA, 9, 0, 1, 0x0F\n")
+    assert "\n7 8 9\n" in cli("show", path, "1D", 3).out
+    path.write_text(f"CMD{', D' * 8}, TLAST, TKEEP\nDATA, 1, 2, 0, 0, 0, 0, 0, 0, 1, 0xF\n")
+    assert "depends on their type.\nGive --dtype." in cli("show", path, "1D", 2).err
+    assert "\n1 2\n" in cli("show", path, "1D", 2, "--dtype", "std::int16_t").out

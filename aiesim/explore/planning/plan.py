@@ -9,6 +9,7 @@ from aiesim.explore.planning.requirement import Goal, read_goal
 from aiesim.explore.planning.result import Design, Limit, Plan
 from aiesim.explore.planning.search import Search
 from aiesim.formats.outputs import OutputGuard
+from aiesim.formats.yaml.write import to_text
 from aiesim.scenario.documents import read_settings
 from aiesim.scenario.dump import to_yaml
 from aiesim.scenario.load import Overlay, Settings, data_files, document_paths, read_documents
@@ -90,5 +91,5 @@ def _written(goal: Goal, design: Design, folder: Path | None) -> str:
     blank = Scenario()
     settings = to_yaml(scenario.model_copy(update={section: getattr(blank, section) for section in GRAPH_SECTIONS}))
     block = goal.block.model_dump(include={"instances", "sample_rate", "dtype", "points"}) | design.choices
-    block["kernel"] = f"{{function: {kernel.function}, cycles_per_instance: {kernel.cycles_per_instance}}}"
-    return f"{settings}interleave:\n" + "".join(f"  {key}: {value}\n" for key, value in block.items() if value)
+    block["kernel"] = {"function": kernel.function, "cycles_per_instance": kernel.cycles_per_instance}
+    return settings + to_text({"interleave": {key: value for key, value in block.items() if value}}, ["interleave"])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import InputError, suggest
 from aiesim.formats.plio.scan import chunks, plain_rows
 from aiesim.formats.plio.values import Numbers
@@ -14,6 +15,7 @@ from aiesim.formats.yaml.tree import shown
 
 MAX_VALUES = 1 << 27  # with every DATA:n written out
 MAX_COLUMNS = 64
+_WIDEST_BEAT_WORDS = 4
 _COLUMNS = ("CMD", "D", "TLAST", "TKEEP", "TIME_NS")
 _COMMAND = re.compile(r"(DATA|STALL)(?:\s*:\s*([0-9]{1,12}))?")
 _NO_ROW = re.compile(r'(?:[ \t,"]*+(?:COMMENT.*)?\n)*+', re.IGNORECASE)
@@ -29,10 +31,10 @@ def _cells(line: str) -> list[str]:
 
 
 class CsvReader:
-    """`count` is the numbers in a beat; None trusts the header."""
+    """`count` is the numbers in a beat; None trusts the header. `guessed` is as in `read_plio`."""
 
-    def __init__(self, name: str, numbers: Numbers, count: int | None) -> None:
-        self.name, self.numbers, self.count = name, numbers, count
+    def __init__(self, name: str, numbers: Numbers, count: int | None, guessed: bool) -> None:
+        self.name, self.numbers, self.count, self.guessed = name, numbers, count, guessed
         self.columns: list[str] = []
         self.data_columns: list[int] = []
         self.stalls: dict[int, int] = {}
@@ -90,11 +92,12 @@ class CsvReader:
                 raise InputError(f"unknown command {shown(cells[0])}.", fix)
             times = int(command[2] or 1)
             if command[1] == "STALL":
-                if any(cells[index] for index in self.data_columns if index < len(cells)):
-                    raise InputError("a STALL row has data.", "Write the count as STALL:n, and leave D empty.")
+                if any(cells[index].strip("0.") for index in self.data_columns if index < len(cells)):
+                    raise InputError("a STALL row has data.", "Write the count as STALL:n, and leave D empty or 0.")
                 index = -(-self.total // len(self.data_columns))
                 self.stalls[index] = self.stalls.get(index, 0) + times
                 continue
+            self.numbers.line = self.line
             beat = self._beat(cells)
             self.total, self.last_line = self.total + len(beat) * times, self.line
             if self.total > MAX_VALUES:
@@ -116,24 +119,34 @@ class CsvReader:
         row = dict(zip(self.columns, cells, strict=False))
         if row.get("TLAST", "") not in ("", "0", "1"):
             raise InputError(f"TLAST is {shown(row['TLAST'])}.", "Write 0 or 1, and check the number of D cells.")
-        kept = [cells[index] for index in self._kept(row.get("TKEEP", ""))]
+        kept, keep = [cells[index] for index in self.data_columns], row.get("TKEEP", "")
+        if keep not in ("", "-1"):
+            if not _KEEP.fullmatch(keep):
+                raise InputError(f"TKEEP is {shown(keep)}.", "Write -1, or a mask with one bit for each byte.")
+            if row.get("TLAST") == "1":
+                kept = self._kept(kept, keep)
         if not all(kept):
-            raise InputError("a D cell is empty.", "Fill it, or mark a short beat with TKEEP (one bit for each byte).")
+            fix = "Fill it, or mark a short beat with TLAST 1 and a TKEEP that has one bit for each byte."
+            raise InputError("a D cell is empty.", fix)
         return list(map(self.numbers.read, kept))
 
-    def _kept(self, keep: str) -> list[int]:
-        """The columns whose bytes TKEEP keeps."""
-        if keep in ("", "-1"):
-            return self.data_columns
-        dtype = self.numbers.dtype
-        size, mask = (
-            dtype.component_bytes,
-            int(keep, 16 if "x" in keep.lower() else 10) if _KEEP.fullmatch(keep) else -1,
-        )
-        kept, rest = divmod(mask.bit_length(), size)
-        if mask <= 0 or mask & (mask + 1) or rest or kept % dtype.components or kept > len(self.data_columns):
+    def _kept(self, cells: list[str], keep: str) -> list[str]:
+        """The D cells of a packet's last beat. The stream carries whole words, so TKEEP cannot cut one."""
+        mask, dtype = int(keep, 16 if "x" in keep.lower() else 10), self.numbers.dtype
+        filled = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+        if self.guessed and 0 < filled < len(cells):
+            return cells[:filled]
+        if self.guessed and len(cells) > _WIDEST_BEAT_WORDS:
+            raise InputError(f"how many values TKEEP {shown(keep)} keeps depends on their type.", "Give --dtype.")
+        size = WORD_BYTES if self.guessed else dtype.component_bytes
+        if not mask and filled * size > WORD_BYTES:
+            cause = "TKEEP 0 with TLAST keeps no byte, so it is unclear how much of this beat is meant."
+            raise InputError(cause, "Write -1 for the whole beat, or 0xf for its first 32 bits.")
+        kept_bytes = max(1, -(-mask.bit_length() // WORD_BYTES)) * WORD_BYTES
+        if mask & (mask + 1) or kept_bytes % (size * dtype.components):
             raise InputError(
                 f"TKEEP {shown(keep)} does not keep the first whole {dtype.name} samples of the beat.",
-                f"It has one bit for each byte: {(1 << dtype.bytes) - 1:#x} keeps one sample, and -1 keeps all.",
+                f"It has one bit for each byte: {(1 << max(dtype.bytes, WORD_BYTES)) - 1:#x} keeps the least that a "
+                "stream can carry, and -1 keeps all.",
             )
-        return self.data_columns[:kept]
+        return cells[: min(kept_bytes // size, max(filled, -(-mask.bit_length() // size), 1))]

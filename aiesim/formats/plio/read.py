@@ -1,7 +1,7 @@
 """Reads the PLIO data files of AMD's simulators: text, or CSV."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.device.dtypes import DType
-from aiesim.errors import InputError
+from aiesim.errors import InputError, Problem
 from aiesim.formats.files import read_text
 from aiesim.formats.plio.csv import CsvReader
 from aiesim.formats.plio.scan import chunks, plain_lines
@@ -27,16 +27,26 @@ class PlioData:
     lines: int
     """The number of the last line that holds data; 0 if none does."""
     stalls: dict[int, int] = field(default_factory=dict)
-    """Beat index -> idle PL cycles before that beat."""
+    """Beat index -> idle PL cycles before that beat. Those after the last beat have the index `beats`."""
+    beats: int = 0
+    """That the values fill, if a width or a CSV header says how many make one."""
+    warnings: tuple[Problem, ...] = ()
+    """For a file that AMD's simulator is to read as well."""
 
 
-def read_plio(path: Path, dtype: DType, width: int | None, hex: bool = False, where: str = "") -> PlioData:
-    """`width` is the PLIO's, in bits; None accepts any count of numbers on a line. `where` named the file."""
+def read_plio(
+    path: Path, dtype: DType, width: int | None, hex: bool = False, where: str = "", guessed: bool = False
+) -> PlioData:
+    """`width` is the PLIO's, in bits; None accepts any count of numbers on a line. `where` named the file.
+
+    A dtype that is only `guessed` holds the values, but does not tell their size.
+    """
     count = per_beat(dtype, width, where) if width else None
     text, numbers = read_text(path, MAX_BYTES, where), Numbers(dtype, hex)
     if path.suffix.lower() == ".csv":
-        reader = CsvReader(str(path), numbers, count)
+        reader = CsvReader(str(path), numbers, count, guessed)
         data = PlioData(_joined(reader.read(text), dtype), reader.last_line, reader.stalls)
+        count = len(reader.data_columns)
     else:
         data = _read_lines(text, str(path), numbers, count)
     if data.values.size % dtype.components:
@@ -45,7 +55,18 @@ def read_plio(path: Path, dtype: DType, width: int | None, hex: bool = False, wh
             "A complex sample is two numbers: real, then imaginary.",
             f"{path}:{data.lines}",
         )
-    return data
+    return replace(data, beats=-(-data.values.size // count) if count else 0, warnings=_warnings(path, numbers))
+
+
+def _warnings(path: Path, numbers: Numbers) -> tuple[Problem, ...]:
+    if not numbers.not_plain:
+        return ()
+    token, line = numbers.not_plain
+    cause = (
+        f"{shown(token)} has a decimal point or an exponent, but the file holds {numbers.dtype.name}. aiesim reads "
+        "its value; AMD's simulator has been reported to skip such lines."
+    )
+    return (Problem("data", cause, "Write whole numbers in digits alone.", where=f"{path}:{line}"),)
 
 
 def _joined(parts: list[NDArray[Any]], dtype: DType) -> NDArray[Any]:
@@ -77,6 +98,7 @@ def _read_lines(text: str, name: str, numbers: Numbers, count: int | None) -> Pl
             if "T" in line and _MARK_LINE.fullmatch(line):
                 ends_packet |= "TLAST" in line
             elif tokens := line.split():
+                numbers.line = number
                 try:
                     values += _beat(tokens, numbers, count, may_be_short=ends_packet or number == last_line)
                 except InputError as error:

@@ -35,6 +35,8 @@ class Numbers:
 
     def __init__(self, dtype: DType, hex: bool) -> None:
         self.dtype, self.hex = dtype, hex
+        self.not_plain: tuple[str, int] | None = None  # the first whole number written like 3.0, with its line
+        self.line = 0  # that is being read
         self.bits = 8 * dtype.component_bytes
         self.wide = np.dtype("float64" if dtype.is_float else "uint64" if "u" in dtype.name else "int64")
         self.read: Callable[[str], float] = self._bits if hex else self._real if dtype.is_float else self._whole
@@ -63,6 +65,8 @@ class Numbers:
             value = int(token)
         elif (exact := Decimal(self._decimal(token))) == int(exact):
             value = int(exact)
+            if not token.removeprefix("+").isdecimal():
+                self.not_plain = self.not_plain or (token, self.line)
         else:
             raise InputError(f"{shown(token)} is not a whole number, as {self.dtype.name} needs.", "Check the dtype.")
         if not self.low <= value <= self.high:

@@ -64,7 +64,8 @@ def _lines(
 def _csv_row(
     columns: list[NDArray[Any]], dtype: DType, count: int, times: NDArray[np.int64] | None, last: NDArray[np.bool_]
 ) -> tuple[str, list[NDArray[Any]]]:
-    missing = count - len(columns)
+    if missing := count - len(columns):
+        last = np.ones_like(last)  # without TLAST, TKEEP does not count
     keep = f"{(1 << len(columns) * dtype.component_bytes) - 1:#x}" if missing else "-1"
     line = ", ".join(["DATA:1", *[_number(dtype)] * len(columns), *[""] * missing, "%d", keep])
     return (f"{line}\n", [*columns, last]) if times is None else (f"{line}, %.15g\n", [*columns, last, times / 1000])

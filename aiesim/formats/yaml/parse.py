@@ -11,7 +11,7 @@ from ruamel.yaml.reader import ReaderError
 
 from aiesim.errors import InputError
 from aiesim.formats.files import read_text
-from aiesim.formats.yaml.tree import Map, Seq, shown
+from aiesim.formats.yaml.tree import Map, Seq, printable, shown
 
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 32
@@ -27,6 +27,8 @@ _NUMBER = re.compile(
     r"|(?P<real>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
 )
 _MAX_DIGITS = 100
+_LEADING_GROUP = re.compile(r"[-+]?[1-9][0-9]{0,2}")
+_LATER_GROUP = re.compile(r"[0-9]{3}(?![0-9])")
 _BARE_PORT = re.compile(r"[{\[,:]\s*([\w$][\w$.()+*/% -]*(?<! )\[[^\][]*\])")
 _IDLE_TABS = re.compile(r"^ *+\t[ \t]*+(?=#|$)", re.MULTILINE)  # on lines without content, which the parser refuses
 
@@ -64,6 +66,7 @@ class _Builder:
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # the value, how many values it holds, and how deep it is
         self.values = self.deepest = 0
         self.line, self.line_place = -1, ""
+        self.scalar: Any = None  # the event of the last unquoted one
 
     def place(self, event: Any) -> str:
         if event.start_mark.line != self.line:
@@ -114,7 +117,12 @@ class _Builder:
             cause = f"YAML tags such as {shown(str(event.ctag))} are not read."
             raise InputError(cause, "Remove the tag, or quote text that starts with !.", self.place(event))
         if isinstance(event, events.ScalarEvent):
-            return event.value if event.style or event.ctag is not None else scalar(event.value)
+            if event.style or event.ctag is not None:
+                return event.value
+            if event.value.startswith("0"):
+                self.refuse_thousands(self.scalar, event)
+            self.scalar = event
+            return scalar(event.value)
         if isinstance(event, events.MappingStartEvent):
             return self.mapping(Map(self.place(event)), depth + 1)
         items = Seq(self.place(event))
@@ -123,9 +131,20 @@ class _Builder:
             items.add(self.value(event, depth + 1), place)
         return items
 
+    def refuse_thousands(self, before: Any, event: Any) -> None:
+        """Inside brackets, YAML reads 1,024 as two values. `event` makes no sense as a value of its own."""
+        glued = before and (before.end_mark.line, before.end_mark.column + 1) == (
+            event.start_mark.line,
+            event.start_mark.column,
+        )
+        if glued and _LEADING_GROUP.fullmatch(before.value) and _LATER_GROUP.match(event.value):
+            cause = f"YAML reads {before.value},{printable(event.value)} as two values, since a comma separates them."
+            fix = f"Write {before.value}{printable(event.value)}. If you mean two, put a space after the comma."
+            raise InputError(cause, fix, self.place(event))
+
     def mapping(self, entries: Map, depth: int) -> Map:
         while not isinstance(event := next(self.stream), events.MappingEndEvent):
-            place, key = self.place(event), self.value(event, depth)
+            before, place, key = self.scalar, self.place(event), self.value(event, depth)
             if type(key) not in (str, int):
                 if not isinstance(event, events.ScalarEvent):
                     raise InputError(f"a key must be a name, not {shown(key)}.", "Check the braces and colons.", place)
@@ -134,6 +153,8 @@ class _Builder:
                 cause = f"the key {shown(key)} is given twice; the first is at {entries.places[key]}."
                 raise InputError(cause, "Remove or rename one of them.", place)
             entries.put(key, self.value(next(self.stream), depth), place)
+            if entries[key] is None and isinstance(event, events.ScalarEvent):
+                self.refuse_thousands(before, event)
         if "<<" in entries:
             _merge_keys(entries)
         return entries

@@ -29,7 +29,16 @@ _NEEDED = {
     "dict": "a mapping",
     "model": "a mapping",
 }
-_EXAMPLES = {"a list": "Write it as [a, b].", "a mapping": "Write it as {key: value}, with a space after each colon."}
+_EXAMPLES = {
+    "a whole number": "Write it in digits alone, such as 1024.",
+    "a number": "Write it in digits, with a point if it needs one, such as 2.5.",
+    "a finite number": "Write it in digits, with a point if it needs one, such as 2.5.",
+    "true or false": "Write true or false, without quotes.",
+    "text": "Write one word, or put the text in quotes.",
+    "a file name": "Write its path, such as data/input.txt.",
+    "a list": "Write it as [a, b].",
+    "a mapping": "Write it as {key: value}, with a space after each colon.",
+}
 _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
 
 
@@ -168,16 +177,21 @@ def _explain(error: ErrorDetails, kind: Any, name: str) -> tuple[str, str]:
         return cause, f"Use {context['expected']}."
     if bound := next((key for key in _BOUNDS if key in context), None):
         cause = f"{subject} must be {_BOUNDS[bound]} {context[bound]:,}, not {shown(value)}."
-        return cause, f"Change it. {meaning}".strip()
+        advice = "Raise it" if bound in ("ge", "gt") else "Lower it"
+        if location and location[-1] in fields and not fields[location[-1]].is_required():
+            advice += ", or leave the key out"
+        return cause, f"{advice}. {meaning}".strip()
     if needed := _NEEDED.get(code.partition("_")[0]):
-        fix = _EXAMPLES.get(needed) or f"Change it. {meaning}".strip()
+        fix = _EXAMPLES[needed] if needed in ("a list", "a mapping") else f"{_EXAMPLES[needed]} {meaning}".strip()
         if "number" in needed and isinstance(value, str) and len(value) < 200:
             if value.strip().isdecimal():
                 fix = "Remove the quotes."
+            elif re.fullmatch(r"[0-9]+([, ][0-9]+)+", value):
+                fix = "Write it without commas or spaces. A fraction has a point."
             elif looks_like_arithmetic(value):
                 fix = f"For arithmetic in a scenario, write $({value})."
             elif value.isidentifier():
-                fix = f"For a scenario's parameter, write ${value}."
+                fix = f"For a scenario's parameter, write ${value}. For `aiesim tiling`, give -D {value}=VALUE."
         elif code == "int_type" and isinstance(value, float):
             fix = "Write it without a point. In $(...), / must divide exactly; // rounds down."
         return f"{subject} must be {needed}, not {shown(value)}.", fix

@@ -1,22 +1,20 @@
 """A scenario -> an ADF graph header, and an overlay with the rest of it."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from aiesim.formats.outputs import OutputGuard
+from aiesim.formats.yaml.write import to_text
 from aiesim.frontends.adf.export.header import Header, megahertz
 from aiesim.frontends.adf.export.members import Members, is_asynchronous
 from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path
 from aiesim.frontends.adf.translate.graph import Entry
 from aiesim.frontends.adf.translate.naming import identifier
 from aiesim.mapping.build import map_scenario
-from aiesim.scenario.dump import to_yaml
+from aiesim.scenario.dump import to_tree
 from aiesim.scenario.load import Overlay, Settings, load
 from aiesim.scenario.model import GRAPH_SECTIONS, Kernel, Scenario, Sink, Source
 from aiesim.scenario.ports import PortRef
@@ -72,10 +70,8 @@ def _without(entry: Entry, held: set[str]) -> Entry:
 
 
 def _overlay(members: Members, folder: Path) -> str:
-    yaml, text = YAML(typ="safe"), io.StringIO()
-    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 120, False
-    yaml.dump(_rest(members, yaml.load(to_yaml(members.scenario, folder))), text)
-    return "# What the C++ header cannot hold.\n" + text.getvalue()
+    rest = _rest(members, to_tree(members.scenario, folder))
+    return "# What the C++ header cannot hold.\n" + to_text(rest, block=GRAPH_SECTIONS)
 
 
 def _rest(members: Members, tree: Entry) -> Entry:
