@@ -67,6 +67,9 @@ class Timing:
     cascade_cycles: int
     cascade_beats: int
     external_cycles: int
+    external_burst_words: int
+    external_ahead_cycles: int
+    packet_cycles: int
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,7 @@ class ActorRecord:
     computing: tuple[Fraction, ...] = ()  # a core's `moving`, by routine
     overhead: tuple[Fraction, ...] = ()  # how much of that is entering calls and taking locks
     backlog: Backlog | None = None
+    later_backlog: Backlog | None = field(default=None, compare=False)  # with the iterations past the judged ones
 
 
 @dataclass
@@ -117,7 +118,7 @@ class GraphRecord:
     repeat: Repeat | None = None
     halt: Halt | None = None
     cut: bool = False  # more was simulated than a trace may hold
-    probes: list["GraphRecord"] = field(default_factory=list)  # runs in which rare stalls were brought forward
+    probes: list["GraphRecord"] = field(default_factory=list)  # runs that bring rare events forward; the first is calm
     undecided: str = ""  # why its backlogs and delays may get worse than was seen, and what would decide it
 
     def _earlier(self, iteration: int, known: bool) -> tuple[int, int]:
@@ -144,9 +145,12 @@ class GraphRecord:
 
     def delay(self, sources: tuple[str, ...], targets: tuple[str, ...]) -> Delay:
         delays = [self.span(targets, n)[0] - self.span(sources, n)[0] for n in range(self.judged)]
+        if self.probes:
+            probed = [probe.delay(sources, targets) for probe in self.probes]
+            return Delay(max(*delays, *(delay.cycles for delay in probed)), probed[0].grows)
         quarter = self.judged // 4
         grows = not self.repeat and quarter > 0 and min(delays[-quarter:]) > max(delays[: 2 * quarter])
-        return Delay(max(*delays, *(probe.delay(sources, targets).cycles for probe in self.probes), 0), grows)
+        return Delay(max(delays), grows)
 
 
 @dataclass
@@ -155,7 +159,7 @@ class Recording:
     # In a thousand steady cycles.
     conflicts: dict[Site, list[float]] = field(default_factory=dict)  # by bank
     collisions: dict[tuple[str, str], float] = field(default_factory=dict)  # by the loser and the winner
-    grants: dict[str, list[str]] = field(default_factory=dict)  # by lock with several takers: who got it, in order
+    grants: dict[str, list[str]] = field(default_factory=dict)  # by lock or arbiter that several want: who got it
     holds: dict[str, list[Hold]] = field(default_factory=dict)  # by buffer, with a trace
     # What was really simulated.
     cycles: int = 0

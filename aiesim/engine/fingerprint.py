@@ -25,16 +25,15 @@ def control_state(part: Any, now: int, completed: int) -> Iterable[object]:
     """Of a process or a lock, whose graph has `completed` so many iterations."""
     for name, mark in _counted(part.__class__):
         value = getattr(part, name)
-        if isinstance(value, Alarm):
-            yield value.at if value.at == NEVER else value.at - now
-        elif mark is Counts.NOT_BEFORE:
-            yield max(value - now, 0) if isinstance(value, int) else tuple(max(time - now, 0) for time in value)
-        elif mark is Counts.ITERATION:
-            yield value - completed
-        else:
-            assert mark is None
-            value = value.items() if isinstance(value, dict) else value
-            yield tuple(value) if isinstance(value, list | deque | type({}.items())) else value
+        yield value - completed if mark is Counts.ITERATION else _frozen(value, now, mark is Counts.NOT_BEFORE)
+
+
+def _frozen(value: Any, now: int, time: bool) -> object:
+    if isinstance(value, Alarm):
+        value, time = value.at, True
+    if isinstance(value, list | deque | dict):
+        return tuple(_frozen(item, now, time) for item in (value.items() if isinstance(value, dict) else value))
+    return max(value - now, 0) if time and value != NEVER else value
 
 
 class StepperFingerprint:

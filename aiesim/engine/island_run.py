@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.halts import find_halt
 from aiesim.engine.control.island import ControlPlane
 from aiesim.engine.control.locks import SharedLock
@@ -19,6 +20,7 @@ from aiesim.errors import InputError
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST
+from aiesim.machine.memory import TileBuffer
 from aiesim.machine.program import Graph, Machine
 
 MAX_PACE_RATIO = 10_000  # iterations of one graph for each of another's on the same tile
@@ -88,6 +90,9 @@ class Simulation:
             if isinstance(lock, SharedLock) and lock.grants:
                 takers = list(control.users[name].takers)
                 recording.grants[name] = [takers[taker] for taker in lock.grants]
+        for name, process in control.processes.items():
+            if isinstance(process, ArbiterProcess) and len(inputs := process.actor.inputs) > 1:
+                recording.grants[name] = [inputs[place].source for place in process.grants]
         return recording
 
     def _run_to_halt(self) -> None:
@@ -138,17 +143,17 @@ class Simulation:
                 raise self._too_unlike(slowest.graph, fastest.graph)
         return all(progress.completed >= progress.goal for progress in self.graphs)
 
-    def _too_unlike(self, *graphs: Graph) -> InputError:
-        slow, fast = (
-            next(
-                self.machine.buffer[channel.bds[0].buffer]
-                for channel in map(self.machine.actor.get, graph.actors)
-                if isinstance(channel, Channel) and channel.tile == "memory"
-            )
-            for graph in graphs
-        )
-        cause = f"{fast.label} shares a memory tile with {slow.label}, but iterates over {MAX_PACE_RATIO:,} times"
-        return InputError(f"{cause} as often, which is the limit.", "Pin them to different tiles.", fast.where)
+    def _too_unlike(self, slow: Graph, fast: Graph) -> InputError:
+        def in_a_tile(graph: Graph) -> TileBuffer | None:
+            channels = [actor for actor in map(self.machine.actor.get, graph.actors) if isinstance(actor, Channel)]
+            return next((self.machine.buffer[c.bds[0].buffer] for c in channels if c.tile == "memory"), None)
+
+        too_fast = f"but iterates over {MAX_PACE_RATIO:,} times as often, which is the limit."
+        if (first := in_a_tile(fast)) and (second := in_a_tile(slow)) and first.site == second.site:
+            cause = f"{first.label} shares a memory tile with {second.label}, {too_fast}"
+            return InputError(cause, "Pin them to different tiles.", first.where)
+        cause = f"the graph of {fast.name} shares memory with that of {slow.name}, {too_fast}"
+        return InputError(cause, "Give it a larger repetition_count, or simulate them apart.")
 
     def _find_halts(self, now: int, graphs: list[_Progress]) -> bool:
         control = self.control

@@ -13,16 +13,18 @@ from aiesim.machine.delays import columns_reached
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST, SetLock
 from aiesim.machine.memory import Site
-from aiesim.machine.program import Machine
+from aiesim.machine.program import Machine, uses_external_memory
 
 
 def islands(machine: Machine) -> list[Machine]:
-    """Each is the graphs that meet at the banks of memory tiles."""
+    """Each is the graphs that meet at the banks of memory tiles, or in external memory."""
     meetings: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
     meetings.add_nodes_from([None] * len(machine.graphs))
-    first_at: dict[Site, int] = {}
+    first_at: dict[Site | None, int] = {}
     for number, graph in enumerate(machine.graphs):
         for channel in map(machine.actor.get, graph.actors):
+            if channel and uses_external_memory(channel):
+                meetings.add_edge(first_at.setdefault(None, number), number, None)
             if isinstance(channel, Channel) and channel.tile == "memory" and channel.site:
                 for column in {channel.site.column, *columns_reached(channel, machine)}:
                     meetings.add_edge(first_at.setdefault(Site(column, channel.site.row), number), number, None)
@@ -51,7 +53,7 @@ def islands(machine: Machine) -> list[Machine]:
     return found
 
 
-_KINDS = ("channels", "cores", "pl_ports", "routes")
+_KINDS = ("channels", "cores", "pl_ports", "arbiters", "routes")
 
 
 def _buffers(actor: Channel | Core) -> list[str]:

@@ -35,14 +35,15 @@ def note_rates(
     for name, seen in record.actors.items():
         port = machine.actor[name]
         if isinstance(port, PlPort) and (due := port.pace.due_cycles(port.words)):
-            seen.backlog = _backlog(layout.port[name], record.period > due, window, last)
+            index, grows = layout.port[name], record.period > due
+            # What comes after the judged run is kept apart, so that nothing depends on the iterations.
+            seen.backlog = _backlog(index, grows, window)
+            seen.later_backlog = _backlog(index, grows, (window[0], last))
 
 
-def _backlog(port: int, grows: bool, window: tuple[Snapshot, Snapshot], last: Snapshot) -> Backlog:
-    """It rests on the judged run, so that it does not depend on the iterations. But no loss that was seen is hidden."""
+def _backlog(port: int, grows: bool, window: tuple[Snapshot, Snapshot]) -> Backlog:
     earlier, later = window
-    lost_later = later.ports["overrun_at"][port] == NEVER != last.ports["overrun_at"][port]
-    seen = (last if lost_later and not grows else later).ports[port]
+    seen = later.ports[port]
     overrun_at = None if seen["overrun_at"] == NEVER else int(seen["overrun_at"])
     if overrun_at is None and grows and (growth := lag_growth(earlier.ports[port], later.ports[port])) > 0:
         room = edges_of(seen, "lag_limit") - edges_of(seen, "max_lag")

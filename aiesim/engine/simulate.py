@@ -1,6 +1,6 @@
 """Simulates a machine program: every island of it, and those that are alike only once."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -15,11 +15,18 @@ from aiesim.machine.program import Machine
 PARALLEL_WORDS = 1 << 27  # a few seconds of simulation, which repays starting a process on each core
 _PLAIN = Options()
 
+Run = Callable[[Machine, Conditions, Options], Recording]
+
 
 def simulate(machine: Machine, conditions: Conditions, options: Options = _PLAIN) -> Recording:
     """The same arguments always give the same record, and none of them is changed."""
-    whole, parts = Recording(), islands(machine)
-    for part in _each_alone(parts, conditions, options) if options.full else _alike_once(parts, conditions, options):
+    return by_island(_run, machine, conditions, options)
+
+
+def by_island(run: Run, machine: Machine, conditions: Conditions, options: Options) -> Recording:
+    """The whole machine's record, from what `run` records of its islands."""
+    whole, each = Recording(), _each_alone if options.full else _alike_once
+    for part in each(run, islands(machine), conditions, options):
         whole.graphs |= part.graphs
         whole.conflicts |= part.conflicts
         whole.collisions |= part.collisions
@@ -40,16 +47,16 @@ def _with_share(options: Options, done: int, count: int) -> Options:
     return replace(options, progress=lambda part: progress((done + part) / count)) if progress else options
 
 
-def _each_alone(parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:
+def _each_alone(run: Run, parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:
     words = sum(
         p.words(route.target) * p.graph_of[p.owner[route.target]].iterations for p in parts for route in p.routes
     )
     if len(parts) == 1 or words <= PARALLEL_WORDS:
-        yield from (_run(part, conditions, _with_share(options, n, len(parts))) for n, part in enumerate(parts))
+        yield from (run(part, conditions, _with_share(options, n, len(parts))) for n, part in enumerate(parts))
         return
     from joblib import Parallel, cpu_count, delayed
 
-    work = delayed(partial(_run, conditions=conditions, options=replace(options, progress=None)))
+    work = delayed(partial(run, conditions=conditions, options=replace(options, progress=None)))
     pool = Parallel(n_jobs=min(cpu_count(), len(parts)), return_as="generator", batch_size=1)
     for done, recording in enumerate(pool(map(work, parts)), 1):
         if options.progress:
@@ -57,25 +64,24 @@ def _each_alone(parts: list[Machine], conditions: Conditions, options: Options) 
         yield recording
 
 
-def _alike_once(parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:
+def _alike_once(run: Run, parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:
     if len(parts) == 1:
-        yield _run(parts[0], conditions, options)
+        yield run(parts[0], conditions, options)
         return
     alike: dict[Hashable, list[tuple[Machine, Likeness]]] = {}
     for part in parts:
         like = likeness(part, conditions)
         alike.setdefault((like.signature, *(name in options.logged for name in like.names)), []).append((part, like))
     for done, ((first, original), *others) in enumerate(alike.values()):
-        recording = _run(first, conditions, _with_share(options, done, len(alike)))
+        recording = run(first, conditions, _with_share(options, done, len(alike)))
         yield recording
-        # A halt's waits point at the lines of their own island, and it is soon reached.
-        halted = any(graph.halt for graph in recording.graphs.values())
+        # Waits and doubts speak of their own island's names and lines.
+        own_words = any(graph.halt or graph.undecided for graph in recording.graphs.values())
         for part, like in others:
-            yield (
-                _run(part, conditions, replace(options, progress=None))
-                if halted
-                else _renamed(recording, original, like)
-            )
+            if own_words:
+                yield run(part, conditions, replace(options, progress=None))
+            else:
+                yield _renamed(recording, original, like)
 
 
 def _renamed(recording: Recording, original: Likeness, like: Likeness) -> Recording:
@@ -83,7 +89,8 @@ def _renamed(recording: Recording, original: Likeness, like: Likeness) -> Record
     names, east = dict(zip(original.names, like.names, strict=True)), like.west - original.west
 
     def graph(record: GraphRecord) -> GraphRecord:
-        return replace(record, actors={names[name]: actor for name, actor in record.actors.items()}, probes=[])
+        actors = {names[name]: actor for name, actor in record.actors.items()}
+        return replace(record, actors=actors, probes=list(map(graph, record.probes)))
 
     return Recording(
         graphs={names[name]: graph(record) for name, record in recording.graphs.items()},

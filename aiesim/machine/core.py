@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from aiesim.device.dtypes import DTYPES, DType
 from aiesim.machine.marks import NAME, untimed
 from aiesim.machine.memory import LockOp, Site
+from aiesim.machine.packets import Packet
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class CorePort:
     buffers: tuple[str, ...] = field(default=(), metadata=NAME)  # each use takes the next, round and round
     window: int = 1  # a use sees that buffer and so many in all; the next use begins one further on
     uses: int = 0  # in one iteration of its graph
+    packets: tuple[Packet, ...] = ()  # that a stream sends, round and round; its `words` include their headers
     dtype: DType = untimed(DTYPES["int32"])
     margin_words: int = untimed(0)
     keeps_origins: bool = untimed(False)  # an output holds the samples of the routine's first input

@@ -8,6 +8,7 @@ from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core, CorePort, Step
 from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
+from aiesim.machine.packets import Arbiter
 from aiesim.machine.program import Machine, StreamEnd
 from aiesim.machine.routes import Route
 
@@ -25,7 +26,8 @@ def route_fifo(route: Route, machine: Machine, timing: Timing) -> Fifo:
         parts = [Fifo(timing.cascade_cycles, timing.cascade_beats * device.cascade_words)]
     else:
         parts = [Fifo(route.hops * timing.switch_cycles, route.hops * timing.switch_words)]
-        parts += [Fifo(timing.local_switch_cycles, timing.local_switch_words)]
+        if not isinstance(ends[1], Arbiter):
+            parts.append(Fifo(timing.local_switch_cycles, timing.local_switch_words))
         parts += [_end_fifo(end, machine, timing) for end in ends]
     latency, capacity = map(sum, zip(*parts, strict=True))
     # Whatever the constants, a word takes a cycle, and both ends can make their largest move.
@@ -33,7 +35,7 @@ def route_fifo(route: Route, machine: Machine, timing: Timing) -> Fifo:
 
 
 def _end_fifo(end: StreamEnd, machine: Machine, timing: Timing) -> Fifo:
-    if isinstance(end, CorePort):
+    if isinstance(end, CorePort | Arbiter):
         return Fifo(0, 0)
     if end.pace is None:
         assert isinstance(end, Channel)
@@ -49,6 +51,8 @@ def _end_fifo(end: StreamEnd, machine: Machine, timing: Timing) -> Fifo:
 def _largest_move(end: StreamEnd, device: Device) -> int:
     if isinstance(end, CorePort):
         return beat_words(end, device)
+    if isinstance(end, Arbiter):
+        return device.stream_words
     return end.pace.beat_words if end.pace else device.bank_words
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from aiesim.access.descriptor import Addressing
 from aiesim.device.model import TileType
@@ -20,7 +21,13 @@ class Bd:
     release: LockOp | None = None
     next: int | None = None  # a place in the channel's `bds`
     packet_id: int | None = None  # MM2S: a header word with this id goes first
+    memory_cycles: Fraction = Fraction(0)  # an interface tile: for how long each word keeps external memory busy
     where: str = untimed("")
+
+    @property
+    def words(self) -> int:
+        """On the stream, with the header."""
+        return self.addressing.length + (self.packet_id is not None)
 
 
 @dataclass(frozen=True)

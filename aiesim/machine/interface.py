@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from aiesim.device.dtypes import DType
 from aiesim.machine.marks import NAME, untimed
 from aiesim.machine.memory import Site
+from aiesim.machine.packets import Packet
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Rests:
 
 
 @dataclass(frozen=True)
+class Bursts:
+    """A real-time source that sends so many beats at its rate, and then has none for a while."""
+
+    beats: int
+    gap: Fraction  # clock edges that are added before the next beat is due
+
+
+@dataclass(frozen=True)
 class Pace:
     """A port that moves at most one beat on each edge of its own clock."""
 
@@ -32,6 +41,7 @@ class Pace:
     interval: Fraction | None = None  # real-time: clock edges from one beat to the next
     fifo_beats: int = 0  # real-time: the FIFO in the PL
     rests: Rests | None = None
+    bursts: Bursts | None = None
     latency: int | None = None  # to or from external memory, where it is stated
 
     def cycles(self, words: int) -> Fraction:
@@ -41,7 +51,8 @@ class Pace:
 
     def due_cycles(self, words: int) -> Fraction | None:
         """The time that a real-time port allows for this many words."""
-        return self.interval and Fraction(words, self.beat_words) * self.period * self.interval
+        gaps = self.bursts.gap / self.bursts.beats if self.bursts else 0
+        return self.interval and Fraction(words, self.beat_words) * self.period * (self.interval + gaps)
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,8 @@ class PlPort:
     pace: Pace
     words: int  # in one iteration of its graph
     gmio: bool = False
+    packets: tuple[Packet, ...] = ()  # that it sends, round and round; its `words` include their headers
+    memory_cycles: Fraction = Fraction(0)  # a GMIO: for how long each word keeps the shared external memory busy
     limit: int | None = None  # the iterations after which it ends
     site: Site | None = untimed(None)
     where: str = untimed("")

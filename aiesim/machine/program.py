@@ -11,10 +11,11 @@ from aiesim.machine.host import HostOp
 from aiesim.machine.interface import Endpoint, PlPort
 from aiesim.machine.marks import NAME, untimed
 from aiesim.machine.memory import Lock, TileBuffer
+from aiesim.machine.packets import Arbiter, Packet
 from aiesim.machine.routes import Route
 
-Actor = PlPort | Channel | Core
-StreamEnd = PlPort | Channel | CorePort
+Actor = PlPort | Channel | Core | Arbiter
+StreamEnd = PlPort | Channel | CorePort | Arbiter
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,17 @@ class Machine:
     pl_ports: tuple[PlPort, ...] = ()
     routes: tuple[Route, ...] = ()
     host: tuple[HostOp, ...] = ()
+    arbiters: tuple[Arbiter, ...] = ()
+
+    @cached_property
+    def links(self) -> list[Route]:
+        """What words travel on: the circuits, and the pieces of packet routes between their arbiters."""
+        pieces = [route for each in self.arbiters for route in (*each.inputs, *(b.route for b in each.outputs))]
+        return [*(route for route in self.routes if route.packet_id is None), *dict.fromkeys(pieces)]
 
     @cached_property
     def actor(self) -> dict[str, Actor]:
-        actors: list[Actor] = [*self.pl_ports, *self.channels, *self.cores]
+        actors: list[Actor] = [*self.pl_ports, *self.channels, *self.cores, *self.arbiters]
         return {actor.name: actor for actor in actors}
 
     @cached_property
@@ -62,7 +70,7 @@ class Machine:
     @cached_property
     def end(self) -> dict[str, StreamEnd]:
         """What a route can begin or end at."""
-        ends: list[StreamEnd] = [*self.pl_ports, *self.channels]
+        ends: list[StreamEnd] = [*self.pl_ports, *self.channels, *self.arbiters]
         ends += [port for core in self.cores for port in core.ports if port.kind != "buffer"]
         return {end.name: end for end in ends}
 
@@ -80,3 +88,30 @@ class Machine:
         """Through one end of a route, in one iteration."""
         port = self.end[end]
         return port.words * port.uses if isinstance(port, CorePort) else port.words
+
+
+def uses_external_memory(actor: Actor) -> bool:
+    """Whether it competes for the bandwidth that all interface channels share."""
+    if isinstance(actor, Channel):
+        return any(bd.memory_cycles for bd in actor.bds)
+    return isinstance(actor, PlPort) and bool(actor.memory_cycles)
+
+
+def packets_at_arbiters(machine: Machine) -> dict[Route, set[Packet]]:
+    """The kinds of packet that can come on each input of an arbiter."""
+    found: dict[Route, set[Packet]] = {route: set() for arbiter in machine.arbiters for route in arbiter.inputs}
+    coming = [(route, packet) for route in found for packet in _packets_sent(machine.end[route.source])]
+    while coming:
+        route, packet = coming.pop()
+        if route in found and packet not in found[route]:
+            found[route].add(packet)
+            arbiter = machine.actor[route.target]
+            assert isinstance(arbiter, Arbiter)
+            coming += [(branch.route, packet) for branch in arbiter.outputs if branch.passes(packet)]
+    return found
+
+
+def _packets_sent(end: StreamEnd) -> tuple[Packet, ...]:
+    if isinstance(end, Channel):
+        return tuple(Packet(bd.packet_id, bd.words) for bd in end.bds if bd.packet_id is not None)
+    return () if isinstance(end, Arbiter) else end.packets

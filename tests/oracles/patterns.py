@@ -68,12 +68,12 @@ def walk(transfer):
             for slot, bd in enumerate(task.chain):
                 current = iteration.get((task.chain, slot), 0)
                 iteration[task.chain, slot] = (current + 1) % bd.iteration_wrap
-                addresses += _walk_bd(bd, bd.base + current * bd.iteration_step)
+                addresses += walk_bd(bd, bd.base + current * bd.iteration_step)
     assert not any(iteration.values()), "an iteration counter is not back at 0"
     return addresses
 
 
-def _walk_bd(bd, origin):
+def walk_bd(bd, origin):
     counters = [-before for before, _ in bd.pads]
     for _ in range(bd.length):
         address = origin

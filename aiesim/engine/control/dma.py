@@ -11,6 +11,7 @@ from aiesim.engine.control.process import Events, Process
 from aiesim.engine.counts import NEVER, Counts, counts
 from aiesim.engine.events import Span
 from aiesim.machine.dma import Bd, Channel, Task
+from aiesim.machine.packets import Packet
 
 
 @dataclass(slots=True)
@@ -59,6 +60,7 @@ class ChannelProcess(Process):
         channel, context, alarm = self.actor, self.context, self.alarm
         stepper, chain_cycles = context.stepper, context.layout.conditions.timing.chain_cycles
         bds, now, self.start = self._load(), 0, chain_cycles
+        arbiters = [coming for route, coming in context.packets.items() if route.source == self.name]
         while True:
             if not self.queue:
                 self.task = None
@@ -81,6 +83,9 @@ class ChannelProcess(Process):
                 if not loaded.words:
                     yield alarm.wait().ring(self.start + 1, now)
                 else:
+                    if arbiters and loaded.bd.packet_id is not None:
+                        for coming in arbiters:
+                            coming.append(Packet(loaded.bd.packet_id, loaded.words))
                     stepper.post(loaded.jobs[self._count(loaded) if self.counters else 0], self.start)
                     yield alarm.wait()
                     if self.first < 0:
@@ -148,7 +153,7 @@ class ChannelProcess(Process):
         for place, bd in enumerate(self.actor.bds):
             acquire = (locks[bd.acquire.lock], bd.acquire.value) if bd.acquire else (None, 0)
             release = (locks[bd.release.lock], bd.release.value) if bd.release else (None, 0)
-            self.bds.append(_Loaded(bd, place, bd.addressing.length, jobs[place], *acquire, *release))
+            self.bds.append(_Loaded(bd, place, bd.words, jobs[place], *acquire, *release))
         if any(len(loaded.jobs) > 1 for loaded in self.bds):
             self.counters = dict.fromkeys(range(len(self.bds)), 0)
         _find_kinds(self.bds, apart=bool(self.counters))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
 from aiesim.engine.control.host import HostProcess
@@ -62,11 +63,14 @@ def _wait(
         command = layout.machine.host[process.place]
         assert not isinstance(command, SetLock)
         return Wait(name, "queue" if isinstance(command, Push) else "token", (command.channel,), place=process.place)
+    if isinstance(process, ArbiterProcess) and not process.packet:
+        sources = [process.actor.inputs[place].source for place in process.wanted()]
+        return Wait(name, "empty", tuple(layout.machine.owner[source] for source in sources), route=(sources[0], name))
     routine, call = process.standing() if isinstance(process, CoreProcess) else ("", 0)
     place = process.place if isinstance(process, ChannelProcess) else 0
     if acquire := process.waiting:
         releasers = users[acquire.lock].releasers
-        blockers = sorted(releasers, key=lambda actor: min(releases[actor, port] for port in releasers[actor]))
+        blockers = sorted(releasers, key=lambda actor: min(releases.get((actor, port), 0) for port in releasers[actor]))
         if any(isinstance(command, SetLock) and command.lock == acquire.lock for command in layout.machine.host):
             blockers.append(HOST)
         value = context.locks[acquire.lock].value

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable
 import simpy
 
 from aiesim.engine.control.alarms import LAST, Alarm
+from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
 from aiesim.engine.control.host import HostProcess
@@ -17,11 +18,20 @@ from aiesim.engine.stepper.driver import Stepper
 from aiesim.engine.stepper.layout import Layout
 from aiesim.engine.stepper.records import DUE
 from aiesim.machine.conditions import Conditions
+from aiesim.machine.core import Core
 from aiesim.machine.delays import channel_wake_cycles
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST
 from aiesim.machine.interface import PlPort
+from aiesim.machine.packets import Arbiter
 from aiesim.machine.program import Machine
+
+_PROCESSES: dict[type, type[Process]] = {
+    PlPort: PlProcess,
+    Channel: ChannelProcess,
+    Core: CoreProcess,
+    Arbiter: ArbiterProcess,
+}
 
 
 class ControlPlane:
@@ -39,6 +49,7 @@ class ControlPlane:
         self.context = Context(self.layout, self.stepper, {}, iteration_ends, trace)
         self.processes = {name: self._process(name, port) for name, port in self.layout.port.items()}
         self._alarms = [process.alarm for process in self.processes.values()]  # by port
+        self._alarms += [alarm for process in self.processes.values() for alarm in process.alarms()[1:]]
         if machine.host:
             channels = {name: each for name, each in self.processes.items() if isinstance(each, ChannelProcess)}
             self.processes[HOST] = HostProcess(HOST, self.context, Alarm(self.env), channels=channels)
@@ -66,7 +77,9 @@ class ControlPlane:
         states = self.layout.state.ports["state"]
         for process in processes:
             lock = process.waiting and self.context.locks[process.waiting.lock]
-            if process.alarm.at != NEVER or (isinstance(lock, SharedLock) and lock.alarm.at != NEVER):
+            if any(alarm.at != NEVER for alarm in process.alarms()) or (
+                isinstance(lock, SharedLock) and lock.alarm.at != NEVER
+            ):
                 return False
         return all(states[process.port] != DUE for process in processes if process.port >= 0)
 
@@ -95,12 +108,13 @@ class ControlPlane:
 
     def _process(self, name: str, port: int) -> Process:
         actor = self.layout.machine.actor[name]
-        kind = PlProcess if isinstance(actor, PlPort) else ChannelProcess if isinstance(actor, Channel) else CoreProcess
-        process = kind(name, self.context, Alarm(self.env), port)
+        process = _PROCESSES[type(actor)](name, self.context, Alarm(self.env), port)
         process.log_start = int(self.layout.state.ports["log_start"][port])
         if isinstance(process, ChannelProcess):
             for task in process.actor.tasks:
                 process.push(task, channel_wake_cycles(self.layout.conditions.timing))
+        if isinstance(process, ArbiterProcess):
+            process.connect()
         return process
 
     def _lock(self, name: str, initial: int) -> LiveLock:

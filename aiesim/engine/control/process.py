@@ -1,5 +1,6 @@
 """What the processes of one island share, and what each of them has."""
 
+from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 
@@ -15,6 +16,8 @@ from aiesim.engine.options import MAX_SPANS
 from aiesim.engine.stepper.driver import Stepper
 from aiesim.engine.stepper.layout import Layout
 from aiesim.machine.memory import LockOp
+from aiesim.machine.packets import Packet
+from aiesim.machine.routes import Route
 
 Events = Generator[simpy.Event, None, None]
 
@@ -28,6 +31,7 @@ class Context:
     tracing: bool
     spans: int = 0  # in the trace so far
     holds: dict[str, list[Hold]] = field(default_factory=dict)  # by buffer
+    packets: dict[Route, deque[Packet]] = field(default_factory=dict)  # on their way to an arbiter
 
 
 @dataclass(slots=True, eq=False)
@@ -51,6 +55,9 @@ class Process:
 
     def run(self) -> Events:
         raise NotImplementedError
+
+    def alarms(self) -> list[Alarm]:
+        return [self.alarm]
 
     def releases(self) -> dict[str, int]:
         """How often it has released a lock, by port."""

@@ -16,7 +16,7 @@ def accesses(bd: Addressing, origin: int, line: int, banks: int, tile_words: int
 
     Successive words at consecutive addresses within one bank word, of `line` words, share an access.
     """
-    offsets = bd.offsets()
+    offsets = bd.offsets() if bd.length else np.zeros(0, np.int64)
     pad = offsets < 0
     # A run of pad words reads nothing, and goes in lines as well.
     addresses = np.where(pad, np.arange(len(offsets)), offsets + origin)

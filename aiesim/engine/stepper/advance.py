@@ -4,18 +4,16 @@ Memory-tile channels go cycle by cycle, because they meet at the banks. The time
 links alone, so it runs as far ahead as its links allow.
 """
 
-import zlib
-from pathlib import Path
 from typing import Any
 
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.banks import arbitrate, schedule
 from aiesim.engine.stepper.clocked import run_clocked
-from aiesim.engine.stepper.cores import run_step
+from aiesim.engine.stepper.cores import run_step, watch
 from aiesim.engine.stepper.jit import inline, jit
 from aiesim.engine.stepper.links import wake
 from aiesim.engine.stepper.ports import access, plan_access
-from aiesim.engine.stepper.records import BLOCKED, CORE, RECEIVER, SENDER, WOKEN, State
+from aiesim.engine.stepper.records import BLOCKED, CORE, RECEIVER, SENDER, WATCHER, WOKEN, State
 
 
 @inline
@@ -24,11 +22,14 @@ def start(s: Any, post: Any) -> None:
     port = s.ports[job.port]
     port.ready, port.state = post.start, BLOCKED
     port.watched, port.began, port.log = 1, NEVER, port.log_start
-    if port.kind == CORE:
+    if port.kind >= CORE:
         port.first_share, port.end_share, port.duration = job.first_row, job.end_row, job.cycles
         port.cursor, port.end = 0, 2 * s.shares[job.first_row].beats
+        if not s.shares[job.first_row].output:  # an arbiter and its watchers take turns on its inputs
+            s.links[s.shares[job.first_row].link].consumer = job.port
     else:
         port.cursor, port.end, port.left = job.first_row, job.end_row, job.words
+        port.memory_cost = job.memory_cost
     wake(s, job.port)
 
 
@@ -46,6 +47,8 @@ def run_woken(s: Any) -> None:
             schedule(s, index, port)
         elif port.kind == CORE:
             run_step(s, index, port)
+        elif port.kind == WATCHER:
+            watch(s, index, port)
         elif port.kind in (SENDER, RECEIVER):
             run_clocked(s, index, port)
         else:
@@ -54,30 +57,21 @@ def run_woken(s: Any) -> None:
                 cycle = plan_access(s, port)
 
 
-def _stepper(sources: int) -> Any:
-    """Numba's cache watches only this file, but its key holds what the function closes over: the folder's checksum."""
+@jit()
+def advance(s: State, posts: int, horizon: int, settle: bool) -> Any:
+    """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
 
-    @jit(cache=True)
-    def advance(s: State, posts: int, horizon: int, settle: bool) -> Any:
-        """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
-
-        With `settle`, lazy ports catch up as well, so that the state can be read.
-        """
-        _ = sources
-        shared = s.shared[0]
-        shared.done, shared.horizon, shared.eager = 0, horizon, settle
-        for number in range(posts):
-            start(s, s.posts[number])
-        for index in range(len(s.ports) if settle else 0):
-            wake(s, index)
-        while True:
-            run_woken(s)
-            cycle = shared.soonest
-            if cycle >= shared.horizon:
-                return shared.done
-            arbitrate(s, cycle)
-
-    return advance
-
-
-advance = _stepper(zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))))
+    With `settle`, lazy ports catch up as well, so that the state can be read.
+    """
+    shared = s.shared[0]
+    shared.done, shared.horizon, shared.eager = 0, horizon, settle
+    for number in range(posts):
+        start(s, s.posts[number])
+    for index in range(len(s.ports) if settle else 0):
+        wake(s, index)
+    while True:
+        run_woken(s)
+        cycle = shared.soonest
+        if cycle >= shared.horizon:
+            return shared.done
+        arbitrate(s, cycle)

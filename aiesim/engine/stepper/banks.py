@@ -5,25 +5,20 @@ from typing import Any
 from numba import uint64
 
 from aiesim.engine.counts import NEVER
+from aiesim.engine.stepper.external import serve_bursts
 from aiesim.engine.stepper.jit import inline
-from aiesim.engine.stepper.ports import access, plan_access
-from aiesim.engine.stepper.records import BLOCKED, DUE, NO_BANK, PORT_BITS, RANKS, S2MM
+from aiesim.engine.stepper.ports import access, list_for, plan_access
+from aiesim.engine.stepper.records import BLOCKED, NO_BANK, PORT_BITS, RANKS, S2MM
 
 
 @inline
 def schedule(s: Any, index: int, port: Any) -> None:
     """Lists a memory-tile channel for the cycle of its next access."""
-    shared = s.shared[0]
-    port.due = plan_access(s, port)
-    if port.due == NEVER:
-        port.state = BLOCKED
-        return
-    port.state = DUE
-    shared.soonest = min(shared.soonest, port.due)
-    if not port.listed:
-        port.listed = 1
-        s.listed[shared.listed] = index
-        shared.listed += 1
+    cycle = plan_access(s, port)
+    if cycle == NEVER:
+        port.due, port.state = NEVER, BLOCKED
+    else:
+        list_for(s, index, port, cycle)
 
 
 @inline
@@ -93,6 +88,8 @@ def cross_borders(s: Any, requests: int, cycle: int) -> Any:
 @inline
 def arbitrate(s: Any, cycle: int) -> None:
     requests = gather(s, cycle)
+    if s.shared[0].burst_words:
+        requests = serve_bursts(s, requests, cycle)
     if s.shared[0].spills:
         requests = cross_borders(s, requests, cycle)
     for place in range(requests):

@@ -5,7 +5,7 @@ from typing import Any
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.jit import inline
 from aiesim.engine.stepper.links import arrival, take
-from aiesim.engine.stepper.ports import finish, note, room_on_all, send
+from aiesim.engine.stepper.ports import finish, list_for, note, room_on_all, send
 from aiesim.engine.stepper.records import SENDER
 
 
@@ -24,17 +24,40 @@ def skip_edges(port: Any, edges: int) -> None:
 
 
 @inline
+def put_off(port: Any, edges: int, part: int) -> None:
+    borrow = port.lag_part < part
+    port.lag -= edges + borrow
+    port.lag_part += borrow * port.interval_den - part
+
+
+@inline
+def lag_without_gaps(port: Any) -> Any:
+    """No beat falls due between two bursts, so that time adds nothing to the backlog."""
+    interval, sent = port.interval * port.interval_den + port.interval_part, port.burst_beats - port.burst_in
+    period = port.burst_beats * interval + port.burst_gap
+    time = sent * interval + port.lag * port.interval_den + port.lag_part  # since this beat's burst began
+    lag = (time // period * port.burst_beats + min(time % period // interval, port.burst_beats - 1) - sent) * interval
+    return lag // port.interval_den, lag % port.interval_den
+
+
+@inline
 def keep_time(port: Any) -> None:
     """Notes how late this beat was, and then counts the lag from when the next one is due."""
     if not port.started:
         port.started, port.lag = 1, 0
-    if port.lag > port.max_lag or (port.lag == port.max_lag and port.lag_part > port.max_lag_part):
-        port.max_lag, port.max_lag_part = port.lag, port.lag_part
-        if port.lag > port.lag_limit or (port.lag == port.lag_limit and port.lag_part >= port.lag_limit_part):
+    lag, part = port.lag, port.lag_part
+    if port.burst_beats and lag >= port.max_lag:
+        lag, part = lag_without_gaps(port)
+    if lag > port.max_lag or (lag == port.max_lag and part > port.max_lag_part):
+        port.max_lag, port.max_lag_part = lag, part
+        if lag > port.lag_limit or (lag == port.lag_limit and part >= port.lag_limit_part):
             port.overrun_at = min(port.overrun_at, port.edge)
-    borrow = port.lag_part < port.interval_part
-    port.lag -= port.interval + borrow
-    port.lag_part += borrow * port.interval_den - port.interval_part
+    put_off(port, port.interval, port.interval_part)
+    if port.burst_beats:
+        port.burst_in -= 1
+        if port.burst_in == 0:
+            port.burst_in = port.burst_beats
+            put_off(port, port.burst_gap // port.interval_den, port.burst_gap % port.interval_den)
 
 
 @inline
@@ -68,6 +91,11 @@ def run_clocked(s: Any, index: int, port: Any) -> None:
         if possible > port.edge:
             skip_edges(port, ((possible - 1 - port.edge) * port.period_den + port.phase) // port.period_num + 1)
         cycle = port.edge
+        if port.memory_cost:
+            if port.credit <= 0:
+                list_for(s, index, port, cycle)
+                return
+            port.credit -= port.size
         if port.kind == SENDER:
             send(s, port, cycle)
         else:

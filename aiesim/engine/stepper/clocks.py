@@ -10,6 +10,8 @@ from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper import records
 from aiesim.machine.interface import Pace, Rests
 
+_MOST_BURST_PARTS = 1 << 22
+
 
 class Rest(NamedTuple):
     edges: int
@@ -33,10 +35,16 @@ def set_clock(port: Any, pace: Pace, sends: bool, start: int, rests: list[Rest])
     cycle = math.ceil(first_edge * period)
     port["edge"], port["phase"] = start + cycle, int((cycle - first_edge * period) * period.denominator)
     if pace.interval:
-        parts = port["interval_den"] = pace.interval.denominator
-        port["lag"] = first_edge
-        port["interval"], port["interval_part"] = divmod(pace.interval.numerator, parts)
-        limit, port["lag_limit_part"] = divmod((pace.fifo_beats + 1) * pace.interval.numerator, parts)
+        parts = pace.interval.denominator
+        if pace.bursts:
+            # The stepper multiplies by this. Rounding the times down makes the source no slower.
+            parts = min(math.lcm(parts, pace.bursts.gap.denominator), _MOST_BURST_PARTS)
+            port["burst_beats"] = port["burst_in"] = pace.bursts.beats
+            port["burst_gap"] = math.floor(pace.bursts.gap * parts)
+        interval = max(1, math.floor(pace.interval * parts))
+        port["interval_den"], port["lag"] = parts, first_edge
+        port["interval"], port["interval_part"] = divmod(interval, parts)
+        limit, port["lag_limit_part"] = divmod((pace.fifo_beats + 1) * interval, parts)
         port["lag_limit"] = min(limit, NEVER)
 
 

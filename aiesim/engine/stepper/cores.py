@@ -1,4 +1,4 @@
-"""The streams and cascades of a core."""
+"""The streams and cascades of a core. An arbiter forwards a packet as a core would."""
 
 from typing import Any
 
@@ -13,6 +13,14 @@ def portion(share: Any, beat: int) -> Any:
     """Words of one beat. Inputs are read as early, and outputs written as late, as an even spread allows."""
     lead = 0 if share.output else share.beats - 1
     return ((beat + 1) * share.words + lead) // share.beats - (beat * share.words + lead) // share.beats
+
+
+@inline
+def watch(s: Any, index: int, port: Any) -> None:
+    """Ends when a header has come to an arbiter, and leaves it there."""
+    cycle = arrival(s, port, s.links[s.shares[port.first_share].link], 1)
+    if cycle != NEVER:
+        finish(s, index, max(cycle, port.ready))
 
 
 @inline

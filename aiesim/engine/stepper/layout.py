@@ -1,7 +1,9 @@
 """Lays an island out as the stepper's records, with every job that its processes can post."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +20,9 @@ from aiesim.machine.delays import StepCost, reaches_neighbour, route_fifo, step_
 from aiesim.machine.dma import Bd, Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.memory import Site
-from aiesim.machine.program import Machine
+from aiesim.machine.packets import Arbiter, Branch, Packet
+from aiesim.machine.program import Machine, packets_at_arbiters, uses_external_memory
+from aiesim.machine.routes import Route
 
 _GATES = 4  # for each tile: reads and writes, to the west and to the east
 
@@ -29,6 +33,7 @@ class Job(NamedTuple):
     end_row: int = 0
     words: int = 0
     cycles: int = 0
+    memory_cost: int = 0
 
 
 class Share(NamedTuple):
@@ -36,6 +41,16 @@ class Share(NamedTuple):
     words: int
     output: bool
     beats: int
+
+
+class ArbiterJobs(NamedTuple):
+    watchers: range  # their ports, by input
+    watch: list[int]  # by input
+    forward: dict[tuple[int, Packet], list[int]]  # by input and packet: the header, and then the rest
+
+
+def _cost(memory_cycles: Fraction) -> int:
+    return math.ceil(memory_cycles * (1 << records.COST_BITS))
 
 
 class Layout:
@@ -49,7 +64,7 @@ class Layout:
         self.columns = max(columns, default=0) + 2 - self.first_column
         self.tiles = self.columns * self.device.memory_rows
         # A source's links are adjacent.
-        self.routes = sorted(machine.routes, key=lambda route: self.port[machine.owner[route.source]])
+        self.routes = sorted(machine.links, key=lambda route: self.port[machine.owner[route.source]])
         self.links_of: dict[str, list[int]] = {}
         for index, route in enumerate(self.routes):
             for end in (route.source, route.target):
@@ -58,6 +73,7 @@ class Layout:
         self.pl_jobs: dict[str, int] = {}
         self.bd_jobs: dict[str, list[list[int]]] = {}  # by BD, and by the value of its iteration counter
         self.step_jobs: dict[Step, int] = {}  # of the steps that use streams
+        self.arbiters: dict[str, ArbiterJobs] = {}
         self.costs: dict[Step, StepCost] = {}
         self._jobs: dict[Job, int] = {}
         self._tables: list[NDArray[Any]] = [np.zeros(1, records.ACCESS)]
@@ -65,7 +81,9 @@ class Layout:
         self._row_count = 1
         self._shares: list[Share] = []
         self._rests: list[Rest] = []
-        state, log_words = records.blank_state(len(self.port)), 0
+        self._port_count = len(self.port)  # and then a watcher for each input of an arbiter
+        state, log_words = records.blank_state(len(self.port) + sum(len(a.inputs) for a in machine.arbiters)), 0
+        packets = packets_at_arbiters(machine)
         for name in ("due", "overrun_at", "edge"):
             state.ports[name] = NEVER
         state.ports["log"] = state.ports["log_start"] = -1
@@ -73,6 +91,9 @@ class Layout:
             actor, port = machine.actor[name], state.ports[index]
             if isinstance(actor, Core):
                 self._core(actor, port)
+                continue
+            if isinstance(actor, Arbiter):
+                self._arbiter(actor, packets, state.ports)
                 continue
             self._port(actor, port)
             if name in logged:
@@ -107,10 +128,10 @@ class Layout:
             set_clock(port, actor.pace, sends, self.conditions.starts.get(actor.name, 0), self._rests)
             port["slot"] = 0 if sends else NEVER
         if isinstance(actor, PlPort):
-            self.pl_jobs[actor.name] = self._job(Job(index, words=actor.words))
+            self.pl_jobs[actor.name] = self._job(Job(index, words=actor.words, memory_cost=_cost(actor.memory_cycles)))
         else:
             self._channel(actor, port)
-        port["lazy"] = len(links) == 1 and not port["banked"]
+        port["lazy"] = len(links) == 1 and not port["banked"] and not uses_external_memory(actor)
 
     def _channel(self, channel: Channel, port: Any) -> None:
         device, timing = self.device, self.conditions.timing
@@ -135,15 +156,15 @@ class Layout:
     def _bd_job(self, channel: Channel, bd: Bd, counter: int, spills: bool) -> int:
         device, addressing, buffer = self.device, bd.addressing, self.machine.buffer[bd.buffer]
         port, size = self.port[channel.name], device.memory.memory_words
-        if channel.pace or not addressing.length:
-            return self._job(Job(port, words=addressing.length))
+        if channel.pace or not bd.words:
+            return self._job(Job(port, words=bd.words, memory_cost=_cost(bd.memory_cycles)))
         origin, tile = buffer.address + addressing.base + counter * addressing.iteration_step, None
         if channel.tile == "memory":
             assert channel.site and buffer.site
             origin, tile = origin + (buffer.site.column - channel.site.column) * size, self.tile(channel.site)
         if tile is None or not (buffer.linear or spills):
             origin %= device.banks * device.bank_words  # the banks repeat, so such runs share a table
-        key = (replace(addressing, base=0), origin, buffer.linear, tile)
+        key = (replace(addressing, base=0), origin, buffer.linear, tile, bd.words)
         if key not in self._rows:
             banks = 0 if tile is None else device.banks
             # Counted from the western neighbour, so that no address is negative.
@@ -151,10 +172,12 @@ class Layout:
             if tile is not None:
                 banked = table["bank"] != NO_BANK
                 table["bank"][banked] = table["bank"][banked].astype(np.int64) + (tile - 1) * banks
+            if bd.packet_id is not None:
+                table = np.concatenate([np.array([(NO_BANK, 1)], records.ACCESS), table])
             self._tables.append(table)
             self._rows[key] = self._row_count, self._row_count + len(table)
             self._row_count += len(table)
-        return self._job(Job(port, *self._rows[key], words=addressing.length))
+        return self._job(Job(port, *self._rows[key], words=bd.words))
 
     def _core(self, core: Core, port: Any) -> None:
         port["kind"], port["slot"] = records.CORE, NEVER
@@ -170,11 +193,34 @@ class Layout:
                 job = Job(self.port[core.name], first, len(self._shares), cycles=cost.body)
                 self.step_jobs[step] = self._job(job)
 
+    def _arbiter(self, arbiter: Arbiter, packets: dict[Route, set[Packet]], ports: NDArray[Any]) -> None:
+        def job(port: int, route: Route, words: int, branches: list[Branch]) -> int:
+            first, beats = len(self._shares), -(-words // self.device.stream_words)
+            self._shares.append(Share(self.routes.index(route), words, False, beats))
+            self._shares += [Share(self.routes.index(branch.route), words, True, beats) for branch in branches]
+            return self._job(Job(port, first, len(self._shares), cycles=beats))
+
+        port, watchers = self.port[arbiter.name], range(self._port_count, self._port_count + len(arbiter.inputs))
+        self._port_count = watchers.stop
+        ports["kind"][port], ports["kind"][watchers] = records.CORE, records.WATCHER
+        ports["slot"][[port, *watchers]] = NEVER
+        jobs = self.arbiters[arbiter.name] = ArbiterJobs(watchers, [], {})
+        for place, (route, watcher) in enumerate(zip(arbiter.inputs, watchers, strict=True)):
+            jobs.watch.append(job(watcher, route, 1, []))
+            for packet in packets[route]:
+                branches = [branch for branch in arbiter.outputs if packet.id in branch.ids]
+                jobs.forward[place, packet] = [job(port, route, 1, [b for b in branches if not b.drop_header])]
+                if packet.words > 1:
+                    jobs.forward[place, packet].append(job(port, route, packet.words - 1, branches))
+
     def _filled(self, state: records.State, log_words: int) -> records.State:
         device, machine, shared = self.device, self.machine, state.shared
         shared["shift"], shared["banks"] = device.stream_words.bit_length() - 1, device.banks
         shared["fifo_words"] = max(self.conditions.timing.dma_fifo_words, device.bank_words)
         shared["spills"], shared["soonest"] = state.ports["gate"].any(), NEVER
+        if any(job.memory_cost for job in self.jobs):
+            timing = self.conditions.timing
+            shared["burst_words"], shared["ahead_cycles"] = timing.external_burst_words, timing.external_ahead_cycles
         fifos = [route_fifo(route, machine, self.conditions.timing) for route in self.routes]
         sizes = np.array([1 << (fifo.capacity - 1).bit_length() for fifo in fifos], np.int64)
         links = np.zeros(len(fifos), records.LINK)

@@ -4,7 +4,7 @@ from typing import Any
 
 from aiesim.engine.stepper.jit import inline
 from aiesim.engine.stepper.links import arrival, put, room, take
-from aiesim.engine.stepper.records import IDLE, MM2S
+from aiesim.engine.stepper.records import DUE, IDLE, MM2S
 
 
 @inline
@@ -46,6 +46,18 @@ def finish(s: Any, index: int, cycle: int) -> None:
     s.done[shared.done].at = cycle
     shared.done += 1
     shared.horizon = min(shared.horizon, cycle)
+
+
+@inline
+def list_for(s: Any, index: int, port: Any, cycle: int) -> None:
+    """The port will ask for a bank, or for external memory, in this cycle."""
+    shared = s.shared[0]
+    port.due, port.state = cycle, DUE
+    shared.soonest = min(shared.soonest, cycle)
+    if not port.listed:
+        port.listed = 1
+        s.listed[shared.listed] = index
+        shared.listed += 1
 
 
 @inline

@@ -10,9 +10,11 @@ from aiesim.engine.counts import Counts
 NO_BANK = 0xFFFF
 RANKS = 16  # places in a bank's round robin: 12 local channels, and a read and a write from each side
 PORT_BITS = 16  # of a bid for a bank; memory-tile channels have the lowest port numbers
+COST_BITS = 32  # after the point, in the cycles of external memory that a word takes
+PART_BITS = 8  # external memory counts time in 256ths of a cycle
 TAGS = 60  # enough to tell apart the channels of five neighbouring tiles
 
-MM2S, S2MM, SENDER, RECEIVER, CORE = range(5)  # kinds of port
+MM2S, S2MM, SENDER, RECEIVER, CORE, WATCHER = range(6)  # kinds of port
 IDLE, BLOCKED, WOKEN, DUE = range(4)  # states of a port
 
 # Numba wraps negative indices around, at a cost on every use. It leaves unsigned ones alone.
@@ -85,6 +87,12 @@ PORT = _record(
     ("overrun_at", Counts.RECORD),  # when the lag first reached its limit
     ("waits", Counts.RECORD),  # how often it was ahead of real time
     "started",
+    "burst_beats",  # 0 for a port without bursts
+    "burst_in",  # beats until this burst ends
+    "burst_gap",  # in 1 / interval_den
+    # Ports that share external memory.
+    "memory_cost",  # of a word of this job
+    "credit",  # words of its burst that it has yet to move
     # A core's step.
     "first_share",
     "end_share",
@@ -117,6 +125,7 @@ JOB = _record(
     "end_row",
     "words",  # of a BD or a PL port
     "cycles",  # of a step's body
+    "memory_cost",
 )
 POST = _record("job", "start")
 DONE = _record("port", "at")
@@ -125,6 +134,10 @@ SHARED = _record(
     "fifo_words",
     "banks",
     "spills",
+    "burst_words",
+    "ahead_cycles",
+    ("memory_free", Counts.NOT_BEFORE),  # when external memory has served all bursts so far
+    "memory_part",
     *((name, Counts.SCRATCH) for name in ("round", "done", "woken", "listed", "soonest", "horizon", "eager")),
 )
 
