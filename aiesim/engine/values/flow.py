@@ -1,0 +1,223 @@
+"""Moves a graph's values and origins as an untimed run of its machine program moves its words."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.engine.events import Recording
+from aiesim.engine.values.buffers import BufferWords, Cells, bd_cells
+from aiesim.engine.values.calls import Calls
+from aiesim.engine.values.execution import Execution
+from aiesim.engine.values.folding import LapUse, block_cells, independent, lap_use
+from aiesim.engine.values.functions import resizes
+from aiesim.engine.values.host_side import Emptying, HostPasses, ReadingPasses, Supply, WritingPasses
+from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, Transferred
+from aiesim.engine.values.origins import HEADER, UNWRITTEN, Makers
+from aiesim.engine.values.parts import GraphParts, Place, endpoint_place
+from aiesim.engine.values.streams import Streams
+from aiesim.engine.values.words import Observer, Words
+from aiesim.machine.core import Core, CorePort, Step
+from aiesim.machine.dma import Channel
+from aiesim.machine.interface import Endpoint, PlPort
+from aiesim.machine.packets import Arbiter, Branch
+
+_BATCH_WORDS = 1 << 16  # at one port: small enough for the processor's cache, large enough to hide NumPy's overhead
+
+
+def part_bytes(parts: GraphParts) -> int:
+    """The bytes that share one origin: a word, unless a kernel takes words apart."""
+    sizes = [WORD_BYTES]
+    for routine in parts.routines:
+        for port in routine.outputs if routine.inputs else ():
+            sizes += [routine.inputs[0].dtype.bytes] if port.order is not None else []
+            sizes += [port.dtype.bytes] if resizes(routine.inputs[0], port) else []
+    return min(sizes)
+
+
+class Dataflow(LapMonitor):
+    """Without values, sources send zeros and no function is called: origins do not depend on either."""
+
+    def __init__(
+        self,
+        parts: GraphParts,
+        observers: Mapping[Place, Sequence[Observer]],
+        recording: Recording | None = None,
+        with_values: bool = True,
+    ) -> None:
+        self.parts, self.machine, self.graph, self.makers = parts, parts.machine, parts.graph, Makers(parts)
+        self.in_word, self.done = WORD_BYTES // part_bytes(parts), 0
+        self.calls = {each.name: Calls(each, self.makers, self.in_word, with_values) for each in parts.routines}
+        self._calls_of = {port: self.calls[routine.name] for port, routine in parts.routine_of.items()}
+        self._streams = Streams(parts, observers)
+        self._buffers: dict[str, BufferWords] = {}
+        self._cells: dict[tuple[str, int, int], Cells] = {}
+        self._supplies: dict[str, Supply] = {}
+        self._passes: dict[str, HostPasses] = {}
+        self._uses: dict[Lap, LapUse] = {}
+        self._ports_seen: set[str] = set()
+        for endpoint in self.graph.endpoints:
+            self._connect(endpoint, with_values)
+        record, grants = (recording.graphs.get(self.graph.name), recording.grants) if recording else (None, None)
+        self._execution = Execution(self.machine, self.graph, self, record, grants)
+
+    def run(self, iterations: int) -> Iterator[int]:
+        """Goes on until so many iterations have passed each observer, if they can, and yields after each batch."""
+        if not self.graph.iterations:
+            self._run_to_the_end()
+            return
+        sizes = [*map(self.machine.words, self._streams.sending), *(e.words for e in self.graph.endpoints)]
+        batch = max(1, _BATCH_WORDS // max([1, *sizes]))
+        while self.done < iterations:
+            self._advance(min(iterations, self.done + batch))
+            yield self.done
+        # A window, or a buffer that is kept for several calls, needs the start of the next iterations.
+        idle, patience = 0, 1 + sum(port.window for port in self.parts.ports.values())
+        while (missing := self.missing(iterations)) and idle < patience:
+            self._advance(self.done + 1)
+            idle = idle + 1 if self.missing(iterations) == missing else 0
+
+    def missing(self, iterations: int) -> Counter[Place]:
+        """The words by which observers are short of so many iterations."""
+        observed = self._streams.observed
+        return Counter({place: iterations * self.parts.words_at(place) for place in observed}) - observed
+
+    def finish(self) -> None:
+        for calls in self.calls.values():
+            calls.finish()
+
+    def sent(self, port: PlPort, words: int) -> None:
+        self._supplies[port.name].send(words)
+
+    def transferred(self, channel: Channel, place: int, base: int) -> None:
+        name, bd = channel.name, channel.bds[place]
+        if bd.packet_id is not None:
+            header = Words.constant(1, self.in_word, HEADER)
+            self._streams.sending[name].pieces.append(Words(header.values + bd.packet_id, header.origins))
+        if not (words := bd.addressing.length):
+            return
+        cells = self._cells.get((name, place, base))
+        if cells is None:
+            cells = self._cells[name, place, base] = bd_cells(bd.addressing, base)
+        if passes := self._passes.get(name):
+            passes.begin()
+        buffer = passes.buffer if passes else self._buffer(bd.buffer)
+        if channel.writes:
+            buffer.write(cells, self._streams.arriving[name].take(words))
+        else:
+            self._streams.sending[name].pieces.append(buffer.read(cells))
+        if passes:
+            passes.end(bd.words)
+
+    def forwarded(self, arbiter: Arbiter, source: str, words: int, branches: list[Branch], header: bool) -> None:
+        taken = self._streams.arbitrated[source, arbiter.name].take(words)
+        for branch in branches:
+            piece = taken.part(1) if header and branch.drop_header else taken
+            if piece.length:
+                self._streams.branches[arbiter.name, branch.route.target].pieces.append(piece)
+
+    def entered(self, core: Core, step: Step) -> None:
+        self.calls[step.routine].enter()
+
+    def moved(self, core: Core, step: Step, port: CorePort, words: int, buffers: tuple[str, ...]) -> None:
+        name = port.name
+        calls = self._calls_of[name]
+        if not buffers:
+            if port.output:
+                self._streams.sending[name].pieces.append(calls.give(port, words))
+            else:
+                calls.take(port, self._streams.arriving[name].take(words))
+            return
+        if port.output:
+            blocks = [calls.give(port, words)]
+            self._buffer(buffers[0]).write(block_cells(self.machine, port, buffers[0]), blocks[0])
+        else:
+            blocks = [self._buffer(buffer).read(block_cells(self.machine, port, buffer)) for buffer in buffers]
+            calls.see(port, Words.joined(blocks))
+        if outlet := self._streams.outlets.get(Place("port", name)):
+            outlet.pieces += blocks[-1:] if name in self._ports_seen else blocks  # each block of a window once
+            self._ports_seen.add(name)
+
+    def laps_at_once(self, lap: Lap) -> int:
+        use = self._uses[lap] = lap_use(lap)
+        laps, calls = _BATCH_WORDS // use.largest(self.machine), {self._calls_of[port] for port in use.ports}
+        return laps if laps > 1 and independent(lap, use, self.machine, calls, self._passes) else 0
+
+    def repeated(self, lap: Lap, times: int) -> None:
+        use = self._uses[lap]
+        passes = {name: self._passes[name] for name in use.channels if name in self._passes}
+        buffers = [*map(self._buffer, use.buffers), *(own.buffer for own in passes.values())]
+        calls = {self._calls_of[port] for port in use.ports}
+        streams = {name: words for name, words in use.ports.items() if self.parts.ports[name].kind != "buffer"}
+        self._flush()
+        for name, words in [*use.channels.items(), *streams.items()]:
+            if name in self._streams.arriving:
+                self._streams.arriving[name].fold(times, words)
+        for name, own in passes.items():
+            if isinstance(own, ReadingPasses):
+                own.fills.fold(times, use.channels[name] // own.pass_words * own.buffer.size)
+        for buffer in buffers:
+            buffer.replace(buffer.whole().last_row(times))
+        for each in calls:
+            each.fold(times, use.ports)
+        for event in lap.events:
+            if isinstance(event, Transferred):
+                self.transferred(*event)
+            elif not isinstance(event, Entered):
+                self.moved(*event)
+        for buffer in buffers:
+            buffer.replace(buffer.whole().last_row(1))
+        for each in calls:
+            each.unfold()
+        self._flush()
+
+    def _advance(self, iterations: int) -> None:
+        self.done = iterations
+        for supply in self._supplies.values():
+            if supply.endpoint.buffers and (words := iterations * supply.endpoint.words - supply.words) > 0:
+                supply.send(words)
+        self._execution.run(iterations)
+        self._flush()
+
+    def _run_to_the_end(self) -> None:
+        if self.done:
+            return
+        self.done = 1
+        for supply in self._supplies.values():
+            for buffer in map(self._buffer, supply.endpoint.buffers):
+                buffer.replace(supply.send(buffer.size))
+        self._execution.run()
+        for place, endpoint in self.parts.endpoints.items():
+            if not endpoint.sends:
+                self._streams.outlets[place].pieces += [self._buffer(name).whole() for name in endpoint.buffers]
+        self._flush()
+
+    def _flush(self) -> None:
+        for passes in self._passes.values():
+            if isinstance(passes, WritingPasses):
+                passes.outlet.flush()
+        self._streams.flush()
+
+    def _buffer(self, name: str) -> BufferWords:
+        return self._buffers.get(name) or self._buffers.setdefault(name, BufferWords(self._at_first(name)))
+
+    def _at_first(self, name: str) -> Words:
+        buffer = self.machine.buffer[name]
+        if buffer.initial is None:
+            return Words.constant(buffer.words, self.in_word, UNWRITTEN)
+        first = self.makers.first_origin("initial", buffer.label or name)
+        return Words.numbered(np.resize(buffer.initial, buffer.words), self.in_word, first)
+
+    def _connect(self, endpoint: Endpoint, with_values: bool) -> None:
+        name, outlet = endpoint.name, self._streams.outlets[endpoint_place(endpoint)]
+        if endpoint.sends:
+            first = self.makers.first_origin("source", name)
+            self._supplies[name] = Supply(endpoint, first, self.in_word, outlet, with_values)
+        if endpoint.buffers and self.graph.iterations:
+            before = self._at_first(endpoint.buffers[0])
+            pass_words = {actor: self.machine.words(actor) // endpoint.fills for actor in endpoint.actors}
+            if endpoint.sends:
+                self._passes |= {a: ReadingPasses(before, n, self._supplies[name]) for a, n in pass_words.items()}
+            else:
+                self._passes |= Emptying(before, pass_words, outlet).writers

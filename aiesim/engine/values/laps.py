@@ -1,0 +1,150 @@
+"""Runs actors that are tied to each other, and passes over the laps that only repeat the one before."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+
+from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel, UntimedCore
+from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, LapRecorder, Transferred
+from aiesim.machine.core import Core, StepLoop
+from aiesim.machine.dma import Channel
+
+_FEWEST_LAPS = 8  # that are worth taking at once
+_MOST_EVENTS = 1 << 14  # in one lap
+
+
+def channel_loop(channel: Channel) -> list[int] | None:
+    """The places of the BDs that a channel runs again and again, from its very start; None if it does not."""
+    places: list[int] = []
+    for number, task in enumerate(channel.tasks):
+        chain: dict[int, None] = {}
+        place: int | None = task.start
+        while place is not None and place not in chain:
+            chain[place], place = None, channel.bds[place].next
+        if place is not None:
+            return list(chain) if (number, place) == (0, task.start) else None
+        places += list(chain) * task.repeat
+    return places if channel.requeued and places else None
+
+
+def _channel_lap(channel: Channel) -> int | None:
+    """BD runs until the iteration counters, too, are back at 0."""
+    if not (places := channel_loop(channel)) or any(bd.packet_id is not None for bd in channel.bds):
+        return None
+    wraps = ((channel.bds[place].addressing.iteration_wrap, runs) for place, runs in Counter(places).items())
+    return len(places) * math.lcm(*(wrap // math.gcd(wrap, runs) for wrap, runs in wraps))
+
+
+def _core_lap(core: Core) -> int | None:
+    """Steps until every port, too, is back at its first buffer."""
+    loop = core.program
+    while loop.times is not None and len(loop.body) == 1 and isinstance(loop.body[0], StepLoop):
+        loop = loop.body[0]
+    uses: Counter[str] = Counter()
+    steps = 0
+    for step in StepLoop(loop.body).steps() if loop.times is None else ():
+        uses.update(move.port for move in step.moves)
+        if (steps := steps + 1) > _MOST_EVENTS:
+            return None
+    rings = ((len(port.buffers), uses[port.name]) for port in core.ports if port.buffers)
+    return steps * math.lcm(*(copies // math.gcd(copies, used) for copies, used in rings)) or None
+
+
+def _lap_counts(actors: list[Untimed]) -> list[int]:
+    """What each does in the smallest share of an iteration after which all stand as they stood. Empty if none."""
+    shares = []
+    for actor in actors:
+        own = _channel_lap(actor.channel) if isinstance(actor, UntimedChannel) else None
+        own = _core_lap(actor.core) if isinstance(actor, UntimedCore) else own
+        if not (own and actor.in_iteration):
+            return []
+        shares.append(Fraction(own, actor.in_iteration))
+    share = Fraction(math.lcm(*(s.numerator for s in shares)), math.gcd(*(s.denominator for s in shares)))
+    counts = [int(share * actor.in_iteration) for actor in actors]
+    return counts if sum(counts) <= _MOST_EVENTS else []
+
+
+class TiedActors:
+    def __init__(self, actors: list[Untimed], shared: Shared, may_repeat: bool) -> None:
+        self.actors, self.shared = actors, shared
+        self._counts = _lap_counts(actors) if may_repeat else []
+        self._lap: Lap | None = None
+        self._taken: Counter[str] = Counter()  # words in a lap, by the stream's end
+        self._sent: Counter[str] = Counter()
+        self._at_once = 0
+
+    def advance(self) -> None:
+        """Goes on as far as the actors' limits and their streams allow."""
+        if self._counts and self._laps_allowed() >= _FEWEST_LAPS:
+            self._repeat()
+        self._run()
+
+    def _run(self) -> None:
+        shared, before = self.shared, -1
+        while before != shared.progress:
+            before = shared.progress
+            for actor in self.actors:
+                next(actor.running, None)
+
+    def _run_to(self, laps: int) -> bool:
+        """Whether every actor gets to the end of so many laps."""
+        limits = [actor.limit for actor in self.actors]
+        for actor, count in zip(self.actors, self._counts, strict=True):
+            actor.limit = min(actor.limit, laps * count)
+        self._run()
+        for actor, limit in zip(self.actors, limits, strict=True):
+            actor.limit = limit
+        return all(actor.done == laps * count for actor, count in zip(self.actors, self._counts, strict=True))
+
+    def _laps_allowed(self) -> int:
+        """By the limits, and once a lap is known, by the streams."""
+        shared = self.shared
+        allowed = [(actor.limit - actor.done) / count for actor, count in zip(self.actors, self._counts, strict=True)]
+        allowed += [shared.receivers[end].words // words for end, words in self._taken.items()]
+        allowed += [shared.senders[end].left / words for end, words in self._sent.items()]
+        return int(min(allowed))
+
+    def _repeat(self) -> None:
+        monitor = self.shared.monitor
+        assert isinstance(monitor, LapMonitor)
+        # An actor that has begun a BD or a step must finish its lap too.
+        laps = max(actor.done // count + 1 for actor, count in zip(self.actors, self._counts, strict=True))
+        if not self._run_to(laps):
+            return
+        if self._lap is None:
+            self._learn(monitor, laps + 1)
+        while self._lap and self._counts and (times := min(self._laps_allowed(), self._at_once)):
+            monitor.repeated(self._lap, times)
+            for actor, count in zip(self.actors, self._counts, strict=True):
+                actor.done += times * count
+            for end, words in self._taken.items():
+                self.shared.receivers[end].words -= times * words
+            for end, words in self._sent.items():
+                self.shared.senders[end].send(times * words)
+            self.shared.progress += 1
+
+    def _learn(self, monitor: LapMonitor, laps: int) -> None:
+        """Runs one lap. If that leaves every lock as it was, the next laps must be the same."""
+        shared, locks = self.shared, dict(self.shared.locks)
+        shared.monitor = recorder = LapRecorder(monitor)
+        finished = self._run_to(laps)
+        shared.monitor = monitor
+        if not finished:
+            return
+        self._lap = recorder.lap
+        self._at_once = monitor.laps_at_once(self._lap) if shared.locks == locks else 0
+        if self._at_once < _FEWEST_LAPS:
+            self._counts = []
+        for end, sends, words in _stream_moves(self._lap):
+            (self._sent if sends else self._taken)[end] += words
+
+
+def _stream_moves(lap: Lap) -> Iterator[tuple[str, bool, int]]:
+    """Each move's end of a stream, whether that sends, and its words."""
+    for event in lap.events:
+        if isinstance(event, Transferred):
+            if words := event.channel.bds[event.place].words:
+                yield event.channel.name, not event.channel.writes, words
+        elif not isinstance(event, Entered) and not event.buffers:
+            yield event.port.name, event.port.output, event.words

@@ -1,0 +1,62 @@
+"""The parts of a machine program that belong to one graph, and the places at which its words can be observed."""
+
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from aiesim.machine.core import Core, CorePort
+from aiesim.machine.dma import Channel
+from aiesim.machine.host import HOST
+from aiesim.machine.interface import Endpoint
+from aiesim.machine.memory import TileBuffer
+from aiesim.machine.program import Graph, Machine
+from aiesim.machine.routes import Route
+
+
+class Place(NamedTuple):
+    """The stream of a PL port or a DMA channel, a port of a core, or the host's side of an external buffer.
+
+    A channel's stream lies before its write pattern, and after its read pattern.
+    """
+
+    kind: Literal["stream", "port", "host"]
+    name: str
+
+
+def endpoint_place(endpoint: Endpoint) -> Place:
+    return Place("host" if endpoint.buffers else "stream", endpoint.name)
+
+
+class GraphParts:
+    def __init__(self, machine: Machine, graph: Graph) -> None:
+        self.machine, self.graph = machine, graph
+        self.actors = [machine.actor[name] for name in graph.actors if name != HOST]
+        self.channels = [actor for actor in self.actors if isinstance(actor, Channel)]
+        self.cores = [actor for actor in self.actors if isinstance(actor, Core)]
+        self.routines = [routine for core in self.cores for routine in core.routines]
+        self.ports = {port.name: port for routine in self.routines for port in routine.ports}
+        self.routine_of = {port.name: routine for routine in self.routines for port in routine.ports}
+        self.endpoints = {endpoint_place(endpoint): endpoint for endpoint in graph.endpoints}
+
+    @cached_property
+    def buffers(self) -> list[TileBuffer]:
+        names = [bd.buffer for channel in self.channels for bd in channel.bds if bd.addressing.length]
+        names += [buffer for port in self.ports.values() for buffer in port.buffers]
+        names += [buffer for endpoint in self.graph.endpoints for buffer in endpoint.buffers]
+        return [self.machine.buffer[name] for name in dict.fromkeys(names)]
+
+    @cached_property
+    def links(self) -> list[Route]:
+        actors = set(self.graph.actors)
+        return [link for link in self.machine.links if self.machine.owner[link.source] in actors]
+
+    def end_place(self, end: str) -> Place:
+        """That of a route's source or target."""
+        return Place("port" if isinstance(self.machine.end[end], CorePort) else "stream", end)
+
+    def words_at(self, place: Place) -> int:
+        """In one iteration."""
+        if place in self.endpoints:
+            return self.endpoints[place].words
+        if place.kind == "stream":
+            return self.machine.words(place.name)
+        return self.ports[place.name].words * self.ports[place.name].uses

@@ -1,0 +1,48 @@
+"""Which actors of a graph are tied by locks, by buffers or by the host, and not only by streams."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import rustworkx
+
+from aiesim.engine.values.parts import GraphParts
+from aiesim.machine.core import Core
+from aiesim.machine.dma import Channel
+from aiesim.machine.host import HOST, SetLock
+
+
+def contested_locks(parts: GraphParts) -> dict[str, list[str]]:
+    """The locks that several actors count down, so that timing decides who goes first; with those actors."""
+    takers: dict[str, dict[str, None]] = defaultdict(dict)
+    lockers: list[Channel | Core] = [*parts.channels, *parts.cores]
+    for actor in lockers:
+        for acquires, op in actor.lock_operations():
+            if acquires and op.value < 0:
+                takers[op.lock][actor.name] = None
+    return {lock: list(actors) for lock, actors in takers.items() if len(actors) > 1}
+
+
+def tied_actors(parts: GraphParts) -> list[list[str]]:
+    """The graph's actors in groups, in the graph's order."""
+    ties: rustworkx.PyGraph[str, None] = rustworkx.PyGraph()
+    first_user: dict[tuple[str, str], int] = {}
+    for actor in ties.add_nodes_from(parts.graph.actors):
+        users = {first_user.setdefault(used, actor) for used in _used(parts, ties[actor])}
+        ties.add_edges_from_no_data([(user, actor) for user in users])
+    return [[ties[actor] for actor in group] for group in sorted(map(sorted, rustworkx.connected_components(ties)))]
+
+
+def _used(parts: GraphParts, name: str) -> Iterator[tuple[str, str]]:
+    """The kind and name of all that an actor uses."""
+    if name == HOST:
+        for op in parts.machine.host:
+            yield ("lock", op.lock) if isinstance(op, SetLock) else ("queue", op.channel)
+        return
+    actor = parts.machine.actor[name]
+    if isinstance(actor, Channel | Core):
+        yield from (("lock", op.lock) for _, op in actor.lock_operations())
+    if isinstance(actor, Channel):
+        yield "queue", name
+        yield from (("buffer", bd.buffer) for bd in actor.bds)
+    elif isinstance(actor, Core):
+        yield from (("buffer", buffer) for port in actor.ports for buffer in port.buffers)
