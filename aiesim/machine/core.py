@@ -62,6 +62,18 @@ class Move:
 
 
 @dataclass(frozen=True)
+class Touch:
+    """Words `start` up to `stop` of a buffer, which a step reads or writes at some time while it runs."""
+
+    buffer: str
+    writes: bool
+    start: int
+    stop: int
+    certain: bool = True  # else the program does not say which of them, or whether they are written
+    where: str = ""
+
+
+@dataclass(frozen=True)
 class Step:
     """Its inputs are read before its outputs are written."""
 
@@ -71,6 +83,7 @@ class Step:
     cycles: int = 0
     moves: tuple[Move, ...] = ()
     releases: tuple[LockOp, ...] = ()
+    touches: tuple[Touch, ...] = untimed(())  # given where locks are the user's own, to look for races
     where: str = untimed("")
 
 

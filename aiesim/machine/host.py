@@ -32,4 +32,27 @@ class SetLock:
     where: str = untimed("")
 
 
+@dataclass(frozen=True)
+class WriteBd:
+    """The host overwrites a BD of a tile, whatever its channel is doing."""
+
+    before: int  # the place in the sequence of the operation that follows
+    channel: str
+    place: int  # in the channel's `bds`
+    number: int  # in the tile
+    where: str = ""
+
+
+@dataclass(frozen=True)
+class WriteWord:
+    """The host sets a run-time parameter."""
+
+    before: int
+    buffer: str
+    word: int
+    value: int | None  # None if it is not known
+    where: str = ""
+
+
+HostWrite = WriteBd | WriteWord  # these wait for nothing, and take no time
 HostOp = Push | Sync | SetLock

@@ -7,7 +7,7 @@ from functools import cached_property
 from aiesim.device.model import Device
 from aiesim.machine.core import Core, CorePort, Routine
 from aiesim.machine.dma import Channel
-from aiesim.machine.host import HostOp
+from aiesim.machine.host import HostOp, HostWrite
 from aiesim.machine.interface import Endpoint, PlPort
 from aiesim.machine.marks import NAME, untimed
 from aiesim.machine.memory import Lock, TileBuffer
@@ -43,6 +43,7 @@ class Machine:
     routes: tuple[Route, ...] = ()
     host: tuple[HostOp, ...] = ()
     arbiters: tuple[Arbiter, ...] = ()
+    host_writes: tuple[HostWrite, ...] = untimed(())
 
     @cached_property
     def links(self) -> list[Route]:

@@ -25,5 +25,6 @@ class Route:
     fifo_words: int = 0  # added on the way
     cascade: bool = False
     packet_id: int | None = None
+    keeps_header: bool = field(default=False, kw_only=True)  # the consumer gets each packet's header as a word of data
     wires: tuple[Wire, ...] = untimed(())
     where: str = untimed("")
