@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from aiesim.explore.margins.margins import margins as margins
     from aiesim.explore.planning.plan import plan as plan
     from aiesim.explore.regression.regress import regress as regress
-    from aiesim.explore.sweeping.result import SweepInterrupted as SweepInterrupted
     from aiesim.explore.sweeping.sweep import sweep as sweep
+    from aiesim.explore.sweeping.view import SweepInterrupted as SweepInterrupted
     from aiesim.frontends.adf.exporting import export_graph as export_graph
     from aiesim.frontends.adf.importing import import_graph as import_graph
     from aiesim.scenario.load import load as load
@@ -56,7 +56,7 @@ _HOMES = {
     "margins": "explore.margins.margins",
     "plan": "explore.planning.plan",
     "regress": "explore.regression.regress",
-    "SweepInterrupted": "explore.sweeping.result",
+    "SweepInterrupted": "explore.sweeping.view",
     "sweep": "explore.sweeping.sweep",
     "load": "scenario.load",
     "Scenario": "scenario.model",

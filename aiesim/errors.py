@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -39,6 +40,11 @@ class Problem:
 
     def __str__(self) -> str:
         return _message(self.where, self.cause, self.fix)
+
+
+def looks_like_arithmetic(text: str) -> bool:
+    """Whether the fix for this text, where a number belongs, is to have it worked out."""
+    return len(text) < 200 and bool(re.fullmatch(r"[\w. ()]+([-+*/%<>]+[\w. ()]+)+", text))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -26,6 +26,11 @@ def rates_apart(first: Number, second: Number) -> tuple[str, str]:
     return apart(first, second, rate, 5)
 
 
+def one_line(text: str) -> str:
+    """Users' text of any length, safe in a terminal or a comment."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

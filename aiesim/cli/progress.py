@@ -12,12 +12,12 @@ _QUIET_SECONDS = 1.0  # a command that ends sooner shows nothing
 @contextmanager
 def showing_progress() -> Iterator[Callable[[str, float], None]]:
     """A bar on a terminal. Elsewhere, only the one-time compile is announced."""
-    from aiesim.api.run import COMPILING
+    from aiesim.engine.stepper.cache import COMPILING
 
     started, bar = time.monotonic(), list[Any]()
 
     def update(what: str, fraction: float) -> None:
-        if what == COMPILING:
+        if what.startswith(COMPILING):
             print(f"{what}...", file=sys.stderr)
         elif bar:
             bar[0].update(bar[1], description=what, completed=fraction)

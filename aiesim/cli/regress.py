@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from aiesim.cli.failures import BAD_INPUT, FAILED
 from aiesim.cli.options import Force
 
 
@@ -26,6 +27,8 @@ def command(
     with showing_progress() as progress:
         found = regress(folder, update=update, strict=strict, junit=junit, jobs=jobs, force=force, progress=progress)
     show(found, as_json)
-    if errors := [case.message for case in found.cases if case.status == "error"]:
-        print(errors[0], file=sys.stderr)
-    raise typer.Exit(2 if errors else 0 if found.ok else 1)
+    if errors := [case for case in found.cases if case.status == "error"]:
+        worst = max(errors, key=lambda case: case.crashed)
+        print(worst.message, file=sys.stderr)
+        raise typer.Exit(FAILED if worst.crashed else BAD_INPUT)
+    raise typer.Exit(0 if found.ok else 1)

@@ -31,9 +31,9 @@ def command(
     """Simulate a design over a grid of values."""
     from aiesim.cli.printing import show
     from aiesim.cli.progress import showing_progress
-    from aiesim.errors import InputError
-    from aiesim.explore.sweeping.result import SweepInterrupted
+    from aiesim.errors import InputError, SystemFailure
     from aiesim.explore.sweeping.sweep import sweep
+    from aiesim.explore.sweeping.view import SweepInterrupted
 
     if as_csv and as_json:
         raise InputError("--csv and --json both print to stdout.", "Give one, and write the other with -o.")
@@ -51,4 +51,7 @@ def command(
         print(found.to_csv(), end="")
     else:
         show(found, as_json)
-    raise typer.Exit(_INTERRUPTED if found.missing else 0)
+    if found.missing:
+        raise typer.Exit(_INTERRUPTED)
+    if crashed := next((row for row in found.runs if row.crashed), None):
+        raise SystemFailure(f"at a point of the sweep, {crashed.message}")

@@ -11,6 +11,7 @@ from aiesim.engine.options import Options
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.memory import Site
 from aiesim.machine.program import Machine
+from aiesim.workers import run_all
 
 PARALLEL_WORDS = 1 << 27  # a few seconds of simulation, which repays starting a process on each core
 _PLAIN = Options()
@@ -54,14 +55,9 @@ def _each_alone(run: Run, parts: list[Machine], conditions: Conditions, options:
     if len(parts) == 1 or words <= PARALLEL_WORDS:
         yield from (run(part, conditions, _with_share(options, n, len(parts))) for n, part in enumerate(parts))
         return
-    from joblib import Parallel, cpu_count, delayed
-
-    work = delayed(partial(run, conditions=conditions, options=replace(options, progress=None)))
-    pool = Parallel(n_jobs=min(cpu_count(), len(parts)), return_as="generator", batch_size=1)
-    for done, recording in enumerate(pool(map(work, parts)), 1):
-        if options.progress:
-            options.progress(done / len(parts))
-        yield recording
+    work = partial(_run, conditions=conditions, options=replace(options, progress=None))
+    progress = options.progress or (lambda _: None)
+    yield from run_all(work, parts, lambda done: progress(done / len(parts)))
 
 
 def _alike_once(run: Run, parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:

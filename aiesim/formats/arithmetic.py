@@ -10,7 +10,7 @@ from typing import Any
 
 from simpleeval import InvalidExpression, SimpleEval
 
-from aiesim.errors import InputError, suggest
+from aiesim.errors import InputError, looks_like_arithmetic, suggest
 from aiesim.formats.yaml.tree import shown
 
 Number = int | Fraction
@@ -87,10 +87,6 @@ def evaluate(text: str, names: Mapping[str, object], where: str = "") -> Number:
 def evaluate_c(text: str, names: Mapping[str, object], where: str = "") -> int:
     """The value of a C integer expression: division rounds towards zero, 010 is octal, and 4u is 4."""
     return int(_evaluate(text, names, where, in_c=True))
-
-
-def looks_like_arithmetic(text: str) -> bool:
-    return len(text) < MAX_TOKENS and bool(re.fullmatch(r"[\w. ()]+([-+*/%<>]+[\w. ()]+)+", text))
 
 
 def _literal(text: str, in_c: bool) -> Number:

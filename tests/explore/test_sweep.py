@@ -10,10 +10,9 @@ import time
 
 import pytest
 
-from aiesim import InputError, run
-from aiesim.explore import workers
-from aiesim.explore.sweeping.result import SweepInterrupted
+from aiesim import InputError, run, workers
 from aiesim.explore.sweeping.sweep import sweep
+from aiesim.explore.sweeping.view import SweepInterrupted
 from tests.explore.designs import chain, numbers, save, with_files
 
 GRID = ["kernels.k.cycles=100,366,367,-1", "sinks.dout.clock=500 MHz,900 MHz"]
@@ -48,9 +47,9 @@ def test_workers_give_the_same_rows_and_find_files_from_the_callers_folder(tmp_p
 
 def test_a_long_sweep_moves_to_workers_by_itself(monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 2)
-    assert set(dict(workers.spread(lambda _: os.getpid(), range(4), None)).values()) == {os.getpid()}
+    assert set(dict(workers.run_each(lambda _: os.getpid(), range(4), None)).values()) == {os.getpid()}
     monkeypatch.setattr(workers, "_WORTH_WORKERS_SECONDS", 0)
-    found = dict(workers.spread(lambda _: os.getpid(), range(4), None))
+    found = dict(workers.run_each(lambda _: os.getpid(), range(4), None))
     assert [found[place] == os.getpid() for place in range(4)] == [True, False, False, False]
 
 
@@ -59,6 +58,24 @@ def test_a_point_that_raises_or_kills_its_worker_is_a_row(tmp_path):
     rows = sweep(with_files(tmp_path), vary={"kernels.k.function": functions}, jobs=2).runs
     assert [row.verdict for row in rows] == ["error", "pass", "error", "pass"]
     assert "division by zero" in rows[0].message and "worker process died" in rows[2].message
+    assert [row.crashed for row in rows] == [True, False, True, False]
+
+
+def test_a_crash_is_status_3_and_the_rows_are_still_printed(cli, tmp_path, monkeypatch):
+    for module in ("sweeping.point", "regression.regress"):
+        monkeypatch.setattr(f"aiesim.explore.{module}.run", lambda *_, **__: 1 / 0)
+    path = save(tmp_path / "a.yaml", chain())
+    for command in (["sweep", path, "--vary", "iterations=1,2"], ["regress", tmp_path]):
+        outcome = cli(*command, "--json")
+        assert outcome.status == 3 and "ZeroDivisionError" in outcome.err and '"crashed": true' in outcome.out
+
+
+def test_a_plot_without_plotly_is_refused_before_the_sweep(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "plotly", None)
+    outcome = cli(
+        "sweep", "tiling_4d", "--vary", "iterations=1", "--plot", tmp_path / "p.html", "-o", tmp_path / "r.csv"
+    )
+    assert outcome.status == 2 and "pip install plotly" in outcome.err and not list(tmp_path.iterdir())
 
 
 def interrupt_after(count):

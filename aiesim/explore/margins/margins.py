@@ -15,7 +15,8 @@ from aiesim.engine.summary import kernel_cycles
 from aiesim.errors import InputError
 from aiesim.explore.figures import figures_of
 from aiesim.explore.margins.boundary import last_passing
-from aiesim.explore.margins.result import KernelMargin, Margins
+from aiesim.explore.margins.result import KernelMargin
+from aiesim.explore.margins.view import ShownMargins
 from aiesim.mapping.build import map_scenario
 from aiesim.mapping.pacing import MEGA
 from aiesim.mapping.program import Core
@@ -31,7 +32,7 @@ def margins(
     *,
     set: Settings = (),
     progress: Progress | None = None,
-) -> Margins:
+) -> ShownMargins:
     """How far a passing design's kernels and array clock are from making it fail.
 
     Each value was simulated and passed. One cycle more, or one MHz less, failed or gives a core more work than time.
@@ -39,7 +40,7 @@ def margins(
     loaded = load(scenario, overlays, set)
     result = run(loaded, progress=progress)
     if not result.ok:
-        return Margins(result)
+        return ShownMargins(result)
     if not result.budgets and not _timed_expectations(loaded):
         fix = "Give a source or sink a sample_rate, or expect a min_mb_per_s or a max_latency."
         raise InputError("the design has no budget, so it has no margins.", fix, loaded.where())
@@ -128,7 +129,7 @@ class _Prober:
         lowest = last_passing(lambda mhz: self._passes({}, mhz), ceil(now), guess, 1)
         return min(lowest, now)
 
-    def margins(self) -> Margins:
+    def margins(self) -> ShownMargins:
         alone: dict[str, int] = {}
         found: dict[object, int] = {}  # a like kernel's limit is the best guess at the next one's
         for done, names in enumerate(self.twins):
@@ -142,4 +143,4 @@ class _Prober:
         self._report(len(self.twins) + 1)
         clock = self._lowest_clock()
         kernels = {name: KernelMargin(now, alone.get(name), together.get(name)) for name, now in self.cycles.items()}
-        return Margins(self.result, kernels, clock, 1 + len(self.verdicts))
+        return ShownMargins(self.result, kernels, clock, 1 + len(self.verdicts))

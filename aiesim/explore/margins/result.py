@@ -1,13 +1,9 @@
 """How far a design is from failing. Field names are those of `aiesim margins --json`."""
 
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aiesim.checks.result import Result, Verdict
-from aiesim.explore.display import Shown
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 
 @dataclass(frozen=True)
@@ -20,7 +16,7 @@ class KernelMargin:
 
 
 @dataclass(frozen=True, repr=False)
-class Margins(Shown):
+class Margins:
     """A design that does not pass has no margins."""
 
     result: Result  # of the design as it stands
@@ -46,8 +42,3 @@ class Margins(Shown):
             "min_aie_clock_mhz": self.min_aie_clock_mhz,
             "simulated": self.simulated,
         }
-
-    def __rich__(self) -> "RenderableType":
-        from aiesim.explore.margins.view import render
-
-        return render(self)

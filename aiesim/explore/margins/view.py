@@ -3,13 +3,18 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from aiesim.explore.display import status, table
+from aiesim.explore.display import Shown, status, table
 from aiesim.explore.figures import first_failure
 from aiesim.explore.margins.result import KernelMargin, Margins
 from aiesim.phrases import listed, plural
 
 
-def render(margins: Margins) -> RenderableType:
+class ShownMargins(Margins, Shown):
+    def __rich__(self) -> RenderableType:
+        return _render(self)
+
+
+def _render(margins: Margins) -> RenderableType:
     word, _, rest = margins.result.headline.partition(" ")
     parts: list[RenderableType] = [status(word, f" {rest}"), Text()]
     if margins.min_aie_clock_mhz is None:

@@ -6,8 +6,9 @@ from pathlib import Path
 from aiesim.analysis.judge import Progress
 from aiesim.errors import InputError
 from aiesim.explore.planning.requirement import Goal, read_goal
-from aiesim.explore.planning.result import Design, Limit, Plan
+from aiesim.explore.planning.result import Design, Limit
 from aiesim.explore.planning.search import Search
+from aiesim.explore.planning.view import ShownPlan
 from aiesim.formats.outputs import OutputGuard
 from aiesim.formats.yaml.write import to_text
 from aiesim.scenario.documents import read_settings
@@ -28,7 +29,7 @@ def plan(
     out: str | Path | None = None,
     force: bool = False,
     progress: Progress | None = None,
-) -> Plan:
+) -> ShownPlan:
     """Completes an `interleave` block with the choices that pass with the fewest kernels, memory tiles, then PLIOs.
 
     `min_margin` is a fraction, or a text such as "2%". `strict` passes over designs with warnings. The winner is
@@ -39,17 +40,17 @@ def plan(
     if out is not None:
         file = OutputGuard([*document_paths(documents), *data_files(documents)], force).claim(out, "yaml")
     if goal.problems:
-        return Plan([], Limit("device", str(goal.problems[0])), goal.min_margin)
+        return ShownPlan([], Limit("device", str(goal.problems[0])), goal.min_margin)
     search = Search(goal, strict, progress)
     if not (cheapest := search.cheapest()):
-        return Plan([], search.binding_limit(), goal.min_margin, search.simulated, not search.untried)
+        return ShownPlan([], search.binding_limit(), goal.min_margin, search.simulated, not search.untried)
     choice, design = cheapest
     designs = _undominated([design, *search.trade_offs(choice)])
     text = _written(goal, designs[0], None if out is None else Path(out).parent)
     if file:
         file.write(text)
     complete = all(cost >= designs[0].cost for cost in search.untried)
-    return Plan(designs, None, goal.min_margin, search.simulated, complete, text)
+    return ShownPlan(designs, None, goal.min_margin, search.simulated, complete, text)
 
 
 def _fraction(margin: float | str) -> float:

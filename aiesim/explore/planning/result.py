@@ -1,14 +1,10 @@
 """What planning found. Field names are those of `aiesim plan --json`."""
 
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from aiesim.checks.result import Resources, Result
-from aiesim.explore.display import Shown
 from aiesim.scenario.model import Scenario
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 
 class Cost(NamedTuple):
@@ -50,7 +46,7 @@ class Limit:
 
 
 @dataclass(frozen=True, repr=False)
-class Plan(Shown):
+class Plan:
     designs: list[Design]  # the winner, and then those that are better than it in some way
     limit: Limit | None
     min_margin: float
@@ -85,8 +81,3 @@ class Plan(Shown):
             "simulated": self.simulated,
             "complete": self.complete,
         }
-
-    def __rich__(self) -> "RenderableType":
-        from aiesim.explore.planning.view import render
-
-        return render(self)

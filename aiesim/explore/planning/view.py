@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from aiesim.explore.display import status, table
+from aiesim.explore.display import Shown, status, table
 from aiesim.explore.planning.result import Design, Plan
 from aiesim.phrases import duration, plural
 from aiesim.scenario.units import FREQUENCY
@@ -12,7 +12,12 @@ _HEADINGS = ("Kernels", "Tiles", "PLIOs", "Bits", "MHz", "Theta", "Batch", "Call
 _INCOMPLETE = "The search reached its limit, and left some designs untried. State more choices to narrow it."
 
 
-def render(plan: Plan) -> RenderableType:
+class ShownPlan(Plan, Shown):
+    def __rich__(self) -> RenderableType:
+        return _render(self)
+
+
+def _render(plan: Plan) -> RenderableType:
     parts: list[RenderableType] = []
     if plan.limit:
         parts.append(status("FAIL:", f" nothing fits. The limit is {plan.limit.name}: {plan.limit.message}"))

@@ -9,10 +9,11 @@ from aiesim.errors import InputError
 from aiesim.explore.regression.baseline import SUFFIX, Baseline, baseline_of, read_baseline, write_baseline
 from aiesim.explore.regression.compare import changes
 from aiesim.explore.regression.junit import to_junit
-from aiesim.explore.regression.result import Case, Regression, Status
-from aiesim.explore.workers import WORKER_DIED, check_jobs, describe, spread
+from aiesim.explore.regression.result import Case, Status
+from aiesim.explore.regression.view import ShownRegression
 from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.scenario.load import load
+from aiesim.workers import WORKER_DIED, NoResult, check_jobs, run_each
 
 _OVERLAY = ".overlay"
 
@@ -26,7 +27,7 @@ def regress(
     jobs: int | None = None,
     force: bool = False,
     progress: Progress | None = None,
-) -> Regression:
+) -> ShownRegression:
     """Compares each scenario NAME.yaml under `folder`, with any NAME.overlay.yaml applied, to NAME.baseline.json.
 
     `update` stores the new figures. `strict` makes an improvement fail too. `junit` is a file for a JUnit XML report.
@@ -48,12 +49,12 @@ def regress(
     report = None if junit is None else guard.claim(junit, "xml")
     load_simulator(progress)
     names = list(scenarios)
-    for done, (place, fresh) in enumerate(spread(_simulate, list(scenarios.values()), jobs), 1):
+    for done, (place, fresh) in enumerate(run_each(_simulate, list(scenarios.values()), jobs), 1):
         name = names[place]
         cases.append(_judge(name, root / f"{name}{SUFFIX}", fresh or WORKER_DIED, updates.get(name), strict))
         if progress:
             progress(f"Scenario {done:,} of {len(names):,}", done / len(names))
-    found = Regression(sorted(cases, key=lambda case: case.name))
+    found = ShownRegression(sorted(cases, key=lambda case: case.name))
     if report:
         report.write(to_junit(found))
     return found
@@ -99,16 +100,16 @@ def _inputs(scenarios: list[list[Path]]) -> list[Path]:
     return inputs
 
 
-def _simulate(paths: list[Path]) -> Baseline | str:
+def _simulate(paths: list[Path]) -> Baseline | NoResult:
     try:
         return baseline_of(run(paths[0], paths[1:]))
     except Exception as error:
-        return describe(error)
+        return NoResult.after(error)
 
 
-def _judge(name: str, path: Path, fresh: Baseline | str, update: OutputFile | None, strict: bool) -> Case:
-    if isinstance(fresh, str):
-        return Case(name, "error", False, message=fresh)
+def _judge(name: str, path: Path, fresh: Baseline | NoResult, update: OutputFile | None, strict: bool) -> Case:
+    if isinstance(fresh, NoResult):
+        return Case(name, "error", False, message=fresh.message, crashed=fresh.crashed)
     try:
         stored = read_baseline(path) if path.exists() else None
         moved = list(changes(stored, fresh)) if stored else []

@@ -1,13 +1,9 @@
 """What a regression run found. Field names are those of `aiesim regress --json`."""
 
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from aiesim.explore.display import Shown
 from aiesim.explore.regression.compare import Change
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 Status = Literal["same", "improved", "regressed", "updated", "new", "orphan", "error"]
 
@@ -20,10 +16,11 @@ class Case:
     verdict: str | None = None
     changes: list[Change] = field(default_factory=list)
     message: str = ""
+    crashed: bool = False  # the error is a failure of aiesim or its surroundings
 
 
 @dataclass(frozen=True, repr=False)
-class Regression(Shown):
+class Regression:
     cases: list[Case]
 
     @property
@@ -33,8 +30,3 @@ class Regression(Shown):
     def to_dict(self) -> dict[str, Any]:
         """The object that `aiesim regress --json` prints."""
         return {"ok": self.ok, **asdict(self)}
-
-    def __rich__(self) -> "RenderableType":
-        from aiesim.explore.regression.view import render
-
-        return render(self)

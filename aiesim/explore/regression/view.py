@@ -7,7 +7,7 @@ from collections import Counter
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from aiesim.explore.display import status
+from aiesim.explore.display import Shown, status
 from aiesim.explore.regression.compare import Change
 from aiesim.explore.regression.result import Regression
 from aiesim.formats.yaml.tree import printable
@@ -40,7 +40,12 @@ def _moved(changes: list[Change]) -> list[str]:
     return lines[:_MOST_CHANGES] + ["--json lists the rest."] * (len(lines) > _MOST_CHANGES)
 
 
-def render(found: Regression) -> RenderableType:
+class ShownRegression(Regression, Shown):
+    def __rich__(self) -> RenderableType:
+        return _render(self)
+
+
+def _render(found: Regression) -> RenderableType:
     parts: list[RenderableType] = []
     for case in found.cases:
         name = printable(case.name) + (f" ({case.verdict})" if case.verdict else "")

@@ -15,8 +15,8 @@ from typing import Any
 from aiesim.errors import InputError
 from aiesim.explore.sweeping.point import Task, run_point
 from aiesim.explore.sweeping.result import Row
-from aiesim.explore.workers import WORKER_DIED, describe
 from aiesim.formats.plio.read import MAX_BYTES
+from aiesim.workers import WORKER_DIED, NoResult
 
 CONNECT_SECONDS = 10
 WORKERS_SECONDS = 60  # for which a cluster may be without workers
@@ -111,5 +111,5 @@ class _Cluster:
                 except (OSError, CancelledError):
                     raise
                 except Exception as error:
-                    row = tasks[place].error(describe(error))
+                    row = tasks[place].error(NoResult.after(error))
                 yield place, row

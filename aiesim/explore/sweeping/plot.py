@@ -17,8 +17,22 @@ _PANELS = {
     "mb_per_s": ("Output, MB/s", ",.0f"),
     "latency_ns": ("Latency, ns", ",.0f"),
 }
-_VERDICTS = {"pass": "#1b9e77", "fail": "#d95f02", "deadlock": "#7570b3", "illegal": "#e7298a", "error": "#666666"}
-_SYMBOLS = {"pass": "circle", "fail": "x", "deadlock": "square", "illegal": "diamond", "error": "triangle-up"}
+_VERDICTS = {
+    "pass": "#1b9e77",
+    "unknown": "#e6ab02",
+    "fail": "#d95f02",
+    "deadlock": "#7570b3",
+    "illegal": "#e7298a",
+    "error": "#666666",
+}
+_SYMBOLS = {
+    "pass": "circle",
+    "unknown": "cross",
+    "fail": "x",
+    "deadlock": "square",
+    "illegal": "diamond",
+    "error": "triangle-up",
+}
 _COLOURS = qualitative.Safe[:10]  # with more lines than these, each panel is a map
 _QUANTITY = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?([^\W\d].*)")
 

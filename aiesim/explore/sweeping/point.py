@@ -10,11 +10,11 @@ from aiesim.api.run import run
 from aiesim.explore.figures import figures_of, first_failure
 from aiesim.explore.sweeping.grid import Point
 from aiesim.explore.sweeping.result import Row
-from aiesim.explore.workers import describe
 from aiesim.formats.yaml.tree import printable
 from aiesim.scenario.documents import Document, read_settings
 from aiesim.scenario.load import Documents, build
 from aiesim.scenario.model import Scenario
+from aiesim.workers import NoResult
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Task:
             message = message.replace(f"--set {key}", f"--vary {key}")
         return message
 
-    def error(self, message: str) -> Row:
-        return Row(set=self.point, verdict="error", message=self.worded(message))
+    def error(self, why: NoResult) -> Row:
+        return Row(set=self.point, verdict="error", message=self.worded(why.message), crashed=why.crashed)
 
 
 def _names_file(tree: Any) -> bool:
@@ -78,6 +78,7 @@ def run_point(task: Task, copies: Mapping[Path, Path] | None = None) -> Row:
         scenario = task.scenario()
         result = run(_relocated(scenario, copies) if copies else scenario, strict=task.strict)
     except Exception as error:
-        return task.error(worded(describe(error)))
+        why = NoResult.after(error)
+        return task.error(why._replace(message=worded(why.message)))
     figures, message = vars(figures_of(result)), worded(first_failure(result))
     return Row(set=task.point, verdict=result.verdict, warnings=len(result.warnings), message=message, **figures)

@@ -13,12 +13,13 @@ from aiesim.explore.sweeping.cluster import on_cluster
 from aiesim.explore.sweeping.grid import Vary, points, read_axes
 from aiesim.explore.sweeping.journal import Journal
 from aiesim.explore.sweeping.point import Task, run_point
-from aiesim.explore.sweeping.result import Row, Sweep, SweepInterrupted
-from aiesim.explore.workers import WORKER_DIED, check_jobs, spread
+from aiesim.explore.sweeping.result import Row
+from aiesim.explore.sweeping.view import ShownSweep, SweepInterrupted, require_plotly
 from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.scenario.documents import read_settings
 from aiesim.scenario.load import Overlay, Settings, document_paths, read_documents
 from aiesim.scenario.model import Scenario
+from aiesim.workers import WORKER_DIED, check_jobs, run_each
 
 _SAMPLE = 64  # points that all fail to load for one cause, before it is taken for the cause of all
 
@@ -37,7 +38,7 @@ def sweep(
     resume: str | Path | None = None,
     force: bool = False,
     progress: Progress | None = None,
-) -> Sweep:
+) -> ShownSweep:
     """Simulates every combination of the values in `vary`: {"a.b": [1, 2]}, or texts such as "a.b=1..8".
 
     Points run in `jobs` processes (by default, as many as pay), or on the Dask cluster at `scheduler`. `out` is a .csv
@@ -52,6 +53,8 @@ def sweep(
         raise InputError("--jobs does not apply to a cluster.", "Give --jobs or --scheduler, not both.")
     _check_suffix(out, (".csv", ".json"))
     _check_suffix(plot, (".html",))
+    if plot:
+        require_plotly()
     documents, folder = read_documents(scenario, overlays) + read_settings(set), Path.cwd()
     tasks = [Task(documents, point, folder, strict) for point in points(axes)]
     _require_one_that_loads(tasks)
@@ -64,8 +67,8 @@ def sweep(
     rows = journal.finished() if journal else {}
     resumed, todo = len(rows), [place for place in range(len(tasks)) if place not in rows]
 
-    def so_far() -> Sweep:
-        return Sweep(axes, [rows[place] for place in sorted(rows)], len(tasks) - len(rows), resumed)
+    def so_far() -> ShownSweep:
+        return ShownSweep(axes, [rows[place] for place in sorted(rows)], len(tasks) - len(rows), resumed)
 
     try:
         with closing(_rows([tasks[place] for place in todo], jobs, scheduler, progress)) as finished:
@@ -116,12 +119,12 @@ def _rows(
         yield from on_cluster(scheduler, tasks)
         return
     load_simulator(progress)
-    with closing(spread(run_point, tasks, jobs)) as finished:
+    with closing(run_each(run_point, tasks, jobs)) as finished:
         for place, row in finished:
             yield place, row or tasks[place].error(WORKER_DIED)
 
 
-def _write(found: Sweep, rows_file: OutputFile | None, plot_file: OutputFile | None) -> None:
+def _write(found: ShownSweep, rows_file: OutputFile | None, plot_file: OutputFile | None) -> None:
     if rows_file:
         as_csv = rows_file.path.suffix.lower() == ".csv"
         rows_file.write(found.to_csv() if as_csv else f"{json.dumps(found.to_dict(), indent=2, default=str)}\n")

@@ -10,8 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from aiesim.errors import InputError, suggest
-from aiesim.formats.arithmetic import looks_like_arithmetic
+from aiesim.errors import InputError, looks_like_arithmetic, suggest
 from aiesim.formats.yaml.tree import dotted, holds, locate, shown
 
 T = TypeVar("T")

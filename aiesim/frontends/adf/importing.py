@@ -15,9 +15,9 @@ from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_p
 from aiesim.frontends.adf.translate.entries import describe
 from aiesim.frontends.adf.translate.graph import Entry, Graph, Node
 from aiesim.frontends.adf.translate.locations import Locations
-from aiesim.frontends.adf.translate.notes import one_line
 from aiesim.frontends.adf.translate.rates import assume_rates
 from aiesim.frontends.adf.translate.terminals import describe_terminals
+from aiesim.phrases import one_line
 from aiesim.scenario.documents import Document, as_tree
 from aiesim.scenario.dump import to_yaml
 from aiesim.scenario.load import build

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from aiesim.errors import InputError
 from aiesim.frontends.adf.capture.toolchain import Finished
 from aiesim.frontends.adf.capture.unit import UNIT, Unit, place
-from aiesim.frontends.adf.translate.notes import one_line
+from aiesim.phrases import one_line
 
 _LINE = re.compile(r"^(.*?):(\d+):(?:(\d+):)? +(?:(?:fatal )?(error): )?(.*)$", re.M)
 _UNKNOWN = re.compile(r"'(\w+)' (?:is not a member of|in namespace) 'adf'|named '(\w+)' in namespace 'adf'")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from aiesim.frontends.adf.translate.notes import one_line
+from aiesim.phrases import one_line
 
 HEADERS = Path(__file__).parent / "include"
 UNIT = "aiesim-unit"  # the file that the compiler takes every line to be in

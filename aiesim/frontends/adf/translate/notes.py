@@ -6,11 +6,6 @@ from dataclasses import dataclass, field
 _NAMES_SHOWN = 4
 
 
-def one_line(text: str) -> str:
-    """Users' text of any length, safe in a terminal or a comment."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
 @dataclass
 class Notes:
     """Things that earn the same remark at the same line share one note."""

@@ -4,18 +4,33 @@ import gc
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from functools import cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from aiesim.engine.datapath.driver import compiled_stepper
-from aiesim.errors import InputError
+from aiesim.errors import InputError, SystemFailure
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 MAX_JOBS = 512
-WORKER_DIED = "the worker process died, perhaps for lack of memory."
 _WORTH_WORKERS_SECONDS = 3.0  # of work left; a new process takes about a third of that to load the simulator
+
+
+class NoResult(NamedTuple):
+    """Why one of many runs gave no verdict."""
+
+    message: str
+    crashed: bool  # through no fault of its input
+
+    @staticmethod
+    def after(error: Exception) -> "NoResult":
+        if isinstance(error, InputError):
+            return NoResult(str(error), crashed=False)
+        return NoResult(f"the run crashed: {type(error).__name__}: {error}", crashed=True)
+
+
+WORKER_DIED = NoResult("the worker process died, perhaps for lack of memory.", crashed=True)
 
 
 def check_jobs(jobs: int | None) -> None:
@@ -23,11 +38,21 @@ def check_jobs(jobs: int | None) -> None:
         raise InputError(f"{jobs} is not a number of jobs.", f"Give one from 1 to {MAX_JOBS}.")
 
 
-def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError) else f"the run crashed: {type(error).__name__}: {error}"
+def run_all(work: Callable[[Task], Outcome], tasks: Sequence[Task], done: Callable[[int], None]) -> list[Outcome]:
+    """The outcomes in order, from every core, for tasks that are known to be long. `done` is told how many are."""
+    import joblib
+
+    outcomes = {}
+    with closing(run_each(work, tasks, joblib.cpu_count())) as finished:
+        for place, outcome in finished:
+            if outcome is None:
+                raise SystemFailure(WORKER_DIED.message)
+            outcomes[place] = outcome
+            done(len(outcomes))
+    return [outcomes[place] for place in range(len(tasks))]
 
 
-def spread(
+def run_each(
     work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int | None
 ) -> Generator[tuple[int, Outcome | None], None, None]:
     """Each task's place with its outcome, as they finish. The outcome is None if the task kills its worker.
@@ -51,14 +76,14 @@ def spread(
 @cache
 def _settle_worker() -> None:
     """Keeps the libraries' objects out of garbage collections, which would take a tenth of a worker's time."""
-    compiled_stepper()
     gc.freeze()
     gc.set_threshold(200_000)
 
 
 def _placed(work: Callable[[Task], Outcome], place: int, task: Task) -> tuple[int, Outcome]:
+    outcome = work(task)
     _settle_worker()
-    return place, work(task)
+    return place, outcome
 
 
 def _in_workers(
