@@ -75,7 +75,7 @@ def signature(island: Machine, conditions: Conditions) -> Hashable:
 def likeness(island: Machine, conditions: Conditions) -> Likeness:
     """Every field counts unless it is marked, so that a new one cannot make two different islands look alike."""
     numbers: dict[str, int] = {}
-    flat: list[object] = [island.device.name, island.clock, conditions.timing]
+    flat: list[object] = [island.device.name, island.clock, conditions.timing, conditions.slowest_banks]
     west = min(
         (channel.site.column for channel in island.channels if channel.tile == "memory" and channel.site), default=0
     )

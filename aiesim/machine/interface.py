@@ -41,8 +41,8 @@ class Pace:
     interval: Fraction | None = None  # real-time: clock edges from one beat to the next
     fifo_beats: int = 0  # real-time: the FIFO in the PL
     rests: Rests | None = None
-    bursts: Bursts | None = None
     latency: int | None = None  # to or from external memory, where it is stated
+    bursts: Bursts | None = None
 
     def cycles(self, words: int) -> Fraction:
         """The least time for this many words in the long run, rests included."""

@@ -5,72 +5,50 @@ import random
 import re
 from fractions import Fraction
 
-import numpy as np
-
 from aiesim.api.run import run
-from aiesim.engine.simulation import Options, Simulation
-from aiesim.engine.steady import Bound
-from aiesim.mapping.build import map_scenario
-from aiesim.mapping.program import Core, PlPort
+from aiesim.compile.pipeline import compile_scenario
+from aiesim.engine.islands import islands
+from aiesim.engine.options import Bound, Options
+from aiesim.engine.simulate import simulate
+from aiesim.machine.dma import Channel
+from aiesim.machine.interface import PlPort
 from aiesim.scenario.load import load
-from tests.oracles.cycle_model import CycleModel
+from tests.engine.twins import same_record, word_movers
+from tests.oracles.cycles.model import CycleModel
 
 SHORT = Bound(fewest=8, most=8, patience=1)
 
 
-def mapped(scenario):
-    return map_scenario(load(scenario))
+def compiled(scenario):
+    return compile_scenario(load(scenario))
 
 
-def simulate(island, device):
-    logged = [port for graph in island.graphs for port in (*graph.pl_ports, *graph.channels)]
-    return Simulation(island, device, Options(full=True, trace=True, bound=SHORT), logged).run()
+def recorded(machine, conditions):
+    return simulate(machine, conditions, Options(full=True, trace=True, logged=word_movers(machine), bound=SHORT))
 
 
 def same_cycles(scenario):
-    """Every word moves, and every BD and call starts and ends, in the model's cycle."""
-    program = mapped(scenario)
-    for island in program.islands:
-        timing = simulate(island, program.device)
-        model = CycleModel(island, program.device).run(1, timing.cycles + 1)
-        if timing.outcome == "deadlock":
-            model.run(12)
-        assert any(map(model.stuck, island.graphs)) == (timing.outcome == "deadlock")
-        for graph, seen in zip(island.graphs, timing.graphs, strict=True):
-            for part, own in zip(graph.actors, seen.actors, strict=True):
-                _same_actor(part, own, model.actors[part], graph.iterations * (timing.outcome != "deadlock"))
-            if seen.stuck:
-                assert model.stuck(graph)
-                assert seen.stuck.sent == [model.fifos[link].sent for link in graph.links]
-                assert seen.stuck.taken == [model.fifos[link].taken for link in graph.links]
-
-
-def _same_actor(part, seen, actor, iterations):
-    if not isinstance(part, Core):
-        cycles = np.concatenate([[], *seen.logs]).astype(int).tolist()
-        assert len(cycles) >= iterations * part.words
-        _model_reaches(actor, lambda: len(actor.cycles) >= len(cycles))
-        assert cycles == actor.cycles[: len(cycles)], part.name
-    if not isinstance(part, PlPort):
-        spans = [(span.start, span.end, span.lost) for span in seen.trace]
-        assert len(spans) >= iterations
-        assert spans == actor.spans[: len(spans)], part.name
-
-
-def _model_reaches(actor, condition):
-    """The engine runs some ports ahead of its own clock."""
-    limit = actor.model.now + 10_000
-    while not condition() and actor.model.now < limit:
-        actor.model.step()
+    """Every word moves, and every BD and step starts and ends, in the model's cycle."""
+    program = compiled(scenario)
+    for island in islands(program.machine):
+        recording = recorded(island, program.conditions)
+        model = CycleModel(island, program.conditions).run(cycles=recording.cycles + 1)
+        same_record(island, recording, model, recording.cycles)
+        for graph in island.graphs:
+            record = recording.graphs[graph.name]
+            if record.outcome in ("proved", "measured"):
+                assert model.completed(graph) >= graph.iterations
+                for name in word_movers(island).intersection(graph.actors):
+                    assert sum(map(len, record.actors[name].logs)) >= graph.iterations * island.words(name), name
 
 
 def same_values(scenario):
     """Sinks get the model's words, and all of them."""
-    program, result = mapped(scenario), run(scenario, keep_data=True)
-    endpoints = [endpoint for graph in program.graphs() for endpoint in graph.endpoints]
+    program, result = compiled(scenario), run(scenario, keep_data=True, nominal=True)
+    endpoints = [endpoint for graph in program.machine.graphs for endpoint in graph.endpoints]
     data = {e.name: e.dtype.from_samples(result.data[e.name]).tobytes() for e in endpoints if e.name in result.data}
-    for island in program.islands:
-        model = CycleModel(island, program.device, data).run(scenario["iterations"])
+    for island in islands(program.machine):
+        model = CycleModel(island, program.conditions, data).run(scenario["iterations"])
         for graph in island.graphs:
             # A deadlock ends the run of the graphs that share its tiles too, and they have no data.
             for sink in (e for e in graph.endpoints if not e.sends and (e.name in data or not result.deadlock)):
@@ -82,27 +60,27 @@ def same_values(scenario):
 
 def same_steady_state(scenario, laps=4):
     """What is proved holds in a run of the model that goes on for several more periods."""
-    program = mapped(scenario)
-    for island in program.islands:
-        timing = Simulation(island, program.device, Options(bound=Bound(most=48, patience=1))).run()
-        if timing.outcome != "proved":
+    program = compiled(scenario)
+    for island in islands(program.machine):
+        recording = simulate(island, program.conditions, Options(bound=Bound(most=48, patience=1)))
+        if any(record.outcome != "proved" for record in recording.graphs.values()):
             continue
-        model = CycleModel(island, program.device).run(cycles=laps * timing.cycles + 500)
-        for graph, seen in zip(island.graphs, timing.graphs, strict=True):
-            repeat = seen.repeat
-            assert seen.period == Fraction(repeat.cycles, repeat.iterations)
-            for number, part in enumerate(graph.actors):
-                actor = model.actors[part]
-                assert actor.iteration_ends == [seen.span(number, n)[1] for n in range(len(actor.iteration_ends))]
-                if not isinstance(part, Core):
+        model = CycleModel(island, program.conditions).run(cycles=laps * recording.cycles + 500)
+        for record in recording.graphs.values():
+            repeat = record.repeat
+            assert record.period == Fraction(repeat.cycles, repeat.iterations)
+            for name, seen in record.actors.items():
+                part, actor = island.actor[name], model.actors[name]
+                assert actor.iteration_ends == [record.span((name,), n)[1] for n in range(len(actor.iteration_ends))]
+                if isinstance(part, PlPort | Channel):
                     firsts = actor.cycles[:: part.words]
-                    assert firsts == [seen.span(number, n)[0] for n in range(len(firsts))]
-                if backlog := seen.actors[number].backlog:
-                    _same_backlog(part, backlog, actor.backlogs, timing.cycles, repeat.cycles)
-                if not isinstance(part, PlPort | Core):
+                    assert firsts == [record.span((name,), n)[0] for n in range(len(firsts))]
+                if seen.backlog:
+                    _same_backlog(part, seen.backlog, actor.backlogs, recording.cycles, repeat.cycles)
+                if isinstance(part, Channel):
                     start, end = (actor.iteration_ends[repeat.first + n] for n in (0, repeat.iterations))
                     lost = sum(span.lost for span in actor.spans if start < span.end <= end)
-                    assert seen.actors[number].memory_stall * repeat.iterations == lost, part.name
+                    assert seen.memory_stall * repeat.iterations == lost, name
 
 
 def _same_backlog(port, backlog, history, proved_at, period):
@@ -150,19 +128,18 @@ def with_depths(scenario, depths):
 
 def hangs_at(scenario, port):
     """Whether the model's graph with this port deadlocks."""
-    program = mapped(scenario)
-    for island in program.islands:
-        for graph in island.graphs:
-            if program.ports[port] in graph.port_words():
-                return CycleModel(island, program.device).run(4).stuck(graph)
-    raise AssertionError(f"no graph has {port}: {program.problems}")
+    program = compiled(scenario)
+    assert program.machine, program.problems
+    owners = program.machine.owner | {own.name: core.name for core in program.machine.cores for own in core.ports}
+    [island] = [island for island in islands(program.machine) if owners[port] in island.actor]
+    return CycleModel(island, program.conditions).run(4).stuck(island.graph_of[owners[port]])
 
 
 def advice_is_exact(scenario):
     """Says if there was any."""
-    depths, links = advised_depths(scenario), [link for g in mapped(scenario).graphs() for link in g.links]
+    depths, links = advised_depths(scenario), compiled(scenario).machine.routes
     for ports, depth in depths.items():
         assert not hangs_at(with_depths(scenario, depths), ports[0]), depths
-        if ports in {(link.producer.name, link.consumer.name) for link in links}:  # not a buffer that kernels share
+        if ports in {(link.source, link.target) for link in links}:  # not a buffer that kernels share
             assert hangs_at(with_depths(scenario, depths | {ports: depth - 1}), ports[0]), depths
     return bool(depths)

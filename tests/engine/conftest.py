@@ -1,9 +1,11 @@
+from collections import Counter
 from functools import cache
 from itertools import count
 
 import pytest
 
-from tests.engine.agreement import mapped, simulate
+from aiesim.engine.islands import islands
+from tests.engine.agreement import compiled, recorded
 from tests.oracles.random_graphs import random_scenario
 
 MAX_WORDS = 800  # through a graph's streams in one iteration
@@ -11,10 +13,16 @@ MAX_CYCLES = 4000  # of a short run
 
 
 def _suits(program, outcomes):
-    if program.problems or any(graph.stream_words > MAX_WORDS for graph in program.graphs()):
+    if not (machine := program.machine):
         return False
-    timings = [simulate(island, program.device) for island in program.islands]
-    return sum(timing.cycles for timing in timings) <= MAX_CYCLES and all(t.outcome in outcomes for t in timings)
+    words = Counter()
+    for route in machine.routes:
+        words[machine.graph_of[machine.owner[route.target]].name] += machine.words(route.target)
+    if max(words.values(), default=0) > MAX_WORDS:
+        return False
+    recordings = [recorded(island, program.conditions) for island in islands(machine)]
+    found = {graph.outcome for recording in recordings for graph in recording.graphs.values()}
+    return sum(recording.cycles for recording in recordings) <= MAX_CYCLES and found <= {*outcomes, "unjudged"}
 
 
 @pytest.fixture(scope="session")
@@ -23,9 +31,9 @@ def random_graph(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
 
     @cache
-    def make(seed, outcomes=("proved", "measured", "deadlock")):
+    def make(seed, outcomes=("proved", "measured", "halted")):
         lanes = 1 if len(outcomes) == 1 else None
         scenarios = (random_scenario(later, folder, lanes) for later in count(seed, 1_000_000))
-        return next(scenario for scenario in scenarios if _suits(mapped(scenario), outcomes))
+        return next(scenario for scenario in scenarios if _suits(compiled(scenario), outcomes))
 
     return make

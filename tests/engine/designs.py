@@ -1,6 +1,6 @@
 """Small scenarios whose timing can be worked out by hand."""
 
-from tests.engine.agreement import mapped, simulate
+from tests.engine.agreement import compiled, recorded
 
 INT32 = {"dtype": "int32"}
 FAST = {**INT32, "width": 128, "clock": "500 MHz"}  # faster than a stream, at the array clock below
@@ -18,11 +18,7 @@ def scenario(*connections, **sections):
 
 def observed(design):
     """What the engine saw of each actor, by name."""
-    program = mapped(design)
+    program = compiled(design)
     assert not program.problems
-    return {
-        actor.name: own
-        for island in program.islands
-        for graph, seen in zip(island.graphs, simulate(island, program.device).graphs, strict=True)
-        for actor, own in zip(graph.actors, seen.actors, strict=True)
-    }
+    graphs = recorded(program.machine, program.conditions).graphs
+    return {name: actor for graph in graphs.values() for name, actor in graph.actors.items()}

@@ -2,72 +2,66 @@
 
 from collections import Counter
 
-from aiesim.mapping.program import Channel, KernelPort
-from tests.engine.agreement import mapped, simulate
+from aiesim.engine.islands import islands
+from aiesim.machine.delays import columns_reached
+from tests.engine.agreement import compiled, recorded
 
 
 def features(scenario):
     """Whether it has each feature."""
-    program = mapped(scenario)
-    graphs, timings = list(program.graphs()), [simulate(island, program.device) for island in program.islands]
-    memories = [memory for graph in graphs for memory in graph.memories]
-    shared = [memory for memory in memories if memory.site]
-    links = [link for graph in graphs for link in graph.links]
-    channels = [channel for graph in graphs for channel in graph.channels]
-    pl_ports = [port for graph in graphs for port in graph.pl_ports]
-    kernels = [kernel for graph in graphs for kernel in graph.kernels]
-    ports = [port for kernel in kernels for port in kernel.ports]
-    patterns = [p for c in scenario["connections"] for p in (*c.get("read", ()), *c.get("write", ()))]
+    program = compiled(scenario)
+    machine, records = program.machine, recorded(program.machine, program.conditions).graphs.values()
     stalled = [
-        actor
-        for island, timing in zip(program.islands, timings, strict=True)
-        for graph, seen in zip(island.graphs, timing.graphs, strict=True)
-        for actor, own in zip(graph.actors, seen.actors, strict=True)
-        if any(span.lost for span in own.trace)
+        machine.actor[name]
+        for record in records
+        for name, seen in record.actors.items()
+        if any(span.lost for span in seen.trace)
     ]
+    spills = {column - channel.site.column for channel in stalled for column in columns_reached(channel, machine)}
+    bds = [bd for channel in machine.channels for bd in channel.bds]
+    in_tiles = {channel.name for channel in machine.channels if channel.tile == "memory"}
+    copies = Counter(buffer.label for buffer in machine.buffers if buffer.tile == "memory")
+    sides = Counter(name.partition("[")[0] for name in in_tiles)
+    kernels, connections = scenario["kernels"].values(), scenario["connections"]
+    ports = [port for kernel in kernels for port in (*kernel["inputs"], *kernel["outputs"])]
+    patterns = [p for c in connections for p in (*c.get("read", ()), *c.get("write", ()))]
+    holders = [(b, core.name) for core in machine.cores for port in core.ports for b in port.buffers[:1]]
+    paces = [(port.pace, port.sends) for port in machine.pl_ports]
     return {
-        **{outcome: any(t.outcome == outcome for t in timings) for outcome in ("proved", "measured", "deadlock")},
+        **{outcome: any(r.outcome == outcome for r in records) for outcome in ("proved", "measured", "halted")},
         "bank conflicts": bool(stalled),
-        "conflicts on linear banks": any(channel.memory.site.linear for channel in stalled),
-        "conflicts in a spill to the east": any(c.memory.site.spills and c.memory.site.address > 0 for c in stalled),
-        "conflicts in a spill to the west": any(channel.memory.site.address < 0 for channel in stalled),
-        "lanes on one tile": any(len(island.graphs) > 1 for island in program.islands),
-        "padding": any((channel.transfer.addresses() < 0).any() for channel in channels),
+        "conflicts on linear banks": any(machine.buffer[channel.bds[0].buffer].linear for channel in stalled),
+        "conflicts in a spill to the east": 1 in spills,
+        "conflicts in a spill to the west": -1 in spills,
+        "lanes on one tile": any(len(island.graphs) > 1 for island in islands(machine)),
+        "padding": any(any(map(any, bd.addressing.pads)) for bd in bds),
         **{key: any(key in p for p in patterns) for key in ("tiling_dimension", "sizes", "domain_size", "repetition")},
-        "several BDs": any(channel.transfer.bd_count > 1 for channel in channels),
-        "several writers": any(len(memory.writers) > 1 for memory in shared),
-        "several readers": any(len(memory.readers) > 1 for memory in shared),
-        **{f"{copies} copies": any(memory.copies == copies for memory in shared) for copies in (1, 2, 3)},
-        "several fills": any(memory.fills > 1 for memory in shared),
-        "buffer to buffer": any(all(_in_tile(end) for end in (link.producer, link.consumer)) for link in links),
-        "broadcast": max(Counter(link.producer for link in links).values(), default=0) > 1,
-        "fifo_depth": any(link.fifo_words for link in links),
-        "read-only buffer": any(not memory.writers for memory in shared),
-        "several ports": any(len(kernel.inputs) > 1 and len(kernel.outputs) > 1 for kernel in kernels),
-        "single buffer": any(port.memory and port.locked and port.memory.copies == 1 for port in ports),
-        "margin": any(memory.margin_words for memory in memories),
-        "kernel-port tiling": any(channel.patterned and channel.memory.tile == "compute" for channel in channels),
-        "origins pattern": any(port.order is not None for port in ports),
-        "shared memory": any(
-            m.writers and all(isinstance(p, KernelPort) for p in m.writers + m.readers) for m in memories
-        ),
-        "shared memory on one core": any(not port.locked for port in ports),
-        "shared core": any(len(core.kernels) > 1 for graph in graphs for core in graph.cores),
-        "hold": any(port.hold > 1 for port in ports),
-        **{kind: any(port.kind == kind for port in ports) for kind in ("stream", "cascade")},
-        "asynchronous stream": any(port.every > 1 and not port.memory for port in ports),
-        "gmio": any(port.gmio for port in pl_ports),
-        "external buffer": any(memory.tile == "shim" for memory in memories),
-        "odd clock": any(port.pace.period.denominator > 100 for port in pl_ports),
-        "beat across iterations": any(port.words % port.pace.beat_words for port in pl_ports),
-        "real-time source": any(port.pace.interval and port.sends for port in pl_ports),
-        "real-time sink": any(port.pace.interval and not port.sends for port in pl_ports),
-        "stalling sink": any(port.pace.stall[0] for port in pl_ports),
-        "pausing source": any(port.pace.pauses for port in pl_ports),
+        "several BDs": any(not (bd.acquire and bd.release) and (bd.acquire or bd.release) for bd in bds),
+        "several writers": any(count > 1 for side, count in sides.items() if side.endswith(".in")),
+        "several readers": any(count > 1 for side, count in sides.items() if side.endswith(".out")),
+        **{f"{count} copies": count in copies.values() for count in (1, 2, 3)},
+        "buffer to buffer": any({route.source, route.target} <= in_tiles for route in machine.routes),
+        "broadcast": max(Counter(route.source for route in machine.routes).values(), default=0) > 1,
+        "fifo_depth": any(route.fifo_words for route in machine.routes),
+        "read-only buffer": any(f"{name}.in" not in sides for name in copies),
+        "several ports": any(len(kernel["inputs"]) > 1 and len(kernel["outputs"]) > 1 for kernel in kernels),
+        **{key: any(port.get(key) for port in ports) for key in ("single_buffer", "margin", "origins")},
+        "kernel-port tiling": any(channel.patterned and channel.tile == "compute" for channel in machine.channels),
+        "shared memory": max(Counter(buffer for buffer, _ in holders).values(), default=0) > 1,
+        "shared memory on one core": max(Counter(holders).values(), default=0) > 1,
+        "shared core": any(len(core.routines) > 1 for core in machine.cores),
+        "hold": any(port.get("hold", 1) > 1 for port in ports),
+        "early release": any(port.get("hold") == 0 for port in ports),
+        **{kind: any(port["kind"] == kind for port in ports) for kind in ("stream", "cascade")},
+        "asynchronous stream": any(port.get("every", 1) > 1 and port["kind"] != "buffer" for port in ports),
+        "gmio": any(port.gmio for port in machine.pl_ports),
+        "external buffer": any(buffer.tile == "shim" for buffer in machine.buffers),
+        "odd clock": any(pace.period.denominator > 100 for pace, _ in paces),
+        "beat across iterations": any(port.words % port.pace.beat_words for port in machine.pl_ports),
+        "real-time source": any(pace.interval and sends for pace, sends in paces),
+        "real-time sink": any(pace.interval and not sends for pace, sends in paces),
+        "stalling sink": any(pace.rests and not sends for pace, sends in paces),
+        "pausing source": any(pace.rests and sends for pace, sends in paces),
         "no lock latency": scenario["timing"].get("lock_cycles") == 0,
-        "AIE-ML v2": program.device.stream_words == 2,
+        "AIE-ML v2": machine.device.stream_words == 2,
     }
-
-
-def _in_tile(end):
-    return isinstance(end, Channel) and end.memory.tile == "memory"

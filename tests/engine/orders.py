@@ -4,9 +4,9 @@ import random
 import re
 
 from aiesim.api.run import run
-from tests.engine.agreement import mapped
-from tests.oracles.cycle_model import CycleModel
-from tests.oracles.cycle_model_parts import PAD, to_bytes
+from tests.engine.agreement import compiled
+from tests.oracles.cycles.model import CycleModel
+from tests.oracles.cycles.streams import PAD, to_bytes
 from tests.oracles.random_graphs_patterns import SAMPLE_BYTES, transposition
 
 ITERATIONS = 26  # of the model: more than two periods of any check below
@@ -99,13 +99,15 @@ def _transposed(samples, rows, columns):
 
 def same_order_verdict(scenario):
     """Returns whether the scenario's one check holds."""
-    program, result, [check] = mapped(scenario), run(scenario), scenario["expect"]
-    at = program.ports[check["at"]]
-    [(island, graph)] = [(i, graph) for i in program.islands for graph in i.graphs if at in graph.port_words()]
-    model, sources = CycleModel(island, program.device).run(ITERATIONS), [e for e in graph.endpoints if e.sends]
+    program, result, [check] = compiled(scenario), run(scenario), scenario["expect"]
+    machine, at = program.machine, check["at"]
+    model = CycleModel(machine, program.conditions).run(ITERATIONS)
+    sources = [endpoint for endpoint in machine.graphs[0].endpoints if endpoint.sends]
+    words = {port.name: port.words * port.uses for core in machine.cores for port in core.ports}
+    words = {name: machine.words(name) for name in machine.end} | words
 
     def samples_at(port):
-        origins = [byte.origin for byte in to_bytes(model.passed[port][: ITERATIONS * graph.port_words()[port]])]
+        origins = [byte.origin for byte in to_bytes(model.passed[port][: ITERATIONS * words[port]])]
         origins = [origin for origin in origins if not (origin == PAD and check.get("ignore_padding"))]
         return _samples(origins, sources[0].dtype.bytes)
 
@@ -115,7 +117,7 @@ def same_order_verdict(scenario):
         reached = [source for source in sources if any(name == source.name for name, _ in seen)]
         complete = seen and all((source.name, n) in seen for source in reached for n in range(source.instances))
     else:
-        passed = samples_at(program.ports[check["same_as"]])
+        passed = samples_at(check["same_as"])
         wanted = _transposed(passed, *check.get("transposed") or (1, 1))
         wrong = next((place for place, pair in enumerate(zip(got, wanted, strict=False)) if pair[0] != pair[1]), None)
         complete = len(got) == len(passed) > 0

@@ -1,6 +1,5 @@
 """Properties of random graphs. AIESIM_SEEDS=50 tries fifty times as many."""
 
-import os
 from collections import Counter
 
 import pytest
@@ -8,14 +7,10 @@ import pytest
 from tests.engine import agreement
 from tests.engine.features import features
 from tests.engine.orders import random_pipeline, same_order_verdict
-
-
-def seeds(first, count):
-    return range(first, first + count * int(os.environ.get("AIESIM_SEEDS", 1)))
-
+from tests.engine.seeds import seeds
 
 TIMED = seeds(0, 50)
-QUICK = "proved", "deadlock"  # a whole run of a graph that never repeats takes a thousand iterations
+QUICK = "proved", "halted"  # a whole run of a graph that never repeats takes a thousand iterations
 
 
 @pytest.mark.parametrize("seed", TIMED)
@@ -52,7 +47,7 @@ def test_the_order_of_entries_changes_nothing(random_graph, seed):
 
 @pytest.mark.parametrize("seed", seeds(500, 3))
 def test_the_advised_fifo_depth_is_the_least_that_clears_a_deadlock(random_graph, seed):
-    assert any(agreement.advice_is_exact(random_graph(seed + 1000 * retry, ("deadlock",))) for retry in range(9))
+    assert any(agreement.advice_is_exact(random_graph(seed + 1000 * retry, ("halted",))) for retry in range(9))
 
 
 @pytest.mark.parametrize("seed", seeds(0, 2))

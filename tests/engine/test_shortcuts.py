@@ -5,10 +5,10 @@ import json
 import pytest
 
 from aiesim.api.run import run
-from aiesim.engine.simulation import Options, Simulation
-from aiesim.engine.steady import Bound
+from aiesim.engine.options import Bound, Options
+from aiesim.engine.simulate import simulate
 from aiesim.scenario.bundled import bundled
-from tests.engine.agreement import mapped, same_with_full
+from tests.engine.agreement import compiled, same_with_full
 from tests.engine.designs import FAST, INT32, port, scenario
 from tests.oracles.random_graphs_patterns import transposition
 
@@ -91,6 +91,7 @@ def test_full_changes_nothing_when_nothing_repeats(tmp_path):
 
 def test_a_short_search_measures_over_more_than_one_beat():
     kernels = {"k": {"outputs": [port(1, kind="stream")]}}
-    program = mapped(scenario(("k", "dout"), kernels=kernels, sinks={"dout": {**FAST, "clock": "3.33 MHz"}}))
+    program = compiled(scenario(("k", "dout"), kernels=kernels, sinks={"dout": {**FAST, "clock": "3.33 MHz"}}))
     options = Options(bound=Bound(words=0, fewest=4, most=4, patience=1))
-    assert Simulation(program.islands[0], program.device, options).run().outcome == "measured"
+    [record] = simulate(program.machine, program.conditions, options).graphs.values()
+    assert record.outcome == "measured"

@@ -8,12 +8,12 @@ from aiesim.engine.control.alarms import LAST, Alarm
 from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
+from aiesim.engine.control.fingerprint import StepperFingerprint, control_state
 from aiesim.engine.control.host import HostProcess
 from aiesim.engine.control.locks import LiveLock, SharedLock, live_lock, lock_users
 from aiesim.engine.control.pl import PlProcess
 from aiesim.engine.control.process import Context, Events, Process
 from aiesim.engine.counts import NEVER
-from aiesim.engine.fingerprint import StepperFingerprint, control_state
 from aiesim.engine.stepper.driver import Stepper
 from aiesim.engine.stepper.layout import Layout
 from aiesim.engine.stepper.records import DUE

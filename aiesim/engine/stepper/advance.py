@@ -1,6 +1,6 @@
 """The compiled datapath: when each word moves. docs/timing.md states the rules that it follows.
 
-Memory-tile channels go cycle by cycle, because they meet at the banks. The times of every other port follow from its
+Memory-tile channels that meet at the banks go cycle by cycle. The times of every other port follow from its
 links alone, so it runs as far ahead as its links allow.
 """
 
@@ -53,7 +53,7 @@ def run_woken(s: Any) -> None:
             run_clocked(s, index, port)
         else:
             cycle = plan_access(s, port)
-            while cycle != NEVER and access(s, index, port, cycle):
+            while cycle != NEVER and access(s, index, port, cycle + port.bank_wait):
                 cycle = plan_access(s, port)
 
 

@@ -1,6 +1,7 @@
 """Lays an island out as the stepper's records, with every job that its processes can post."""
 
 import math
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from fractions import Fraction
@@ -79,6 +80,7 @@ class Layout:
         self._tables: list[NDArray[Any]] = [np.zeros(1, records.ACCESS)]
         self._rows: dict[object, tuple[int, int]] = {}
         self._row_count = 1
+        self._banks: dict[int, set[int]] = {0: set()}  # that a table uses, by its first row
         self._shares: list[Share] = []
         self._rests: list[Rest] = []
         self._port_count = len(self.port)  # and then a watcher for each input of an arbiter
@@ -100,6 +102,7 @@ class Layout:
                 port["log_start"] = log_words
                 log_words += max((job.words for job in self._jobs if job.port == index), default=0)
         self.jobs = list(self._jobs)
+        self._find_rivals(state.ports)
         self.state = self._filled(state, log_words)
 
     def tile(self, site: Site) -> int:
@@ -131,7 +134,7 @@ class Layout:
             self.pl_jobs[actor.name] = self._job(Job(index, words=actor.words, memory_cost=_cost(actor.memory_cycles)))
         else:
             self._channel(actor, port)
-        port["lazy"] = len(links) == 1 and not port["banked"] and not uses_external_memory(actor)
+        port["lazy"] = len(links) == 1 and not uses_external_memory(actor)
 
     def _channel(self, channel: Channel, port: Any) -> None:
         device, timing = self.device, self.conditions.timing
@@ -148,7 +151,7 @@ class Layout:
         if channel.tile == "memory":
             assert channel.site
             tile = self.tile(channel.site)
-            port["banked"], port["first_bank"], port["tag"] = 1, tile * device.banks, self.tag(channel)
+            port["first_bank"], port["tag"] = tile * device.banks, self.tag(channel)
             port["rank"] = port["bank_rank"] = self.rank(channel)
             if spills:
                 port["gate"] = self.tiles * device.banks + tile * _GATES + 2 * channel.writes
@@ -175,9 +178,25 @@ class Layout:
             if bd.packet_id is not None:
                 table = np.concatenate([np.array([(NO_BANK, 1)], records.ACCESS), table])
             self._tables.append(table)
+            self._banks[self._row_count] = set(np.flatnonzero(np.bincount(table["bank"])[:NO_BANK]).tolist())
             self._rows[key] = self._row_count, self._row_count + len(table)
             self._row_count += len(table)
         return self._job(Job(port, *self._rows[key], words=bd.words))
+
+    def _find_rivals(self, ports: NDArray[Any]) -> None:
+        """Only channels that can meet at a bank, or at an interface to a neighbour, need arbitration."""
+        banks = [
+            set[int]().union(*(self._banks[self.jobs[job].first_row] for bd in self.bd_jobs[c.name] for job in bd))
+            for c in self.banked
+        ]
+        at_bank = Counter(bank for used in banks for bank in used)
+        at_gate = Counter(gates := ports["gate"][: len(banks)].tolist())
+        for port, used, gate in zip(ports, banks, gates, strict=False):
+            wait = max(map(at_bank.__getitem__, used), default=1) * (at_gate[gate] if gate else 1) - 1
+            if self.conditions.slowest_banks:
+                port["bank_wait"] = wait
+            elif wait:
+                port["banked"], port["lazy"] = 1, 0
 
     def _core(self, core: Core, port: Any) -> None:
         port["kind"], port["slot"] = records.CORE, NEVER

@@ -51,7 +51,8 @@ PORT = _record(
     ("log", Counts.RECORD),  # where the cycle of the next word goes; -1 for nowhere
     "log_start",
     # Memory-tile channels.
-    "banked",
+    "banked",  # it has rivals, and goes cycle by cycle
+    "bank_wait",  # for every access, where it does not
     ("listed", Counts.SCRATCH),
     ("due", Counts.TIME),
     "bank",

@@ -17,6 +17,12 @@ from tests.oracles.cycles.streams import Byte, Fifo, to_bytes
 PATIENCE = 50_000  # cycles; an actor of a small graph that waits so long for another waits for ever
 
 
+def _then_idle(program):
+    yield from program
+    while True:
+        yield LOCKED
+
+
 class CycleModel:
     def __init__(self, machine, conditions, data=None):
         """`data` has the bytes that each source sends. The values that follow them are unknown."""
@@ -40,7 +46,7 @@ class CycleModel:
         self.actors = {part.name: kind(self, part) for kind, parts in kinds for part in parts}
         if machine.host:
             self.actors[HOST] = Host(self, machine.host)
-        self.programs = {name: actor.run() for name, actor in self.actors.items()}
+        self.programs = {name: _then_idle(actor.run()) for name, actor in self.actors.items()}
         self.last_busy = dict.fromkeys(self.actors, 0)
         self.changed = False
 
@@ -56,7 +62,7 @@ class CycleModel:
         states, acting = {}, list(self.programs)
         while acting:  # with latencies of zero, a lock can be released and taken in one cycle
             self.changed = False
-            states |= {name: next(self.programs[name], LOCKED) for name in acting}
+            states |= {name: next(self.programs[name]) for name in acting}
             acting = [name for name, state in states.items() if state is LOCKED] if self.changed else []
             if not acting:  # a burst that is served at once lets its port go on, and release, in this very cycle
                 self.changed = False

@@ -35,7 +35,8 @@ class Port(Actor):
 
     def moved(self, words):
         self.cycles += [self.model.now] * len(words)
-        self.model.passed[self.part.name] += words
+        if getattr(self.part, "tile", None) != "compute":  # such a channel has the name of the kernel's port
+            self.model.passed[self.part.name] += words
         self.model.last_busy[self.part.name] = self.model.now
 
     def stream(self, sends, words):

@@ -1,0 +1,142 @@
+"""The worst backlogs, latencies and rates of an unending run, however rare the event that causes them."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from aiesim.checks.endless.probes import TooLongError, beats, probe, unpaced, with_paces
+from aiesim.checks.endless.rests import Probed, RestSearch, is_rare, misses_phases
+from aiesim.engine.events import Backlog, GraphRecord, Recording
+from aiesim.engine.options import Options
+from aiesim.engine.simulate import by_island, simulate
+from aiesim.engine.steady_state import due_period
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.interface import Pace, PlPort
+from aiesim.machine.program import Graph, Machine
+
+_CLOSE = Fraction(15, 16)  # a source that is faster than this fills the buffers soon enough to be seen
+_BURSTS = 8  # that a run must hold, to tell whether their backlog grows
+
+
+def run_for_ever(machine: Machine, conditions: Conditions, options: Options) -> Recording:
+    """As `simulate`, but each graph's period, backlogs and delays hold for ever, or it says why that is undecided."""
+    return by_island(_island_for_ever, machine, conditions, options)
+
+
+def _island_for_ever(island: Machine, conditions: Conditions, options: Options) -> Recording:
+    recording = simulate(island, conditions, options)
+    if any(record.outcome != "measured" for record in recording.graphs.values()):
+        return recording
+    rare = [port for port in island.pl_ports if is_rare(port, recording.graphs[island.graph_of[port.name].name])]
+    calm = with_paces(island, {port.name: replace(port.pace, rests=None) for port in rare})
+    if rare:
+        baseline = simulate(calm, conditions, Options(rates_only=True, bound=options.bound))
+    else:
+        baseline = Recording({name: replace(record, probes=[]) for name, record in recording.graphs.items()})
+    searches = [_Search(island, calm, conditions, graph, recording, baseline) for graph in island.graphs]
+    for search in searches:
+        search.probe_own_ports()
+    # Graphs that share banks feel each other's rests, so each is judged on all the probes.
+    probes = [probed for search in searches for probed in search.probes]
+    for search in searches:
+        search.amend(probes)
+    return recording
+
+
+class _Search:
+    def __init__(
+        self, island: Machine, calm: Machine, conditions: Conditions, graph: Graph, run: Recording, baseline: Recording
+    ) -> None:
+        self.calm, self.conditions, self.graph = calm, conditions, graph
+        self.record, self.baseline = run.graphs[graph.name], baseline.graphs[graph.name]
+        self.ports = [port for port in map(island.actor.get, graph.actors) if isinstance(port, PlPort)]
+        self.due, self.period = due_period(island, graph), self.baseline.period
+        self.probes: list[Probed] = []
+        self.filled: list[GraphRecord] = []
+
+    def probe_own_ports(self) -> None:
+        try:
+            self._probe_bursts()
+            self._probe_rests()
+            self._probe_filling()
+        except TooLongError:
+            names = ", ".join(port.name for port in self.ports if port.pace.rests or port.pace.bursts)
+            self.record.undecided = (
+                f"the pauses, stalls or bursts of {names} take too many iterations to play out. "
+                "Shorten them, or give the graph a larger repetition_count, so that an iteration holds more."
+            )
+
+    def amend(self, probes: list[Probed]) -> None:
+        record, name = self.record, self.graph.name
+        if probes or self.filled:
+            record.probes = [*self.filled, self.baseline, *(each.recording.graphs[name] for each in probes)]
+        record.period = max(self.period, *(actor.moving for actor in record.actors.values()))
+        for port in self.ports:
+            seen = record.actors[port.name]
+            if seen.backlog and (due := port.pace.due_cycles(port.words)):
+                seen.backlog = self._backlog(port, record.period > due, probes)
+
+    def _backlog(self, port: PlPort, grows: bool, probes: list[Probed]) -> Backlog:
+        seen, calm = self.record.actors[port.name], self.baseline.actors[port.name].backlog
+        assert seen.backlog and seen.later_backlog and calm
+        most, losses = max(seen.backlog.beats, calm.beats), []
+        for each in probes:
+            backlog = each.recording.graphs[self.graph.name].actors[port.name].backlog
+            assert backlog
+            most = max(most, backlog.beats)
+            if backlog.overrun_at is not None and backlog.beats > port.pace.fifo_beats:
+                losses.append(backlog.overrun_at + max(0, int(each.early * self.period)))
+        if not grows and most <= port.pace.fifo_beats < seen.later_backlog.beats:
+            return replace(seen.later_backlog, grows=False)  # a loss that was seen counts, whatever the search found
+        if seen.backlog.beats > port.pace.fifo_beats or (grows and seen.backlog.grows and not losses):
+            return Backlog(most, grows, seen.backlog.overrun_at)
+        return Backlog(most, grows, min(losses, default=None))
+
+    def _probe_bursts(self) -> None:
+        lengths = [port.pace.bursts.beats / beats(port) for port in self.ports if port.pace.bursts]
+        if _BURSTS * max(lengths, default=0) <= self.record.judged:
+            return
+        # If it holds a burst that never ends, it holds any.
+        steady = with_paces(self.calm, {p.name: replace(self._calm_pace(p), bursts=None) for p in self.ports})
+        recording = simulate(steady, self.conditions, Options(rates_only=True))
+        if any(actor.backlog and actor.backlog.grows for actor in recording.graphs[self.graph.name].actors.values()):
+            recording = probe(self.calm, self.conditions, _BURSTS * max(lengths))
+            self.baseline = recording.graphs[self.graph.name]
+            self.period = self.baseline.period
+        else:
+            self.baseline, self.period = recording.graphs[self.graph.name], self.due or self.period
+        self.probes.append(Probed(recording, Fraction(0)))
+
+    def _probe_rests(self) -> None:
+        searches = [
+            RestSearch(self.calm, self.conditions, self.graph, port, port.pace.rests)
+            for port in self.ports
+            if port.pace.rests and (is_rare(port, self.record) or misses_phases(port, self.record))
+        ]
+        rare, spare = [search for search in searches if is_rare(search.port, self.record)], None
+        if rare:
+            flat_out = simulate(unpaced(self.calm), self.conditions, Options(rates_only=True))
+            fastest = flat_out.graphs[self.graph.name].period
+            spare = self.due - fastest if self.due and self.due > fastest else None
+            self.period = max(self.period, fastest + sum(search.lost_cycles() for search in rare))
+        for search in searches:
+            others = [other for other in rare if other is not search]
+            longest = sum((max(n for _, n in o.rests.after) * o.port.pace.period for o in others), Fraction(0))
+            self.probes += search.worst_phases(spare, longest)
+
+    def _probe_filling(self) -> None:
+        """A source that is slightly faster than the rest fills every buffer in the end. A faster one shows that."""
+        actors = self.record.actors
+        slowest = max(self.due or 0, *(actor.moving for actor in actors.values()))
+        paces = {
+            port.name: replace(self._calm_pace(port), period=port.pace.period * _CLOSE)
+            for port in self.ports
+            if port.sends and not port.pace.interval and _CLOSE * slowest < actors[port.name].moving < slowest
+        }
+        if paces:
+            filled = simulate(with_paces(self.calm, paces), self.conditions, Options(rates_only=True))
+            self.filled.append(filled.graphs[self.graph.name])
+
+    def _calm_pace(self, port: PlPort) -> Pace:
+        calm = self.calm.actor[port.name]
+        assert isinstance(calm, PlPort)
+        return calm.pace
