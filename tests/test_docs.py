@@ -33,6 +33,8 @@ def run_console(block):
         done = subprocess.run(command, shell=True, env=environment, text=True, capture_output=True, timeout=300)
         output = done.stdout + done.stderr
         shown = [line for line in lines if line.strip() not in ("", "...")]
+        if "needs a C++17 compiler, and none was found" in output:
+            pytest.skip("needs a C++ compiler")
         assert "Traceback" not in output, output
         assert shown or done.returncode == 0, f"{command}\n{output}"
         for line in shown:

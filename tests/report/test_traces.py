@@ -52,6 +52,8 @@ def test_perfetto_trace_has_every_interval_in_order(name, tmp_path):
         assert [(e["args"]["start cycle"], e["name"]) for e in events] == [(i.start, i.state) for i in track.intervals]
         assert all(abs(e["ts"] * 1000 - e["args"]["start cycle"] * Decimal("0.8")) <= 0.5 for e in events)
         assert all(a["dur"] >= 0 and a["ts"] + a["dur"] == b["ts"] for a, b in pairwise(events))  # overlaps are dropped
+        read = [(int(float(e["ts"]) * 1000), int(float(e["dur"]) * 1000)) for e in events]  # as Perfetto does
+        assert all(start + length <= following for (start, length), (following, _) in pairwise(read))
     backlog = result.timeline.backlog if result.timeline else {}
     assert counters == {f"{source} backlog": [beats for _, beats in points] for source, points in backlog.items()}
 

@@ -31,13 +31,17 @@ def _events(result: Result) -> Iterator[str]:
         """Perfetto keeps whole nanoseconds. Rounding both ends of a slice keeps it clear of the next."""
         return round(cycle * 1000 / result.aie_clock_mhz)
 
+    def stamp(cycle: int) -> float:
+        """In microseconds, which Perfetto multiplies and truncates: 1.001 would be 1000 ns, and 1.0011 is 1001."""
+        return (10 * nanoseconds(cycle) + 1) / 10_000
+
     @cache  # like lanes have the same intervals
     def fields(interval: Interval) -> str:
-        start, end = nanoseconds(interval.start), nanoseconds(interval.end)
+        length = (nanoseconds(interval.end) - nanoseconds(interval.start)) / 1000
         args: Event = {"start cycle": interval.start, "cycles": interval.end - interval.start}
         args |= {f"cycles {state}": cycles for state, cycles in interval.mix}
         args |= {"detail": interval.detail} if interval.detail else {}
-        return _encode({"name": interval.state, "ts": start / 1000, "dur": (end - start) / 1000, "args": args})[1:]
+        return _encode({"name": interval.state, "ts": stamp(interval.start), "dur": length, "args": args})[1:]
 
     for group, pid in processes.items():
         yield _metadata("process_name", pid, pid, name=group)
@@ -49,7 +53,7 @@ def _events(result: Result) -> Iterator[str]:
         yield from (head + fields(interval) for interval in track.intervals)
         counter = {"ph": "C", "name": f"{track.name} backlog", "pid": pid, "tid": tid}
         for cycle, beats in timeline.backlog.get(track.name, ()):
-            yield _encode(counter | {"ts": nanoseconds(cycle) / 1000, "args": {"beats": beats}})
+            yield _encode(counter | {"ts": stamp(cycle), "args": {"beats": beats}})
 
 
 def _metadata(kind: str, pid: int, tid: int, name: str) -> str:
