@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from aiesim.access.legality import Port
 from aiesim.access.lowering import Lowered, lower
-from aiesim.access.nest import PAD, element_order, to_nest, to_nests
-from aiesim.access.respell import as_domain, as_strided, as_tilings
-from aiesim.access.spellings import Pattern, Strided
+from aiesim.access.nest import PAD, check_length, element_order, stream_length, to_nest, to_nests
+from aiesim.access.rearrange import bind
+from aiesim.access.respell import as_domain, as_strided, as_tilings, bd_as_strided
+from aiesim.access.spellings import Addressed, Order, Pattern, Rearrange, Strided, Tiling
+from aiesim.access.synthesis.search import synthesise
 from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 
@@ -55,6 +57,16 @@ class Explanation:
     def legal(self) -> bool:
         return not self.lowered.problems
 
+    @property
+    def synthesised(self) -> bool:
+        """Whether aiesim chose any of the tilings."""
+        return not all(isinstance(pattern, Addressed) for pattern in self.patterns)
+
+    @property
+    def tilings(self) -> tuple[Tiling, ...]:
+        """The order as ADF tilings with every shape filled in; empty where ADF has no spelling for it."""
+        return tuple(each for each in self.spellings["adf"] or () if isinstance(each, Tiling))
+
     @cached_property
     def coverage(self) -> Coverage | None:
         if self.order is None:
@@ -82,18 +94,31 @@ class Explanation:
         """Whether other patterns would be legal on the same port."""
         return not _lowered(patterns, self.port).problems
 
+    def _bds_as_strided(self) -> tuple[Pattern, ...] | None:
+        """mlir-aie does not split a loop that overflows a field, so it is given the BDs as they are programmed."""
+        transfer, port = self.lowered.transfer, self.port
+        if not transfer or self.order is None or any(task.repeat > 1 for task in transfer.tasks):
+            return None
+        bds = [bd_as_strided(bd, port.dtype.bytes, prod(port.shape)) for bd, _ in transfer.runs()]
+        patterns = tuple(bd for bd in bds if bd)
+        same = len(patterns) == len(bds) and np.array_equal(element_order(patterns, port.shape), self.order)
+        return patterns if same and self.allows(patterns) else None
+
     @cached_property
     def spellings(self) -> dict[str, tuple[Pattern, ...] | None]:
         """The same order as ADF tilings, as mlir-aie patterns and as domains; None where there is no such spelling."""
 
         def whole(parts: list[tuple[Pattern, ...] | None]) -> tuple[Pattern, ...] | None:
-            return tuple(pattern for part in parts if part for pattern in part) if all(parts) else None
+            return tuple(pattern for part in parts if part for pattern in part) if parts and all(parts) else None
 
-        shape = self.port.shape
-        boxes = [as_domain(pattern, shape) for pattern in self.patterns]
+        shape, patterns = self.port.shape, self.lowered.patterns
+        boxes = [as_domain(pattern, shape) for pattern in patterns]
+        strided = whole([as_strided(pattern, shape) for pattern in patterns])
+        if self.synthesised and not (strided and len(strided) == 1 and self.allows(strided)):
+            strided = self._bds_as_strided() or strided
         return {
-            "adf": whole([as_tilings(pattern, shape) for pattern in self.patterns]),
-            "mlir-aie": whole([as_strided(pattern, shape) for pattern in self.patterns]),
+            "adf": whole([as_tilings(pattern, shape) for pattern in patterns]),
+            "mlir-aie": strided,
             "domain": whole([(box,) if box else None for box in boxes]),
         }
 
@@ -118,13 +143,28 @@ def compare(first: Explanation, second: Explanation) -> Comparison:
     return Comparison(first, second, int(differs.argmax()) if differs.any() else None)
 
 
-def implied_shape(patterns: tuple[Pattern, ...]) -> tuple[int, ...]:
-    """The smallest buffer that every pattern's own view fits, for patterns that come without one."""
-    shapes = [each.buffer_dimension for each in patterns if not isinstance(each, Strided) and each.buffer_dimension]
-    shapes += [(each.buffer_length,) for each in patterns if isinstance(each, Strided) and each.buffer_length]
-    if not shapes and not all(isinstance(pattern, Strided) for pattern in patterns):
+def _own_shape(pattern: Pattern, port: Port | None) -> tuple[int, ...] | None:
+    if isinstance(pattern, Strided):
+        return (pattern.buffer_length,) if pattern.buffer_length else None
+    if isinstance(pattern, Rearrange):
+        return bind(pattern, (), bool(port and port.write)).memory_shape
+    if isinstance(pattern, Order):
+        tilings = synthesise(pattern, port).tilings if port else ()
+        shapes = [tiling.buffer_dimension for tiling in tilings if tiling.buffer_dimension]
+        return max(shapes, key=prod) if shapes else (max(int(pattern.order.max()), 0) + 1,)
+    return pattern.buffer_dimension
+
+
+def implied_shape(patterns: tuple[Pattern, ...], port: Port | None = None) -> tuple[int, ...]:
+    """The smallest buffer that every pattern's own view fits, for patterns that come without one.
+
+    `port` is theirs, but without a shape. With it, a list of indices gets the view that suits it best.
+    """
+    shapes = [shape for pattern in patterns if (shape := _own_shape(pattern, port))]
+    strided = [pattern for pattern in patterns if isinstance(pattern, Strided)]
+    if not shapes and len(strided) < len(patterns):
         raise InputError("the buffer's shape is not known.", "Add buffer_dimension, or give --shape.")
-    return max(shapes or [(max((to_nest(each, ()).reach() or (0, 0))[1] + 1 for each in patterns),)], key=prod)
+    return max(shapes or [(max((to_nest(each, ()).reach() or (0, 0))[1] + 1 for each in strided),)], key=prod)
 
 
 def _memory_findings(port: Port, patterns: tuple[Pattern, ...]) -> Iterator[tuple[bool, Problem]]:
@@ -146,12 +186,14 @@ def _lowered(patterns: tuple[Pattern, ...], port: Port) -> Lowered:
 
 
 def explain(patterns: tuple[Pattern, ...], port: Port, device: Device, where: str) -> Explanation:
-    nests = to_nests(patterns, port.shape, MAX_EXPLAINED)
+    check_length(stream_length(patterns, port.shape, port.write), MAX_EXPLAINED)
     lowered = _lowered(patterns, port)
     findings = [*((True, each) for each in lowered.problems), *((False, each) for each in lowered.warnings)]
     findings += _memory_findings(port, patterns)
     problems = tuple(replace(each, where=where) for fatal, each in findings if fatal)
     warnings = tuple(replace(each, where=where) for fatal, each in findings if not fatal)
     lowered = replace(lowered, transfer=None if problems else lowered.transfer, problems=problems, warnings=warnings)
+    nests = to_nests(tuple(each for each in patterns if isinstance(each, Addressed)), port.shape)
     defined = all((nest.reach() or (0, 0))[0] >= 0 for nest in nests)
-    return Explanation(patterns, port, device, lowered, element_order(patterns, port.shape) if defined else None)
+    order = element_order(patterns, port.shape, port.write) if defined else None
+    return Explanation(patterns, port, device, lowered, order)

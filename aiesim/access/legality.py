@@ -70,6 +70,14 @@ def no_padding_problems(port: Port, how: str, fix: str) -> Iterator[Problem]:
         yield port.problem(f"{how}, but only a memory tile can pad, and this is {port.tile}.", fix)
 
 
+def pool_problem(port: Port, need: str) -> Problem:
+    return port.problem(
+        f"{need}, but a channel of {port.tile} can reach {port.dma.pool_bds}.",
+        "Use fewer loops, fewer different paddings or a shorter list, or share the pattern between ports.",
+        kind="bds",
+    )
+
+
 def reach_problems(port: Port, nest: Nest, length: int | None = None) -> Iterator[Problem]:
     size = min(prod(port.shape), length or prod(port.shape))
     low, high = nest.reach() or (0, 0)
@@ -94,6 +102,10 @@ def linear_problems(port: Port) -> Iterator[Problem]:
 
 
 def domain_problems(port: Port, domain: Domain, nest: Nest, view: tuple[int, ...]) -> Iterator[Problem]:
+    if (least := min(domain.domain_size[: len(view)])) < 1:
+        field = f"domain_size[{domain.domain_size.index(least)}]"
+        yield port.problem(f"moves nothing: it has {field} = {least}.", f"Make {field} at least 1.")
+        return
     if not nest.length:
         yield port.problem(
             f"moves nothing: the box of size {list(domain.domain_size)} at {list(domain.domain_offset)} "

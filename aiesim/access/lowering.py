@@ -1,28 +1,26 @@
 """From the patterns of one port to its BDs, or to the reasons why the hardware cannot run them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from itertools import groupby
 
 import numpy as np
 
 from aiesim.access import legality
-from aiesim.access.blocks import MAX_CUTS, Block, Node, Repeat, TooManyCutsError, in_words, joined, to_blocks
+from aiesim.access.blocks import MAX_CUTS, TooManyCutsError
 from aiesim.access.compiler import compiler_count, compiler_factors
 from aiesim.access.descriptor import Transfer
-from aiesim.access.fitting import fit_zeros, fittings
-from aiesim.access.legality import Port
+from aiesim.access.legality import Port, pool_problem
 from aiesim.access.nest import Nest, to_nest, to_nests, view_of
+from aiesim.access.planning import plan_bds
 from aiesim.access.respell import flow, reshapings
-from aiesim.access.spellings import Domain, Pattern, Strided, Tiling
-from aiesim.access.strided import strided_nodes, strided_problems
-from aiesim.access.tasks import Plan, bd_count, chain_length, plan_tasks, to_transfer
+from aiesim.access.spellings import Addressed, Domain, Pattern, Strided, Tiling
+from aiesim.access.strided import strided_problems
+from aiesim.access.synthesis.nearest import Nearest
+from aiesim.access.synthesis.search import synthesise
+from aiesim.access.tasks import bd_count, to_transfer
 from aiesim.device.dtypes import DType
 from aiesim.device.model import Dma
 from aiesim.errors import Problem
-
-Cost = Callable[[tuple[Node, ...]], tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,10 @@ class Lowered:
     """The inferred count of AMD's compiler; None for mlir-aie's spelling, and for what is illegal as written."""
     rewrite: tuple[Tiling, ...] | None = None
     """When that count exceeds the pool: tilings, checked to give the same order, for which it does not."""
+    patterns: tuple[Addressed, ...] = ()
+    """What is programmed: the patterns, with tilings in place of each order. Empty if no DMA can give an order."""
+    nearest: Nearest | None = None
+    """In that case, the nearest order that it can."""
 
 
 def lower(
@@ -42,38 +44,51 @@ def lower(
 ) -> Lowered:
     """`shape` is the buffer's own, and `port` the subject of messages. No pattern means the whole buffer in order."""
     place = Port(port, shape, dtype, dma, write)
-    nests = to_nests(patterns, shape)
     problems = [] if patterns else list(legality.linear_problems(place))
     warnings: list[Problem] = []
-    for number, (pattern, nest) in enumerate(zip(patterns, nests, strict=False)):
+    addressed: list[Addressed] = []
+    one_bd = None
+    for number, pattern in enumerate(patterns):
         each = replace(place, name=f"{port} (pattern {number + 1} of {len(patterns)})") if patterns[1:] else place
-        problems += _problems(each, pattern, nest)
+        if isinstance(pattern, Addressed):
+            addressed.append(pattern)
+            problems += _problems(each, pattern, *to_nests((pattern,), shape))
+        elif (found := synthesise(pattern, each)).problem:
+            return Lowered(None, (*problems, found.problem), tuple(warnings), nearest=found.nearest)
+        else:
+            addressed += found.tilings
+            one_bd = found.one_bd if len(patterns) == 1 else None
         if isinstance(pattern, Domain):
             warnings += legality.domain_warnings(each, pattern, view_of(pattern, shape))
-    if problems:
-        return Lowered(None, tuple(problems), tuple(warnings))
-    if not any(nest.reach() for nest in nests):
-        warnings.append(place.problem("reads only padding: no tile touches the data.", "Check offset."))
+    nests = to_nests(tuple(addressed), shape)
+    lowered = Lowered(None, tuple(problems)) if problems else _planned(tuple(addressed), nests, place)
+    if one_bd:
+        transfer = to_transfer(plan_bds((one_bd,), to_nests((one_bd,), shape), place), dma)
+        lowered = replace(lowered, transfer=transfer)
+    return replace(lowered, warnings=(*warnings, *lowered.warnings), patterns=tuple(addressed))
 
-    as_written = [isinstance(pattern, Strided) for pattern in patterns] or [False]
-    compiler_bds = None if any(as_written) else compiler_count(nests, dma)
+
+def _planned(patterns: tuple[Addressed, ...], nests: list[Nest], port: Port) -> Lowered:
+    """For patterns that are legal as written."""
+    dma, warnings = port.dma, []
+    if not any(nest.reach() for nest in nests):
+        warnings.append(port.problem("reads only padding: no tile touches the data.", "Check offset."))
+    compiler_bds = None if any(isinstance(each, Strided) for each in patterns) else compiler_count(nests, dma)
     try:
-        plan = _plan(nests, as_written, place)
+        plan = plan_bds(patterns, nests, port)
     except TooManyCutsError:
-        problems.append(_pool_problem(place, f"changes its shape or padding more than {MAX_CUTS} times"))
-    else:
-        if bd_count(plan) > dma.pool_bds:
-            problems.append(_pool_problem(place, f"needs {bd_count(plan)} BDs"))
-    if problems:
-        return Lowered(None, tuple(problems), tuple(warnings), compiler_bds)
+        problem = pool_problem(port, f"changes its shape or padding more than {MAX_CUTS} times")
+        return Lowered(None, (problem,), tuple(warnings), compiler_bds)
+    if bd_count(plan) > dma.pool_bds:
+        return Lowered(None, (pool_problem(port, f"needs {bd_count(plan)} BDs"),), tuple(warnings), compiler_bds)
     rewrite = None
     if compiler_bds and compiler_bds > dma.pool_bds:
-        rewrite = _rewrite(patterns, nests, place)
-        warnings.append(_compiler_warning(place, nests, bd_count(plan), rewrite))
+        rewrite = _rewrite(patterns, nests, port)
+        warnings.append(_compiler_warning(port, nests, bd_count(plan), rewrite))
     return Lowered(to_transfer(plan, dma), (), tuple(warnings), compiler_bds, rewrite)
 
 
-def _problems(port: Port, pattern: Pattern, nest: Nest) -> Iterator[Problem]:
+def _problems(port: Port, pattern: Addressed, nest: Nest) -> Iterator[Problem]:
     if isinstance(pattern, Strided):
         return strided_problems(port, pattern, nest)
     if isinstance(pattern, Domain):
@@ -81,50 +96,7 @@ def _problems(port: Port, pattern: Pattern, nest: Nest) -> Iterator[Problem]:
     return legality.tiling_problems(port, pattern, nest, view_of(pattern, port.shape))
 
 
-def _plan(nests: list[Nest], as_written: list[bool], port: Port) -> Plan:
-    """Each block is cut either for its own fewest BDs, or for the fewest runs, in case it gets no task of its own."""
-    dma = port.dma
-    plan_of = cache(partial(plan_tasks, dma=dma))
-
-    def fitted(nodes: tuple[Node, ...], cost: Cost) -> Iterator[Node]:
-        for node in nodes:
-            if isinstance(node, Repeat):
-                yield replace(node, body=tuple(fitted(node.body, cost)))
-            elif isinstance(node, Block):
-                ways = fittings(node, dma, port.write)
-                first = next(ways)
-                yield from first if chain_length(first) == 1 else min([first, *ways], key=cost)
-            else:
-                yield from fit_zeros(node.length, dma)
-
-    groups = []
-    for fixed, group in groupby(zip(nests, as_written, strict=True), key=lambda entry: entry[1]):
-        if fixed:
-            groups.append((fixed, tuple(node for nest, _ in group for node in strided_nodes(nest, port))))
-        else:
-            blocks = (in_words(node, port.dtype.bytes) for nest, _ in group for node in to_blocks(nest))
-            groups.append((fixed, joined(blocks)))
-    if sum(len(nodes) for _, nodes in groups) > MAX_CUTS:
-        raise TooManyCutsError
-
-    def planned(cost: Cost) -> Plan:
-        return plan_of(tuple(node for fixed, nodes in groups for node in (nodes if fixed else fitted(nodes, cost))))
-
-    fewest_runs = planned(lambda way: (chain_length(way),))
-    if bd_count(fewest_runs) == 1:
-        return fewest_runs
-    return min(fewest_runs, planned(lambda way: (bd_count(plan_of(way)), chain_length(way))), key=bd_count)
-
-
-def _pool_problem(port: Port, need: str) -> Problem:
-    return port.problem(
-        f"{need}, but a channel of {port.tile} can reach {port.dma.pool_bds}.",
-        "Use fewer loops, fewer different paddings or a shorter list, or share the pattern between ports.",
-        kind="bds",
-    )
-
-
-def _rewrite(patterns: tuple[Pattern, ...], nests: list[Nest], port: Port) -> tuple[Tiling, ...] | None:
+def _rewrite(patterns: tuple[Addressed, ...], nests: list[Nest], port: Port) -> tuple[Tiling, ...] | None:
     """For each tiling the least changed spelling with the lowest count, if they are legal and fit together."""
     chosen = []
     for pattern, nest in zip(patterns, nests, strict=True):

@@ -1,4 +1,4 @@
-"""The one loop nest that all three spellings become, and the order of elements that it gives."""
+"""The one loop nest that tilings, strides and domains become, and the order of elements that it gives."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.access.spellings import Domain, Pattern, Strided, Tiling
+from aiesim.access.rearrange import bind
+from aiesim.access.spellings import PAD as PAD
+from aiesim.access.spellings import Addressed, Domain, Order, Pattern, Rearrange, Strided, Tiling
 from aiesim.errors import InputError
 
-PAD = -1
 MAX_ELEMENTS = 1 << 26  # in one pass of a port, padding included
 _OUTSIDE = -(1 << 58)  # stays negative whatever index is added, and cannot overflow when every axis adds it
 
@@ -100,6 +101,17 @@ class Nest:
             np.maximum(order, PAD, out=order)
         return order
 
+    def at(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The order at some positions of the stream, at a cost that does not depend on its length."""
+        coordinates = [np.full(positions.shape, axis.start) for axis in self.axes]
+        for loop in self.loops:
+            positions, counter = np.divmod(positions, loop.wrap)
+            coordinates[loop.axis] += counter * loop.stride
+        indices = np.full(positions.shape, self.base)
+        for axis, coordinate in zip(self.axes, coordinates, strict=True):
+            indices += np.where((coordinate >= 0) & (coordinate < axis.extent), coordinate * axis.pitch, _OUTSIDE)
+        return np.maximum(indices, PAD)
+
 
 def _sums(start: int, terms: list[NDArray[np.int64]]) -> NDArray[np.int64]:
     total = np.array([start])
@@ -141,7 +153,7 @@ def _per_dimension(name: str, values: tuple[int, ...], view: tuple[int, ...], ne
     return values[:rank]
 
 
-def _pitches(view: tuple[int, ...]) -> Iterator[int]:
+def pitches(view: tuple[int, ...]) -> Iterator[int]:
     return accumulate(view[:-1], mul, initial=1)
 
 
@@ -164,7 +176,7 @@ def _tiling_nest(tiling: Tiling, view: tuple[int, ...]) -> Nest:
                 f"but the buffer {list(view)} has rank {len(view)}.",
                 "Dimensions count from 0.",
             )
-    return Nest(tuple(map(Axis, offset, tile, boundary, _pitches(view))), tuple(loops), repetition=tiling.repetition)
+    return Nest(tuple(map(Axis, offset, tile, boundary, pitches(view))), tuple(loops), repetition=tiling.repetition)
 
 
 def _domain_nest(domain: Domain, view: tuple[int, ...]) -> Nest:
@@ -173,7 +185,7 @@ def _domain_nest(domain: Domain, view: tuple[int, ...]) -> Nest:
     return Nest(
         tuple(
             Axis(max(offset, 0), max(min(offset + size, extent) - max(offset, 0), 0), extent, pitch)
-            for offset, size, extent, pitch in zip(offsets, sizes, view, _pitches(view), strict=True)
+            for offset, size, extent, pitch in zip(offsets, sizes, view, pitches(view), strict=True)
         )
     )
 
@@ -187,22 +199,26 @@ def _strided_nest(strided: Strided) -> Nest:
     return Nest(tuple(reversed(axes)), base=strided.offset)
 
 
-def to_nest(pattern: Pattern, shape: tuple[int, ...]) -> Nest:
+def to_nest(pattern: Addressed, shape: tuple[int, ...]) -> Nest:
     if isinstance(pattern, Strided):
         return _strided_nest(pattern)
     view = view_of(pattern, shape)
     return _tiling_nest(pattern, view) if isinstance(pattern, Tiling) else _domain_nest(pattern, view)
 
 
-def to_nests(patterns: tuple[Pattern, ...], shape: tuple[int, ...], limit: int = MAX_ELEMENTS) -> list[Nest]:
-    """The nests of one port, checked against the limits. No pattern means the whole buffer in order."""
-    size = prod(shape)
-    nests = [to_nest(pattern, shape) for pattern in patterns] or [Nest((Axis(0, size, size, 1),))]
-    if (length := sum(nest.length for nest in nests)) > limit:
+def check_length(length: int, limit: int) -> None:
+    if length > limit:
         raise InputError(
             f"the pattern moves {length:,} elements, more than the limit of {limit:,}.",
             "Use a smaller buffer, fewer positions or a lower repetition.",
         )
+
+
+def to_nests(patterns: tuple[Addressed, ...], shape: tuple[int, ...], limit: int = MAX_ELEMENTS) -> list[Nest]:
+    """The nests of one port, checked against the limits. No pattern means the whole buffer in order."""
+    size = prod(shape)
+    nests = [to_nest(pattern, shape) for pattern in patterns] or [Nest((Axis(0, size, size, 1),))]
+    check_length(sum(nest.length for nest in nests), limit)
     for nest in nests:
         ends = (max(axis.extent, nest.last_start(index)) * abs(axis.pitch) for index, axis in enumerate(nest.axes))
         if sum(ends) >= 1 << 56:
@@ -210,10 +226,34 @@ def to_nests(patterns: tuple[Pattern, ...], shape: tuple[int, ...], limit: int =
     return nests
 
 
-def element_order(patterns: tuple[Pattern, ...], shape: tuple[int, ...]) -> NDArray[np.int64]:
+def stream_length(patterns: tuple[Pattern, ...], shape: tuple[int, ...], write: bool = False) -> int:
+    """The elements in one pass of a port, padding included."""
+
+    def length(pattern: Pattern) -> int:
+        if isinstance(pattern, Rearrange):
+            return bind(pattern, shape, write).size
+        return len(pattern.order) if isinstance(pattern, Order) else to_nest(pattern, shape).length
+
+    return sum(map(length, patterns)) if patterns else prod(shape)
+
+
+def element_order(
+    patterns: tuple[Pattern, ...], shape: tuple[int, ...], write: bool = False, limit: int = MAX_ELEMENTS
+) -> NDArray[np.int64]:
     """Flat element indices in stream order, -1 for padding, whether or not the hardware can do it."""
-    nests = to_nests(patterns, shape)
-    for nest in nests:
+
+    def order(pattern: Pattern) -> NDArray[np.int64]:
+        if isinstance(pattern, Order):
+            return pattern.order
+        if isinstance(pattern, Rearrange):
+            rearrangement = bind(pattern, shape, write)
+            return (rearrangement.inverse() if write else rearrangement).order()
+        (nest,) = to_nests((pattern,), shape, limit)
         if any(axis.pitch < 0 for axis in nest.axes) and (reach := nest.reach()) and reach[0] < 0:
             raise InputError(f"the pattern reaches index {reach[0]}, before the buffer's start.", "Raise its offset.")
-    return nests[0].order() if len(nests) == 1 else np.concatenate([nest.order() for nest in nests])
+        return nest.order()
+
+    check_length(stream_length(patterns, shape, write), limit)
+    if not patterns:
+        return np.arange(prod(shape))
+    return order(patterns[0]) if len(patterns) == 1 else np.concatenate([order(pattern) for pattern in patterns])

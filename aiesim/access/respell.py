@@ -4,21 +4,25 @@ from collections.abc import Iterator
 from math import prod
 from typing import Any
 
-from aiesim.access.blocks import Block, TooManyCutsError, merged_loops, to_blocks
+from aiesim.access.blocks import Block, Dim, TooManyCutsError, merged_loops, to_blocks, volume
+from aiesim.access.descriptor import Addressing
 from aiesim.access.nest import Axis, Loop, Nest, to_nest, view_of
-from aiesim.access.spellings import MAX_LOOPS, MAX_RANK, Domain, Pattern, Strided, Tiling, Traversal
+from aiesim.access.spellings import MAX_LOOPS, MAX_RANK, Addressed, Domain, Record, Strided, Tiling, Traversal
+from aiesim.device.dtypes import WORD_BYTES
 
 
 def flow(value: Any) -> str:
     """A pattern, or a list of them, as one line of YAML."""
-    if isinstance(value, Tiling | Strided | Domain):
+    if isinstance(value, Record):
         return flow(value.model_dump(exclude_defaults=True))
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, str):
+        return f'"{value}"'  # a rearrange, which holds neither quotes nor backslashes
     return "[" + ", ".join(map(flow, value)) + "]" if isinstance(value, list | tuple) else str(value)
 
 
-def _tiling(view: tuple[int, ...], starts: list[int], extents: list[int], loops: list[Loop]) -> Tiling | None:
+def tiling_of(view: tuple[int, ...], starts: list[int], extents: list[int], loops: list[Loop]) -> Tiling | None:
     """The tiling whose tile takes in as many of the loops as it can."""
     loops, tile, filled = merged_loops(loops), [1] * len(view), -1
     while loops and loops[0].stride == 1 and loops[0].axis > filled:
@@ -45,7 +49,7 @@ def _strided_tiling(nest: Nest, size: int) -> Tiling | None:
         return None
     size = max(size, (nest.reach() or (0, 0))[1] + 1)  # so that an index past the end does not turn into padding
     if all(axis.tile == axis.extent for axis in axes):
-        return _tiling((size,), [nest.base], [size], [Loop(axis.tile, 0, axis.pitch) for axis in axes])
+        return tiling_of((size,), [nest.base], [size], [Loop(axis.tile, 0, axis.pitch) for axis in axes])
     # ADF pads only at the edges of a buffer dimension, so each stride has to be the pitch of one.
     moving: dict[int, Axis] = {axis.pitch: axis for axis in axes if axis.pitch}
     if len(moving) != sum(axis.tile > axis.extent or axis.pitch > 0 for axis in axes):
@@ -61,10 +65,10 @@ def _strided_tiling(nest: Nest, size: int) -> Tiling | None:
         starts.append(first + axis.start)
         extents.append(first + axis.extent if axis.start + axis.tile > axis.extent else view[-1])
     loops = [Loop(axis.tile, pitches.index(axis.pitch or 1), int(axis.pitch > 0)) for axis in axes]
-    return _tiling(tuple(view), starts, extents, loops)
+    return tiling_of(tuple(view), starts, extents, loops)
 
 
-def as_tilings(pattern: Pattern, shape: tuple[int, ...]) -> tuple[Tiling, ...] | None:
+def as_tilings(pattern: Addressed, shape: tuple[int, ...]) -> tuple[Tiling, ...] | None:
     """ADF tilings with the same order and every shape filled in; None where ADF has no spelling for it."""
     nest = to_nest(pattern, shape)
     if isinstance(pattern, Strided):
@@ -80,7 +84,7 @@ def as_tilings(pattern: Pattern, shape: tuple[int, ...]) -> tuple[Tiling, ...] |
     return (pattern.model_copy(update=fields) if isinstance(pattern, Tiling) else Tiling(**fields),)
 
 
-def as_strided(pattern: Pattern, shape: tuple[int, ...]) -> tuple[Strided, ...] | None:
+def as_strided(pattern: Addressed, shape: tuple[int, ...]) -> tuple[Strided, ...] | None:
     """mlir-aie patterns with the same order; None where that takes a loop around several, or a BD of only zeros."""
     if isinstance(pattern, Strided):
         return (pattern,)
@@ -92,21 +96,36 @@ def as_strided(pattern: Pattern, shape: tuple[int, ...]) -> tuple[Strided, ...] 
     blocks = [node for node in nodes if isinstance(node, Block) and len(node.dims) <= MAX_RANK]
     if not blocks or len(blocks) < len(nodes):
         return None
-    return tuple(
-        Strided.model_construct(
-            offset=block.base,
-            sizes=tuple(dim.size for dim in reversed(block.dims)) or (1,),
-            strides=tuple(dim.step for dim in reversed(block.dims)) or (1,),
-            pad=tuple((dim.before, dim.after) for dim in reversed(block.dims))
-            if any(dim.padded for dim in block.dims)
-            else None,
-            buffer_length=prod(shape),
-        )
-        for block in blocks
+    return tuple(_strided(block, prod(shape)) for block in blocks)
+
+
+def _strided(block: Block, buffer_length: int) -> Strided:
+    dims = block.dims[::-1] or (Dim(1, 1),)
+    return Strided.model_construct(
+        offset=block.base,
+        sizes=tuple(dim.size for dim in dims),
+        strides=tuple(dim.step for dim in dims),
+        pad=tuple((dim.before, dim.after) for dim in dims) if any(dim.padded for dim in dims) else None,
+        buffer_length=buffer_length,
     )
 
 
-def as_domain(pattern: Pattern, shape: tuple[int, ...]) -> Domain | None:
+def bd_as_strided(bd: Addressing, element_bytes: int, buffer_length: int) -> Strided | None:
+    """None for a BD that iterates, or that its length ends in the middle of a loop."""
+    dims = [Dim(wrap, step, *pad) for wrap, step, pad in zip(bd.wraps, bd.steps, bd.pads, strict=True)]
+    turns, rest = divmod(bd.length, volume(dims[:-1]))
+    if rest or turns <= dims[-1].before or bd.iteration_wrap > 1 or dims[-1].after:
+        return None
+    dims[-1] = dims[-1]._replace(size=turns - dims[-1].before)
+    dims = [dim for dim in dims if dim.extent > 1] or [Dim(1, 1)]
+    if element_bytes != WORD_BYTES:
+        first, *outer = dims if dims[0].step == 1 else [Dim(1, 1), *dims]
+        size, before, after = (words * WORD_BYTES // element_bytes for words in (first.size, first.before, first.after))
+        dims = [Dim(size, 1, before, after), *(d._replace(step=d.step * WORD_BYTES // element_bytes) for d in outer)]
+    return _strided(Block(bd.base * WORD_BYTES // element_bytes, tuple(dims)), buffer_length)
+
+
+def as_domain(pattern: Addressed, shape: tuple[int, ...]) -> Domain | None:
     """The box with the same order, if the pattern is one unpadded tile."""
     if isinstance(pattern, Domain):
         return pattern
@@ -135,5 +154,5 @@ def reshapings(nest: Nest, view: tuple[int, ...]) -> Iterator[Tiling]:
             extents[-1] = axis.extent * sizes[-1]
             sizes[-1] *= view[index]
         loops = [Loop(wrap, places[axis][0], stride * places[axis][1]) for wrap, axis, stride in nest.loops]
-        if tiling := _tiling(tuple(sizes), starts, extents, loops):
+        if tiling := tiling_of(tuple(sizes), starts, extents, loops):
             yield tiling

@@ -1,8 +1,21 @@
-"""The three ways to write an access pattern. All quantities count elements."""
+"""The ways to write an access pattern. All quantities count elements."""
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, field_validator, model_validator
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    Tag,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
 
 class Record(BaseModel):
@@ -19,6 +32,8 @@ MAX_RANK = 8  # above any DMA's, so that a rank too high for the hardware is und
 MAX_LOOPS = 16
 Shape = Annotated[tuple[Count, ...], Field(max_length=MAX_RANK)]
 Offset = Annotated[tuple[Signed, ...], Field(max_length=MAX_RANK)]
+AxisSizes = Annotated[dict[str, Count], Field(max_length=MAX_LOOPS)]
+PAD = -1  # the index of a zero that a read adds
 
 
 class Traversal(Record):
@@ -50,21 +65,14 @@ class Tiling(Record):
     """The first tile's origin. Coordinates outside the data read as zeros. Default: all 0."""
     tile_traversal: Annotated[tuple[Traversal, ...], Field(max_length=MAX_LOOPS)] = ()
     """The loops that move the tile, innermost first."""
-    packet_port_id: Signed = -1
-    """Must be -1: packet switching is not modelled."""
+    packet_port_id: Annotated[int, Field(strict=True, ge=-1, le=31)] = -1
+    """The branch of a packet split or merge that this tiling serves; -1 is none. It does not change the order."""
     repetition: Count = 1
     """How often the whole traversal is played."""
     phase: Index = 0
     """Must be 0: AMD does not publish what other phases do."""
     boundary_dimension: Shape | None = None
     """The extent of valid data; reads beyond it give zeros. Default: buffer_dimension."""
-
-    @field_validator("packet_port_id")
-    @classmethod
-    def _refuse_packets(cls, value: int) -> int:
-        if value != -1:
-            raise ValueError("packet switching is not modelled. Remove packet_port_id, and give each branch a port")
-        return value
 
     @field_validator("phase")
     @classmethod
@@ -103,8 +111,61 @@ class Domain(Record):
     """The shape through which this port sees the memory. Default: the buffer's own."""
     domain_offset: Offset = ()
     """The box's first corner, dimension 0 first. Default: all 0."""
-    domain_size: Shape
+    domain_size: Offset
     """The box's size, dimension 0 first."""
+
+
+class Rearrange(Record):
+    """An order with named axes, for which aiesim finds the tiling."""
+
+    rearrange: Annotated[str, Field(max_length=1000)]
+    """In einops' notation, outermost axis first: memory -> stream in a read, and stream -> memory in a write."""
+    axes: AxisSizes = Field(default_factory=dict)
+    """The size of each axis. One may be left out, and follows from the buffer's size."""
+
+    def __hash__(self) -> int:
+        return hash((self.rearrange, frozenset(self.axes.items())))
+
+
+def _indices(value: Any) -> NDArray[np.int64]:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
+        lowest, highest = value.min(initial=0), value.max(initial=0)
+    elif not isinstance(value, list | tuple | range):
+        raise ValueError("this is not a list of whole numbers. Write it as [0, 2, 1, 3]")
+    elif odd := [kind for kind in set(map(type, value)) if kind is not int and not issubclass(kind, np.integer)]:
+        position = next(position for position, item in enumerate(value) if type(item) in odd)
+        raise ValueError(f"item {position} is not a whole number. Give one flat index for each element of the stream")
+    else:
+        lowest, highest = min(value, default=0), max(value, default=0)
+    if lowest < PAD or highest > 1 << 40:
+        raise ValueError(f"{lowest if lowest < PAD else highest} is not an index. Use 0 to 2^40, or -1 for padding")
+    indices = np.array(value, np.int64, order="C").ravel()
+    if not indices.size:
+        raise ValueError("the list is empty. Give one flat index for each element of the stream")
+    indices.flags.writeable = False
+    return indices
+
+
+class Order(Record):
+    """An order as a list, for which aiesim finds the tilings."""
+
+    order: Annotated[
+        NDArray[np.int64],
+        PlainValidator(_indices),
+        PlainSerializer(lambda indices: tuple(indices.tolist())),
+        WithJsonSchema({"type": "array", "items": {"type": "integer", "minimum": PAD}, "minItems": 1}),
+    ]
+    """The flat index in the buffer of each element of the stream; -1 is a zero that a read adds."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Order) and np.array_equal(self.order, other.order)
+
+    def __hash__(self) -> int:
+        return hash((len(self.order), self.order[:64].tobytes()))
+
+
+Addressed = Tiling | Strided | Domain
+"""The spellings that say how to address the buffer. The other two only say which order is wanted."""
 
 
 def _spelling(value: Any) -> str:
@@ -113,10 +174,18 @@ def _spelling(value: Any) -> str:
     keys = set(value) if isinstance(value, dict) else set()
     if keys & {"sizes", "strides"}:
         return "Strided"
+    if keys & {"rearrange", "axes"}:
+        return "Rearrange"
+    if "order" in keys:
+        return "Order"
     return "Domain" if keys & {"domain_offset", "domain_size"} else "Tiling"
 
 
 Pattern = Annotated[
-    Annotated[Tiling, Tag("Tiling")] | Annotated[Strided, Tag("Strided")] | Annotated[Domain, Tag("Domain")],
+    Annotated[Tiling, Tag("Tiling")]
+    | Annotated[Strided, Tag("Strided")]
+    | Annotated[Domain, Tag("Domain")]
+    | Annotated[Rearrange, Tag("Rearrange")]
+    | Annotated[Order, Tag("Order")],
     Discriminator(_spelling),
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -44,10 +45,10 @@ def _read(source: Source, defines: Mapping[str, str | int] | None, dtype: str = 
     return parse_patterns(read_text(Path(source), MAX_BYTES), str(source), macros, DTYPES[dtype])
 
 
-def _shape(file: PatternFile, shape: Sequence[int] | None) -> tuple[int, ...]:
+def _shape(file: PatternFile, shape: Sequence[int] | None, port: Port | None = None) -> tuple[int, ...]:
     given: tuple[int, ...] = validate(Shape, tuple(shape or ()), prefix=["shape"])
     with _at(file.where):
-        return given or file.settings.shape or implied_shape(file.patterns)
+        return given or file.settings.shape or implied_shape(file.patterns, port)
 
 
 def tiling_order(
@@ -57,7 +58,7 @@ def tiling_order(
     file = _read(source, defines)
     buffer = _shape(file, shape)
     with _at(file.where):
-        return element_order(file.patterns, buffer)
+        return element_order(file.patterns, buffer, file.settings.direction == "write")
 
 
 def explain_tiling(
@@ -86,7 +87,8 @@ def explain_tiling(
     dma = choice("tile", tile, "memory", {dma.tile: dma for dma in (target.memory, target.compute, target.shim)})
     writes = choice("direction", None, "read", {"read": False, "write": True}) if write is None else write
     name = "the write" if writes else "the read"
-    port = Port(name, _shape(file, shape), choice("dtype", dtype, "int32", DTYPES), dma, writes)
+    port = Port(name, (), choice("dtype", dtype, "int32", DTYPES), dma, writes)
+    port = replace(port, shape=_shape(file, shape, port))
     with _at(file.where):
         return explain(file.patterns, port, target, file.where)
 

@@ -16,7 +16,17 @@ from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.tree import dotted, shown
 from aiesim.formats.yaml.validation import Invalid
 from aiesim.scenario import limits
-from aiesim.scenario.model import NODE_SECTIONS, Buffer, Expectation, Kernel, KernelPort, Scenario, Source, Terminal
+from aiesim.scenario.model import (
+    NODE_SECTIONS,
+    Buffer,
+    Connection,
+    Expectation,
+    Kernel,
+    KernelPort,
+    Scenario,
+    Source,
+    Terminal,
+)
 from aiesim.scenario.ports import Wiring, resolve_ports
 
 Faults = Iterator[Invalid]
@@ -39,6 +49,8 @@ def check(scenario: Scenario) -> None:
         for side in ("inputs", "outputs"):
             for index, port in enumerate(getattr(kernel, side)):
                 _refuse(scenario, _port(port, side), "kernels", name, side, index)
+    for number, connection in enumerate(scenario.connections):
+        _refuse(scenario, _packet_tilings(connection), "connections", number)
     wiring = resolve_ports(scenario)
     for number, expectation in enumerate(scenario.expect):
         _refuse(scenario, _expectation(scenario, wiring, expectation, number), "expect", number)
@@ -134,6 +146,11 @@ def _buffer(buffer: Buffer) -> Faults:
         yield from _idle(buffer, "initial_value", "to a buffer without a file")
     if buffer.initial_value is not None:
         yield from _initial_value(buffer, buffer.initial_value)
+    else:
+        yield from _idle(buffer, "initial_fills", "to a buffer with an initial_value", "add initial_value: 0")
+    if buffer.initial_fills > buffer.num_buffers:
+        cause = f"{buffer.initial_fills} copies cannot start full, since the buffer has {buffer.num_buffers}."
+        yield Invalid(cause, f"Set num_buffers: {buffer.initial_fills} or more.", "initial_fills")
 
 
 def _initial_value(buffer: Buffer, given: int | float | tuple[int | float, ...]) -> Faults:
@@ -156,7 +173,37 @@ def _initial_value(buffer: Buffer, given: int | float | tuple[int | float, ...])
             yield Invalid(f"{buffer.dtype} cannot hold {shown(value)}.", fix, "initial_value", *item)
 
 
+def _steps(kernel: Kernel) -> Faults:
+    sides = ("in", kernel.inputs), ("out", kernel.outputs)
+    ports = {f"{side}[{n}]": p for side, listed in sides for n, p in enumerate(listed) if p.kind != "parameter"}
+    named: set[str] = set()
+    for number, step in enumerate(kernel.steps):
+        if not step.ports and step.cycles is None and kernel.cycles is None:
+            yield Invalid("the step does nothing.", "Give it ports or cycles, or remove it.", "steps", number)
+        for name in step.ports:
+            if name not in ports:
+                cause = f"the kernel has no port {shown(name)} that carries data."
+                yield Invalid(cause, suggest("", ports), "steps", number, "ports")
+            if name in named and ports[name].kind != "buffer":
+                cause = f"{name} is named twice, but a {ports[name].kind} moves all its samples in one step."
+                yield Invalid(cause, "Name it once, or make one call of each part.", "steps", number, "ports")
+            named.add(name)
+    for name, port in ports.items():
+        if port.kind != "buffer" and name not in named:
+            yield Invalid(f"no step names the {port.kind} {name}.", "Add it to the step in which it moves.", "steps")
+        if not port.hold:
+            cause = f"{name} has hold: 0, but the steps say when it is released."
+            yield Invalid(cause, "Remove hold, and name the port in the first step only.", "steps")
+    stated = [step.cycles for step in kernel.steps if step.cycles is not None]
+    if kernel.cycles is not None and kernel.cycles != sum(stated):
+        if kernel.cycles < sum(stated) or len(stated) == len(kernel.steps):
+            cause = f"it is {kernel.cycles:,}, but the cycles of the steps add up to {sum(stated):,}."
+            yield Invalid(cause, "Remove it, or leave out the cycles of the steps that are to share it.", "cycles")
+
+
 def _kernel(kernel: Kernel) -> Faults:
+    if kernel.steps:
+        yield from _steps(kernel)
     if next((port.kind for port in kernel.inputs if port.kind != "parameter"), "buffer") != "buffer":
         for index, port in enumerate(kernel.outputs):
             if port.kind == "buffer" and not port.hold:
@@ -176,9 +223,19 @@ def _port(port: KernelPort, side: str) -> Faults:
     if side == "inputs":
         yield from _idle(port, "origins", "to an output")
     else:
-        yield from _idle(port, "margin", "to an input")
+        yield from _idle(port, "margin window", "to an input")
     if port.kind != "buffer":
-        yield from _idle(port, "margin hold single_buffer tile", f"to a buffer port, and this is a {port.kind}")
+        keys = "margin hold single_buffer num_buffers window tile"
+        yield from _idle(port, keys, f"to a buffer port, and this is a {port.kind}")
+    if port.single_buffer:
+        yield from _idle(port, "num_buffers window", "without single_buffer", "remove single_buffer")
+    if port.window > 1:
+        yield from _idle(port, "margin", "to a port without a window", "widen the window")
+    if port.num_buffers and port.num_buffers < port.window:
+        cause = f"a window of {port.window} blocks does not fit {port.num_buffers} copies."
+        yield Invalid(
+            cause, f"Use at least {port.window}; one more lets the next block arrive meanwhile.", "num_buffers"
+        )
     if port.kind == "parameter":
         yield from _idle(port, "every at_call assumed origins", "to a port that carries data")
     if port.at_call >= port.every:
@@ -187,6 +244,14 @@ def _port(port: KernelPort, side: str) -> Faults:
     if port.hold > port.every:
         cause = f"the buffer would be held for {port.hold} calls, but is acquired again after {port.every}."
         yield Invalid(cause, "Make hold at most every.", "hold")
+
+
+def _packet_tilings(connection: Connection) -> Faults:
+    for key in ("read", "write"):
+        if any(getattr(pattern, "packet_port_id", -1) >= 0 for pattern in getattr(connection, key)):
+            yield Invalid(
+                "packet switching is not modelled.", "Remove packet_port_id, and give each branch a port.", key
+            )
 
 
 def _place(scenario: Scenario, wiring: Wiring, text: str, where: str) -> tuple[str, bool]:

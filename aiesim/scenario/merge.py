@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from aiesim.access.spellings import Domain, Strided, Tiling
+from aiesim.access.spellings import Domain, Order, Rearrange, Strided, Tiling
 from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.parse import MAX_DEPTH
 from aiesim.formats.yaml.tree import Map, Seq, dotted, shown
@@ -198,5 +198,7 @@ def _same_spelling(old: Map, new: Map, path: Steps) -> bool:
     """A pattern in another spelling replaces the old one, since their keys do not mix."""
     if not {"read", "write", "origins"}.intersection(path[2:][-2:]):
         return True
-    spellings = [set(spelling.model_fields) for spelling in (Tiling, Strided, Domain)]
+    if {"rearrange", "axes"} <= set(new):
+        return False  # the old axes are not those of the new order
+    spellings = [set(spelling.model_fields) for spelling in (Tiling, Strided, Domain, Rearrange, Order)]
     return any({*old, *new} <= keys for keys in spellings) or not any(set(new) <= keys for keys in spellings)

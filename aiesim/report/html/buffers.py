@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.access.nest import element_order, to_nests
+from aiesim.access.nest import element_order
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Arrivals
 from aiesim.device.dtypes import DTYPES
@@ -74,14 +74,14 @@ class Buffers:
         return view
 
     def _port(self, port: PortRef) -> dict[str, Any]:
-        cells, length = self._cells(self.patterns[port], self.scenario.buffers[port.node].shape)
+        shape = self.scenario.buffers[port.node].shape
+        cells, length = self._cells(self.patterns[port], shape, port.direction == "in")
         peers = [self.wiring.name(peer) for peer in self.peers[port]]
         return {"name": self.wiring.name(port), "peers": peers, "cells": cells, "length": length}
 
-    def _order(self, patterns: Patterns, shape: tuple[int, ...]) -> tuple[int, int]:
-        to_nests(patterns, shape, MAX_CELLS)
-        order = np.minimum(element_order(patterns, shape), prod(shape))  # an illegal pattern may reach far outside
-        return self._packed(order), len(order)
+    def _order(self, patterns: Patterns, shape: tuple[int, ...], write: bool) -> tuple[int, int]:
+        order = element_order(patterns, shape, write, MAX_CELLS)
+        return self._packed(np.minimum(order, prod(shape))), len(order)  # an illegal pattern may reach far outside
 
     def _instances(self, name: str) -> int:
         return self.scenario.sources[name].instances if name in self.scenario.sources else 1

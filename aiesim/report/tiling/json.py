@@ -5,10 +5,17 @@ from typing import Any
 
 from aiesim.access.explanation import Comparison, Explanation
 from aiesim.access.spellings import Pattern
+from aiesim.access.synthesis.nearest import Nearest
+from aiesim.formats.cpp.write import tilings_cpp
 
 
 def _plain(patterns: tuple[Pattern, ...] | None) -> list[dict[str, Any]] | None:
     return [pattern.model_dump(mode="json", exclude_defaults=True) for pattern in patterns] if patterns else None
+
+
+def _nearest(nearest: Nearest) -> dict[str, Any]:
+    kernel = nearest.kernel and nearest.kernel.model_dump(mode="json")
+    return {"tilings": _plain(nearest.tilings), "work": nearest.work, "kernel": kernel}
 
 
 def explanation_json(explanation: Explanation) -> dict[str, Any]:
@@ -30,6 +37,8 @@ def explanation_json(explanation: Explanation) -> dict[str, Any]:
         "tasks": tasks,
         "compiler_bds": lowered.compiler_bds,
         "rewrite": _plain(lowered.rewrite),
+        "cpp": tilings_cpp(explanation.tilings) if explanation.tilings else None,
+        "nearest": lowered.nearest and _nearest(lowered.nearest),
         "cells": coverage and {"padding": coverage.padding, "skipped": coverage.skipped, "repeated": coverage.repeated},
         "banks": banks and asdict(banks),
         "spellings": {key: _plain(patterns) for key, patterns in explanation.spellings.items()},

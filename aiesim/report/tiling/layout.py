@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.explanation import Coverage, Explanation
-from aiesim.access.spellings import Strided
+from aiesim.access.spellings import Domain, Tiling
 
 ROW_OF_1D = 16
 
@@ -24,8 +24,8 @@ class Layout:
 
 
 def _view(explanation: Explanation) -> tuple[int, ...]:
-    first, shape = explanation.patterns[0], explanation.port.shape
-    view = None if isinstance(first, Strided) else first.buffer_dimension
+    first, shape = next(iter(explanation.lowered.patterns), None), explanation.port.shape
+    view = first.buffer_dimension if isinstance(first, Tiling | Domain) else None
     return view if view and prod(view) == prod(shape) else shape
 
 

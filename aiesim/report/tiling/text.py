@@ -10,6 +10,8 @@ from aiesim.access.descriptor import Addressing, Transfer
 from aiesim.access.explanation import Banks, Comparison, Coverage, Explanation
 from aiesim.access.nest import PAD, to_nest
 from aiesim.access.respell import flow
+from aiesim.access.spellings import Strided
+from aiesim.formats.cpp.write import tilings_cpp
 from aiesim.report.tiling.layout import lay_out
 
 _ROWS, _COLUMNS, _EXAMPLES = 16, 16, 8
@@ -33,13 +35,16 @@ def explanation_text(explanation: Explanation, full: bool = False) -> str:
     lowered = explanation.lowered
     sections = [[heading(explanation)], *([str(problem)] for problem in lowered.problems)]
     sections += ([f"Warning: {warning}"] for warning in lowered.warnings)
+    if explanation.synthesised:  # the tilings are what was asked for
+        sections += _found(explanation)
     if explanation.order is not None and explanation.order.size and (coverage := explanation.coverage):
         sections.append(list(_order(explanation, explanation.order, full)))
         sections.append(list(_buffer_map(explanation, coverage)))
         sections.append([*_coverage(explanation, coverage), *_banks(explanation.banks)])
     if lowered.transfer:
         sections.append(list(_descriptors(lowered.transfer, explanation)))
-    sections.append(list(_spellings(explanation)))
+    if not explanation.synthesised:
+        sections.append(list(_spellings(explanation)))
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
@@ -63,7 +68,8 @@ def _indices(order: NDArray[np.int64]) -> list[str]:
 def _row_length(explanation: Explanation) -> int:
     """Whole turns of the innermost loops, so that the grid's rows follow the pattern."""
     length = 1
-    for loop in to_nest(explanation.patterns[0], explanation.port.shape).loops:
+    patterns = explanation.lowered.patterns
+    for loop in to_nest(patterns[0], explanation.port.shape).loops if patterns else ():
         if length * loop.wrap > _COLUMNS:
             return length * (_COLUMNS // length)
         length *= loop.wrap
@@ -151,3 +157,38 @@ def _spellings(explanation: Explanation) -> Iterator[str]:
             yield from (f"  {'- ' * (len(patterns) > 1)}{flow(pattern)}" for pattern in patterns)
         else:
             yield f"{_SPELLINGS[key]}: none found."
+
+
+def _found(explanation: Explanation) -> Iterator[list[str]]:
+    """The tilings for an order, ready to paste; or those for the nearest order."""
+    access = "write" if explanation.port.write else "read"
+    nearest = explanation.lowered.nearest
+    if nearest:
+        yield ["The nearest order in ADF C++:", *_indented(tilings_cpp(nearest.tilings))]
+    if not (tilings := explanation.tilings):
+        return
+    yaml = (
+        [f"{access}:", *(f"  - {flow(each)}" for each in tilings)] if tilings[1:] else [f"{access}: {flow(tilings[0])}"]
+    )
+    yield ["In a scenario (fastest dimension first):", *_indented("\n".join(yaml))]
+    yield ["In ADF C++:", *_indented(f"adf::{access}_access(port) = {tilings_cpp(tilings)};")]
+    strided = explanation.spellings["mlir-aie"]
+    if not strided:
+        yield ["mlir-aie has no spelling for it: one of its BDs holds only zeros, or is played several times."]
+        return
+    illegal = "" if explanation.allows(strided) else ", where it is too much for one BD"
+    lines = (line for each in strided if isinstance(each, Strided) for line in _mlir_aie(each, explanation))
+    yield [f"In mlir-aie (fastest dimension last){illegal}:", *_indented("\n".join(lines))]
+
+
+def _indented(text: str) -> list[str]:
+    return [f"  {line}" for line in text.splitlines()]
+
+
+def _mlir_aie(pattern: Strided, explanation: Explanation) -> Iterator[str]:
+    """As the arguments of a BD, and if it can be an objectFIFO's, also as IRON writes those."""
+    sizes, strides, pad = list(pattern.sizes), list(pattern.strides), list(pattern.pad or ())
+    yield f"offset={pattern.offset}, sizes={sizes}, strides={strides}" + (f", pad_dimensions={pad}" if pad else "")
+    if not pattern.offset and len(explanation.spellings["mlir-aie"] or ()) == 1 and explanation.port.dma.tile != "shim":
+        keyword = "dims_from_stream" if explanation.port.write else "dims_to_stream"
+        yield f"{keyword}={list(zip(sizes, strides, strict=True))}" + (f", pad_dimensions={pad}" if pad else "")

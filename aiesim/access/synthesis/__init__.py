@@ -1,0 +1,1 @@
+"""From the order that is wanted to the tilings that give it."""
