@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
+from aiesim.compile.usage import TileUse, tile_uses
 from aiesim.device.model import Device
 from aiesim.errors import Problem
 from aiesim.machine.conditions import Conditions
@@ -18,6 +20,8 @@ class Compiled:
     problems: tuple[Problem, ...] = ()  # each makes the design illegal
     undecided: tuple[Problem, ...] = ()  # each keeps it from passing, and makes the verdict unknown
     warnings: tuple[Problem, ...] = ()
-    caveats: tuple[
-        str, ...
-    ] = ()  # sentences for the verdict line, such as that AMD's compiler may object
+    caveats: tuple[str, ...] = ()  # sentences for the verdict line, such as that AMD's compiler may object
+
+    @cached_property
+    def tiles(self) -> tuple[TileUse, ...]:
+        return tile_uses(self.machine) if self.machine else ()

@@ -92,6 +92,8 @@ class Scenario(Record):
     """Graph iterations, as in graph.run(n). The default is 8, or a whole input file."""
     timing: dict[str, Index] = Field(default_factory=dict)
     """Timing constants to override, by name."""
+    buffers_per_tile: Count | None = None
+    """The most shared buffers that the placer puts on one memory tile. Pinned buffers go where they are told."""
     sources: dict[Name, Source] = Field(default_factory=dict)
     """Streams into the array."""
     buffers: dict[Name, Buffer] = Field(default_factory=dict)

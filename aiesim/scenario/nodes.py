@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from aiesim.access.spellings import Count, Index, Pattern, Record, Shape
 from aiesim.scenario.fields import DTypeName, Function, Name, PlioWidth, Tile
-from aiesim.scenario.limits import MAX_INSTANCES, MAX_PORTS
+from aiesim.scenario.limits import MAX_INSTANCES, MAX_LOCK_VALUE, MAX_PORTS, MAX_STEPS
 from aiesim.scenario.units import Bandwidth, Duration, Frequency, SampleRate
 
 
@@ -49,6 +49,8 @@ class Source(Terminal):
     """How many of the last instances only fill the lane. They move like the others, but are not counted."""
     sample_rate: SampleRate | None = None
     """The rate of each instance. With it the source is real-time; without, it sends as fast as it may."""
+    start: Duration | None = None
+    """The time of its first beat. Without it, the design must work whenever the source starts."""
     file: Path | None = None
     """A PLIO data file, text or CSV, relative to the scenario."""
     hex: bool = False
@@ -88,6 +90,8 @@ class Buffer(External):
     """Fills in one graph iteration. The default follows from the rates."""
     initial_value: int | float | Annotated[tuple[int | float, ...], Field(fail_fast=True)] | None = None
     """One number for every component, or all components in order. A buffer that nothing writes needs it."""
+    initial_fills: Index = 0
+    """Copies that start full of initial_value: the delay of a feedback loop."""
     tile: Tile | None = None
     """[column, row], rows counted from 0 among the memory rows."""
     address: Index | None = None
@@ -109,6 +113,10 @@ class KernelPort(Record):
     """A parameter is a run-time parameter: always ready, and never connected."""
     single_buffer: bool = False
     """One copy instead of ping-pong."""
+    num_buffers: Annotated[Count, Field(le=MAX_LOCK_VALUE)] | None = None
+    """Copies of the buffer. The default is one more than its window, which is ping-pong."""
+    window: Annotated[Count, Field(lt=MAX_LOCK_VALUE)] = 1
+    """Inputs: a call sees this many blocks, and frees the oldest. The first call waits for them all."""
     margin: Index = 0
     """Samples of the last block kept in front of the next."""
     every: Count = 1
@@ -128,9 +136,24 @@ class KernelPort(Record):
 KernelPorts = Annotated[tuple[KernelPort, ...], Field(max_length=MAX_PORTS)]
 
 
+def _port_name(text: str) -> str:
+    """As in a connection, `in` is `in[0]`."""
+    name = "".join(text.split())
+    return f"{name}[0]" if name in ("in", "out") else name
+
+
+class KernelStep(Record):
+    ports: Annotated[tuple[Annotated[str, AfterValidator(_port_name)], ...], Field(max_length=2 * MAX_PORTS)] = ()
+    """Such as in[0] or out[1]. A stream moves over the step. A buffer is held from its first step to its last."""
+    cycles: Index | None = None
+    """The step's computing. Steps without it share what is left of the kernel's cycles."""
+
+
 class Kernel(Declared):
     cycles: Index | None = None
     """The body of one call. The simulator adds call and lock overhead."""
+    steps: Annotated[tuple[KernelStep, ...], Field(max_length=MAX_STEPS)] = ()
+    """What one call does, in order. A buffer that no step names is held throughout."""
     function: Function = "copy"
     """What becomes of the values. From Python, any callable from input arrays to output arrays."""
     points: Count | None = None
@@ -147,3 +170,9 @@ class Kernel(Declared):
     """[column, row], rows counted from 0 among the compute rows. Kernels on one tile take turns."""
     runtime_ratio: Annotated[float, Field(strict=True, gt=0, le=1)] | None = None
     """ADF's runtime<ratio>, kept for export. It does not change the timing."""
+
+    @property
+    def call_cycles(self) -> int | None:
+        """The body of one call, whether it is given whole or step by step."""
+        stated = [step.cycles for step in self.steps if step.cycles is not None]
+        return sum(stated) if self.cycles is None and stated else self.cycles

@@ -198,6 +198,9 @@ def _check_buffer(scenario: Scenario, wiring: Wiring, name: str) -> None:
         cause, fix = f"nothing writes {name}.", "Add a connection to it, or give it an initial_value."
     elif not readers and not buffer.external:
         cause, fix = f"nothing reads {name}.", "Add a connection from it."
+    elif buffer.initial_fills and not (writers and readers):
+        cause = f"{name} has initial_fills, which applies only to a buffer that ports both write and read."
+        fix = "Remove initial_fills."
     else:
         return
     raise InputError(cause, fix, scenario.where("buffers", name))

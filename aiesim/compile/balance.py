@@ -1,0 +1,121 @@
+"""The balance equations: how often each node fires in one iteration."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeVar
+
+from aiesim.compile.connectivity import connected
+from aiesim.compile.netlist.parts import NetEdge, NetEnd, NetKernel, Netlist, NetNode, NetTerminal
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.errors import Problem
+
+T = TypeVar("T", bound=Hashable)
+
+
+def spread(ratios: Callable[[T], Iterable[tuple[T, Fraction]]], known: Mapping[T, Fraction]) -> dict[T, Fraction]:
+    """The firings of all that is tied to the known nodes, nearest first.
+
+    `ratios` gives a node's neighbours, each with its firings for one of that node's. The first path to a node counts.
+    """
+    firings, order = dict(known), list(known)
+    for node in order:
+        for other, ratio in ratios(node):
+            if other not in firings:
+                firings[other] = firings[node] * ratio
+                order.append(other)
+    return firings
+
+
+def least_whole(shares: Iterable[Fraction]) -> Fraction:
+    """The least factor that makes whole numbers of them all."""
+    shares = list(shares)
+    return Fraction(math.lcm(*(s.denominator for s in shares)), math.gcd(*(s.numerator for s in shares)))
+
+
+@dataclass(frozen=True)
+class Balance:
+    counts: Mapping[str, int]  # a terminal's words, a buffer's fills or a kernel's calls
+    problems: tuple[Problem, ...]
+
+
+def balance(netlist: Netlist) -> Balance:
+    counts: dict[str, int] = {}
+    problems = []
+    for names in connected(netlist.nodes, [(edge.producer, edge.consumer) for edge in netlist.edges]):
+        solved = _solve(names, netlist)
+        if isinstance(solved, Problem):
+            problems.append(solved)
+        else:
+            counts |= solved
+    return Balance(counts, tuple(problems))
+
+
+def _solve(names: list[str], netlist: Netlist) -> dict[str, int] | Problem:
+    def ratios(name: str) -> list[tuple[str, Fraction]]:
+        return [
+            (e.consumer, e.supplied / e.needed) if e.producer == name else (e.producer, e.needed / e.supplied)
+            for e in netlist.edges_at[name]
+        ]
+
+    scenario, nodes = netlist.scenario, [netlist.nodes[name] for name in names]
+    entries = {name: scenario.kernels.get(name) or scenario.buffers.get(name) for name in names}
+    stated = {name: Fraction(e.repetition_count) for name, e in entries.items() if e and e.repetition_count}
+    firings = spread(ratios, stated or {names[0]: Fraction(1)})
+    units = {node.name: _unit(node) for node in nodes}
+    if not stated:
+        scale = least_whole(firings[name] / units[name] for name in names)
+        terminals = [node for node in nodes if isinstance(node, NetTerminal)]
+        if len(terminals) == len(nodes):  # nothing has a block size, so a beat is the iteration
+            scale *= max(node.pace.beat_words // units[node.name] for node in terminals) or 1
+        firings = {name: count * scale for name, count in firings.items()}
+    for edge in (edge for name in names for edge in netlist.edges_at[name] if edge.producer == name):
+        supplied, needed = firings[edge.producer] * edge.supplied, firings[edge.consumer] * edge.needed
+        if supplied != needed:
+            return _unbalanced(edge, supplied, needed, bool(stated))
+    for name, count in firings.items():
+        if count % units[name]:
+            if name in stated:
+                cause = f"{name} makes {count} calls an iteration, but its asynchronous ports repeat every "
+                return Problem(
+                    "rates", f"{cause}{units[name]}.", _CHANGE, name, netlist.where(name, "repetition_count")
+                )
+            # The edge to blame is the one by which the count was derived.
+            edges = (edge for known in firings for edge in netlist.edges_at[known])
+            return _fractional(name, count, units[name], next(e for e in edges if name in (e.producer, e.consumer)))
+    return {name: int(count) for name, count in firings.items()}
+
+
+_CHANGE = "Change or remove repetition_count."
+
+
+def _unit(node: NetNode) -> int:
+    """An iteration holds whole samples, and whole rounds of a kernel's asynchronous ports."""
+    if isinstance(node, NetKernel):
+        return node.round
+    return max(1, node.dtype.bytes // WORD_BYTES) if isinstance(node, NetTerminal) else 1
+
+
+def _samples(words: Fraction, end: NetEnd) -> str:
+    return f"{float(words * WORD_BYTES / end.dtype.bytes):.10g}"
+
+
+def _unbalanced(edge: NetEdge, supplied: Fraction, needed: Fraction, stated: bool) -> Problem:
+    cause = (
+        f"{edge.output.name} supplies {_samples(supplied, edge.input)} samples an iteration, "
+        f"but {edge.input.name} needs {_samples(needed, edge.input)}."
+    )
+    fix = "Change a port's size or pattern on one of the paths that meet here."
+    if stated:
+        fix = "Change a size or a pattern, or remove repetition_count so that the counts follow from the rates."
+    return Problem("rates", cause, fix, edge.input.name, edge.where)
+
+
+def _fractional(name: str, count: Fraction, unit: int, edge: NetEdge) -> Problem:
+    end, words = (edge.input, edge.needed) if edge.consumer == name else (edge.output, edge.supplied)
+    moved, block = _samples(count * words, end), _samples(unit * words, end)
+    cause = f"{edge.output.name} supplies {moved} samples an iteration, but {end.name} needs a multiple of {block}."
+    if end is edge.output:
+        cause = f"{edge.input.name} needs {moved} samples an iteration, but {end.name} supplies a multiple of {block}."
+    return Problem("rates", cause, _CHANGE, end.name, edge.where)

@@ -1,0 +1,115 @@
+"""Gives each source the data that it is to send, and each graph its endpoints and its number of iterations."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from aiesim.compile.design import Design, NetGraph
+from aiesim.compile.netlist.parts import NetBuffer, Netlist, NetTerminal
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.errors import InputError, Problem, suggest
+from aiesim.formats.plio.read import read_plio
+from aiesim.machine.interface import Endpoint, Rests
+
+DEFAULT_ITERATIONS = 8
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Of one graph."""
+
+    endpoints: tuple[Endpoint, ...]
+    iterations: int
+    rests: Mapping[str, Rests]  # by source: the pauses of its file
+    warnings: tuple[Problem, ...]
+
+
+class _Data(NamedTuple):
+    values: NDArray[Any]
+    end: str = ""  # where its file ends
+    rests: Rests | None = None
+    warnings: tuple[Problem, ...] = ()
+
+
+def feed_graphs(design: Design, inputs: Mapping[str, ArrayLike]) -> list[Feed]:
+    endpoints = [list(_endpoints(graph, design)) for graph in design.graphs]
+    sources = [endpoint.name for own in endpoints for endpoint in own if endpoint.sends]
+    for name in inputs.keys() - sources:
+        raise InputError(f"there is data for '{name}', which is not a source.", suggest(name, sources))
+    return [_feed(own, design.netlist, inputs) for own in endpoints]
+
+
+def _endpoints(graph: NetGraph, design: Design) -> Iterator[Endpoint]:
+    scenario = design.netlist.scenario
+    for node in graph.nodes:
+        name = node.name
+        if isinstance(node, NetTerminal):
+            source = scenario.sources.get(name)
+            width = max((source or scenario.sinks[name]).width, 8 * node.dtype.bytes)
+            own = Endpoint(name, node.sends, node.dtype, design.counts[name], (name,), width=width, where=node.where)
+            if source:
+                own = replace(
+                    own, instances=source.instances, group=source.group, unused=source.unused, data=source.data
+                )
+            yield own
+        elif isinstance(node, NetBuffer) and node.hosted:
+            fills, copies = design.counts[name], tuple(map(node.copy_name, range(node.copies)))
+            actors, width = tuple(port.name for port in node.ports), 8 * max(WORD_BYTES, node.dtype.bytes)
+            words = node.words * fills
+            yield Endpoint(name, not node.writers, node.dtype, words, actors, copies, fills, width, where=node.where)
+
+
+def _feed(endpoints: list[Endpoint], netlist: Netlist, inputs: Mapping[str, ArrayLike]) -> Feed:
+    given = {e: data for e in endpoints if e.sends and (data := _load(e, netlist, inputs))}
+    samples = {e: len(data.values) // e.dtype.components for e, data in given.items()}
+    holds = {e: samples[e] // (e.words * WORD_BYTES // e.dtype.bytes) for e in given}
+    iterations = netlist.scenario.iterations or max(1, min(holds.values(), default=DEFAULT_ITERATIONS))
+    warnings = [warning for data in given.values() for warning in data.warnings]
+    for endpoint, data in given.items():
+        each, has = endpoint.words * WORD_BYTES // endpoint.dtype.bytes, samples[endpoint]
+        asked = f"{iterations:,} iterations of {each:,} take" if iterations > 1 else "an iteration takes"
+        counts = f"{has:,} samples, and {asked} {each * iterations:,}"
+        if has < each * iterations:
+            fix = "Add samples" + (f", or set iterations: {holds[endpoint]}." if holds[endpoint] else ".")
+            raise InputError(f"the data for {endpoint.name} is too short: it has {counts}.", fix, data.end)
+        if has > each * iterations and not netlist.scenario.iterations:
+            cause = f"the end of the data for {endpoint.name} is not used: it has {counts}."
+            warnings.append(Problem("data", cause, "", endpoint.name, data.end))
+    fed = tuple(replace(e, values=given[e].values) if e in given else e for e in endpoints)
+    return Feed(fed, iterations, {e.name: data.rests for e, data in given.items() if data.rests}, tuple(warnings))
+
+
+def _load(endpoint: Endpoint, netlist: Netlist, inputs: Mapping[str, ArrayLike]) -> _Data | None:
+    name, node = endpoint.name, netlist.nodes[endpoint.name]
+    if name in inputs:
+        return _Data(_exact_components(inputs[name], endpoint))
+    source = netlist.scenario.sources.get(name)
+    path = (source or netlist.scenario.buffers[name]).file
+    if path is None:
+        return None
+    plio = node if isinstance(node, NetTerminal) and not node.gmio else None
+    width, where = endpoint.width if plio else None, netlist.where(name, "file")
+    data = read_plio(path, endpoint.dtype, width, hex=bool(source and source.hex), where=where)
+    rests = None
+    if data.stalls:
+        if not plio or plio.pace.interval:
+            cause = f"{path} has STALL rows, but {name} is real-time or not a PLIO, so it cannot rest."
+            raise InputError(cause, "Remove the STALL rows, or the sample_rate.", where)
+        # They come round with the file's whole iterations, so that they keep their phase.
+        words = len(data.values) * endpoint.dtype.component_bytes // WORD_BYTES // endpoint.words * endpoint.words
+        beats = -(-words // plio.pace.beat_words)
+        if pauses := tuple(sorted(pause for pause in data.stalls.items() if pause[0] <= beats)):
+            rests = Rests(beats, pauses)
+    return _Data(data.values, f"{path}:{data.lines}", rests, data.warnings)
+
+
+def _exact_components(samples: ArrayLike, endpoint: Endpoint) -> NDArray[Any]:
+    dtype, given = endpoint.dtype, np.asarray(samples).reshape(-1)
+    if given.dtype.kind in "biufcV" and (dtype.components == 2 or given.dtype.kind != "c"):
+        values = dtype.from_samples(given)
+        if dtype.is_float or np.array_equal(dtype.to_samples(values), given):
+            return values
+    raise InputError(f"the data for {endpoint.name} has values that are not {dtype.name}.", "Round or scale them.")

@@ -1,0 +1,1 @@
+"""What a design needs, against what the device has."""

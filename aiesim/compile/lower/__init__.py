@@ -1,0 +1,1 @@
+"""Writes the machine program of a placed design."""

@@ -1,0 +1,105 @@
+"""A core's routines, and the program that calls them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from aiesim.compile.design import Design
+from aiesim.compile.lower.loops import rolled
+from aiesim.compile.netlist.parts import NetKernel, NetPort
+from aiesim.compile.placement import Placement
+from aiesim.machine.core import Core, CorePort, Move, Routine, Step, StepLoop
+from aiesim.machine.memory import LockOp
+
+
+class _Call(NamedTuple):
+    """Calls that agree in these have the same steps."""
+
+    kernel: NetKernel
+    used: tuple[NetPort, ...]
+    released: tuple[NetPort, ...]
+    opened: tuple[NetPort, ...]  # windows in their first use
+
+
+def lower_core(name: str, order: tuple[NetKernel, ...], design: Design, placement: Placement) -> Core:
+    kernels = design.netlist.cores[name]
+    called = dict.fromkeys(kernels, 0)
+    kinds: dict[_Call, int] = {}
+
+    def lap() -> list[int]:
+        numbers = []
+        for kernel in order:
+            call = called[kernel]
+            called[kernel] += 1
+            used = tuple(port for port in kernel.ports if port.used_in(call))
+            released = tuple(port for port in kernel.ports if port.released_in(call))
+            opened = tuple(port for port in used if port.window > 1 and call == port.at_call)
+            numbers.append(kinds.setdefault(_Call(kernel, used, released, opened), len(kinds)))
+        return numbers
+
+    # The first lap differs where a window fills, or where a buffer is held from one lap into the next.
+    first, later = lap(), lap()
+    bodies = [_steps(call, design, placement) for call in kinds]
+    program = StepLoop(rolled(later, bodies), None)
+    if first != later:
+        program = StepLoop((*rolled(first, bodies), program))
+    laps = sum(design.counts[kernel.name] for kernel in kernels) // len(order)
+    steps = laps * sum(len(bodies[number]) for number in later)
+    routines = tuple(_routine(kernel, design) for kernel in kernels)
+    return Core(name, routines, program, steps, placement.cores.get(name))
+
+
+def _routine(kernel: NetKernel, design: Design) -> Routine:
+    calls, ports = design.counts[kernel.name], []
+    for port in kernel.ports:
+        buffer = design.netlist.buffer_of.get(port)
+        ports.append(
+            CorePort(
+                name=port.name,
+                output=port.output,
+                kind=port.kind,
+                words=port.words,
+                buffers=tuple(map(buffer.copy_name, range(buffer.copies))) if buffer else (),
+                window=port.window,
+                uses=port.uses(calls),
+                dtype=port.dtype,
+                margin_words=port.margin_words,
+                keeps_origins=port.keeps_origins,
+                order=port.order,
+                where=port.where,
+            )
+        )
+    return Routine(kernel.name, tuple(ports), calls, kernel.function, kernel.points, kernel.where)
+
+
+def _steps(call: _Call, design: Design, placement: Placement) -> tuple[Step, ...]:
+    kernel = call.kernel
+    acquires: dict[NetPort, LockOp] = {}
+    releases: dict[NetPort, LockOp] = {}
+    for port in kernel.ports:
+        if buffer := design.netlist.buffer_of.get(port):
+            # A kernel's buffer has one writer and one reader, so all its copies have the same locks.
+            locks = placement.programs[buffer.name].locking.passes[port][0]
+            if locks.acquire:
+                blocks = port.window if port in call.opened else 1
+                acquires[port] = LockOp(locks.acquire.lock, -blocks, port.name, port.where)
+                releases[port] = replace(locks.releases[0], port=port.name, where=port.where)
+
+    def step(numbers: range) -> Step:
+        moving = [port for port in call.used if (port.last_step if port.output else port.first_step) in numbers]
+        return Step(
+            routine=kernel.name,
+            enters=0 in numbers,
+            acquires=tuple(acquires[p] for p in call.used if p in acquires and p.first_step in numbers),
+            cycles=sum(kernel.steps[number].cycles for number in numbers),
+            moves=tuple(Move(port.name, port.words) for port in moving),
+            releases=tuple(releases[p] for p in call.released if p in releases and p.last_step in numbers),
+            where=kernel.steps[numbers[-1]].where,
+        )
+
+    count = len(kernel.steps)
+    # A step takes at least a cycle, so one that is there only for an early release is left out where none is due.
+    early = any(not port.hold for port in call.used)
+    has_body = kernel.cycles > 0 or any(port.kind != "buffer" for port in call.used)
+    if not design.netlist.scenario.kernels[kernel.name].steps and not (early and has_body):
+        return (step(range(count)),)
+    return tuple(step(range(number, number + 1)) for number in range(count))

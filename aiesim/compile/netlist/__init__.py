@@ -1,0 +1,1 @@
+"""A scenario as ports, buffers and streams, before anything has a rate or a place."""

@@ -1,0 +1,224 @@
+"""Turns a scenario's nodes and connections into buffers, DMA ports and streams."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.access.lowering import lower
+from aiesim.compile.clocks import array_clock
+from aiesim.compile.netlist.cores import addressable, choose_cores, natural
+from aiesim.compile.netlist.kernels import build_kernel, port_problems
+from aiesim.compile.netlist.pacing import Pacing
+from aiesim.compile.netlist.parts import (
+    BufferPort,
+    DmaPort,
+    NetBuffer,
+    NetEdge,
+    NetEnd,
+    NetKernel,
+    Netlist,
+    NetNode,
+    NetPort,
+    NetStream,
+    NetTerminal,
+)
+from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.device.model import Device, TileType
+from aiesim.errors import InputError, Problem
+from aiesim.scenario.model import Buffer, Patterns, Scenario
+from aiesim.scenario.ports import PortRef, resolve_ports
+
+_lower = lru_cache(maxsize=1024)(lower)  # lanes repeat their patterns
+_PORT = "{port}"  # stands for the port's name in those messages, so that equal patterns are lowered once
+
+
+def build_netlist(scenario: Scenario, device: Device) -> Netlist:
+    return _Builder(scenario, device).build()
+
+
+class _Builder:
+    def __init__(self, scenario: Scenario, device: Device) -> None:
+        self.scenario, self.device, self.clock = scenario, device, array_clock(scenario, device)
+        self.wiring, self.cores = resolve_ports(scenario), choose_cores(scenario)
+        self.pacing = Pacing(scenario, device, self.clock)
+        self.nodes: dict[str, NetNode] = {}
+        self.ends: dict[str, NetTerminal | NetPort] = {}
+        self.dma_ports: dict[str, list[DmaPort]] = {}  # by buffer
+        self.buffers: dict[str, NetBuffer] = {}
+        self.streams: list[NetStream] = []
+        self.edges: list[NetEdge] = []
+        self.problems: list[Problem] = []
+        self.warnings: list[Problem] = []
+
+    def build(self) -> Netlist:
+        scenario = self.scenario
+        names = sorted([*scenario.sources, *scenario.buffers, *scenario.kernels, *scenario.sinks], key=natural)
+        for name in names:
+            if name not in scenario.buffers:
+                self.nodes[name] = self._kernel(name) if name in scenario.kernels else self._terminal(name)
+        outputs: dict[PortRef, list[int]] = {}
+        for number, (output, _) in enumerate(self.wiring.ends):
+            outputs.setdefault(output, []).append(number)
+        for output in sorted(outputs, key=_port_order):
+            self._connect(output, sorted(outputs[output], key=lambda number: _port_order(self.wiring.ends[number][1])))
+        for name, buffer in scenario.buffers.items():
+            self.nodes[name] = self.buffers[name] = self._buffer(name, buffer)
+        nodes = {name: self.nodes[name] for name in names}
+        lists = tuple(self.streams), tuple(self.edges), tuple(self.problems), tuple(self.warnings)
+        return Netlist(scenario, self.device, self.clock, nodes, self.buffers, *lists)
+
+    def _kernel(self, name: str) -> NetKernel:
+        self.problems += port_problems(name, self.scenario)
+        kernel = build_kernel(name, self.cores[name], self.scenario)
+        self.ends |= {port.name: port for port in kernel.ports}
+        return kernel
+
+    def _terminal(self, name: str) -> NetTerminal:
+        sends = name in self.scenario.sources
+        stated = self.scenario.sources[name] if sends else self.scenario.sinks[name]
+        self.problems += self.pacing.problems(name, stated)
+        pace, where = self.pacing.terminal(stated), self.scenario.where("sources" if sends else "sinks", name)
+        self.ends[name] = terminal = NetTerminal(
+            name, sends, DTYPES[stated.dtype], pace, stated.interface == "gmio", where
+        )
+        return terminal
+
+    def _buffer(self, name: str, buffer: Buffer) -> NetBuffer:
+        dtype, ports = DTYPES[buffer.dtype], sorted(self.dma_ports.get(name, ()), key=lambda port: natural(port.name))
+        words = -(-math.prod(buffer.shape) * dtype.bytes // WORD_BYTES)
+        if buffer.file and any(port.writes for port in ports):
+            cause = f"{name} has a file, but the host fills only a buffer that no port writes."
+            where = self.scenario.where("buffers", name, "file")
+            raise InputError(cause, "Remove the file, or use initial_value.", where)
+        return NetBuffer(
+            name=name,
+            tile="shim" if buffer.external else "memory",
+            dtype=dtype,
+            shape=buffer.shape,
+            words=words,
+            copies=buffer.num_buffers,
+            writers=tuple(port for port in ports if port.writes),
+            readers=tuple(port for port in ports if not port.writes),
+            where=self.scenario.where("buffers", name),
+            initial=_initial_words(buffer, words),
+            initial_fills=buffer.initial_fills,
+            pin=buffer.tile,
+            address=buffer.address,
+            linear=buffer.banks == "linear",
+        )
+
+    def _kernel_buffer(self, writer: BufferPort, reader: BufferPort, copies: int) -> None:
+        own = [port for port in (writer, reader) if isinstance(port, NetPort)]
+        first, pin = own[0], own[0].pin or own[-1].pin
+        self.buffers[first.name] = NetBuffer(
+            first.name, "compute", first.dtype, _shape(first), first.words, copies, (writer,), (reader,), first.where,
+            margin_words=own[-1].margin_words, pin=pin,
+        )  # fmt: skip
+
+    def _connect(self, output: PortRef, numbers: list[int]) -> None:
+        connections = self.scenario.connections
+        if len(numbers) == 1 and self._share_memory(numbers[0]):
+            return
+        stating = next((number for number in numbers if connections[number].read), numbers[0])
+        pin = next((connections[n].read_channel for n in numbers if connections[n].read_channel is not None), None)
+        producer = self._stream_end(output, connections[stating].read, pin, stating)
+        for number in numbers:
+            connection, target = connections[number], self.wiring.ends[number][1]
+            consumer = self._stream_end(target, connection.write, connection.write_channel, number)
+            if producer and consumer:
+                where = self._add_edge(number, producer, consumer)
+                self.streams.append(NetStream(producer, consumer, connection.fifo_depth, where))
+
+    def _add_edge(self, number: int, producer: NetEnd, consumer: NetEnd) -> str:
+        output, target = self.ends.get(producer.name, producer), self.ends.get(consumer.name, consumer)
+        nodes, where = [ref.node for ref in self.wiring.ends[number]], self.scenario.where("connections", number)
+        supplied, needed = _words_per_firing(output, producer), _words_per_firing(target, consumer)
+        self.edges.append(NetEdge(nodes[0], nodes[1], output, target, supplied, needed, where))
+        return where
+
+    def _share_memory(self, number: int) -> bool:
+        """Joins two kernels through one buffer, where nothing about the connection calls for a DMA."""
+        connection = self.scenario.connections[number]
+        writer, reader = (self.ends.get(self.wiring.name(ref)) for ref in self.wiring.ends[number])
+        if not (isinstance(writer, NetPort) and isinstance(reader, NetPort) and writer.kind == reader.kind == "buffer"):
+            return False
+        if connection.read or connection.write or connection.fifo_depth or writer.words != reader.words:
+            return False
+        cores = self.cores[writer.node], self.cores[reader.node]
+        choices = [addressable(core.pin, self.device) for core in cores if core.pin]
+        choices += [{port.pin} for port in (writer, reader) if port.pin]
+        if choices and not set.intersection(*choices):
+            return False
+        # Kernels of one core never run at once, so a spare copy would gain them nothing.
+        default = reader.window + (cores[0] != cores[1])
+        copies = min((port.copies for port in (writer, reader) if port.copies), default=default)
+        if copies < reader.window:
+            return False
+        self._kernel_buffer(writer, reader, copies)
+        self._add_edge(number, writer, reader)
+        return True
+
+    def _stream_end(self, ref: PortRef, patterns: Patterns, pin: int | None, number: int) -> NetEnd | None:
+        """What moves the words of a port: itself, or a new DMA channel. None if no DMA can."""
+        name, writes = self.wiring.name(ref), ref.direction == "in"
+        end, pace = self.ends.get(name), None
+        tile: TileType
+        if end is None:
+            stated = self.scenario.buffers[ref.node]
+            buffer, shape, dtype = ref.node, stated.shape, DTYPES[stated.dtype]
+            tile, pace = ("shim", self.pacing.external(stated)) if stated.external else ("memory", None)
+        elif isinstance(end, NetPort) and end.kind == "buffer":
+            buffer, shape, dtype, tile = name, _shape(end), end.dtype, "compute"
+        else:
+            return end
+        where = self.scenario.where("connections", number, "write" if writes else "read")
+        try:
+            lowered = _lower(patterns, shape, dtype, self.device.dma(tile), writes, _PORT)
+        except InputError as error:
+            raise InputError(error.cause.replace(_PORT, name), error.fix.replace(_PORT, name), where) from None
+        self.problems += [_about(problem, name, where) for problem in lowered.problems]
+        self.warnings += [_about(warning, name, where) for warning in lowered.warnings]
+        if lowered.transfer is None:
+            return None
+        port = DmaPort(
+            name, ref.node, buffer, tile, dtype, writes, lowered.transfer, bool(patterns), lowered.compiler_bds or 0,
+            pin, pace, where,
+        )  # fmt: skip
+        if isinstance(end, NetPort):
+            copies = end.copies or end.window + 1
+            self._kernel_buffer(port if writes else end, end if writes else port, copies)
+        else:
+            self.dma_ports.setdefault(buffer, []).append(port)
+        return port
+
+
+def _shape(port: NetPort) -> tuple[int, ...]:
+    return (port.words * WORD_BYTES // port.dtype.bytes,)
+
+
+def _words_per_firing(port: NetEnd, mover: NetEnd) -> Fraction:
+    words = 1 if isinstance(mover, NetTerminal) else mover.transfer.words if isinstance(mover, DmaPort) else mover.words
+    return Fraction(words, port.every if isinstance(port, NetPort) else 1)
+
+
+def _initial_words(buffer: Buffer, words: int) -> NDArray[np.uint32] | None:
+    if buffer.initial_value is None:
+        return None
+    dtype = DTYPES[buffer.dtype]
+    given = np.array(buffer.initial_value, dtype.component).reshape(-1)
+    # One value stands for all: a single word or sample of it is enough, and is repeated on use.
+    count = words * WORD_BYTES if len(given) > 1 else max(WORD_BYTES, dtype.component_bytes)
+    return np.resize(given, -(-count // dtype.component_bytes)).view(np.uint32)
+
+
+def _about(problem: Problem, name: str, where: str) -> Problem:
+    cause, fix = problem.cause.replace(_PORT, name), problem.fix.replace(_PORT, name)
+    return replace(problem, cause=cause, fix=fix, at=name, where=where)
+
+
+def _port_order(ref: PortRef) -> tuple[object, int]:
+    return natural(ref.node), ref.index

@@ -1,0 +1,44 @@
+"""Which kernels share a core, and which memories a core can address."""
+
+import re
+from typing import NamedTuple
+
+from aiesim.device.model import Device
+from aiesim.errors import InputError
+from aiesim.scenario.model import Scenario, Tile
+
+
+class CoreChoice(NamedTuple):
+    name: str
+    pin: Tile | None
+
+
+def natural(name: str) -> tuple[list[str | int], str]:
+    """Sorts lane2 before lane10. Compiling follows names, so the order of a file's entries cannot matter."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", name))], name
+
+
+def choose_cores(scenario: Scenario) -> dict[str, CoreChoice]:
+    """The core of each kernel. One kernel's `tile` pins all that name the same `core`."""
+    pinned: dict[str, tuple[str, Tile]] = {}
+    for name, kernel in scenario.kernels.items():
+        if kernel.core and kernel.tile:
+            other, tile = pinned.setdefault(kernel.core, (name, kernel.tile))
+            if tile != kernel.tile:
+                cause = f"{other} and {name} share the core {kernel.core}, "
+                cause += f"but are pinned to tiles {list(tile)} and {list(kernel.tile)}."
+                raise InputError(cause, "Pin only one of them.", scenario.where("kernels", name, "tile"))
+    sharing: dict[CoreChoice, list[str]] = {}
+    for name in sorted(scenario.kernels, key=natural):
+        kernel = scenario.kernels[name]
+        pin = pinned[kernel.core][1] if kernel.core and kernel.core in pinned else kernel.tile
+        wish = f"core {kernel.core}" if kernel.core else name
+        sharing.setdefault(CoreChoice("" if pin else wish, pin), []).append(name)
+    return {name: CoreChoice("+".join(names), wish.pin) for wish, names in sharing.items() for name in names}
+
+
+def addressable(tile: Tile, device: Device) -> set[Tile]:
+    """The tiles whose memory a core addresses: its own, and those to the north, south and west."""
+    column, row = tile
+    around = (column, row + 1), (column, row - 1), (column - 1, row)
+    return {tile, *((c, r) for c, r in around if c >= 0 and 0 <= r < device.compute_rows)}

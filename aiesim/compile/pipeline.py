@@ -1,0 +1,72 @@
+"""From a scenario to its machine program, pass by pass."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from numpy.typing import ArrayLike
+
+from aiesim.compile.balance import balance
+from aiesim.compile.compiled import Compiled
+from aiesim.compile.core_schedule import schedule_cores
+from aiesim.compile.design import Design, find_graphs
+from aiesim.compile.feeds import feed_graphs
+from aiesim.compile.limits.compute import check_compute
+from aiesim.compile.limits.interface import check_clock, check_interface
+from aiesim.compile.limits.sizes import require_cycles, require_small_iterations, require_small_streams
+from aiesim.compile.limits.streams import check_columns, check_rows, fifo_warnings
+from aiesim.compile.lower.program import lower_design
+from aiesim.compile.lower.routes import straight_routes
+from aiesim.compile.netlist.build import build_netlist
+from aiesim.compile.place.buffers import place_buffers
+from aiesim.compile.place.pins import place_pinned
+from aiesim.device.catalog import load_device
+from aiesim.errors import Problem
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.program import Machine
+from aiesim.phrases import listed
+from aiesim.scenario.model import Scenario
+
+
+def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None = None) -> Compiled:
+    """`inputs` stands in for sources' files."""
+    device = load_device(scenario.device)
+    device = replace(device, timing=replace(device.timing, **scenario.timing))
+    netlist = build_netlist(scenario, device)
+    starts = {name: round(s.start * netlist.clock) for name, s in scenario.sources.items() if s.start is not None}
+    conditions = Conditions(device.timing, starts)
+
+    def illegal(problems: Iterable[Problem], warnings: tuple[Problem, ...] = ()) -> Compiled:
+        warnings = (*netlist.warnings, *warnings)
+        return Compiled(device, netlist.clock, conditions, problems=tuple(problems), warnings=warnings)
+
+    require_cycles(netlist)
+    if problems := [*netlist.problems, *check_clock(netlist)]:
+        return illegal(problems)
+    balanced = balance(netlist)
+    if balanced.problems:
+        return illegal(balanced.problems)
+    design = Design(netlist, balanced.counts, find_graphs(netlist))
+    require_small_iterations(design)
+    schedules = schedule_cores(design)
+
+    placement = place_pinned(design, schedules, place_buffers(design))
+    problems = [*placement.problems, *check_columns(design, placement)]
+    problems += [*check_interface(design, placement), *check_compute(design, placement)]
+    # Too many PLIOs or kernels would show in the rows a second time.
+    if problems := problems or list(check_rows(design)):
+        return illegal(problems, placement.warnings)
+    routes = straight_routes(design, placement)
+
+    feeds = feed_graphs(design, inputs or {})
+    machine = lower_design(design, schedules, feeds, placement, routes)
+    require_small_streams(machine)
+    warnings = [*netlist.warnings, *placement.warnings, *(warning for feed in feeds for warning in feed.warnings)]
+    warnings += fifo_warnings(design)
+    caveats = (*placement.caveats, *_host_caveats(machine))
+    return Compiled(device, netlist.clock, conditions, machine, warnings=tuple(warnings), caveats=caveats)
+
+
+def _host_caveats(machine: Machine) -> Iterator[str]:
+    """A host runs an interface tile's channels in any case."""
+    if names := [channel.name for channel in machine.channels if channel.requeued and channel.tile != "shim"]:
+        yield f"A host must keep the task queue of {listed(names, 2)} full, since a ring would take too many BDs."

@@ -1,0 +1,1 @@
+"""Gives buffers their tiles and addresses, and ports their channels."""

@@ -1,0 +1,136 @@
+"""Packs shared buffers into memory tiles: a graph's buffers together, and one tile in each column before a second."""
+
+from collections.abc import Iterable, Iterator
+
+from aiesim.compile.design import Design
+from aiesim.compile.netlist.parts import NetBuffer
+from aiesim.compile.place.addresses import aligned, footprint
+from aiesim.compile.place.channels import pool_use
+from aiesim.compile.place.tiles import MemoryTile, MemoryTiles, compiler_bds
+from aiesim.compile.placement import ChannelSlot, Location, Placement, memory_site
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.device.model import Device
+from aiesim.errors import Problem
+
+_FEWER = "Use fewer or smaller buffers, fewer ports, or a larger device."
+
+
+def place_buffers(design: Design) -> Placement:
+    device = design.netlist.device
+    groups = [[buffer for buffer in graph.buffers if buffer.tile == "memory"] for graph in design.graphs]
+    buffers = [buffer for group in groups for buffer in group]
+    most = design.netlist.scenario.buffers_per_tile
+    packer = _Packer(device, buffers, most)
+    if packer.problems:
+        return Placement(problems=packer.problems)
+    if homeless := packer.pack(groups):
+        empty = MemoryTiles(device, [homeless])
+        if obstacle := empty.add(empty.at[min(1, device.columns - 1), 0], [homeless], cautious=False):
+            problem = _problem(homeless, f"fits no memory tile: {obstacle.cause}", obstacle.fix)
+            return Placement(problems=(problem,))
+        # Small buffers may have taken a corner of every tile, so try again with the large ones first.
+        packer = _Packer(device, buffers, most)
+        if packer.pack([[buffer] for buffer in sorted(buffers, key=_bulk, reverse=True)]):
+            cause = f"finds no room in the {len(packer.tiles.at)} memory tiles of {device.name}"
+            if most and len(buffers) > most * len(packer.tiles.at):
+                problem = _problem(homeless, f"{cause} at {most} to a tile", "Raise buffers_per_tile, or remove it.")
+            else:
+                problem = _problem(homeless, f"{cause}: {_totals(buffers, device)}", _FEWER)
+            return Placement(problems=(problem,))
+    return _placement(packer.tiles)
+
+
+def _problem(buffer: NetBuffer, cause: str, fix: str) -> Problem:
+    return Problem("resources", f"{buffer.name} {cause}.", fix, buffer.name, buffer.where)
+
+
+def _bulk(buffer: NetBuffer) -> tuple[int, int]:
+    return footprint(buffer), max(len(buffer.writers), len(buffer.readers))
+
+
+def _totals(buffers: list[NetBuffer], device: Device) -> str:
+    size = device.columns * device.memory_rows * device.memory.memory_bytes
+    ports = device.columns * min(device.memory_rows * device.memory.channels, device.streams_per_column)
+    return (
+        f"all buffers need {sum(map(footprint, buffers)) * WORD_BYTES // 1024:,} of {size // 1024:,} KiB, "
+        f"{sum(len(buffer.writers) for buffer in buffers)} of {ports} input ports "
+        f"and {sum(len(buffer.readers) for buffer in buffers)} of {ports} output ports"
+    )
+
+
+class _Packer:
+    def __init__(self, device: Device, buffers: list[NetBuffer], most: int | None) -> None:
+        self.tiles, self.most = MemoryTiles(device, buffers), most or len(buffers)
+        pinned = sorted((buffer for buffer in buffers if buffer.pin), key=lambda buffer: buffer.address is None)
+        self.problems = tuple(problem for buffer in pinned if (problem := self._pin(buffer)))
+
+    def _pin(self, buffer: NetBuffer) -> Problem | None:
+        device = self.tiles.device
+        assert buffer.pin
+        if buffer.pin not in self.tiles.at:
+            fix = f"Choose one from [0, 0] to [{device.columns - 1}, {device.memory_rows - 1}]."
+            return _problem(buffer, f"is pinned to memory tile {list(buffer.pin)}, which {device.name} lacks", fix)
+        tile = self.tiles.at[buffer.pin]
+        obstacle = self.tiles.add(tile, [buffer], cautious=False)
+        return obstacle and _problem(buffer, f"does not fit {tile}: {obstacle.cause}", obstacle.fix)
+
+    def pack(self, groups: list[list[NetBuffer]]) -> NetBuffer | None:
+        """Returns the first buffer that finds no room."""
+        return next(filter(None, map(self._pack_group, groups)), None)
+
+    def _pack_group(self, group: list[NetBuffer]) -> NetBuffer | None:
+        """All in one tile if that can be, and else in tiles of their own."""
+        homes, tiles = self.tiles.homes, self.tiles.at.values()
+        own = {homes[buffer.name].tile: None for buffer in group if buffer.name in homes}
+        free = [buffer for buffer in group if buffer.name not in homes]
+        if not free or self._first_fit([*own, *tiles], free, cautious=True):
+            return None
+        for buffer in free:
+            order = own | {tile: None for tile in tiles if not tile.extents} | dict.fromkeys(tiles)
+            tile = self._first_fit(order, [buffer], cautious=True) or self._first_fit(order, [buffer], cautious=False)
+            if not tile:
+                return buffer
+            own[tile] = None
+        return None
+
+    def _first_fit(self, order: Iterable[MemoryTile], buffers: list[NetBuffer], cautious: bool) -> MemoryTile | None:
+        tiles = self.tiles
+        order = (tile for tile in order if len(tile.buffers) + len(buffers) <= self.most)
+        return next((t for t in order if tiles.has_streams(t, buffers) and not tiles.add(t, buffers, cautious)), None)
+
+
+def _placement(tiles: MemoryTiles) -> Placement:
+    used = [tile for tile in tiles.at.values() if tile.ports]
+    programs, locations, channels = {}, {}, {}
+    borrowers: dict[str, None] = {}
+    for tile in used:
+        site, choice = memory_site((tile.column, tile.row)), tiles.choices[tile]
+        for buffer in tile.buffers:
+            first, pitch = tiles.homes[buffer.name].address, aligned(buffer.words)
+            locations[buffer.name] = tuple(Location(site, first + copy * pitch) for copy in range(buffer.copies))
+            programs[buffer.name] = tiles.program(buffer.name, choice.style)
+        channels |= {port.name: ChannelSlot(site, choice.numbers[port]) for port in tile.ports}
+        borrowers |= {port.buffer: None for port in tile.ports if tiles.homes[port.buffer].tile is not tile}
+    warnings = tuple(warning for tile in used for warning in _warnings(tile, tiles))
+    caveats = []
+    if borrowers:
+        more = f" and {len(borrowers) - 1} more" if len(borrowers) > 1 else ""
+        caveats.append(
+            f"AMD's compiler may refuse {next(iter(borrowers))}{more}, whose ports also take the channels of a "
+            "neighbouring memory tile."
+        )
+    return Placement(programs, locations, channels, warnings=warnings, caveats=tuple(caveats))
+
+
+def _warnings(tile: MemoryTile, tiles: MemoryTiles) -> Iterator[Problem]:
+    if not tiles.compiler_fits(tile):
+        bds = {port: compiler_bds(port, tiles.buffers[port.buffer]) for port in tile.ports}
+        numbers = {port: number for port, number in tiles.choices[tile].numbers.items() if port in bds}
+        cause = f"AMD's compiler will probably run out of BDs in {tile}: {pool_use(numbers, bds, tiles.device)}."
+        first = tiles.buffers[tile.ports[0].buffer]
+        yield Problem("bds", cause, "Simplify a pattern, or spread the ports over more tiles.", first.name, first.where)
+    for buffer in tile.buffers:
+        if tiles.homes[buffer.name].spills and not buffer.pin:
+            cause = f"{buffer.name} spills into a neighbour of {tile}, which ADF allows only at a fixed location."
+            fix = f"Pin it with tile: [{tile.column}, {tile.row}]."
+            yield Problem("placement", cause, fix, buffer.name, buffer.where)

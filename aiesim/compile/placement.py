@@ -1,0 +1,47 @@
+"""Where the parts of a design lie. Each placing pass takes one of these, and gives a fuller one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from aiesim.compile.chains import BufferProgram
+from aiesim.device.model import Device
+from aiesim.errors import Problem
+from aiesim.machine.memory import Site
+from aiesim.scenario.model import Tile
+
+
+class Location(NamedTuple):
+    """Of one copy of a buffer. The word address counts from that tile's start, and may lie in a neighbour."""
+
+    site: Site
+    address: int = 0
+
+
+class ChannelSlot(NamedTuple):
+    site: Site
+    number: int
+
+
+@dataclass(frozen=True)
+class Placement:
+    """All by name. What is missing has no place yet."""
+
+    programs: Mapping[str, BufferProgram] = field(default_factory=dict)  # each buffer's locks and BDs
+    buffers: Mapping[str, tuple[Location, ...]] = field(default_factory=dict)  # by copy; its locks are with the first
+    channels: Mapping[str, ChannelSlot] = field(default_factory=dict)
+    cores: Mapping[str, Site] = field(default_factory=dict)
+    ports: Mapping[str, Site] = field(default_factory=dict)  # PLIOs and GMIOs
+    problems: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    caveats: tuple[str, ...] = ()
+
+
+def memory_site(tile: Tile) -> Site:
+    """A scenario counts rows from 0 among the memory rows."""
+    return Site(tile[0], 1 + tile[1])
+
+
+def compute_site(tile: Tile, device: Device) -> Site:
+    """A scenario counts rows from 0 among the compute rows."""
+    return Site(tile[0], 1 + device.memory_rows + tile[1])
