@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from aiesim.phrases import listed
+
 
 def _message(where: str, cause: str, fix: str) -> str:
     return (f"{where}: " if where else "") + cause + (f"\n{fix}" if fix else "")
@@ -37,6 +39,7 @@ class Problem:
     fix: str = ""
     at: str = ""
     where: str = ""
+    nodes: tuple[str, ...] = ()  # others that share the fault
 
     def __str__(self) -> str:
         return _message(self.where, self.cause, self.fix)
@@ -52,4 +55,4 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(known)
     if nearest := difflib.get_close_matches(word, names, n=1):
         return f"Did you mean '{nearest[0]}'?"
-    return f"Choose from: {', '.join(names[:24])}{', ...' if len(names) > 24 else ''}." if names else ""
+    return f"Choose from: {listed(names, 24)}." if names else ""

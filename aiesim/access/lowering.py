@@ -12,7 +12,7 @@ from aiesim.access.descriptor import Transfer
 from aiesim.access.legality import Port, pool_problem
 from aiesim.access.nest import Nest, to_nest, to_nests, view_of
 from aiesim.access.planning import plan_bds
-from aiesim.access.respell import flow, reshapings
+from aiesim.access.respell import reshapings
 from aiesim.access.spellings import Addressed, Domain, Pattern, Strided, Tiling
 from aiesim.access.strided import strided_problems
 from aiesim.access.synthesis.nearest import Nearest
@@ -21,6 +21,7 @@ from aiesim.access.tasks import bd_count, to_transfer
 from aiesim.device.dtypes import DType
 from aiesim.device.model import Dma
 from aiesim.errors import Problem
+from aiesim.formats.yaml.write import flow
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,8 @@ from typing import Any
 from aiesim.access.blocks import Block, Dim, TooManyCutsError, merged_loops, to_blocks, volume
 from aiesim.access.descriptor import Addressing
 from aiesim.access.nest import Axis, Loop, Nest, to_nest, view_of
-from aiesim.access.spellings import MAX_LOOPS, MAX_RANK, Addressed, Domain, Record, Strided, Tiling, Traversal
+from aiesim.access.spellings import MAX_LOOPS, MAX_RANK, Addressed, Domain, Strided, Tiling, Traversal
 from aiesim.device.dtypes import WORD_BYTES
-
-
-def flow(value: Any) -> str:
-    """A pattern, or a list of them, as one line of YAML."""
-    if isinstance(value, Record):
-        return flow(value.model_dump(exclude_defaults=True))
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, str):
-        return f'"{value}"'  # a rearrange, which holds neither quotes nor backslashes
-    return "[" + ", ".join(map(flow, value)) + "]" if isinstance(value, list | tuple) else str(value)
 
 
 def tiling_of(view: tuple[int, ...], starts: list[int], extents: list[int], loops: list[Loop]) -> Tiling | None:

@@ -74,6 +74,8 @@ def explain_tiling(
     """Arguments win over the source's own settings. The defaults are an int32 read on an xcve2802 memory tile."""
     dtype = dtype and validate(DTypeName, dtype, prefix=["dtype"])
     file = _read(source, defines, dtype or "int32")
+    if not dtype and file.settings.dtype:
+        dtype = validate(DTypeName, file.settings.dtype, file.places.get("dtype", ""), ["dtype"])
 
     def choice(key: str, argument: str | None, default: str, options: Mapping[str, T]) -> T:
         name = argument or getattr(file.settings, key) or default

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import aiesim
 from aiesim.access.nest import element_order
 from aiesim.errors import InputError
 from tests.access.ports import lowered, strided, tiling
@@ -122,3 +123,10 @@ def test_a_fully_covered_dimension_folds_so_that_dimension_3_can_be_padded():
 def test_malformed_patterns(raw, message):
     with pytest.raises(InputError, match=re.escape(message)):
         element_order(parse([raw]), (8, 8))
+
+
+@pytest.mark.parametrize("unused", [0, -3, 9])
+def test_a_domains_unused_components_may_hold_anything(unused):
+    box = aiesim.explain_tiling({"domain_offset": [2, 1, 7, 0], "domain_size": [2, 2, unused, 1]}, shape=[4, 4])
+    assert box.order.tolist() == [6, 7, 10, 11]
+    assert f"domain_size[2] = {unused}, ignored" in box.lowered.warnings[0].cause

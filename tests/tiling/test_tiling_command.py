@@ -125,7 +125,7 @@ def test_the_buffer_must_fit_the_tile(cli, saved, size, tile, status, message):
         ("tiling_dimension: [4]\nphase: 1", [], "t.yaml:2: phase: a phase other than 0 is not modelled"),
         ("tiling_dimension: [4]\npacket_port_id: 0", [], "t.yaml:2: packet_port_id: packet switching is not modelled"),
         ("sizes: [4, 4]\nstrides: [1]", [], "sizes has 2 entries but strides has 1"),
-        ("sizes: [4]\nstrides: [1]\ndtype: int23", [], "t.yaml:3: unknown dtype 'int23'.\nDid you mean"),
+        ("sizes: [4]\nstrides: [1]\ndtype: int23", [], "t.yaml:3: dtype: unknown type 'int23'.\nDid you mean"),
         ("sizes: [4]\nstrides: [1]\ndevice: x", [], "t.yaml:3: unknown device 'x'"),
         (TRANSPOSE, ["--tile", "mem"], "unknown tile 'mem'"),
         (TRANSPOSE, ["--picture", "p.png"], "it is drawn as SVG"),

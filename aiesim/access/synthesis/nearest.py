@@ -10,11 +10,11 @@ import numpy as np
 
 from aiesim.access.legality import Port
 from aiesim.access.nest import Axis, Nest
-from aiesim.access.respell import flow
 from aiesim.access.spellings import MAX_LOOPS, PAD, Rearrange, Tiling
 from aiesim.access.synthesis.loops import Indices, outlines
 from aiesim.access.synthesis.single import outline_of, tiling_for_loops
 from aiesim.access.synthesis.views import View
+from aiesim.formats.yaml.write import flow
 
 
 class NamedLoop(NamedTuple):

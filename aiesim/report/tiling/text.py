@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from aiesim.access.descriptor import Addressing, Transfer
 from aiesim.access.explanation import Banks, Comparison, Coverage, Explanation
 from aiesim.access.nest import PAD, to_nest
-from aiesim.access.respell import flow
 from aiesim.access.spellings import Strided
 from aiesim.formats.cpp.write import tilings_cpp
+from aiesim.formats.yaml.write import flow
 from aiesim.report.tiling.layout import lay_out
 
 _ROWS, _COLUMNS, _EXAMPLES = 16, 16, 8

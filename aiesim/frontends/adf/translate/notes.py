@@ -1,7 +1,8 @@
 """What an import had to assume, and what it could not keep."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+from aiesim.phrases import listed
 
 _NAMES_SHOWN = 4
 
@@ -17,13 +18,6 @@ class Notes:
 
     def lines(self) -> tuple[str, ...]:
         return tuple(
-            f"{where + ': ' if where else ''}{_listed(subjects)}: {remark}"
+            f"{where + ': ' if where else ''}{listed(list(subjects), _NAMES_SHOWN)}: {remark}"
             for (remark, where), subjects in self._subjects.items()
         )
-
-
-def _listed(subjects: Iterable[str]) -> str:
-    names = list(subjects)
-    if len(names) <= _NAMES_SHOWN:
-        return ", ".join(names)
-    return f"{names[0]}, {names[1]}, ..., {names[-1]} ({len(names)} in all)"
