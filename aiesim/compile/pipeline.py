@@ -11,15 +11,17 @@ from aiesim.compile.core_schedule import schedule_cores
 from aiesim.compile.design import Design, find_graphs
 from aiesim.compile.feeds import feed_graphs
 from aiesim.compile.limits.compute import check_compute
-from aiesim.compile.limits.interface import check_clock, check_interface
+from aiesim.compile.limits.fifos import fit_fifos
+from aiesim.compile.limits.interface import check_clock, check_interface, unknown_pl_columns
 from aiesim.compile.limits.sizes import require_cycles, require_small_iterations, require_small_streams
-from aiesim.compile.limits.streams import check_columns, check_rows, fifo_warnings
+from aiesim.compile.limits.streams import check_columns, check_rows
 from aiesim.compile.lower.program import lower_design
 from aiesim.compile.lower.routes import straight_routes
 from aiesim.compile.netlist.build import build_netlist
 from aiesim.compile.place.buffers import place_buffers
 from aiesim.compile.place.pins import place_pinned
 from aiesim.device.catalog import load_device
+from aiesim.device.model import Device
 from aiesim.errors import Problem
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.program import Machine
@@ -29,8 +31,7 @@ from aiesim.scenario.model import Scenario
 
 def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None = None) -> Compiled:
     """`inputs` stands in for sources' files."""
-    device = load_device(scenario.device)
-    device = replace(device, timing=replace(device.timing, **scenario.timing))
+    device = _stated_device(scenario)
     netlist = build_netlist(scenario, device)
     starts = {name: round(s.start * netlist.clock) for name, s in scenario.sources.items() if s.start is not None}
     conditions = Conditions(device.timing, starts)
@@ -55,15 +56,27 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
     # Too many PLIOs or kernels would show in the rows a second time.
     if problems := problems or list(check_rows(design)):
         return illegal(problems, placement.warnings)
+    if undecided := tuple(unknown_pl_columns(design)):
+        return Compiled(device, netlist.clock, conditions, undecided=undecided, warnings=netlist.warnings)
     routes = straight_routes(design, placement)
 
     feeds = feed_graphs(design, inputs or {})
     machine = lower_design(design, schedules, feeds, placement, routes)
+    fifos = fit_fifos(machine)
+    if fifos.problems:
+        return illegal(fifos.problems, placement.warnings)
     require_small_streams(machine)
     warnings = [*netlist.warnings, *placement.warnings, *(warning for feed in feeds for warning in feed.warnings)]
-    warnings += fifo_warnings(design)
-    caveats = (*placement.caveats, *_host_caveats(machine))
+    caveats = (*placement.caveats, *fifos.caveats, *_host_caveats(machine))
     return Compiled(device, netlist.clock, conditions, machine, warnings=tuple(warnings), caveats=caveats)
+
+
+def _stated_device(scenario: Scenario) -> Device:
+    device = load_device(scenario.device)
+    if scenario.pl_columns:
+        first, last = scenario.pl_columns
+        device = replace(device, first_pl_column=first, pl_columns=last - first + 1)
+    return replace(device, timing=replace(device.timing, **scenario.timing))
 
 
 def _host_caveats(machine: Machine) -> Iterator[str]:

@@ -83,6 +83,7 @@ class Switches:
     dma_masters: tuple[int, ...]  # and for each S2MM channel
     fast_slaves: tuple[int, ...]  # its south ports that have boundary registers
     fifo_words: int
+    dma_fifo_words: int  # a FIFO of this depth or more is built in tile memory
     slots: int  # in each slave port
     arbiters: int
     msels: int  # of each arbiter
@@ -96,6 +97,9 @@ class Device:
     compute_rows: int
     pl_columns: int  # how many columns are known to reach the PL
     max_pl_columns: int  # how many might
+    first_pl_column: int
+    dma_columns: tuple[int, ...]  # whose interface tile has a DMA
+    fast_clock_divisor: int  # a PLIO above the array clock over this is fast
     plio_in_per_column: int  # of 64 bits or fewer
     plio_out_per_column: int
     shim_dma_columns: int
@@ -118,6 +122,16 @@ class Device:
     switches: Switches
     timing: Timing
     facts: dict[str, Fact]
+
+    @property
+    def plio_columns(self) -> tuple[int, ...]:
+        return tuple(range(self.first_pl_column, self.first_pl_column + self.pl_columns))
+
+    def most_plios(self, inputs: bool) -> int:
+        """The lanes that leave the block of PL columns: upright ones, and sideways ones at its two ends."""
+        ends = (self.first_pl_column > 0) + (self.first_pl_column + self.pl_columns < self.columns)
+        upright = self.streams_up if inputs else self.streams_down
+        return self.pl_columns and self.pl_columns * upright + ends * self.switches.masters["shim"]["east"]
 
     @property
     def streams_per_column(self) -> int:

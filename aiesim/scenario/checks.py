@@ -87,6 +87,16 @@ def _settings(scenario: Scenario) -> Faults:
     if scenario.speed_grade not in (None, *grades):
         cause = f"{scenario.device} has no speed grade {shown(scenario.speed_grade)}."
         yield Invalid(cause, suggest("", grades), "speed_grade")
+    if scenario.pl_columns:
+        device, (first, last) = load_device(scenario.device), scenario.pl_columns
+        if not device.pl_columns:
+            yield Invalid(f"{device.name} has no programmable logic.", "Remove it.", "pl_columns")
+        if not first <= last < device.columns:
+            fix = f"Give the first and the last, from 0 to {device.columns - 1}."
+            yield Invalid(f"{device.name} has no columns from {first} to {last}.", fix, "pl_columns")
+        if last - first >= device.max_pl_columns:
+            cause = f"these are {last - first + 1} columns, and {device.max_pl_columns} of {device.name} reach the PL."
+            yield Invalid(cause, "Give the first and the last of those.", "pl_columns")
     for name, value in scenario.timing.items():
         if name not in TIMING_NAMES:
             yield Invalid("there is no such timing constant.", suggest(name[:100], TIMING_NAMES), "timing", name)
@@ -195,10 +205,10 @@ def _steps(kernel: Kernel) -> Faults:
             cause = f"{name} has hold: 0, but the steps say when it is released."
             yield Invalid(cause, "Remove hold, and name the port in the first step only.", "steps")
     stated = [step.cycles for step in kernel.steps if step.cycles is not None]
-    if kernel.cycles is not None and kernel.cycles != sum(stated):
-        if kernel.cycles < sum(stated) or len(stated) == len(kernel.steps):
-            cause = f"it is {kernel.cycles:,}, but the cycles of the steps add up to {sum(stated):,}."
-            yield Invalid(cause, "Remove it, or leave out the cycles of the steps that are to share it.", "cycles")
+    left = 0 if kernel.cycles is None else kernel.cycles - sum(stated)
+    if left < 0 or (left and len(stated) == len(kernel.steps)):
+        cause = f"it is {kernel.cycles:,}, but the cycles of the steps add up to {sum(stated):,}."
+        yield Invalid(cause, "Remove it, or leave out the cycles of the steps that are to share it.", "cycles")
 
 
 def _kernel(kernel: Kernel) -> Faults:

@@ -35,6 +35,7 @@ _DTYPE_ALIASES = {
     "bf16": "bfloat16",
     "half": "float16",
 }
+_FIRST_GENERATION = re.compile(r"(x[acq]r?)?(vc1[0-9]{3}|ve1752|vp2[58]02)|vck(190|5000)")  # parts, and boards
 _NAME = re.compile(IDENTIFIER)
 _WIDTH = re.compile(r"(?:adf::)?(?:plio_)?(32|64|128)[ _-]?(?:bits?)?", re.IGNORECASE)
 
@@ -63,6 +64,9 @@ def _width(value: Any) -> Any:
 
 
 def _device(value: str) -> str:
+    if _FIRST_GENERATION.match(value.lower()):
+        cause = f"{shown(value)} has the first AI Engine, which has no memory tiles and is not modelled."
+        raise Invalid(cause, f"Choose a device with AIE-ML: {', '.join(device_names())}.")
     if value.lower() not in device_names():
         raise Invalid(f"unknown device {shown(value)}.", suggest(value.lower()[:MAX_NAME], device_names()))
     return value.lower()

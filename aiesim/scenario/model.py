@@ -88,6 +88,10 @@ class Scenario(Record):
     """Sets the highest array and PL clocks. The default is -2M."""
     aie_clock: Frequency | None = None
     """The array clock. The default is the device's."""
+    pl_columns: tuple[Index, Index] | None = None
+    """The first and the last column that reach the PL, where you know better than the device's data."""
+    pl_register_threshold: Frequency | None = None
+    """The compiler's --pl-register-threshold: faster PLIO inputs have fewer ports. The default is aie_clock / 8."""
     iterations: Count | None = None
     """Graph iterations, as in graph.run(n). The default is 8, or a whole input file."""
     timing: dict[str, Index] = Field(default_factory=dict)

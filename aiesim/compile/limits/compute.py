@@ -19,6 +19,7 @@ class _Refusal(NamedTuple):
     at: str
     cause: str
     fix: str
+    others: tuple[str, ...] = ()
 
 
 def check_compute(design: Design, placement: Placement) -> list[Problem]:
@@ -27,7 +28,7 @@ def check_compute(design: Design, placement: Placement) -> list[Problem]:
     refusals = [refusal for core in cores for refusal in (*tiles.around(core), *_streams(core, netlist))]
     refusals += tiles.array(cores, [buffer for buffer in design.buffers if buffer.tile == "compute"])
     refusals += [*tiles.pins(), *_cascades(netlist)]
-    return [Problem("resources", cause, fix, at, netlist.where(at)) for at, cause, fix in dict.fromkeys(refusals)]
+    return [Problem("resources", r.cause, r.fix, r.at, netlist.where(r.at), r.others) for r in dict.fromkeys(refusals)]
 
 
 def _bytes(buffer: NetBuffer) -> int:
@@ -140,7 +141,9 @@ def _streams(core: list[NetKernel], netlist: Netlist) -> Iterator[_Refusal]:
             if len(ports) > limit:
                 cause = f"{core[0].core} has {len(ports)} {kind} {way}s ({_names(ports)}), and a core has {limit}."
                 own = ", or give each kernel its own core" if len(core) > 1 else ""
-                yield _Refusal(ports[-1].name, cause, f"Make the others buffer ports{own}.")
+                yield _Refusal(
+                    ports[-1].name, cause, f"Make the others buffer ports{own}.", tuple(p.node for p in ports)
+                )
 
 
 def _cascades(netlist: Netlist) -> Iterator[_Refusal]:
@@ -151,10 +154,10 @@ def _cascades(netlist: Netlist) -> Iterator[_Refusal]:
             if first.core == second.core or (step and abs(step[0]) + abs(step[1]) != 1):
                 cause = f"a cascade joins neighbouring cores, and those of {first.name} and {second.name} are not "
                 fix = "Put them on adjacent tiles, or leave them unpinned."
-                yield _Refusal(edge.input.name, f"{cause}neighbours.", fix)
+                yield _Refusal(edge.input.name, f"{cause}neighbours.", fix, (first.name,))
             elif step in ((-1, 0), (0, 1)):
                 way = "west" if step == (-1, 0) else "north"
                 cause = (
                     f"a cascade leaves a core only to the south or east, and {second.name} is {way} of {first.name}."
                 )
-                yield _Refusal(edge.input.name, cause, "Swap their tiles, or leave them unpinned.")
+                yield _Refusal(edge.input.name, cause, "Swap their tiles, or leave them unpinned.", (first.name,))

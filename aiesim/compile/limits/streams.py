@@ -8,9 +8,6 @@ from aiesim.compile.netlist.parts import DmaPort, NetEnd, NetTerminal
 from aiesim.compile.placement import Placement
 from aiesim.errors import Problem
 
-SWITCH_FIFO_WORDS = 16  # UG1603, Stream Switch FIFO: a fifo_depth is made of these, one in each switch
-COMPILER_FIFO_WORDS = 40  # the same page: the compiler's default limit
-
 
 def check_columns(design: Design, placement: Placement) -> Iterator[Problem]:
     def column(end: NetEnd) -> int | None:
@@ -44,15 +41,3 @@ def _level(end: NetEnd) -> int:
     if isinstance(end, DmaPort):
         return ("shim", "memory", "compute").index(end.tile)
     return 0 if isinstance(end, NetTerminal) else 2
-
-
-def fifo_warnings(design: Design) -> Iterator[Problem]:
-    for stream in design.streams:
-        if stream.fifo_words > COMPILER_FIFO_WORDS:
-            cause = (
-                f"the fifo_depth of {stream.fifo_words:,} words into {stream.target.name} takes the FIFOs of "
-                f"{-(-stream.fifo_words // SWITCH_FIFO_WORDS):,} stream switches, and may not route. "
-                f"AMD's compiler allows {COMPILER_FIFO_WORDS} words by default."
-            )
-            fix = "Hold the data in a shared buffer instead, or raise the compiler's --swfifo-threshold."
-            yield Problem("resources", cause, fix, stream.target.name, stream.where)

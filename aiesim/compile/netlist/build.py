@@ -82,9 +82,8 @@ class _Builder:
         stated = self.scenario.sources[name] if sends else self.scenario.sinks[name]
         self.problems += self.pacing.problems(name, stated)
         pace, where = self.pacing.terminal(stated), self.scenario.where("sources" if sends else "sinks", name)
-        self.ends[name] = terminal = NetTerminal(
-            name, sends, DTYPES[stated.dtype], pace, stated.interface == "gmio", where
-        )
+        gmio, fast = stated.interface == "gmio", self.pacing.is_fast(stated)
+        self.ends[name] = terminal = NetTerminal(name, sends, DTYPES[stated.dtype], pace, gmio, fast, where)
         return terminal
 
     def _buffer(self, name: str, buffer: Buffer) -> NetBuffer:

@@ -56,6 +56,10 @@ class Pacing:
             rests = Rests(terminal.stall.every, ((terminal.stall.every, terminal.stall.cycles),))
         return replace(base, interval=interval, fifo_beats=terminal.fifo_depth, rests=rests)
 
+    def is_fast(self, terminal: Source | Sink) -> bool:
+        threshold = self.scenario.pl_register_threshold or self.clock / self.device.fast_clock_divisor
+        return terminal.interface == "plio" and pl_clock(terminal.clock, self.clock) > threshold
+
     def problems(self, name: str, terminal: Source | Sink) -> Iterator[Problem]:
         if terminal.interface == "gmio":
             return

@@ -28,6 +28,7 @@ class NetTerminal:
     dtype: DType
     pace: Pace
     gmio: bool
+    fast: bool  # a PLIO that needs an interface port with a boundary register
     where: str
 
 

@@ -40,8 +40,8 @@ def place_buffers(design: Design) -> Placement:
     return _placement(packer.tiles)
 
 
-def _problem(buffer: NetBuffer, cause: str, fix: str) -> Problem:
-    return Problem("resources", f"{buffer.name} {cause}.", fix, buffer.name, buffer.where)
+def _problem(buffer: NetBuffer, cause: str, fix: str, others: tuple[str, ...] = ()) -> Problem:
+    return Problem("resources", f"{buffer.name} {cause}.", fix, buffer.name, buffer.where, others)
 
 
 def _bulk(buffer: NetBuffer) -> tuple[int, int]:
@@ -72,7 +72,8 @@ class _Packer:
             return _problem(buffer, f"is pinned to memory tile {list(buffer.pin)}, which {device.name} lacks", fix)
         tile = self.tiles.at[buffer.pin]
         obstacle = self.tiles.add(tile, [buffer], cautious=False)
-        return obstacle and _problem(buffer, f"does not fit {tile}: {obstacle.cause}", obstacle.fix)
+        others = tuple(other.name for other in tile.extents)
+        return obstacle and _problem(buffer, f"does not fit {tile}: {obstacle.cause}", obstacle.fix, others)
 
     def pack(self, groups: list[list[NetBuffer]]) -> NetBuffer | None:
         """Returns the first buffer that finds no room."""
