@@ -67,6 +67,8 @@ class _Merger:
                     )
         if _settles_rate(merged, new, path):
             _delete(merged, "assumed", path, new.where)
+        if len(path) == 2 and path[0] == "kernels" and "steps" in new and "assumed_order" not in new:
+            _delete(merged, "assumed_order", path, new.where)
         return merged
 
     def nodes(self, section: Map, name: Any, entry: Any, kind: str, place: str) -> list[Any]:

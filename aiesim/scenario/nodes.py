@@ -154,6 +154,8 @@ class Kernel(Declared):
     """The body of one call. The simulator adds call and lock overhead."""
     steps: Annotated[tuple[KernelStep, ...], Field(max_length=MAX_STEPS)] = ()
     """What one call does, in order. A buffer that no step names is held throughout."""
+    assumed_order: bool = False
+    """An import guessed the steps, and the verdict says so. An overlay that gives `steps` removes this."""
     function: Function = "copy"
     """What becomes of the values. From Python, any callable from input arrays to output arrays."""
     points: Count | None = None
