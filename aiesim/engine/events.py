@@ -119,6 +119,7 @@ class GraphRecord:
     halt: Halt | None = None
     cut: bool = False  # more was simulated than a trace may hold
     probes: list["GraphRecord"] = field(default_factory=list)  # runs that bring rare events forward; the first is calm
+    jitter: int = 0  # cycles that clock edges can add, at phases that a run which never repeated may have missed
     undecided: str = ""  # why its backlogs and delays may get worse than was seen, and what would decide it
 
     def _earlier(self, iteration: int, known: bool) -> tuple[int, int]:
@@ -147,10 +148,10 @@ class GraphRecord:
         delays = [self.span(targets, n)[0] - self.span(sources, n)[0] for n in range(self.judged)]
         if self.probes:
             probed = [probe.delay(sources, targets) for probe in self.probes]
-            return Delay(max(*delays, *(delay.cycles for delay in probed)), probed[0].grows)
+            return Delay(max(*delays, *(delay.cycles for delay in probed)) + self.jitter, probed[0].grows)
         quarter = self.judged // 4
         grows = not self.repeat and quarter > 0 and min(delays[-quarter:]) > max(delays[: 2 * quarter])
-        return Delay(max(delays), grows)
+        return Delay(max(delays) + self.jitter, grows)
 
 
 @dataclass

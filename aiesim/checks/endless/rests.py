@@ -17,15 +17,21 @@ from aiesim.machine.interface import PlPort, Rests
 from aiesim.machine.program import Graph, Machine
 
 _COMMON = 16  # times that a rest comes round in the judged run, for that to show what it does to the rates
-_WARM_UP, _TAIL = 6, 6  # iterations before and after a rest that is brought forward
+_SETTLING = 6  # iterations before and after a rest that is brought forward, beside those that the buffers hold
 _PHASES = 32  # that are tried before the search closes in
 _FEW_PHASES, _MANY_WORDS = 8, 1 << 17  # where an iteration is long
+_CATCH_UP, _CATCH_UP_WORDS = 96, 1 << 21  # iterations, as far as they are cheap
 _QUIET = 32  # iterations between a file's pauses that are kept, at the least
 
 
 def is_rare(port: PlPort, record: GraphRecord) -> bool:
     rests = port.pace.rests
     return rests is not None and _COMMON * rests.every > record.judged * beats(port)
+
+
+def is_sparse(port: PlPort) -> bool:
+    """Whether a probe of another port's rests is too short to meet this port's at every distance."""
+    return port.pace.rests is not None and port.pace.rests.every > 2 * _SETTLING * beats(port)
 
 
 def misses_phases(port: PlPort, record: GraphRecord) -> bool:
@@ -49,11 +55,13 @@ class RestSearch:
     graph: Graph
     port: PlPort
     rests: Rests
+    in_flight: int  # iterations that the graph holds at once
 
     def lost_cycles(self) -> Fraction:
         """What the rests add to an iteration in the long run, when everything goes as fast as it may."""
         flat_out, rests = unpaced(self.calm), self._shortened(_QUIET)
-        iterations = self._iterations(rests)
+        # Stages that are late at first may catch up, and only what is never caught up counts.
+        iterations = self._iterations(rests) + min(_CATCH_UP, _CATCH_UP_WORDS // iteration_words(self.calm))
         without = probe(flat_out, self.conditions, iterations).graphs[self.graph.name]
         lost, last = 0, math.ceil(iterations) - 1
         for phase in self._phases(_FEW_PHASES):
@@ -63,7 +71,7 @@ class RestSearch:
         return min(Fraction(lost), self.rests.edges * self.port.pace.period) * beats(self.port) / self.rests.every
 
     def worst_phases(self, spare: Fraction | None, others: Fraction) -> Iterator[Probed]:
-        """`spare` is the cycles by which an iteration can catch up, and `others` the cycles of other ports' rests."""
+        """`spare` is the cycles by which an iteration can catch up, and `others` those to add to the longest rest."""
         period = self.port.pace.period
         rests = self._shortened(_QUIET + (math.ceil(2 * self.rests.edges * period / spare) if spare else 0))
         longest = max(range(len(rests.after)), key=lambda place: rests.after[place][1])
@@ -71,9 +79,12 @@ class RestSearch:
         after[longest] = after[longest][0], after[longest][1] + math.ceil(others / period)
         rests, runs = Rests(rests.every, tuple(after)), dict[int, Recording]()
 
+        alone = {p.name: replace(p.pace, rests=None) for p in self.calm.pl_ports if is_sparse(p)}
+        island = with_paces(self.calm, {name: pace for name, pace in alone.items() if name != self.port.name})
+
         def run(phase: int) -> GraphRecord:
             if phase not in runs:
-                runs[phase] = probe(self._resting(self.calm, rests, phase), self.conditions, self._iterations(rests))
+                runs[phase] = probe(self._resting(island, rests, phase), self.conditions, self._iterations(rests))
             return runs[phase].graphs[self.graph.name]
 
         grid = self._phases(_PHASES if iteration_words(self.calm) < _MANY_WORDS else _FEW_PHASES)
@@ -103,11 +114,14 @@ class RestSearch:
 
     def _first_beat(self, phase: int) -> int:
         places = beats(self.port).numerator
-        return places * math.ceil(_WARM_UP / beats(self.port).denominator) + (self.rests.after[0][0] + phase) % places
+        return (
+            places * math.ceil((_SETTLING + self.in_flight) / beats(self.port).denominator)
+            + (self.rests.after[0][0] + phase) % places
+        )
 
     def _iterations(self, rests: Rests) -> Fraction:
         span = self._first_beat(0) + beats(self.port).numerator + rests.after[-1][0] - rests.after[0][0]
-        return span / beats(self.port) + _TAIL
+        return span / beats(self.port) + _SETTLING + self.in_flight
 
     def _shortened(self, quiet: int) -> Rests:
         """With the stretches between rests cut to about so many iterations, each rest at its own phase."""

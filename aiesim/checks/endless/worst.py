@@ -1,5 +1,6 @@
 """The worst backlogs, latencies and rates of an unending run, however rare the event that causes them."""
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 
@@ -31,7 +32,7 @@ def _island_for_ever(island: Machine, conditions: Conditions, options: Options) 
     if rare:
         baseline = simulate(calm, conditions, Options(rates_only=True, bound=options.bound))
     else:
-        baseline = Recording({name: replace(record, probes=[]) for name, record in recording.graphs.items()})
+        baseline = Recording({name: replace(record) for name, record in recording.graphs.items()})
     searches = [_Search(island, calm, conditions, graph, recording, baseline) for graph in island.graphs]
     for search in searches:
         search.probe_own_ports()
@@ -50,6 +51,7 @@ class _Search:
         self.record, self.baseline = run.graphs[graph.name], baseline.graphs[graph.name]
         self.ports = [port for port in map(island.actor.get, graph.actors) if isinstance(port, PlPort)]
         self.due, self.period = due_period(island, graph), self.baseline.period
+        self.record.jitter = sum(math.ceil(port.pace.period) for port in self.ports if port.pace.period.denominator > 1)
         self.probes: list[Probed] = []
         self.filled: list[GraphRecord] = []
 
@@ -107,11 +109,19 @@ class _Search:
         self.probes.append(Probed(recording, Fraction(0)))
 
     def _probe_rests(self) -> None:
+        first, last = self.baseline.span(self.graph.actors, self.baseline.judged - 1)
+        in_flight = (last - first) // self.period
         searches = [
-            RestSearch(self.calm, self.conditions, self.graph, port, port.pace.rests)
-            for port in self.ports
-            if port.pace.rests and (is_rare(port, self.record) or misses_phases(port, self.record))
+            RestSearch(self.calm, self.conditions, self.graph, p, p.pace.rests, in_flight)
+            for p in self.ports
+            if p.pace.rests
         ]
+        if (
+            len(searches) == 1
+            and not misses_phases(searches[0].port, self.record)
+            and not is_rare(searches[0].port, self.record)
+        ):
+            return
         rare, spare = [search for search in searches if is_rare(search.port, self.record)], None
         if rare:
             flat_out = simulate(unpaced(self.calm), self.conditions, Options(rates_only=True))
@@ -119,8 +129,10 @@ class _Search:
             spare = self.due - fastest if self.due and self.due > fastest else None
             self.period = max(self.period, fastest + sum(search.lost_cycles() for search in rare))
         for search in searches:
-            others = [other for other in rare if other is not search]
-            longest = sum((max(n for _, n in o.rests.after) * o.port.pace.period for o in others), Fraction(0))
+            others = [other for other in searches if other is not search]
+            longest = sum(
+                (max(n for _, n in o.rests.after) * o.port.pace.period for o in others), Fraction(self.record.jitter)
+            )
             self.probes += search.worst_phases(spare, longest)
 
     def _probe_filling(self) -> None:
