@@ -19,6 +19,7 @@ from aiesim.scenario.model import Scenario
 
 Overlay = str | Path | Mapping[str, Any]
 Settings = Mapping[str, object] | Sequence[str]
+UNNAMED = "<scenario>"  # in `Scenario.given`, for one that came from a mapping
 SHORT_FORMS = ("params", "repeat", "interleave")
 _STEP = r"[^.\[\]\s]+(\[([0-9]+|\*)\])*"
 _SET_PATH = re.compile(rf"{_STEP}(\.{_STEP})*")
@@ -63,7 +64,9 @@ def _document(given: Overlay | Scenario, label: str) -> Document:
         written = given._written
         return Document(as_tree(given, label, written.tree), Path.cwd(), True, written.paths, written.given)
     if isinstance(given, Mapping):
-        return Document(_top_level(as_tree(given, label), label), Path.cwd(), given=(f"<{label or 'scenario'}>",))
+        return Document(
+            _top_level(as_tree(given, label), label), Path.cwd(), given=(f"<{label}>" if label else UNNAMED,)
+        )
     path = scenario_path(given)
     tree = read_yaml(path)
     tree = _top_level(Map(str(path)) if tree is None else tree, f"{path}:1")
