@@ -78,7 +78,7 @@ def _idle(entry: Record, keys: str, needs: str, otherwise: str = "") -> Faults:
     """A key that would have no effect is refused, since its writer counts on one."""
     fields = type(entry).model_fields
     for key in keys.split():
-        if getattr(entry, key) != fields[key].default:
+        if getattr(entry, key) != fields[key].get_default(call_default_factory=True):
             yield Invalid(f"this applies only {needs}.", f"Remove it{otherwise and f', or {otherwise}'}.", key)
 
 
@@ -233,9 +233,9 @@ def _port(port: KernelPort, side: str) -> Faults:
     if side == "inputs":
         yield from _idle(port, "origins", "to an output")
     else:
-        yield from _idle(port, "margin window", "to an input")
+        yield from _idle(port, "margin window skips_unwritten", "to an input")
     if port.kind != "buffer":
-        keys = "margin hold single_buffer num_buffers window tile"
+        keys = "margin hold single_buffer num_buffers window tile skips_unwritten"
         yield from _idle(port, keys, f"to a buffer port, and this is a {port.kind}")
     if port.single_buffer:
         yield from _idle(port, "num_buffers window", "without single_buffer", "remove single_buffer")
@@ -274,14 +274,36 @@ def _place(scenario: Scenario, wiring: Wiring, text: str, where: str) -> tuple[s
     return wiring.name(port), port.node in scenario.sinks
 
 
+def _overlap(expectation: Expectation) -> Faults:
+    run, hop, frame = expectation.contiguous, expectation.hop, expectation.frame
+    if run is None:
+        yield from _idle(expectation, "hop frame", "with contiguous")
+    elif hop is None:
+        yield from _idle(expectation, "frame", "with hop")
+    elif hop > run:
+        cause = f"runs of {run} that begin every {hop} samples would leave samples out."
+        yield Invalid(cause, f"Use a hop of at most {run}.", "hop")
+    elif frame and (frame < run or (frame - run) % hop):
+        shorter = max(0, frame - run) // hop * hop + run
+        cause = f"runs of {run} that begin every {hop} samples do not end with a frame of {frame}."
+        yield Invalid(cause, f"Use a frame of {shorter} or {shorter + hop} samples.", "frame")
+
+
 def _expectation(scenario: Scenario, wiring: Wiring, expectation: Expectation, number: int) -> Faults:
     at, is_sink = _place(scenario, wiring, expectation.at, scenario.where("expect", number, "at"))
     if expectation.same_as is None:
-        yield from _idle(expectation, "transposed", "with same_as", "name the upstream port in same_as")
+        yield from _idle(expectation, "transposed rearrange", "with same_as", "name the upstream port in same_as")
         if expectation.contiguous is None:
             yield from _idle(expectation, "ignore_padding", "with contiguous or same_as")
     elif _place(scenario, wiring, expectation.same_as, scenario.where("expect", number, "same_as"))[0] == at:
         yield Invalid(f"{at} is compared with itself.", "Name a port upstream of it.", "same_as")
+    if expectation.rearrange is None:
+        yield from _idle(expectation, "axes", "with rearrange")
+    else:
+        yield from _idle(expectation, "transposed", "without rearrange", "put the transpose into rearrange")
+    yield from _overlap(expectation)
+    if expectation.max_latency is None:
+        yield from _idle(expectation, "latency_from", "with max_latency")
     if expectation.file is None:
         yield from _idle(expectation, "tolerance", "with a file of expected values")
     if not is_sink:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from aiesim.access.spellings import Count, Index, Record
+from aiesim.access.spellings import AxisSizes, Count, Index, Record
 from aiesim.device.catalog import DEFAULT_DEVICE
 from aiesim.formats.yaml.tree import holds, locate, shown
 from aiesim.scenario.fields import DeviceName, DTypeName, Name, Patterns, PortName, SpeedGrade, Tile
@@ -50,16 +50,26 @@ class Expectation(Declared):
     """A sink, or a port of a kernel or buffer."""
     contiguous: Count | None = None
     """Each run of this many samples is the next samples of one instance."""
+    hop: Count | None = None
+    """With contiguous: the runs of an instance overlap, and each begins this many samples after the one before."""
+    frame: Count | None = None
+    """With hop: the runs begin afresh in each frame of this many samples of an instance."""
     same_as: PortName | None = None
     """Samples arrive in the order in which they passed this upstream port."""
     transposed: tuple[Count, Count] | None = None
     """With same_as: each [rows, columns] block of the upstream port arrives column by column."""
+    rearrange: Annotated[str, Field(max_length=1000)] | None = None
+    """With same_as: the order there -> the order here, in einops' notation. It applies to block after block."""
+    axes: AxisSizes = Field(default_factory=dict)
+    """With rearrange: the size of each axis."""
     ignore_padding: bool = False
     """Order checks pass over the zeros that a read pattern adds."""
     min_mb_per_s: Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)] | None = None
     """The lowest steady rate."""
     max_latency: Duration | None = None
     """At a sink: the longest time from an iteration's first word in to its first word out."""
+    latency_from: Name | None = None
+    """With max_latency: the source from which it counts. The default is the earliest of those that feed the sink."""
     file: Path | None = None
     """At a sink: a data file that holds the values to expect."""
     tolerance: Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)] = 0

@@ -129,6 +129,8 @@ class KernelPort(Record):
     """An import guessed the port's rate, and the verdict says so. An overlay that gives the rate removes this."""
     tile: Tile | None = None
     """The compute tile that holds the buffer: [column, row], rows counted from 0 among the compute rows."""
+    skips_unwritten: bool = False
+    """Inputs: the kernel does not read the cells that its `write` pattern leaves out."""
     origins: Literal["keep", "new"] | Pattern | None = None
     """Outputs: whether the samples are those of the first input, and in what order."""
 
