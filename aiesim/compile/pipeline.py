@@ -9,6 +9,7 @@ from aiesim.compile.balance import balance
 from aiesim.compile.compiled import Compiled
 from aiesim.compile.core_schedule import schedule_cores
 from aiesim.compile.design import Design, find_graphs
+from aiesim.compile.external import share_external_memory
 from aiesim.compile.feeds import feed_graphs
 from aiesim.compile.limits.compute import check_compute
 from aiesim.compile.limits.fifos import fit_fifos
@@ -66,9 +67,10 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
     if fifos.problems:
         return illegal(fifos.problems, placement.warnings)
     require_small_streams(machine)
+    external = share_external_memory(machine, scenario.external_memory)
     warnings = [*netlist.warnings, *placement.warnings, *(warning for feed in feeds for warning in feed.warnings)]
-    caveats = (*placement.caveats, *fifos.caveats, *_host_caveats(machine))
-    return Compiled(device, netlist.clock, conditions, machine, warnings=tuple(warnings), caveats=caveats)
+    caveats = (*placement.caveats, *fifos.caveats, *external.caveats, *_host_caveats(machine))
+    return Compiled(device, netlist.clock, conditions, external.machine, warnings=tuple(warnings), caveats=caveats)
 
 
 def _stated_device(scenario: Scenario) -> Device:

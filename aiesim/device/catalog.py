@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from aiesim.device.model import Device, Dma, Fact, Switches, TileType, Timing
+from aiesim.device.model import Device, Dma, Dram, Fact, Switches, TileType, Timing
 from aiesim.errors import InputError, suggest
 
 DEFAULT_DEVICE = "xcve2802"
@@ -50,6 +50,7 @@ def load_device(name: str = DEFAULT_DEVICE) -> Device:
             crossings={tile: section(f"{tile}_crossings") for tile in _TILES},
             **section("switch"),
         ),
+        external=Dram(**section("external")),
         timing=Timing(**section("timing")),
         facts=facts,
     )

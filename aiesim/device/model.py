@@ -67,9 +67,23 @@ class Timing:
     cascade_cycles: int
     cascade_beats: int
     external_cycles: int
+    external_write_cycles: int
     external_burst_words: int
     external_ahead_cycles: int
     packet_cycles: int
+
+
+@dataclass(frozen=True)
+class Dram:
+    """External memory, which all interface channels share. A run is a stretch of consecutive addresses."""
+
+    mb_per_s: int  # unless a scenario states its own
+    channel_share: float  # of a stream's rate, that one channel sustains
+    least_channel_share: float  # the same, where a scenario says nothing of its memory
+    short_run_bytes: int
+    short_run_cost_bytes: int  # of the bandwidth, that a run of at most that length takes
+    page_bytes: int
+    page_run_cost_bytes: int  # that a run takes at least, when the next is a whole number of pages away
 
 
 @dataclass(frozen=True)
@@ -120,6 +134,7 @@ class Device:
     compute: Dma
     shim: Dma
     switches: Switches
+    external: Dram
     timing: Timing
     facts: dict[str, Fact]
 

@@ -43,7 +43,9 @@ def _end_fifo(end: StreamEnd, machine: Machine, timing: Timing) -> Fifo:
         return Fifo(reading + timing.neighbour_cycles * reaches_neighbour(end, machine), timing.dma_fifo_words)
     if isinstance(end, PlPort) and not end.gmio:
         return Fifo(timing.crossing_cycles, timing.crossing_beats * end.pace.beat_words)
-    cycles = timing.external_cycles if end.pace.latency is None else end.pace.latency
+    reads = end.sends if isinstance(end, PlPort) else not end.writes
+    usual = timing.external_cycles if reads else timing.external_write_cycles
+    cycles = usual if end.pace.latency is None else end.pace.latency
     # Enough requests are outstanding to keep up the stated bandwidth.
     return Fifo(cycles, timing.dma_fifo_words + math.ceil(cycles / end.pace.period))
 

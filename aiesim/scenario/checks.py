@@ -15,6 +15,7 @@ from aiesim.device.model import Timing
 from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.tree import dotted, shown
 from aiesim.formats.yaml.validation import Invalid
+from aiesim.phrases import apart, duration
 from aiesim.scenario import limits
 from aiesim.scenario.model import (
     NODE_SECTIONS,
@@ -137,8 +138,23 @@ def _terminal(terminal: Terminal) -> Faults:
     if isinstance(terminal, Source):
         if terminal.file is None:
             yield from _idle(terminal, "hex", "to a source with a file")
+        yield from _bursts(terminal)
         if terminal.unused >= terminal.instances:
             yield Invalid(f"it leaves none of the {terminal.instances} instances in use.", "Make it smaller.", "unused")
+
+
+def _bursts(source: Source) -> Faults:
+    if source.sample_rate is None:
+        yield from _idle(source, "bursts", "to a real-time source", "add its sample_rate")
+    elif bursts := source.bursts:
+        if (length := bursts.samples / source.sample_rate) > bursts.period:
+            takes, period = apart(length, bursts.period, duration, 4)
+            cause = f"{bursts.samples:,} samples take {takes}, which is longer than the period of {period}."
+            yield Invalid(cause, "Lengthen the period, or send fewer samples.", "bursts")
+        bits = source.instances * DTYPES[source.dtype].bytes * 8
+        if bursts.samples % (least := math.lcm(source.group, source.width // math.gcd(bits, source.width))):
+            cause = f"a burst of {bursts.samples:,} samples ends within a beat or a group."
+            yield Invalid(cause, f"Use a multiple of {least}.", "bursts", "samples")
 
 
 def _buffer(buffer: Buffer) -> Faults:

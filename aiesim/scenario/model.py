@@ -76,6 +76,13 @@ class Expectation(Declared):
     """With file: how far each component may be off."""
 
 
+class ExternalMemory(Record):
+    bandwidth: Bandwidth
+    """What all GMIOs and external buffers sustain together, in long runs of addresses."""
+    write_bandwidth: Bandwidth | None = None
+    """The same for writes alone, if they differ. Reads and writes share the memory's time."""
+
+
 @dataclass(frozen=True)
 class Written:
     """What a scenario was built from. It is no part of the scenario's value."""
@@ -106,6 +113,8 @@ class Scenario(Record):
     """Graph iterations, as in graph.run(n). The default is 8, or a whole input file."""
     timing: dict[str, Index] = Field(default_factory=dict)
     """Timing constants to override, by name."""
+    external_memory: ExternalMemory | None = None
+    """Your machine's external memory. The default is a cautious one for the device."""
     buffers_per_tile: Count | None = None
     """The most shared buffers that the placer puts on one memory tile. Pinned buffers go where they are told."""
     sources: dict[Name, Source] = Field(default_factory=dict)

@@ -38,6 +38,13 @@ class Terminal(External):
     """Beats that a FIFO in the PL holds, for a real-time port."""
 
 
+class BurstCycle(Record):
+    samples: Count
+    """Of each instance, sent at sample_rate."""
+    period: Duration
+    """From the start of one burst to that of the next."""
+
+
 class Source(Terminal):
     """A stream into the array."""
 
@@ -49,6 +56,8 @@ class Source(Terminal):
     """How many of the last instances only fill the lane. They move like the others, but are not counted."""
     sample_rate: SampleRate | None = None
     """The rate of each instance. With it the source is real-time; without, it sends as fast as it may."""
+    bursts: BurstCycle | None = None
+    """With sample_rate: the source sends so many samples, and then rests until the period is over."""
     start: Duration | None = None
     """The time of its first beat. Without it, the design must work whenever the source starts."""
     file: Path | None = None

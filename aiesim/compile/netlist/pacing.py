@@ -6,10 +6,11 @@ from dataclasses import replace
 from fractions import Fraction
 
 from aiesim.compile.clocks import MEGA, highest_clocks, pl_clock
+from aiesim.compile.external import channel_period
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.device.model import Device
 from aiesim.errors import Problem
-from aiesim.machine.interface import Pace, Rests
+from aiesim.machine.interface import Bursts, Pace, Rests
 from aiesim.scenario.model import External, Scenario, Sink, Source
 
 # The stepper's integers must not overflow.
@@ -32,9 +33,10 @@ class Pacing:
         self._real_time = {pl_clock(t.clock, clock) for t in terminals if t.sample_rate and t.interface == "plio"}
 
     def external(self, path: External) -> Pace:
-        period = Fraction(1, self.device.stream_words)
+        period = channel_period(self.device, self.scenario.external_memory)
         if path.bandwidth:
-            period = max(period, _bounded(self.clock * WORD_BYTES / path.bandwidth, _PERIOD_DENOMINATOR, math.ceil))
+            period = _bounded(self.clock * WORD_BYTES / path.bandwidth, _PERIOD_DENOMINATOR, math.ceil)
+            period = max(period, Fraction(1, self.device.stream_words))
         return Pace(1, period, latency=None if path.latency is None else math.ceil(path.latency * self.clock))
 
     def terminal(self, terminal: Source | Sink) -> Pace:
@@ -46,15 +48,19 @@ class Pacing:
             # A real-time port asks more of the array if its clock is fast. Ports on one clock must stay in step.
             rounded = math.floor if edges_per_second in self._real_time else math.ceil
             base = Pace(terminal.width // 32, _bounded(self.clock / edges_per_second, _PERIOD_DENOMINATOR, rounded))
-        interval = rests = None
+        interval = rests = bursts = None
         if terminal.sample_rate:
             instances = terminal.instances if isinstance(terminal, Source) else 1
             words_per_second = terminal.sample_rate * instances * DTYPES[terminal.dtype].bytes / WORD_BYTES
             interval = edges_per_second * base.beat_words / words_per_second
             interval = _bounded(interval, max(1, _INTERVAL_TERMS // math.ceil(interval)), math.floor)
+            if isinstance(terminal, Source) and terminal.bursts:
+                beats = int(terminal.bursts.samples * words_per_second / terminal.sample_rate / base.beat_words)
+                rest = terminal.bursts.period - terminal.bursts.samples / terminal.sample_rate
+                bursts = Bursts(beats, rest * edges_per_second) if rest else None
         if isinstance(terminal, Sink) and terminal.stall:
             rests = Rests(terminal.stall.every, ((terminal.stall.every, terminal.stall.cycles),))
-        return replace(base, interval=interval, fifo_beats=terminal.fifo_depth, rests=rests)
+        return replace(base, interval=interval, fifo_beats=terminal.fifo_depth, rests=rests, bursts=bursts)
 
     def is_fast(self, terminal: Source | Sink) -> bool:
         threshold = self.scenario.pl_register_threshold or self.clock / self.device.fast_clock_divisor
