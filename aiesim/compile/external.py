@@ -25,7 +25,7 @@ def channel_period(device: Device, stated: ExternalMemory | None) -> Fraction:
 
 
 def share_external_memory(machine: Machine, stated: ExternalMemory | None) -> SharedMemory:
-    """Gives each GMIO and interface BD its cost, unless all of them at their fastest could not fill the memory's time."""
+    """Gives each GMIO and interface BD its cost, if together and at their fastest they could ask too much."""
     dram = machine.device.external
     reading = stated.bandwidth if stated else Fraction(dram.mb_per_s * MEGA)
     writing = stated.write_bandwidth or reading if stated else reading
