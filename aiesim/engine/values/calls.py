@@ -1,7 +1,7 @@
 """The values and origins that one kernel's calls put out. An output is made from the inputs that have come so far."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from aiesim.machine.core import CorePort, Routine
 
 
 class Calls:
-    def __init__(self, routine: Routine, makers: Makers, parts: int, with_values: bool) -> None:
+    def __init__(self, routine: Routine, makers: Makers, parts: int, with_values: bool, renumbered: Set[str]) -> None:
         """Without values every function is a copy, since origins do not depend on it."""
         self.routine, self.parts, self.inputs = routine, parts, routine.inputs
         self.function = routine.function if with_values else "copy"
@@ -24,6 +24,7 @@ class Calls:
         self._margins = {p.name: np.zeros((1, p.margin_words), np.uint32) for p in self.inputs if p.margin_words}
         self._moved = dict.fromkeys((port.name for port in routine.ports), 0)  # words, in all
         self._first_origins = {port.name: makers.first_origin("kernel", port.name) for port in routine.outputs}
+        self._keeping = {port.name for port in routine.outputs if port.keeps_origins} - renumbered
         self._made: dict[str, Words] = {}  # the blocks that follow from the inputs so far
         self._returned: Sequence[Any] | None = ()  # None if the Python function has yet to see those inputs
         self._rows = 1
@@ -98,7 +99,7 @@ class Calls:
             source = self.inputs[0]
             first = self._held[source.name] if source.window == 1 else self._held[source.name].part(0, source.words)
         values = self._values(port, first)
-        if first is None or not port.keeps_origins:
+        if first is None or port.name not in self._keeping:
             return Words(values, self._new_origins(port, position))
         return Words(values, self._kept_origins(port, first.origins))
 

@@ -1,7 +1,7 @@
 """Moves a graph's values and origins as an untimed run of its machine program moves its words."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 import numpy as np
 
@@ -37,7 +37,10 @@ def part_bytes(parts: GraphParts) -> int:
 
 
 class Dataflow(LapMonitor):
-    """Without values, sources send zeros and no function is called: origins do not depend on either."""
+    """Without values, sources send zeros and no function is called: origins do not depend on either.
+
+    The `renumbered` outputs get origins of their own, even if they keep those of an input.
+    """
 
     def __init__(
         self,
@@ -45,10 +48,13 @@ class Dataflow(LapMonitor):
         observers: Mapping[Place, Sequence[Observer]],
         recording: Recording | None = None,
         with_values: bool = True,
+        renumbered: Set[str] = frozenset(),
     ) -> None:
         self.parts, self.machine, self.graph, self.makers = parts, parts.machine, parts.graph, Makers(parts)
         self.in_word, self.done = WORD_BYTES // part_bytes(parts), 0
-        self.calls = {each.name: Calls(each, self.makers, self.in_word, with_values) for each in parts.routines}
+        self.calls = {
+            each.name: Calls(each, self.makers, self.in_word, with_values, renumbered) for each in parts.routines
+        }
         self._calls_of = {port: self.calls[routine.name] for port, routine in parts.routine_of.items()}
         self._streams = Streams(parts, observers)
         self._buffers: dict[str, BufferWords] = {}

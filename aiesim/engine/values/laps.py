@@ -14,7 +14,7 @@ _FEWEST_LAPS = 8  # that are worth taking at once
 _MOST_EVENTS = 1 << 14  # in one lap
 
 
-def channel_loop(channel: Channel) -> list[int] | None:
+def _channel_loop(channel: Channel) -> list[int] | None:
     """The places of the BDs that a channel runs again and again, from its very start; None if it does not."""
     places: list[int] = []
     for number, task in enumerate(channel.tasks):
@@ -28,9 +28,9 @@ def channel_loop(channel: Channel) -> list[int] | None:
     return places if channel.requeued and places else None
 
 
-def _channel_lap(channel: Channel) -> int | None:
+def channel_lap(channel: Channel) -> int | None:
     """BD runs until the iteration counters, too, are back at 0."""
-    if not (places := channel_loop(channel)) or any(bd.packet_id is not None for bd in channel.bds):
+    if not (places := _channel_loop(channel)):
         return None
     wraps = ((channel.bds[place].addressing.iteration_wrap, runs) for place, runs in Counter(places).items())
     return len(places) * math.lcm(*(wrap // math.gcd(wrap, runs) for wrap, runs in wraps))
@@ -55,8 +55,9 @@ def _lap_counts(actors: list[Untimed]) -> list[int]:
     """What each does in the smallest share of an iteration after which all stand as they stood. Empty if none."""
     shares = []
     for actor in actors:
-        own = _channel_lap(actor.channel) if isinstance(actor, UntimedChannel) else None
-        own = _core_lap(actor.core) if isinstance(actor, UntimedCore) else own
+        own = _core_lap(actor.core) if isinstance(actor, UntimedCore) else None
+        if isinstance(actor, UntimedChannel) and all(bd.packet_id is None for bd in actor.channel.bds):
+            own = channel_lap(actor.channel)
         if not (own and actor.in_iteration):
             return []
         shares.append(Fraction(own, actor.in_iteration))

@@ -58,9 +58,11 @@ def scale_of(origin: int) -> int:
     return ((origin >> _SCALE_SHIFT) + _SCALES // 2) % _SCALES - _SCALES // 2
 
 
-def scaled(origin: int, scale: int) -> int:
-    """The first origin of a maker, once its samples are resized by this power of two."""
-    return origin | scale % _SCALES << _SCALE_SHIFT
+def unscaled(origins: Origins) -> Origins:
+    """Where the same samples begin in their maker's own stream."""
+    scales = ((origins >> _SCALE_SHIFT) + _SCALES // 2) % _SCALES - _SCALES // 2
+    positions = (origins & POSITION_MASK) << np.maximum(-scales, 0) >> np.maximum(scales, 0)
+    return origins >> MAKER_SHIFT << MAKER_SHIFT | positions
 
 
 def split_origins(origins: Origins, part_bytes: int, into_bytes: int) -> Origins:

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from aiesim.device.dtypes import DType
 from aiesim.machine.core import Core, CorePort
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST
@@ -15,10 +16,11 @@ from aiesim.machine.routes import Route
 class Place(NamedTuple):
     """The stream of a PL port or a DMA channel, a port of a core, or the host's side of an external buffer.
 
-    A channel's stream lies before its write pattern, and after its read pattern.
+    A channel's stream lies before its write pattern, and after its read pattern. A buffer, by its label, is a
+    place only on the way between others.
     """
 
-    kind: Literal["stream", "port", "host"]
+    kind: Literal["stream", "port", "host", "buffer"]
     name: str
 
 
@@ -49,9 +51,23 @@ class GraphParts:
         actors = set(self.graph.actors)
         return [link for link in self.machine.links if self.machine.owner[link.source] in actors]
 
+    @cached_property
+    def routes(self) -> list[Route]:
+        actors = set(self.graph.actors)
+        return [route for route in self.machine.routes if self.machine.owner[route.source] in actors]
+
     def end_place(self, end: str) -> Place:
         """That of a route's source or target."""
         return Place("port" if isinstance(self.machine.end[end], CorePort) else "stream", end)
+
+    def dtype_at(self, place: Place) -> DType:
+        if place in self.endpoints:
+            return self.endpoints[place].dtype
+        if place.kind == "port":
+            return self.ports[place.name].dtype
+        channel = self.machine.actor[place.name]
+        assert isinstance(channel, Channel)
+        return self.machine.buffer[channel.bds[0].buffer].dtype
 
     def words_at(self, place: Place) -> int:
         """In one iteration."""

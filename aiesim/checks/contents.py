@@ -1,0 +1,171 @@
+"""Every check on what arrives, as opposed to when: hazards, order and values."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+
+from aiesim.checks.buffers import buffer_uses
+from aiesim.checks.expectations import Expected
+from aiesim.checks.hazards import check_hazards, never_read
+from aiesim.checks.order.arbitration import Arbitration
+from aiesim.checks.order.check import Numbering, OrderCheck
+from aiesim.checks.order.claims import OrderClaims, vacuous
+from aiesim.checks.order.contiguous import Contiguous, coverage
+from aiesim.checks.order.history import History, history_words
+from aiesim.checks.order.mixing import mixing_watchers
+from aiesim.checks.order.same_as import SameAs
+from aiesim.checks.passes import DataPass
+from aiesim.checks.result import Check
+from aiesim.checks.upstream import Feeding
+from aiesim.checks.values import Reference, delivery_observers, saturation
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.engine.events import GraphRecord, Recording
+from aiesim.engine.values.flow import Dataflow, part_bytes
+from aiesim.engine.values.origins import Makers
+from aiesim.engine.values.parts import GraphParts, Place
+from aiesim.engine.values.words import Observer
+from aiesim.errors import Problem
+from aiesim.machine.program import Graph, Machine
+from aiesim.scenario.model import Scenario
+
+Listen = Callable[[Graph, GraphRecord], AbstractContextManager[dict[Place, Observer]]]  # to every iteration asked for
+
+
+@dataclass
+class Contents:
+    checks: list[Check] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    undecided: list[Problem] = field(default_factory=list)
+    shares: dict[str, list[float]] = field(default_factory=dict)  # by real-time source: of each instance, what arrives
+    unchecked: list[str] = field(default_factory=list)
+    claim: str = ""  # what the verdict may say of the order
+
+
+def check_contents(
+    scenario: Scenario,
+    machine: Machine,
+    recording: Recording,
+    expected: dict[str, list[Expected]],
+    listen: Listen | None = None,
+    everything: bool = False,
+    progress: Callable[[float], None] | None = None,
+) -> Contents:
+    """With `everything`, the checks see all the iterations that were asked for, even where fewer prove them."""
+    contents, claims = Contents(), OrderClaims()
+    for number, graph in enumerate(machine.graphs):
+        record, parts = recording.graphs[graph.name], GraphParts(machine, graph)
+        contents.checks += check_hazards(scenario, machine, graph, record)
+
+        def report(share: float, number: int = number) -> None:
+            if progress:
+                progress((number + share) / len(machine.graphs))
+
+        if record.outcome == "unjudged":
+            continue
+        with listen(graph, record) if listen else nullcontext({}) as listeners:
+            if not (record.halt and graph.iterations):
+                own = _GraphContents(scenario, parts, expected[graph.name], contents)
+                own.move(recording, listeners, everything, report)
+                own.judge(claims)
+            elif listeners:
+                flow = Dataflow(parts, {place: [listener] for place, listener in listeners.items()}, recording)
+                list(flow.run(min(graph.iterations, 1 + max(record.halt.iterations.values()))))
+    contents.unchecked, contents.claim = claims.unchecked(machine), claims.claim(machine)
+    return contents
+
+
+class _GraphContents:
+    def __init__(self, scenario: Scenario, parts: GraphParts, expectations: list[Expected], contents: Contents) -> None:
+        self.parts, self.graph, self.expectations, self.contents = parts, parts.graph, expectations, contents
+        self.feeding = Feeding(parts)
+        self.numbering = numbering = Numbering(parts, Makers(parts), part_bytes(parts))
+        self.runs = [Contiguous(one, numbering) for one in expectations if one.contiguous]
+        self.orders: list[OrderCheck] = [*self.runs, *(SameAs(one, numbering) for one in expectations if one.same_as)]
+        behind = {name: check for check in reversed(self.runs) for kind, name in check.path.scales if kind == "port"}
+        self.histories = [
+            History(parts.ports[name], check, numbering)
+            for name, check in behind.items()
+            if history_words(parts.ports[name])
+        ]
+        self.has_data = any(endpoint.values is not None for endpoint in self.graph.endpoints)
+        whole = self.has_data and not scenario.iterations
+        self.references = [Reference(one, self.graph, whole) for one in expectations if one.stated.file]
+        self.mixing = mixing_watchers(self.feeding, numbering, self._whole_ffts()) if self.orders else []
+
+    def move(
+        self, recording: Recording, listeners: dict[Place, Observer], everything: bool, report: Callable[[float], None]
+    ) -> None:
+        parts, contents = self.parts, self.contents
+        deliveries, observers = delivery_observers(self.feeding, self.numbering)
+        main = DataPass(first=[*observers, *((each.place, each.arrive) for each in self.mixing)])
+        main.every = [*listeners.items(), *((each.expected.place, each.arrive) for each in self.references)]
+        main.kept = {name for each in self.mixing for _, name in self.feeding.of(each.place, "origins")}
+        passes = [main]
+        for check in (*self.orders, *self.histories):
+            if not any(each.takes(check) for each in passes):
+                passes.append(DataPass())
+                passes[-1].takes(check)
+        functions = [routine.function for routine in parts.routines]
+        valued = bool(main.every) or any(map(callable, functions)) or (self.has_data and "fft" in functions)
+        for each in passes:
+            with_values = valued and each is main
+            if with_values or each.checks or each.first:
+                asked = self.graph.iterations if with_values or everything else 0
+                flow, short = each.run(parts, recording, asked, with_values, report)
+                contents.warnings += saturation(flow)
+                contents.undecided += [_not_followed(place) for place in short[:1]]
+        contents.shares |= {each.source.name: each.shares() for each in deliveries}
+
+    def judge(self, claims: OrderClaims) -> None:
+        contents, arbitration, counting = self.contents, Arbitration(self.parts), list[OrderCheck]()
+        for check in (*self.orders, *self.histories):
+            result, one = check.result(), check.expected
+            if result.ok and (warning := vacuous(check)):
+                contents.warnings.append(warning)
+                continue
+            doubt = arbitration.doubt(
+                check.path.scales, "order", result.at, one.where, self._run_words(check, arbitration)
+            )
+            contents.checks.append(Check.undecided(doubt) if result.ok and doubt else result)
+            counting.append(check)
+        missing = coverage(self.runs)
+        contents.checks += missing
+        claims.add(counting, self.expectations, self.feeding, [each.place.name for each in self.mixing if each.mixes])
+        # Checks that pass have seen every sample of their sources, so only the rest can have left some behind.
+        suspects = [check for check in self.orders if check.failure] or [
+            check
+            for check in self.runs
+            if check in counting and (missing or any(end.name not in claims.sources for end in check.path.sources))
+        ]
+        contents.checks += self._never_read(suspects)
+        for reference in self.references:
+            result, one = reference.result(), reference.expected
+            doubt = arbitration.doubt(self.feeding.of(one.place, "all"), "values", one.at, one.where)
+            contents.checks.append(Check.undecided(doubt) if result.ok and doubt else result)
+
+    def _whole_ffts(self) -> set[Place]:
+        """The inputs at which a check already sees that each FFT takes one instance."""
+        stated = [(one.place, one.stated.contiguous) for one in self.expectations if one.place.kind == "port"]
+        return {at for at, run in stated if run and run % (self.parts.routine_of[at.name].points or 1) == 0}
+
+    def _never_read(self, suspects: list[OrderCheck]) -> list[Check]:
+        labels = dict.fromkeys(name for check in suspects for kind, name in check.path.scales if kind == "buffer")
+        buffers = buffer_uses(self.parts.machine, self.graph) if labels and self.graph.iterations else {}
+        problems = (never_read(buffers[label], self.parts.machine) for label in labels if label in buffers)
+        return [Check.failed(problem) for problem in problems if problem]
+
+    def _run_words(self, check: OrderCheck, arbitration: Arbitration) -> int:
+        """Of runs that nothing reorders after a merge, so that packets which hold whole ones may come in any order."""
+        if not (arbitration.merges and isinstance(check, Contiguous)) or any(check.path.scales.values()):
+            return 0
+        patterns = [Place("stream", channel.name) for channel in check.path.patterned]
+        patterns += [Place("port", port.name) for port in check.path.reordering]
+        if any(name in arbitration.merges for place in patterns for _, name in self.feeding.of(place, "origins")):
+            return 0
+        words, rest = divmod(check.run * check.sample_bytes, WORD_BYTES)
+        return 0 if rest else words
+
+
+def _not_followed(place: Place) -> Problem:
+    cause = f"the timed run goes on, but aiesim could not follow its data as far as {place.name}."
+    return Problem("order", cause, "Please report this design, since that should not happen.", place.name)

@@ -1,0 +1,155 @@
+"""Cells that are read but never written, written by two ports, or written and never read. Every fill is alike."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.checks.buffers import BufferUse, User, buffer_uses
+from aiesim.checks.result import Check
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.engine.events import GraphRecord
+from aiesim.engine.values.buffers import Cells, bd_cells, linear_cells
+from aiesim.engine.values.laps import channel_lap
+from aiesim.errors import Problem
+from aiesim.machine.dma import Channel
+from aiesim.machine.memory import TileBuffer
+from aiesim.machine.program import Graph, Machine
+from aiesim.phrases import plural
+from aiesim.scenario.model import Scenario
+from aiesim.scenario.ports import Wiring
+
+Pass = tuple[Cells, ...]
+
+
+class SharedCell(NamedTuple):
+    first: int  # of the writers
+    second: int
+    cell: int
+
+
+class UnwrittenCell(NamedTuple):
+    reader: int
+    place: int  # in its stream
+    cell: int
+
+
+@dataclass(frozen=True)
+class Hazards:
+    shared: SharedCell | None = None
+    unwritten: tuple[UnwrittenCell, ...] = ()  # the first of each reader
+    unread: int = 0  # cells
+    first_unread: int = 0
+
+
+def first_pass(channel: Channel) -> Pass:
+    """What a channel moves until it releases a lock, goes on to another copy, or is back at its start."""
+    found: list[Cells] = []
+    runs: Counter[int] = Counter()
+    places = (place for task in channel.tasks for place in channel.chain(task))
+    for place in islice(places, channel_lap(channel) or channel.runs or len(channel.bds)):
+        bd, addressing = channel.bds[place], channel.bds[place].addressing
+        if bd.buffer != channel.bds[channel.tasks[0].start].buffer:
+            break
+        if addressing.length:
+            base = addressing.base + runs[place] % addressing.iteration_wrap * addressing.iteration_step
+            found.append(bd_cells(addressing, base))
+        if bd.release and found:
+            break
+        runs[place] += 1
+    return tuple(found)
+
+
+def find_hazards(buffer: BufferUse, machine: Machine) -> Hazards:
+    channels = {user: actor for user in buffer.users if isinstance(actor := machine.actor[user.actor], Channel)}
+    if len(buffer.writers) < 2 and not any(channel.patterned for channel in channels.values()):
+        return Hazards()
+    words = buffer.first.words
+
+    def passes(users: list[User]) -> tuple[Pass, ...]:
+        """A kernel may touch every cell."""
+        return tuple(first_pass(channels[user]) if user in channels else (linear_cells(0, words),) for user in users)
+
+    initialised = buffer.first.initial is not None or not buffer.writers
+    return _hazards(passes(buffer.writers), passes(buffer.readers), words, initialised)
+
+
+def addresses(cells: Pass) -> NDArray[np.int64]:
+    return np.concatenate([each.addresses() for each in cells])
+
+
+@lru_cache(maxsize=256)
+def _hazards(writers: tuple[Pass, ...], readers: tuple[Pass, ...], words: int, initialised: bool) -> Hazards:
+    writer_of, shared = np.full(words, -1, np.int32), None
+    for number, written in enumerate(map(addresses, writers)):
+        if shared is None and len(common := written[writer_of[written] >= 0]):
+            shared = SharedCell(int(writer_of[common[0]]), number, int(common[0]))
+        writer_of[written] = number
+    unread, unwritten = writer_of >= 0, []
+    for number, read in enumerate(map(addresses, readers)):
+        unread[read[read >= 0]] = False
+        if not initialised and len(places := np.flatnonzero((read >= 0) & (writer_of[read] < 0))):
+            unwritten.append(UnwrittenCell(number, int(places[0]), int(read[places[0]])))
+    return Hazards(shared, tuple(unwritten), int(unread.sum()), int(unread.argmax()))
+
+
+def _cell(buffer: TileBuffer, word: int) -> str:
+    element, shape = word * WORD_BYTES // buffer.dtype.bytes, buffer.shape
+    coordinates = [element // math.prod(shape[:dimension]) % size for dimension, size in enumerate(shape)]
+    return f"cell {element} of {buffer.label}" + (f" (at {coordinates}, dimension 0 first)" if len(shape) > 1 else "")
+
+
+def _buffers(machine: Machine, graph: Graph) -> list[BufferUse]:
+    """Where a graph does not iterate, its fills are not alike, and the race check does this work."""
+    return list(buffer_uses(machine, graph).values()) if graph.iterations else []
+
+
+def unwritten_readers(machine: Machine) -> frozenset[str]:
+    """The channels for whose hazards the time of each word is needed."""
+    buffers = [buffer for graph in machine.graphs for buffer in _buffers(machine, graph)]
+    readers = [b.readers[found.reader].actor for b in buffers for found in find_hazards(b, machine).unwritten]
+    return frozenset(name for name in readers if isinstance(machine.actor[name], Channel))
+
+
+def check_hazards(scenario: Scenario, machine: Machine, graph: Graph, record: GraphRecord) -> Iterator[Check]:
+    for buffer in _buffers(machine, graph):
+        found = find_hazards(buffer, machine)
+        if found.shared:
+            first, second = (machine.end[buffer.writers[n].port] for n in (found.shared.first, found.shared.second))
+            cause = f"{first.name} and {second.name} both write {_cell(buffer.first, found.shared.cell)}, so they race."
+            fix = "Give each writer its own part of the buffer, with `offset`."
+            yield Check.failed(Problem("hazard", cause, fix, second.name, second.where))
+        for number, place, word in found.unwritten:
+            reader, cell = buffer.readers[number], _cell(buffer.first, word)
+            if isinstance(channel := machine.actor[reader.actor], Channel):
+                logs = record.actors[channel.name].logs
+                when = f" in cycle {int(logs[0][place]):,}" if logs and place < len(logs[0]) else ""
+                cause = f"{channel.name} reads {cell}{when}, but nothing has written it."
+                fix = (
+                    "Make the write patterns cover it, keep the read within them, or give the buffer an initial_value."
+                )
+                yield Check.failed(Problem("hazard", cause, fix, channel.name, channel.where))
+            elif not _skips_unwritten(scenario, reader.port):
+                cause = f"nothing writes {cell}, and the kernel may read it."
+                fix = "Make the `write` pattern cover it, or state skips_unwritten: true on that port."
+                yield Check.undecided(Problem("hazard", cause, fix, reader.port, buffer.first.where))
+
+
+def _skips_unwritten(scenario: Scenario, port: str) -> bool:
+    ref = Wiring(scenario).port(port)
+    return scenario.kernels[ref.node].inputs[ref.index].skips_unwritten
+
+
+def never_read(buffer: BufferUse, machine: Machine) -> Problem | None:
+    found, first = find_hazards(buffer, machine), buffer.first
+    if not (found.unread and buffer.readers):
+        return None
+    samples, cell = plural(found.unread * WORD_BYTES // first.dtype.bytes, "sample"), _cell(first, found.first_unread)
+    cause = f"each fill of {buffer.label} has {samples} written and never read, the first in {cell}."
+    return Problem("hazard", cause, "Make the read patterns cover all that is written.", buffer.label, first.where)

@@ -1,0 +1,1 @@
+"""Order checks, on the origins that really arrive at a port."""

@@ -1,0 +1,127 @@
+"""`contiguous`: each run of samples is the next run of one instance."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+from aiesim.checks.expectations import Expected
+from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
+from aiesim.checks.result import Check
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.engine.values.origins import MAKER_SHIFT, POSITION_MASK, Origins
+from aiesim.engine.values.parts import Place, endpoint_place
+from aiesim.engine.values.words import Observer, Words
+from aiesim.errors import Problem
+from aiesim.phrases import listed
+
+
+class Instances:
+    """Tells which instance a sample belongs to. An instance goes by the origin of its first sample."""
+
+    def __init__(self, numbering: Numbering, sample_bytes: int) -> None:
+        self.sample_bytes = sample_bytes
+        self._counts = np.array([maker.instances for maker in numbering.makers.all])
+        self._groups = np.array([maker.group for maker in numbering.makers.all])
+
+    def of(self, origins: Origins) -> Origins:
+        makers, positions = origins >> MAKER_SHIFT, origins & POSITION_MASK
+        group_bytes = self._groups[makers] * self.sample_bytes
+        return origins - positions + positions // group_bytes % self._counts[makers] * group_bytes
+
+    def origins(self, instances: Origins, samples: Origins) -> Origins:
+        """Of these samples of these instances."""
+        makers = instances >> MAKER_SHIFT
+        count, group = self._counts[makers], self._groups[makers]
+        if group.max() == 1:
+            return instances + samples * (count * self.sample_bytes)
+        return instances + (samples + samples // group * group * (count - 1)) * self.sample_bytes
+
+
+class Contiguous(OrderCheck):
+    def __init__(self, expected: Expected, numbering: Numbering) -> None:
+        stated, path = expected.stated, expected.contiguous
+        assert stated.contiguous and path
+        super().__init__(expected, path, numbering)
+        source = path.sources[0]
+        self.sample_bytes = size = int(source.dtype.bytes * 2.0 ** path.scales[endpoint_place(source)])
+        # In the sources' samples, where the port may have another type.
+        self.run, self.hop, self.frame = (
+            samples * expected.dtype.bytes // size
+            for samples in (stated.contiguous, stated.hop or stated.contiguous, stated.frame or 0)
+        )
+        unit = min(numbering.part_bytes, size)
+        self.stream = OriginStream(numbering.part_bytes, unit, self.run * size // unit, stated.ignore_padding)
+        self.instances = Instances(numbering, size)
+        self.runs: Counter[int] = Counter()  # seen so far of each instance
+        self.rule = f"each run of {stated.contiguous} is{{}} one instance's next samples"
+        if stated.hop:
+            self.rule = f"each run of {stated.contiguous} is{{}} of one instance, {stated.hop} samples on from its last"
+            self.rule += f", afresh in each frame of {stated.frame}" if stated.frame else ""
+
+    def observers(self) -> dict[Place, Observer]:
+        return {self.expected.place: self._arrive}
+
+    def period(self) -> int:
+        rounds = []
+        for source in self.path.sources:
+            cycle = source.instances * math.lcm(source.group, self.frame or 1)
+            rounds.append(cycle // math.gcd(cycle, source.words * WORD_BYTES // source.dtype.bytes))
+        return math.lcm(self.stream.period(), *rounds)
+
+    def run_origins(self, instances: Origins, numbers: Origins) -> Origins:
+        """What these runs of these instances are to hold, a run in each row."""
+        firsts = numbers * self.hop
+        if self.frame:
+            frames, within = np.divmod(numbers, (self.frame - self.run) // self.hop + 1)
+            firsts = frames * self.frame + within * self.hop
+        samples = self.instances.origins(instances[:, None], firsts[:, None] + np.arange(self.run))
+        if self.stream.unit == self.sample_bytes:
+            return samples
+        return (samples[..., None] + np.arange(0, self.sample_bytes, self.stream.unit)).reshape(len(samples), -1)
+
+    def result(self) -> Check:
+        if not self.failure and self.checked and self.stream.received > self.checked:
+            self.failure = f"the last run of {self.expected.stated.contiguous} at {self.expected.at} is cut short."
+        return self._check(self.rule.format(""))
+
+    def _arrive(self, words: Words) -> None:
+        if self.failure or not len(runs := self.stream.blocks(words)):
+            return
+        sent = (runs[:, 0] >= 0) & (runs[:, 0] >> MAKER_SHIFT < len(self.numbering.parts.endpoints))
+        instances = self.instances.of(np.where(sent, runs[:, 0], 0))
+        wanted = self.run_origins(instances, self._earlier_runs(instances))
+        if not np.array_equal(runs, wanted):
+            place, describe = int(np.argmax(runs != wanted)), self.numbering.describe
+            text = describe(int(wanted.flat[place])) if sent[place // runs.shape[1]] else "the first sample of a run"
+            byte = (self.checked + place) * self.stream.unit
+            self._fail(byte, text, describe(int(runs.flat[place])), self.rule.format(" to be"))
+        self.checked += runs.size
+
+    def _earlier_runs(self, instances: Origins) -> Origins:
+        order = np.argsort(instances, kind="stable")
+        keys, starts, counts = np.unique(instances[order], return_index=True, return_counts=True)
+        before = np.array([self.runs[key] for key in keys.tolist()])
+        self.runs.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
+        earlier = np.empty_like(instances)
+        earlier[order] = np.arange(len(instances)) + np.repeat(before - starts, counts)
+        return earlier
+
+
+def coverage(checks: list[Contiguous]) -> list[Check]:
+    """A source's `contiguous` checks must together see every instance."""
+    found = []
+    for number, source in enumerate(checks[0].numbering.parts.graph.endpoints if checks else ()):
+        own = [check for check in checks if source in check.path.sources]
+        seen = {
+            (instance & POSITION_MASK) // (check.sample_bytes * source.group)
+            for check in own
+            for instance in check.runs
+            if instance >> MAKER_SHIFT == number
+        }
+        missing = [instance for instance in range(source.instances - source.unused) if instance not in seen]
+        if seen and missing and not any(check.failure for check in own):
+            cause = f"no `contiguous` check sees instance {listed(missing)} of {source.name}."
+            fix = "Check the read patterns, or add a check at the port that takes them."
+            found.append(Check.failed(Problem("order", cause, fix, source.name, own[0].expected.where)))
+    return found

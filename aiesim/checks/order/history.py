@@ -1,0 +1,90 @@
+"""What a call sees of earlier blocks, through a margin or a window, must be of the instances in its own block."""
+
+import numpy as np
+
+from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
+from aiesim.checks.order.contiguous import Contiguous, Instances
+from aiesim.checks.result import Check
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.engine.values.origins import Origins
+from aiesim.engine.values.parts import Place, endpoint_place
+from aiesim.engine.values.words import Observer, Words
+from aiesim.errors import Problem
+from aiesim.machine.core import CorePort
+from aiesim.scenario.ports import node_of
+
+_NONE = -1
+
+
+def history_words(port: CorePort) -> int:
+    return 0 if port.output else port.margin_words + (port.window - 1) * port.words
+
+
+def sample_instances(origins: Origins, instances: Instances) -> Origins:
+    """-1 for what is no sample."""
+    return np.where(origins < 0, _NONE, instances.of(np.maximum(origins, 0)))
+
+
+class History(OrderCheck):
+    """It adds to a `contiguous` check, which sees that each instance's own samples follow each other."""
+
+    def __init__(self, port: CorePort, runs: Contiguous, numbering: Numbering) -> None:
+        super().__init__(runs.expected, runs.path, numbering)
+        self.port, self.runs, self.place = port, runs, Place("port", port.name)
+        source = runs.path.sources[0]
+        scale = runs.path.scales[endpoint_place(source)] - runs.path.scales[self.place]
+        self.instances = Instances(numbering, max(1, int(source.dtype.bytes * 2.0**scale)))
+        unit = min(numbering.part_bytes, self.instances.sample_bytes)
+        self.block, self.history = (words * WORD_BYTES // unit for words in (port.words, history_words(port)))
+        self.stream = OriginStream(numbering.part_bytes, unit, self.block, ignore_padding=False)
+        self._kept: Origins = np.zeros(0, np.int64)  # the last blocks, as far as a history goes back
+
+    def observers(self) -> dict[Place, Observer]:
+        return {self.place: self._arrive}
+
+    def period(self) -> int:
+        return self.runs.period()
+
+    def result(self) -> Check:
+        port = self.port
+        kind = f"window of {port.window} blocks" if port.window > 1 else "margin"
+        if not self.failure:
+            return Check("order", port.name, True, f"its {kind} holds the earlier samples of the same instances")
+        cause = f"the {kind} of {port.name} mixes instances: {self.failure}."
+        fix = "Give each instance a kernel of its own, or remove the history and read overlapping runs (`hop`)."
+        return Check.failed(Problem("order", cause, fix, port.name, self.expected.where), (node_of(port.name),))
+
+    def _arrive(self, words: Words) -> None:
+        if self.failure or not (arrived := self.stream.blocks(words)).size:
+            return
+        origins, block, history = np.concatenate([self._kept, arrived.ravel()]), self.block, self.history
+        instances = sample_instances(origins, self.instances)
+        earlier, later = _neighbours(instances)
+        places = np.arange(len(origins))
+        starts = places - places % block
+        # Lonely: its instance is not in the history. Stray: it is in the history of a block without its instance.
+        lonely = (starts >= history) & (earlier < starts - history)
+        stray = (places >= starts + block - history) & (later >= starts + 2 * block)
+        stray &= starts + block < len(origins)
+        wrong = (lonely | stray) & (instances != _NONE)
+        if wrong.any():
+            place = int(wrong.argmax())
+            start = int(starts[place]) + (0 if lonely[place] else block)
+            before, own = (start - 1, place) if lonely[place] else (place, start)
+            number, describe = (self.checked - len(self._kept) + start) // block, self.numbering.describe
+            self.failure = (
+                f"block {number} holds {describe(int(origins[own]))}, "
+                f"but before it the kernel sees {describe(int(origins[before]))}"
+            )
+        self.checked += arrived.size
+        self._kept = origins[-(-(-history // block) * block) :]
+
+
+def _neighbours(instances: Origins) -> tuple[Origins, Origins]:
+    """For each sample, the places of the one before and the one after it of its instance; far off if there is none."""
+    order = np.argsort(instances, kind="stable")
+    same = instances[order[1:]] == instances[order[:-1]]
+    far = 4 * len(instances)
+    earlier, later = np.full(len(instances), -far), np.full(len(instances), far)
+    earlier[order[1:][same]], later[order[:-1][same]] = order[:-1][same], order[1:][same]
+    return earlier, later

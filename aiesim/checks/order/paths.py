@@ -1,0 +1,138 @@
+"""The way that the samples of an order check take, and whether the check can be made on it."""
+
+import math
+from dataclasses import dataclass
+
+from aiesim.access.rearrange import NamedAxis, Rearrangement, bind
+from aiesim.access.spellings import Rearrange
+from aiesim.checks.upstream import Feeding
+from aiesim.engine.values.functions import resizes
+from aiesim.engine.values.parts import GraphParts, Place
+from aiesim.errors import InputError
+from aiesim.machine.core import CorePort
+from aiesim.machine.dma import Channel
+from aiesim.machine.interface import Endpoint
+from aiesim.scenario.model import Expectation
+
+MAX_BLOCK_SAMPLES = 1 << 26
+
+
+@dataclass(frozen=True, eq=False)
+class OrderPath:
+    scales: dict[Place, int]  # each place on it, the nearest first; by what power of two its samples grow from there
+    reference: Place | None  # of same_as, where it begins
+    rearrangement: Rearrangement | None
+    sources: tuple[Endpoint, ...]  # whose samples the check sees
+    channels: tuple[Channel, ...]  # whose patterns lie on it
+    outputs: tuple[CorePort, ...]  # of kernels on it, which keep their origins
+    renumbered: frozenset[str]  # the outputs just before the reference, whose samples count as new for this check
+
+    @property
+    def patterned(self) -> list[Channel]:
+        return [channel for channel in self.channels if channel.patterned]
+
+    @property
+    def reordering(self) -> list[CorePort]:
+        return [port for port in self.outputs if port.order is not None]
+
+
+def contiguous_path(stated: Expectation, place: Place, feeding: Feeding, where: str) -> OrderPath:
+    assert stated.contiguous
+    parts, at = feeding.parts, place.name
+    covered = feeding.of(place, "origins")
+    _refuse_new_data(_outputs(covered, parts), at, where)
+    sources = feeding.sources(place, "origins")
+    if not sources:
+        raise InputError(f"no source's samples reach {at}, so they have no order.", "Remove the check.", where)
+    path = _path(covered, feeding, where, sources)
+    dtype, sending = parts.dtype_at(place), {at: end for at, end in parts.endpoints.items() if end in sources}
+    sizes = {end.dtype.bytes * 2.0 ** path.scales[at] for at, end in sending.items()}
+    for key in ("contiguous", "hop", "frame"):
+        if (samples := getattr(stated, key)) and (
+            len(sizes) > 1 or samples * dtype.bytes % max(sizes) or min(sizes) < 1
+        ):
+            what = "runs" if key == "contiguous" else f"{key}s"
+            cause = f"{what} of {samples} {dtype.name} at {at} are not whole samples of one size."
+            raise InputError(cause, "Use same_as here, or check where the sources' own type is in use.", where)
+    return path
+
+
+def same_as_path(stated: Expectation, place: Place, reference: Place, feeding: Feeding, where: str) -> OrderPath:
+    parts, at = feeding.parts, place.name
+    covered = feeding.of(place, "origins", stop_at=reference)
+    if reference not in covered[1:]:
+        behind = [port for port in _outputs(covered, parts) if reference in feeding.of(Place("port", port.name), "all")]
+        _refuse_new_data(behind, at, where)
+        cause = f"the samples at {at} do not come from {reference.name}."
+        raise InputError(cause, "same_as takes a port upstream; a kernel passes on its first input.", where)
+    # A kernel may turn equal origins, such as those of padding, into different values.
+    between = [each for each in covered if each != reference]
+    makers = {port.name for port in _outputs(feeding.of(reference, "none"), parts)}
+    renumbered = frozenset(makers - {port.name for port in _outputs(between, parts)})
+    sources = feeding.sources(reference, "origins")
+    return _path(covered, feeding, where, sources, reference, _rearrangement(stated, where), renumbered)
+
+
+def _outputs(places: list[Place], parts: GraphParts) -> list[CorePort]:
+    return [parts.ports[name] for kind, name in places if kind == "port" and parts.ports[name].output]
+
+
+def _refuse_new_data(outputs: list[CorePort], at: str, where: str) -> None:
+    for port in outputs:
+        if not port.keeps_origins:
+            cause = f"the order at {at} cannot be checked, because {port.name} makes new data."
+            fix = f'Check from there on, with same_as: "{port.name}", or state that output\'s `origins`.'
+            raise InputError(cause, fix, where)
+
+
+def _rearrangement(stated: Expectation, where: str) -> Rearrangement | None:
+    if stated.transposed:
+        rows, columns = NamedAxis("row", stated.transposed[0]), NamedAxis("column", stated.transposed[1])
+        found = Rearrangement((rows, columns), (columns, rows))
+    elif stated.rearrange:
+        try:
+            found = bind(Rearrange(rearrange=stated.rearrange, axes=stated.axes))
+        except InputError as error:
+            raise InputError(error.cause, error.fix, where) from None
+    else:
+        return None
+    if found.size > MAX_BLOCK_SAMPLES:
+        cause = f"this check takes blocks of {found.size:,} samples, and the limit is {MAX_BLOCK_SAMPLES:,}."
+        raise InputError(cause, "It applies to block after block, so leave out the outer axes that stay put.", where)
+    return found
+
+
+def _path(
+    covered: list[Place],
+    feeding: Feeding,
+    where: str,
+    sources: list[Endpoint],
+    reference: Place | None = None,
+    rearrangement: Rearrangement | None = None,
+    renumbered: frozenset[str] = frozenset(),
+) -> OrderPath:
+    parts, place = feeding.parts, covered[0]
+    actors = [parts.machine.actor[name] for kind, name in covered if kind == "stream"]
+    # A channel's stream lies before its write pattern, and after its read pattern.
+    channels = [
+        actor
+        for actor in actors
+        if isinstance(actor, Channel) and Place("stream", actor.name) != (place if actor.writes else reference)
+    ]
+    outputs = [port for port in _outputs([each for each in covered if each != reference], parts) if port.keeps_origins]
+    scales = _scales(covered, reference, feeding, where)
+    return OrderPath(scales, reference, rearrangement, tuple(sources), tuple(channels), tuple(outputs), renumbered)
+
+
+def _scales(covered: list[Place], reference: Place | None, feeding: Feeding, where: str) -> dict[Place, int]:
+    parts, scales = feeding.parts, {covered[0]: 0}
+    for place in covered:
+        for earlier in feeding.before(place, "origins") if place != reference else ():
+            scale = scales[place]
+            if place.kind == earlier.kind == "port" and parts.ports[place.name].output:
+                first, output = parts.ports[earlier.name], parts.ports[place.name]
+                scale += round(math.log2(output.dtype.bytes / first.dtype.bytes)) if resizes(first, output) else 0
+            if scales.setdefault(earlier, scale) != scale:
+                cause = f"the samples of {earlier.name} reach {covered[0].name} in two different sizes."
+                raise InputError(cause, "Check each way before they meet.", where)
+    return {place: scales[place] for place in covered}

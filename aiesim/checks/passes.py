@@ -1,0 +1,113 @@
+"""Moves one graph's data past its checks: enough iterations to prove the order for ever, or all that are needed."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from aiesim.checks.order.check import OrderCheck
+from aiesim.checks.order.history import history_words
+from aiesim.engine.events import Recording
+from aiesim.engine.values.flow import Dataflow
+from aiesim.engine.values.parts import GraphParts, Place
+from aiesim.engine.values.words import Observer, Words
+from aiesim.errors import InputError
+
+MAX_PROOF_WORDS = 1 << 28
+
+
+class _Gate:
+    """Lets through whole iterations, as far as it is open, though some actors run ahead."""
+
+    def __init__(self, observer: Observer, words: int) -> None:
+        self.observer, self.words = observer, words
+        self._passed, self._allowed = 0, 0.0
+        self._held: list[Words] = []
+
+    def open(self, iterations: float) -> None:
+        self._allowed = iterations * self.words if iterations < math.inf else iterations
+        held, self._held = self._held, []
+        for words in held:
+            self(words)
+
+    def shut(self) -> None:
+        self._allowed, self._held = -1, []
+
+    def __call__(self, words: Words) -> None:
+        if self._allowed < 0:
+            return
+        count = int(min(words.length, self._allowed - self._passed))
+        self._passed += count
+        if count:
+            self.observer(words.part(0, count))
+        if count < words.length:
+            self._held.append(words.part(count))
+
+
+@dataclass
+class DataPass:
+    """Checks can share a pass unless one numbers an output's samples afresh that another follows through it."""
+
+    checks: list[OrderCheck] = field(default_factory=list)
+    first: list[tuple[Place, Observer]] = field(default_factory=list)  # of the first iteration alone
+    every: list[tuple[Place, Observer]] = field(default_factory=list)  # of all that were asked for
+    renumbered: set[str] = field(default_factory=set)
+    kept: set[str] = field(default_factory=set)
+
+    def takes(self, check: OrderCheck) -> bool:
+        kept = {port.name for port in check.path.outputs}
+        if kept & self.renumbered or check.path.renumbered & self.kept:
+            return False
+        self.checks.append(check)
+        self.kept |= kept
+        self.renumbered |= check.path.renumbered
+        return True
+
+    def run(
+        self, parts: GraphParts, recording: Recording, asked: int, with_values: bool, progress: Callable[[float], None]
+    ) -> tuple[Dataflow, list[Place]]:
+        """Also gives the places that got less than was due."""
+        observers: dict[Place, list[Observer]] = defaultdict(list)
+
+        def gated(pairs: Iterable[tuple[Place, Observer]]) -> list[_Gate]:
+            gates = []
+            for place, observer in pairs:
+                gates.append(_Gate(observer, parts.words_at(place)))
+                observers[place].append(gates[-1])
+            return gates
+
+        once, proving = gated(self.first), gated(pair for check in self.checks for pair in check.observers().items())
+        for place, observer in self.every:
+            observers[place].append(observer)
+        flow = Dataflow(parts, observers, recording, with_values, self.renumbered)
+        for gate in once + proving:
+            gate.open(1 if parts.graph.iterations else math.inf)
+        list(flow.run(1))
+        iterations = 1
+        if parts.graph.iterations:
+            iterations = _proof_iterations(self.checks, parts, asked)
+            for gate in once:
+                gate.shut()
+            for gate in proving:
+                gate.open(iterations)
+            for done in flow.run(iterations):
+                progress(done / iterations)
+        flow.finish()
+        return flow, list(flow.missing(iterations)) if parts.graph.iterations else []
+
+
+def _proof_iterations(checks: list[OrderCheck], parts: GraphParts, asked: int) -> int:
+    """Each iteration's origins are those of the one before, moved on by an iteration.
+
+    So a check that holds through two of its own periods holds for ever. Asynchronous ports and histories can lag by
+    some more.
+    """
+    lagging = sum(port.uses < routine.calls for routine in parts.routines for port in routine.inputs[:1])
+    lagging += sum(-(-history_words(port) // (port.words * port.uses)) for port in parts.ports.values())
+    largest = max((endpoint.words for endpoint in parts.graph.endpoints), default=1)
+    for check in checks:
+        period = check.period()
+        if period > 1 and (2 * period + lagging) * largest > MAX_PROOF_WORDS:
+            cause = f"this check and the graph's iterations line up only after {period:,} iterations."
+            raise InputError(cause, "Use a run or block length that divides the port's samples.", check.expected.where)
+    return max([1, asked, *(2 * check.period() + lagging for check in checks)])

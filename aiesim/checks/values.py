@@ -1,0 +1,125 @@
+"""Compares a sink's values with a reference file, and notes which samples of a source get anywhere."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from aiesim.checks.expectations import Expected
+from aiesim.checks.order.check import Numbering
+from aiesim.checks.result import Check
+from aiesim.checks.upstream import Feeding
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.engine.events import Halt
+from aiesim.engine.values.flow import Dataflow
+from aiesim.engine.values.parts import Place
+from aiesim.engine.values.words import Observer, Words
+from aiesim.errors import InputError, Problem
+from aiesim.formats.plio.read import read_plio
+from aiesim.machine.interface import Endpoint, PlPort
+from aiesim.machine.program import Graph, Machine
+from aiesim.phrases import plural
+
+
+class Reference:
+    def __init__(self, expected: Expected, graph: Graph, whole: bool) -> None:
+        """With `whole`, the run covers all of its input, so it must give all of the reference."""
+        assert expected.sink and expected.stated.file
+        self.expected, self.path, dtype = expected, expected.stated.file, expected.dtype
+        data = read_plio(self.path, dtype, None, where=expected.where)
+        count = max(1, graph.iterations) * expected.sink.words * WORD_BYTES // dtype.component_bytes
+        if len(data.values) < count:
+            has, needs = (plural(n // dtype.components, "sample") for n in (len(data.values), count))
+            cause = f"the reference for {expected.sink.name} is too short: it has {has}, and the run gives {needs}."
+            raise InputError(cause, "Add samples, or run fewer iterations.", f"{self.path}:{data.lines}")
+        self.values, self.checked, self.failure = data.values[:count], 0, ""
+        self.whole, self.samples = whole, len(data.values) // dtype.components
+
+    def arrive(self, words: Words) -> None:
+        dtype, tolerance = self.expected.dtype, self.expected.stated.tolerance
+        got = words.values.ravel().view(dtype.component)[: len(self.values) - self.checked]
+        wanted = self.values[self.checked : self.checked + len(got)]
+        wrong = (got != wanted) & ((got == got) | (wanted == wanted))  # one NaN matches another
+        if tolerance:
+            with np.errstate(invalid="ignore"):
+                wrong &= ~(np.abs(got.astype(np.float64) - wanted.astype(np.float64)) <= tolerance)
+        if not self.failure and wrong.any():
+            start = int(wrong.argmax()) // dtype.components * dtype.components
+            pair = [" ".join(map(str, values[start : start + dtype.components])) for values in (wanted, got)]
+            sample, at = (self.checked + start) // dtype.components, self.expected.at
+            self.failure = (
+                f"sample {sample} at {at} is wrong: expected {pair[0]}, as in {self.path.name}, got {pair[1]}."
+            )
+        self.checked += len(got)
+
+    def result(self) -> Check:
+        at = self.expected.at
+        if self.failure:
+            fix = "Check the patterns and each kernel's function, or allow a `tolerance`."
+            return Check.failed(Problem("values", self.failure, fix, at, self.expected.where))
+        checked = self.checked // self.expected.dtype.components
+        if checked == self.samples:
+            return Check("values", at, True, f"{plural(checked, 'sample')} match {self.path.name}")
+        if not self.whole:
+            return Check(
+                "values", at, True, f"the first {checked:,} of {self.samples:,} samples match {self.path.name}"
+            )
+        cause = f"the whole input gives {plural(checked, 'sample')} at {at}, but {self.path.name} has {self.samples:,}."
+        fix = "Check the port sizes and patterns, or state `iterations` to compare only the start."
+        return Check.failed(Problem("values", cause, fix, at, self.expected.where))
+
+
+class Delivery:
+    """The bytes of a source's first iteration that have reached a kernel or a sink. Later iterations are alike."""
+
+    def __init__(self, source: Endpoint, numbering: Numbering) -> None:
+        self.source, self.part_bytes = source, numbering.part_bytes
+        self.first = numbering.makers.first_origin("source", source.name)
+        self.seen = np.zeros(source.words * WORD_BYTES // self.part_bytes, bool)
+
+    def arrive(self, words: Words) -> None:
+        parts = (words.origins.ravel() - self.first) >> (self.part_bytes.bit_length() - 1)
+        self.seen[parts[parts.view(np.uint64) < len(self.seen)]] = True
+
+    def shares(self) -> list[float]:
+        """For each instance in use, the share of its samples that arrive whole."""
+        source, size = self.source, self.source.dtype.bytes
+        used = source.instances - source.unused
+        if self.seen.all():
+            return [1.0] * used
+        whole = np.asarray(np.repeat(self.seen, self.part_bytes).reshape(-1, size).all(axis=1))
+        # Over many iterations, an instance takes every place of the iteration that is congruent to it.
+        classes = math.gcd(len(whole), source.instances * source.group)
+        places = np.resize(whole.reshape(-1, classes).mean(axis=0), (source.instances, source.group))
+        return [float(share) for share in places.mean(axis=1)[:used]]
+
+
+def delivery_observers(feeding: Feeding, numbering: Numbering) -> tuple[list[Delivery], list[tuple[Place, Observer]]]:
+    """A delivery for each real-time source, and the places at which its samples count as delivered."""
+    parts = feeding.parts
+    paced = {port.name for port in parts.actors if isinstance(port, PlPort) and port.sends and port.pace.interval}
+    deliveries = {at: Delivery(end, numbering) for at, end in parts.endpoints.items() if end.name in paced}
+    ends = [Place("port", port.name) for port in parts.ports.values() if not port.output]
+    ends += [at for at, end in parts.endpoints.items() if not end.sends]
+    fed = [(end, at) for end in ends if deliveries for at in feeding.of(end, "none") if at in deliveries]
+    return list(deliveries.values()), [(end, deliveries[at].arrive) for end, at in fed]
+
+
+def moved_words(endpoint: Endpoint, machine: Machine, halt: Halt) -> int:
+    """Until the halt. The host takes and gives only whole fills."""
+    if not endpoint.buffers:
+        return halt.moved.get(endpoint.name, 0)
+    fills = min(halt.moved.get(actor, 0) * endpoint.fills // machine.words(actor) for actor in endpoint.actors)
+    return fills * machine.buffer[endpoint.buffers[0]].words
+
+
+def saturation(flow: Dataflow) -> Iterator[Problem]:
+    for calls in flow.calls.values():
+        routine = calls.routine
+        for port in routine.outputs:
+            peak = calls.peaks.get(port.name, 0.0)
+            if peak and not port.dtype.is_float and round(peak) > (limit := np.iinfo(port.dtype.component).max):
+                cause = f"the fft of {routine.name} saturates: a value at {port.name} reaches {peak:,.0f}, "
+                cause += f"and {port.dtype.name} ends at {limit:,}. The built-in fft does not scale."
+                fix = "Use smaller inputs or a wider output, or give the kernel a Python function that scales."
+                yield Problem("values", cause, fix, routine.name, routine.where)
