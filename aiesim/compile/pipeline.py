@@ -26,7 +26,7 @@ from aiesim.device.model import Device
 from aiesim.errors import Problem
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.program import Machine
-from aiesim.phrases import listed
+from aiesim.phrases import listed, one_line
 from aiesim.scenario.model import Scenario
 
 
@@ -69,7 +69,7 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
     require_small_streams(machine)
     external = share_external_memory(machine, scenario.external_memory)
     warnings = [*netlist.warnings, *placement.warnings, *(warning for feed in feeds for warning in feed.warnings)]
-    caveats = (*placement.caveats, *fifos.caveats, *external.caveats, *_host_caveats(machine))
+    caveats = (*placement.caveats, *fifos.caveats, *external.caveats, *_host_caveats(machine), *_left_out(scenario))
     return Compiled(device, netlist.clock, conditions, external.machine, warnings=tuple(warnings), caveats=caveats)
 
 
@@ -79,6 +79,11 @@ def _stated_device(scenario: Scenario) -> Device:
         first, last = scenario.pl_columns
         device = replace(device, first_pl_column=first, pl_columns=last - first + 1)
     return replace(device, timing=replace(device.timing, **scenario.timing))
+
+
+def _left_out(scenario: Scenario) -> Iterator[str]:
+    if things := [one_line(thing) for thing in scenario.left_out]:
+        yield f"The import left out {listed(things, 2)}, which may slow the design or make AMD's compiler refuse it."
 
 
 def _host_caveats(machine: Machine) -> Iterator[str]:

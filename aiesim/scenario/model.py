@@ -117,6 +117,8 @@ class Scenario(Record):
     """Your machine's external memory. The default is a cautious one for the device."""
     buffers_per_tile: Count | None = None
     """The most shared buffers that the placer puts on one memory tile. Pinned buffers go where they are told."""
+    left_out: Annotated[tuple[str, ...], Field(fail_fast=True)] = ()
+    """What an import could not keep, though it may bear on the verdict. The verdict line names it."""
     sources: dict[Name, Source] = Field(default_factory=dict)
     """Streams into the array."""
     buffers: dict[Name, Buffer] = Field(default_factory=dict)
