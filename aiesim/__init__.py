@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aiesim.api.examples import copy_examples as copy_examples
     from aiesim.api.examples import examples as examples
     from aiesim.api.expand import expand as expand
+    from aiesim.api.machine import machine_program as machine_program
     from aiesim.api.reports import write_html as write_html
     from aiesim.api.reports import write_trace as write_trace
     from aiesim.api.reports import write_vcd as write_vcd
@@ -41,6 +42,7 @@ _HOMES = {
     "copy_examples": "api.examples",
     "examples": "api.examples",
     "expand": "api.expand",
+    "machine_program": "api.machine",
     "write_html": "api.reports",
     "write_trace": "api.reports",
     "write_vcd": "api.reports",

@@ -1,0 +1,41 @@
+"""What the hardware would be loaded with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from aiesim.compile.compiled import Compiled
+from aiesim.compile.pipeline import compile_scenario
+from aiesim.report.machine.data import machine_data
+from aiesim.report.machine.text import machine_text
+from aiesim.scenario.load import Overlay, Settings, load
+from aiesim.scenario.model import Scenario
+
+
+class MachineProgram:
+    """`str()` gives the listing. If it is not `ok`, there is no program, and `problems` says why."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self._compiled = compiled
+        self.ok = compiled.machine is not None
+        self.problems = [] if self.ok else [str(problem) for problem in (*compiled.problems, *compiled.undecided)]
+
+    def to_dict(self) -> dict[str, Any]:
+        compiled = self._compiled
+        return {
+            "device": compiled.device.name,
+            "aie_clock_mhz": float(compiled.clock / 10**6),
+            "problems": self.problems,
+            **(machine_data(compiled.machine) if compiled.machine else {}),
+        }
+
+    def __str__(self) -> str:
+        if self._compiled.machine:
+            return machine_text(self._compiled.machine)
+        return "\n\n".join([f"There is no program for {self._compiled.device.name}.", *self.problems]) + "\n"
+
+
+def machine_program(
+    scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), *, set: Settings = ()
+) -> MachineProgram:
+    """The tiles, buffers, locks, BDs, core programs and routes of a design. Nothing is simulated."""
+    return MachineProgram(compile_scenario(load(scenario, overlays, set)))

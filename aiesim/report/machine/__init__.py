@@ -1,0 +1,1 @@
+"""A machine program as data and as text."""
