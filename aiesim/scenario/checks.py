@@ -57,6 +57,13 @@ def check(scenario: Scenario) -> None:
         _refuse(scenario, _expectation(scenario, wiring, expectation, number), "expect", number)
 
 
+def check_stated(scenario: Scenario) -> None:
+    """Of an overlay whose graph is a program in another language: what can be checked without that graph."""
+    _refuse(scenario, _timing(scenario))
+    for number, expectation in enumerate(scenario.expect):
+        _refuse(scenario, _demands(expectation), "expect", number)
+
+
 def check_counts(sections: Mapping[str, Any], where: str) -> None:
     """Works on a tree too, so that too large a graph is refused before it is validated."""
     for noun, keys, limit in (
@@ -98,6 +105,10 @@ def _settings(scenario: Scenario) -> Faults:
         if last - first >= device.max_pl_columns:
             cause = f"these are {last - first + 1} columns, and {device.max_pl_columns} of {device.name} reach the PL."
             yield Invalid(cause, "Give the first and the last of those.", "pl_columns")
+    yield from _timing(scenario)
+
+
+def _timing(scenario: Scenario) -> Faults:
     for name, value in scenario.timing.items():
         if name not in TIMING_NAMES:
             yield Invalid("there is no such timing constant.", suggest(name[:100], TIMING_NAMES), "timing", name)
@@ -307,12 +318,19 @@ def _overlap(expectation: Expectation) -> Faults:
 
 def _expectation(scenario: Scenario, wiring: Wiring, expectation: Expectation, number: int) -> Faults:
     at, is_sink = _place(scenario, wiring, expectation.at, scenario.where("expect", number, "at"))
+    same_as = expectation.same_as
+    if same_as is not None and _place(scenario, wiring, same_as, scenario.where("expect", number, "same_as"))[0] == at:
+        yield Invalid(f"{at} is compared with itself.", "Name a port upstream of it.", "same_as")
+    yield from _demands(expectation)
+    if not is_sink:
+        yield from _idle(expectation, "max_latency file", f"at a sink, which {at} is not")
+
+
+def _demands(expectation: Expectation) -> Faults:
     if expectation.same_as is None:
         yield from _idle(expectation, "transposed rearrange", "with same_as", "name the upstream port in same_as")
         if expectation.contiguous is None:
             yield from _idle(expectation, "ignore_padding", "with contiguous or same_as")
-    elif _place(scenario, wiring, expectation.same_as, scenario.where("expect", number, "same_as"))[0] == at:
-        yield Invalid(f"{at} is compared with itself.", "Name a port upstream of it.", "same_as")
     if expectation.rearrange is None:
         yield from _idle(expectation, "axes", "with rearrange")
     else:
@@ -322,8 +340,6 @@ def _expectation(scenario: Scenario, wiring: Wiring, expectation: Expectation, n
         yield from _idle(expectation, "latency_from", "with max_latency")
     if expectation.file is None:
         yield from _idle(expectation, "tolerance", "with a file of expected values")
-    if not is_sink:
-        yield from _idle(expectation, "max_latency file", f"at a sink, which {at} is not")
     demands = ("contiguous", "same_as", "min_mb_per_s", "max_latency", "file")
     if all(getattr(expectation, key) is None for key in demands):
         yield Invalid("this expects nothing.", f"Add one of: {', '.join(demands)}.")

@@ -37,11 +37,17 @@ class Document:
 Documents = tuple[Document, ...]
 
 
-def read_documents(scenario: Overlay | Scenario, overlays: Sequence[Overlay] = ()) -> Documents:
-    """Reads the files, once for any number of builds. The result can be pickled."""
+def read_documents(
+    scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), keys: Sequence[str] = ()
+) -> Documents:
+    """Reads the files, once for any number of builds. The result can be pickled.
+
+    `keys` are those allowed at the top level, if not a scenario's.
+    """
     if isinstance(overlays, str | Path | Mapping):
         overlays = [overlays]
-    return _document(scenario, ""), *(_document(each, f"overlay {at + 1}") for at, each in enumerate(overlays))
+    later = (_document(each, f"overlay {at + 1}", keys) for at, each in enumerate(overlays))
+    return _document(scenario, "", keys), *later
 
 
 def scenario_path(name: str | Path) -> Path:
@@ -59,35 +65,35 @@ def scenario_path(name: str | Path) -> Path:
     raise InputError(f"there is no file or bundled scenario {shown(str(name))}.", fix)
 
 
-def _document(given: Overlay | Scenario, label: str) -> Document:
+def _document(given: Overlay | Scenario, label: str, keys: Sequence[str]) -> Document:
     if isinstance(given, Scenario):
         written = given._written
         return Document(as_tree(given, label, written.tree), Path.cwd(), True, written.paths, written.given)
     if isinstance(given, Mapping):
         return Document(
-            _top_level(as_tree(given, label), label), Path.cwd(), given=(f"<{label}>" if label else UNNAMED,)
+            _top_level(as_tree(given, label), label, keys), Path.cwd(), given=(f"<{label}>" if label else UNNAMED,)
         )
     path = scenario_path(given)
     tree = read_yaml(path)
-    tree = _top_level(Map(str(path)) if tree is None else tree, f"{path}:1")
+    tree = _top_level(Map(str(path)) if tree is None else tree, f"{path}:1", keys)
     return Document(tree, path.parent.resolve(), paths=(path.absolute(),), given=(str(given),))
 
 
-def _top_level(tree: Any, where: str) -> Map:
+def _top_level(tree: Any, where: str, keys: Sequence[str]) -> Map:
     if not isinstance(tree, Map):
         fix = "Start with a key such as `sources:`. `aiesim examples` lists scenarios to copy."
         raise InputError(f"a scenario is a YAML mapping, but this is {shown(tree)}.", fix, where)
     if type(version := tree.get("format")) is int and version > 1:
         cause = f"the file is in format {shown(version)}, and this release reads format 1."
         raise InputError(cause, "Upgrade aiesim.", tree.places["format"])
-    known = [*known_keys(Scenario), *SHORT_FORMS]
+    known = [*keys] or [*known_keys(Scenario), *SHORT_FORMS]
     for key in tree:
         if key not in known:
             raise InputError(*unknown_key(key, known), tree.places[key])
     return tree
 
 
-def read_settings(settings: Settings) -> Documents:
+def read_settings(settings: Settings, keys: Sequence[str] = ()) -> Documents:
     """Each --set as a small overlay."""
     if isinstance(settings, Mapping):
         entries = [(str(key), value, f"--set {printable(str(key))}") for key, value in settings.items()]
@@ -100,7 +106,7 @@ def read_settings(settings: Settings) -> Documents:
         for tree in [None, value] if steps in (["connections"], ["expect"]) else [value]:
             for step in reversed(steps):
                 tree = {step: tree}
-            documents.append(Document(_top_level(as_tree(tree, place), place), Path.cwd()))
+            documents.append(Document(_top_level(as_tree(tree, place), place, keys), Path.cwd()))
         documents[-1] = replace(documents[-1], given=(text,))
     return tuple(documents)
 
