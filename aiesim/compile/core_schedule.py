@@ -104,12 +104,12 @@ def _safe_buffers(order: tuple[NetKernel, ...], netlist: Netlist) -> set[str]:
         called[kernel.name] += 1
         for step in range(len(kernel.steps)):
             for port in ports:
-                if port.first_step == step and port.used_in(call):
+                if port.steps[0] == step and port.used_in(call):
                     available[port] -= 1
                     if available[port] < 0:
                         safe.discard(local[port].name)
             for port in ports:
-                if port.last_step == step and port.released_in(call):
+                if port.steps[-1] == step and port.released_in(call):
                     (other,) = local[port].readers if port.output else local[port].writers
                     assert isinstance(other, NetPort)
                     available[other] += 1

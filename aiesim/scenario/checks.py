@@ -10,7 +10,7 @@ import numpy as np
 
 from aiesim.access.spellings import Record
 from aiesim.device.catalog import load_device
-from aiesim.device.dtypes import DTYPES
+from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.device.model import Timing
 from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.tree import dotted, shown
@@ -213,7 +213,6 @@ def _initial_value(buffer: Buffer, given: int | float | tuple[int | float, ...])
 def _steps(kernel: Kernel) -> Faults:
     sides = ("in", kernel.inputs), ("out", kernel.outputs)
     ports = {f"{side}[{n}]": p for side, listed in sides for n, p in enumerate(listed) if p.kind != "parameter"}
-    named: set[str] = set()
     for number, step in enumerate(kernel.steps):
         if not step.ports and step.cycles is None and kernel.cycles is None:
             yield Invalid("the step does nothing.", "Give it ports or cycles, or remove it.", "steps", number)
@@ -221,13 +220,14 @@ def _steps(kernel: Kernel) -> Faults:
             if name not in ports:
                 cause = f"the kernel has no port {shown(name)} that carries data."
                 yield Invalid(cause, suggest("", ports), "steps", number, "ports")
-            if name in named and ports[name].kind != "buffer":
-                cause = f"{name} is named twice, but a {ports[name].kind} moves all its samples in one step."
-                yield Invalid(cause, "Name it once, or make one call of each part.", "steps", number, "ports")
-            named.add(name)
     for name, port in ports.items():
-        if port.kind != "buffer" and name not in named:
+        shares = sum(name in step.ports for step in kernel.steps)
+        if port.kind != "buffer" and not shares:
             yield Invalid(f"no step names the {port.kind} {name}.", "Add it to the step in which it moves.", "steps")
+        multiple = shares * max(1, WORD_BYTES // DTYPES[port.dtype].bytes)
+        if port.kind != "buffer" and shares > 1 and port.size % multiple:
+            cause = f"{shares} steps cannot share the {port.size} samples of {name} equally, in whole words."
+            yield Invalid(cause, f"Make its size, which is that of the whole call, a multiple of {multiple}.", "steps")
         if not port.hold:
             cause = f"{name} has hold: 0, but the steps say when it is released."
             yield Invalid(cause, "Remove hold, and name the port in the first step only.", "steps")

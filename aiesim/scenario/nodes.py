@@ -155,7 +155,7 @@ def _port_name(text: str) -> str:
 
 class KernelStep(Record):
     ports: Annotated[tuple[Annotated[str, AfterValidator(_port_name)], ...], Field(max_length=2 * MAX_PORTS)] = ()
-    """Such as in[0] or out[1]. A stream moves over the step. A buffer is held from its first step to its last."""
+    """Such as in[0] or out[1]. A stream's steps share its samples. A buffer is held from first step to last."""
     cycles: Index | None = None
     """The step's computing. Steps without it share what is left of the kernel's cycles."""
 
@@ -182,7 +182,7 @@ class Kernel(Declared):
     tile: Tile | None = None
     """[column, row], rows counted from 0 among the compute rows. Kernels on one tile take turns."""
     runtime_ratio: Annotated[float, Field(strict=True, gt=0, le=1)] | None = None
-    """ADF's runtime<ratio>, kept for export. It does not change the timing."""
+    """ADF's runtime<ratio>. Kernels whose ratios let AMD's compiler put them on one core must hold their rate there."""
 
     @property
     def call_cycles(self) -> int | None:

@@ -85,14 +85,14 @@ def _steps(call: _Call, design: Design, placement: Placement) -> tuple[Step, ...
                 releases[port] = replace(locks.releases[0], port=port.name, where=port.where)
 
     def step(numbers: range) -> Step:
-        moving = [port for port in call.used if (port.last_step if port.output else port.first_step) in numbers]
+        moving = [port for port in call.used if any(number in numbers for number in port.moving_steps)]
         return Step(
             routine=kernel.name,
             enters=0 in numbers,
-            acquires=tuple(acquires[p] for p in call.used if p in acquires and p.first_step in numbers),
+            acquires=tuple(acquires[p] for p in call.used if p in acquires and p.steps[0] in numbers),
             cycles=sum(kernel.steps[number].cycles for number in numbers),
-            moves=tuple(Move(port.name, port.words) for port in moving),
-            releases=tuple(releases[p] for p in call.released if p in releases and p.last_step in numbers),
+            moves=tuple(Move(port.name, port.words // len(port.moving_steps)) for port in moving),
+            releases=tuple(releases[p] for p in call.released if p in releases and p.steps[-1] in numbers),
             where=kernel.steps[numbers[-1]].where,
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from aiesim.access.nest import element_order
 from aiesim.compile.netlist.cores import CoreChoice
@@ -24,7 +25,6 @@ def build_kernel(name: str, core: CoreChoice, scenario: Scenario) -> NetKernel:
     ports: list[NetPort] = []
     for direction, index, port in _data_ports(stated):
         dtype = DTYPES[port.dtype]
-        first_step, last_step = _steps_of(stated, f"{direction}[{index}]", port, len(steps))
         assert port.kind != "parameter"
         built = NetPort(
             name=f"{name}.{direction}[{index}]",
@@ -37,8 +37,7 @@ def build_kernel(name: str, core: CoreChoice, scenario: Scenario) -> NetKernel:
             at_call=port.at_call,
             hold=port.hold,
             window=port.window,
-            first_step=first_step,
-            last_step=last_step,
+            steps=_steps_of(stated, f"{direction}[{index}]", port, len(steps)),
             margin_words=port.margin * dtype.bytes // WORD_BYTES,
             copies=1 if port.single_buffer else port.num_buffers,
             pin=port.tile,
@@ -64,13 +63,12 @@ def _steps(name: str, scenario: Scenario) -> tuple[NetStep, ...]:
     return (replace(body, cycles=0), body) if releases_early else (body,)
 
 
-def _steps_of(kernel: Kernel, name: str, port: KernelPort, steps: int) -> tuple[int, int]:
-    """The first and the last step of a call that has this port."""
+def _steps_of(kernel: Kernel, name: str, port: KernelPort, steps: int) -> tuple[int, ...]:
     if naming := [number for number, step in enumerate(kernel.steps) if name in step.ports]:
-        return naming[0], naming[-1]
+        return tuple(naming)
     if port.kind != "buffer":
-        return steps - 1, steps - 1
-    return 0, steps - 1 if port.hold else 0
+        return (steps - 1,)
+    return tuple(range(steps if port.hold else 1))
 
 
 def port_problems(name: str, scenario: Scenario) -> Iterator[Problem]:
@@ -88,8 +86,18 @@ def port_problems(name: str, scenario: Scenario) -> Iterator[Problem]:
         yield Problem("resources", cause, fix, at, scenario.where("kernels", name, f"{direction}puts", index))
 
 
+def _runs_ahead(output: NetPort, source: NetPort, in_order: bool) -> bool:
+    """Whether some step writes samples that the call has yet to read. A reordering needs them all."""
+    for done, step in enumerate(output.moving_steps, 1):
+        read = Fraction(sum(each <= step for each in source.moving_steps), len(source.moving_steps))
+        if read < (Fraction(done, len(output.moving_steps)) if in_order else 1):
+            return True
+    return False
+
+
 def _with_origins(port: NetPort, stated: KernelPort, first: NetPort) -> NetPort:
-    origins, too_early = stated.origins, port.last_step < first.first_step
+    origins = stated.origins
+    too_early = _runs_ahead(port, first, in_order=origins in (None, "keep"))
     if origins is None:
         return replace(port, keeps_origins=not too_early and (first.words, first.every) == (port.words, port.every))
     if origins == "new":

@@ -64,14 +64,18 @@ class NetPort:
     at_call: int
     hold: int
     window: int
-    first_step: int  # of a call
-    last_step: int
+    steps: tuple[int, ...]  # of a call. A stream moves an equal share in each; a buffer is held from first to last
     margin_words: int
     copies: int | None  # if the scenario states them
     pin: Tile | None
     where: str
     keeps_origins: bool = False
     order: NDArray[np.int64] | None = field(default=None, repr=False)  # of the first input's samples
+
+    @property
+    def moving_steps(self) -> tuple[int, ...]:
+        """A buffer is read as soon as it is acquired, and written just before it is released."""
+        return self.steps if self.kind != "buffer" else self.steps[-1:] if self.output else self.steps[:1]
 
     def used_in(self, call: int) -> bool:
         return call % self.every == self.at_call

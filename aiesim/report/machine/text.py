@@ -89,9 +89,8 @@ def _bd(bd: Bd) -> str:
 def _addressing(buffer: str, addressing: Addressing) -> str:
     if not addressing.length:
         return "no words"
-    parts = [
-        f"{plural(addressing.length, 'word')} of {buffer}{f' from {addressing.base:,}' if addressing.base else ''}"
-    ]
+    start = f" from {addressing.base:,}" if addressing.base else ""
+    parts = [f"{plural(addressing.length, 'word')} of {buffer}{start}"]
     if addressing.steps != (1,):
         parts += [f"steps {list(addressing.steps)}", f"wraps {list(addressing.wraps)}"]
     if any(map(any, addressing.pads)):
