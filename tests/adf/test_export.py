@@ -10,7 +10,7 @@ from aiesim.frontends.adf.exporting import export_graph
 from aiesim.frontends.adf.importing import import_graph
 from aiesim.scenario.bundled import bundled
 from aiesim.scenario.load import load
-from aiesim.scenario.model import NODE_SECTIONS
+from tests.adf.sources import import_together
 
 HOSTILE = 'x"); std::abort(); //\n#error text ??/\n*/ \\'
 BUNDLED = [name for name in bundled() if not name.startswith("requirements/")]  # those are for the planner
@@ -33,31 +33,14 @@ def assert_same_run(first, second, renamed=lambda name: name):
 
 @pytest.fixture(scope="module")
 def all_bundled(tmp_path_factory):
-    """Every bundled scenario exported, and all the headers imported in one compilation."""
-    folder, lines, overlays = tmp_path_factory.mktemp("exported"), [], {}
-    for number, name in enumerate(BUNDLED):
-        exported = export_graph(name, folder / f"g{number}.h")
-        overlays[name] = f"g{number}_", exported.overlay
-        lines.append(f'namespace n{number} {{\n#include "g{number}.h"\n{exported.graph} g{number};\n}}')
-    (folder / "all.cpp").write_text("\n".join(lines))
-    return import_graph(folder / "all.cpp").scenario.model_dump(by_alias=True, exclude_defaults=True), overlays
+    folder = tmp_path_factory.mktemp("exported")
+    exported = [export_graph(name, folder / f"g{number}.h") for number, name in enumerate(BUNDLED)]
+    return dict(zip(BUNDLED, import_together(folder, exported), strict=True))
 
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_bundled_scenario_survives_export_and_import(all_bundled, name):
-    everything, (prefix, overlay) = all_bundled[0], all_bundled[1][name]
-    part = {
-        section: {
-            node.removeprefix(prefix): entry for node, entry in everything[section].items() if node.startswith(prefix)
-        }
-        for section in NODE_SECTIONS
-    }
-    part["connections"] = [
-        entry | {end: entry[end].removeprefix(prefix) for end in ("from", "to")}
-        for entry in everything["connections"]
-        if entry["from"].startswith(prefix)
-    ]
-    assert_same_run(name, load(part, [overlay]))
+    assert_same_run(name, all_bundled[name]())
 
 
 def test_awkward_names_and_text_survive_and_stay_text(tmp_path, cli):

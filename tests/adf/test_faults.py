@@ -83,6 +83,7 @@ def test_a_fault_is_named_at_its_line(fault, name, cause):
         ("loose", "k = kernel::create(pass)", "k.out[0] is not connected."),
         ("two sizes", "k = kernel::create(pass)", "k.in[0] has 16 samples by its signature and 32 samples by dim"),
         ("apart", "col_offset = 99", "the array has no free place for second"),
+        ("collide", "address(1, 0, 32)", "a copy of mem begins 32 bytes into one of second."),
         ("helper", "inline int lanes", "the graph does not compile: "),
         ("calls kernel", "void pass", "building the graph calls this function"),
     ],

@@ -7,6 +7,7 @@ from ruamel.yaml import YAML
 
 from aiesim.api.run import run
 from aiesim.api.tiling import tiling_order
+from aiesim.compile.pipeline import compile_scenario
 from aiesim.frontends.adf.importing import import_graph
 from aiesim.frontends.adf.overlays import starter_overlay
 from aiesim.scenario.load import load
@@ -236,8 +237,18 @@ def test_what_is_left_out_is_named_with_its_line(habits):
         "area_group": "location<graph>: aiesim places the graph itself",
         "adf::bank(5": "location<buffer>: the tile is kept, but not the place within it",
         "create(idle)": "sleeper: has no port that carries data",
+        "create(history)": "smooth: its large stack and heap are not counted in its tile's memory",
         "spare = ": "spare: not connected to anything",
         "dimensions(painter": "painter.in[0]: dimensions() has no effect on this kind of port",
     }
     found = {line.rpartition("/")[2] for line in habits.left_out}
     assert found == {f"{line_of('habits.h', text)}: {note}" for text, note in expected.items()}
+
+
+def test_what_is_left_out_and_could_matter_reaches_the_verdict(habits):
+    doubts = set(habits.scenario.left_out)
+    assert doubts >= {"location<graph>", "large stacks and heaps", "the host's time for synchronous parameters"}
+    assert "spare" not in doubts
+    for settings, named in (([], True), (["left_out=[]"], False)):
+        caveats = compile_scenario(load(habits.scenario, set=settings)).caveats
+        assert any("The import left out" in each for each in caveats) == named

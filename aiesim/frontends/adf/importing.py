@@ -16,6 +16,7 @@ from aiesim.frontends.adf.translate.entries import describe
 from aiesim.frontends.adf.translate.graph import Entry, Graph, Node
 from aiesim.frontends.adf.translate.locations import Locations
 from aiesim.frontends.adf.translate.rates import assume_rates
+from aiesim.frontends.adf.translate.steps import assume_steps
 from aiesim.frontends.adf.translate.terminals import describe_terminals
 from aiesim.phrases import one_line
 from aiesim.scenario.documents import Document, as_tree
@@ -71,6 +72,7 @@ def import_graph(
     describe_terminals(graph, [Path.cwd(), home, *home.parents[:2], *folders])
     Locations(graph).apply()
     assume_rates(graph)
+    assume_steps(graph)
     _note_defaults(graph)
     imported = Imported(_scenario(graph), graph.assumed.lines(), graph.left_out.lines())
     if scenario_file is None:
@@ -116,6 +118,7 @@ def _scenario(graph: Graph) -> Scenario:
         return as_tree(entry | {"declared_at": where} if where else entry, where), where
 
     tree = Map()
+    tree.put("left_out", as_tree(list(graph.doubts), ""), "")
     for section in ("sources", "buffers", "kernels", "sinks"):
         tree.put(section, Map(), "")
     for node in graph.nodes:

@@ -10,6 +10,7 @@ from pathlib import Path
 from aiesim.errors import InputError
 from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.formats.yaml.tree import printable
+from aiesim.formats.yaml.write import flow
 from aiesim.scenario.model import Kernel, KernelPort, Scenario
 
 _INTRODUCTION = """\
@@ -75,15 +76,18 @@ def _kernels(scenario: Scenario) -> Iterator[str]:
 
 
 def _ports(kernel: Kernel) -> Iterator[str]:
+    if kernel.assumed_order:
+        yield f"    steps: {flow(kernel.steps)}  # one call, in order; a step may have its own cycles"
     for side, ports in (("in", kernel.inputs), ("out", kernel.outputs)):
-        lines = [f"      {index}: {_rate(port, side)}" for index, port in enumerate(ports) if port.assumed]
+        lines = [f"      {index}: {_rate(port, side, kernel)}" for index, port in enumerate(ports) if port.assumed]
         yield from [f"    {side}puts:", *lines] if lines else []
 
 
-def _rate(port: KernelPort, side: str) -> str:
+def _rate(port: KernelPort, side: str, kernel: Kernel) -> str:
     if port.kind != "buffer":
         return f"{{size: {port.size}}}  # samples that a call moves"
-    remark = "when the kernel takes the buffer" + ("; hold: 0 if it releases it first thing" if side == "out" else "")
+    early = side == "out" and not kernel.steps
+    remark = "when the kernel takes the buffer" + ("; hold: 0 if it releases it first thing" if early else "")
     return f"{{every: {port.every}, at_call: {port.at_call}, hold: {port.hold}}}  # {remark}"
 
 

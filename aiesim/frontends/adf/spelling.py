@@ -2,9 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
 
-from aiesim.access.spellings import Tiling
 from aiesim.device.dtypes import DTYPES
 
 # Members that would hide a method of adf::graph or a type, or that the preprocessor would replace.
@@ -38,25 +36,3 @@ def number(value: float) -> str:
     if math.isfinite(value):
         return repr(value)
     return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
-
-
-def braced(values: Iterable[object]) -> str:
-    return "{" + ", ".join(map(str, values)) + "}"
-
-
-def tiling(pattern: Tiling) -> list[str]:
-    """The fields are in an order that every release of ADF accepts."""
-    lines = [f".{key} = {braced(getattr(pattern, key))}," for key in ("buffer_dimension", "tiling_dimension", "offset")]
-    if pattern.tile_traversal:
-        loops = [
-            f"    {{.dimension = {t.dimension}, .stride = {t.stride}, .wrap = {t.wrap}}},"
-            for t in pattern.tile_traversal
-        ]
-        lines += [".tile_traversal = {", *loops, "},"]
-    if pattern.repetition != 1:
-        lines.append(f".repetition = {pattern.repetition},")
-    if pattern.phase:
-        lines.append(f".phase = {pattern.phase},")
-    if pattern.boundary_dimension:
-        lines.append(f".boundary_dimension = {braced(pattern.boundary_dimension)},")
-    return ["adf::tiling({", *(f"    {line}" for line in lines), "})"]

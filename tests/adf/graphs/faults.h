@@ -60,13 +60,14 @@ struct Faulty : graph {
         if (fault == "two tiles") location<kernel>(k) = tile(1, 1), location<kernel>(k) = tile(2, 1);
         if (fault == "far dma") location<buffer>(mem) = tile(1, 0), location<dma>(mem.in[0]) = dma_channel(memory_tile, 2, 0, 0);
         if (fault == "binary") other = kernel::create(unsized), dimensions(other.in[0]) = {4}, connect(input_plio::create("b", plio_32_bits, __FILE__, 100, true, false).out[0], other.in[0]);
-        if (fault == "apart" || fault == "overlap") {
+        if (fault == "apart" || fault == "overlap" || fault == "collide") {
             second = shared_buffer<int32>::create({16}, 1, 1);
             connect(k.out[0], second.in[0]);
             connect(second.out[0], output_plio::create("copy", "copy.txt").in[0]);
         }
         if (fault == "apart") location<buffer>(second) = location<buffer>(mem) + relative_offset({.col_offset = 99});
         if (fault == "overlap") num_buffers(mem) = 2, location<buffer>(mem) = {address(0, 0, 0), address(0, 0, 4096)}, location<buffer>(second) = address(0, 0, 256);
+        if (fault == "collide") num_buffers(mem) = 2, location<buffer>(mem) = {address(0, 0, 0), address(1, 0, 32)}, location<buffer>(second) = address(1, 0, 0);
         if (fault == "helper") repetition_count(k) = lanes();
         if (fault == "calls kernel") pass(*new input_buffer<int32, extents<16>>, *new output_buffer<int32, extents<16>>);
         if (fault == "throws") throw std::runtime_error("no weights \x1b[2J file");

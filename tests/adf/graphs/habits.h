@@ -119,6 +119,8 @@ struct Streams : graph {
         samples_per_iteration(fewer.in[0]) = 96;
         samples_per_iteration(fewer.out[0]) = 24;
         dimensions(painter.in[0]) = {4};
+        stack_size(tail) = 1024;
+        heap_size(smooth) = 30000;
         connect(ddr.out[0], head.in[0]);
         connect<cascade>(head.out[0], tail.in[0]);
         connect(tail.out[0], result.in[0]);

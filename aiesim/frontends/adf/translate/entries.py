@@ -14,6 +14,7 @@ _ACCUMULATORS = {"accfloat": "float", "caccfloat": "cfloat"}
 _ACCUMULATORS |= {f"acc{bits}": "int32" if bits <= 32 else "int64" for bits in range(16, 81, 8)}
 _ACCUMULATORS |= {f"cacc{bits}": "cint32" for bits in range(16, 81, 8)}
 _TILING_DEFAULTS = {"packet_port_id": -1, "repetition": 1, "phase": 0}
+_USUAL_STACK_AND_HEAP = 4096  # bytes
 _MEANINGLESS_ELSEWHERE = ("dimensions", "single_buffer", "async", "samples_per_iteration")
 
 
@@ -76,6 +77,9 @@ def _kernel(node: Node, links: dict[Port, list[Link]], graph: Graph) -> None:
         key: [port.entry for port in node.side(side)] for key, side in (("inputs", "in"), ("outputs", "out"))
     }
     _keep(node, repetition_count="repetition_count", runtime_ratio="runtime")
+    if node.take("stack_size", 0) + node.take("heap_size", 0) > _USUAL_STACK_AND_HEAP:
+        reason = "its large stack and heap are not counted in its tile's memory"
+        graph.leave_out(node.name, reason, node.where, "large stacks and heaps")
 
 
 def _parameter(port: Port, graph: Graph) -> None:
@@ -84,6 +88,7 @@ def _parameter(port: Port, graph: Graph) -> None:
     port.take("single_buffer")
     if not port.take("async", port.side == "inout"):  # ADF's defaults
         graph.assumed.add(str(port), "the host serves this synchronous parameter without delay", port.node.where)
+        graph.doubts["the host's time for synchronous parameters"] = None
 
 
 def _data_port(port: Port, links: list[Link], graph: Graph) -> None:

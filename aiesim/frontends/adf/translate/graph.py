@@ -101,6 +101,7 @@ class Link:
 class Graph:
     def __init__(self, record: Record) -> None:
         self.assumed, self.left_out = Notes(), Notes()
+        self.doubts: dict[str, None] = {}  # what is not kept, and could change the verdict
         self._where = record.unit.where
         self._nodes: dict[int, Node] = {}
         self.hops: dict[int, Hop] = {}
@@ -120,6 +121,10 @@ class Graph:
         self.locations = [{**event, "where": self._where(event["line"])} for event in events["location"]]
         self.links = self._links()
         self.nodes = [node for node in self._nodes.values() if node.kind != "port" and self._is_used(node)]
+
+    def leave_out(self, subject: str, reason: str, where: str, doubt: str = "") -> None:
+        self.left_out.add(subject, reason, where)
+        self.doubts[doubt or subject] = None
 
     def subject(self, target: Sequence[Any], where: str) -> Node | Port | Hop:
         number, side, index = target
@@ -238,7 +243,7 @@ class Graph:
             port for port in node.ports.values() if port.side and not (port.is_parameter or port in self._connected)
         ]
         if all(port.is_parameter for port in node.ports.values()):
-            self.left_out.add(node.name, "has no port that carries data", node.where)
+            self.leave_out(node.name, "has no port that carries data", node.where)
             return False
         if loose and node.is_terminal:
             self.left_out.add(node.name, "not connected to anything", node.where)

@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import permutations
 
+from aiesim.compile.place.addresses import ALIGNMENT
 from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.errors import InputError
 from aiesim.frontends.adf.translate.graph import Entry, Graph, Link, Node, Port
-from aiesim.mapping.addresses import ALIGNMENT
 
 Tile = tuple[int, int]
 Placed = Node | Port | None  # a kernel, a buffer or a kernel's buffer; None is the array's origin
@@ -42,6 +43,16 @@ def _in_memory_tile(thing: Placed) -> bool:
     return isinstance(thing, Node) and thing.kind == "shared_buffer"
 
 
+def _from_first_tile(place: Entry, first: Entry) -> Entry:
+    """A copy in the east or west neighbour has an address as seen from the first copy's tile."""
+    if not all(each["kind"] == "address" and len(each["numbers"]) >= 3 for each in (place, first)):
+        return place
+    (column, row, address), (home, home_row, _) = place["numbers"][-3:], first["numbers"][-3:]
+    if row != home_row or abs(column - home) != 1:
+        return place
+    return place | {"numbers": [home, row, address + (column - home) * load_device().memory.memory_bytes]}
+
+
 class Locations:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -70,7 +81,7 @@ class Locations:
 
     def _leave_out(self, constraint: Entry, reason: str) -> None:
         kind = constraint["kind"]
-        self.graph.left_out.add(kind if kind == "not_equal" else f"location<{kind}>", reason, constraint["where"])
+        self.graph.leave_out(kind if kind == "not_equal" else f"location<{kind}>", reason, constraint["where"])
 
     def _placed(self, place: Entry, where: str) -> Node | Port | None:
         """What location<kernel> or location<buffer> stands for, if aiesim places such a thing."""
@@ -96,6 +107,8 @@ class Locations:
 
     def _place(self, thing: Node | Port, constraint: Entry) -> None:
         places, where = constraint["places"], constraint["where"]
+        if _in_memory_tile(thing):
+            places = [_from_first_tile(place, places[0]) for place in places]
         anchors: set[tuple[Placed, Tile] | None] = set()
         for place in places:
             columns, rows = place["shift"]
@@ -175,7 +188,7 @@ class Locations:
                 cores[tile].append(thing)
             if thing and (not isinstance(thing, Node) or thing.kind != "kernel" or tile != (0, 0)):
                 reason = "a location relative to something that has no fixed tile, so aiesim chooses the place"
-                self.graph.left_out.add(_name(thing), reason, self.ties[thing][0].where)
+                self.graph.leave_out(_name(thing), reason, self.ties[thing][0].where, "relative locations")
         for kernels in cores.values():
             for kernel in kernels if len(kernels) > 1 else ():
                 kernel.entry["core"] = min(each.name for each in kernels)
@@ -188,7 +201,11 @@ class Locations:
             neighbours = [spans[b] for b in spans if b is not buffer and b.entry["tile"] == buffer.entry["tile"]]
             in_the_way = any(other.start < span.stop and span.start < other.stop for other in neighbours)
             follow = addresses == list(span[: len(addresses)])
-            if not follow and (in_the_way or span.stop > load_device().memory.memory_bytes):
+            if not follow:
+                self._check_overlaps(buffer, constraint["where"])
+            tile_bytes = load_device().memory.memory_bytes
+            abroad = not all(0 <= address < tile_bytes for address in addresses)
+            if not follow and (in_the_way or abroad or span.stop > tile_bytes):
                 self._leave_out(constraint, "the tile is kept, but aiesim puts the copies one after another")
                 continue
             buffer.entry["address"] = span.start
@@ -197,9 +214,27 @@ class Locations:
                     constraint, f"the copies after the first follow at multiples of {_ALIGNMENT_BYTES} bytes"
                 )
 
+    def _check_overlaps(self, buffer: Node | Port, where: str) -> None:
+        """For copies that the scenario will not keep at their addresses, where a run could not find this."""
+        tile_bytes, row = load_device().memory.memory_bytes, buffer.entry["tile"][1]
+        copies = [
+            (other, other.entry["tile"][0] * tile_bytes + address)
+            for other, (addresses, _) in self.addresses.items()
+            if other.entry["tile"][1] == row
+            for address in addresses
+        ]
+        for (first, start), (second, later) in permutations(copies, 2):
+            if buffer in (first, second) and 0 <= later - start < _bytes(first.entry):
+                cause = f"a copy of {_name(second)} begins {later - start:,} bytes into one of {_name(first)}."
+                raise InputError(cause, f"Move one: a copy of {_name(first)} has {_bytes(first.entry):,} bytes.", where)
+
+
+def _bytes(buffer: Entry) -> int:
+    return max(1, math.prod(buffer["shape"]) * DTYPES[buffer["dtype"]].bytes)
+
 
 def _span(buffer: Entry, address: int) -> range:
     """Where aiesim starts each copy. It stops where the last one ends."""
-    size = max(1, math.prod(buffer["shape"]) * DTYPES[buffer["dtype"]].bytes)
+    size = _bytes(buffer)
     pitch = -(-size // _ALIGNMENT_BYTES) * _ALIGNMENT_BYTES
     return range(address, address + (buffer.get("num_buffers", 1) - 1) * pitch + size, pitch)

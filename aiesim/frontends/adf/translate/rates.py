@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 
-from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.compile.balance import spread
+from aiesim.device.dtypes import WORD_BYTES
 from aiesim.frontends.adf.translate.graph import Entry, Graph, Node, Port
 
 _STREAM_SAMPLES = 256  # a call, where nothing suggests a number
@@ -72,7 +73,7 @@ def assume_rates(graph: Graph) -> None:
             step = math.lcm(*(firings(port) * _grain(port) for port in net.streams))
             flow = step * -(-_likely_bytes(net.streams, parts) // step)
         for port in net.streams:
-            size = max(1, flow // (firings(port) * _sample_bytes(port)))
+            size = max(1, flow // (firings(port) * port.dtype.bytes))
             port.entry |= {"size": size, "assumed": True}
             graph.assumed.add(str(port), f"a {port.entry['kind']}, moving {size} samples a call", port.node.where)
         for port in net.ports(True):
@@ -90,12 +91,8 @@ def _assume_use(port: Port, every: int, graph: Graph) -> None:
     graph.assumed.add(str(port), f"asynchronous, and {use}", port.node.where)
 
 
-def _sample_bytes(port: Port) -> int:
-    return DTYPES[(port.entry or port.node.entry)["dtype"]].bytes
-
-
 def _grain(port: Port) -> int:
-    return max(_sample_bytes(port), WORD_BYTES)
+    return max(port.dtype.bytes, WORD_BYTES)
 
 
 def _likely_bytes(streams: list[Port], parts: dict[Node, _Part]) -> int:
@@ -103,8 +100,8 @@ def _likely_bytes(streams: list[Port], parts: dict[Node, _Part]) -> int:
     for port in streams:
         for other in port.node.ports.values():
             if "size" in other.entry:
-                return int(parts[port.node].firings[port.node] * other.entry["size"] * _sample_bytes(port))
-    return parts[streams[0].node].firings[streams[0].node] * _STREAM_SAMPLES * _sample_bytes(streams[0])
+                return int(parts[port.node].firings[port.node] * other.entry["size"] * port.dtype.bytes)
+    return parts[streams[0].node].firings[streams[0].node] * _STREAM_SAMPLES * streams[0].dtype.bytes
 
 
 def _samples(port: Port, tilings: list[Entry]) -> int:
@@ -126,7 +123,7 @@ def _nets(graph: Graph) -> list[_Net]:
             if port.node.kind == "kernel" and "size" not in port.entry:
                 net.streams += [port] * (port not in net.streams[:1])
             elif not port.node.is_terminal:
-                net.known[port] = max(1, _samples(port, tilings)) * _sample_bytes(port)  # 0 is refused later
+                net.known[port] = max(1, _samples(port, tilings)) * port.dtype.bytes  # 0 is refused later
     return list(nets.values())
 
 
@@ -141,13 +138,8 @@ def _parts(graph: Graph, nets: list[_Net]) -> dict[Node, _Part]:
     for first in sorted(graph.nodes, key=lambda node: "repetition_count" not in node.entry):
         if first in parts:
             continue
-        rates, order = {first: Fraction(max(1, first.entry.get("repetition_count", 1)))}, [first]
-        for node in order:
-            for other, ratio in ratios[node]:
-                if other not in rates:
-                    rates[other] = rates[node] * ratio
-                    order.append(other)
+        rates = spread(ratios.__getitem__, {first: Fraction(max(1, first.entry.get("repetition_count", 1)))})
         scale = math.lcm(*(rate.denominator for rate in rates.values()))
         part = _Part({node: int(rate * scale) for node, rate in rates.items()}, "repetition_count" in first.entry)
-        parts |= dict.fromkeys(order, part)
+        parts |= dict.fromkeys(rates, part)
     return parts

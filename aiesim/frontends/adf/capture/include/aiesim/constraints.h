@@ -16,9 +16,11 @@ using ::ratio;
     }
 AIESIM_SETTING(std::vector<uint32>, dimensions)
 AIESIM_SETTING(long long, fifo_depth)
+AIESIM_SETTING(long long, heap_size)
 AIESIM_SETTING(long long, num_buffers)
 AIESIM_SETTING(long long, repetition_count)
 AIESIM_SETTING(long long, samples_per_iteration)
+AIESIM_SETTING(long long, stack_size)
 
 template <class Measure = ratio>
 double& runtime(const kernel& subject, AIESIM_HERE) {
@@ -46,7 +48,5 @@ AIESIM_MARK(sync, "async", false)
 AIESIM_IGNORED(std::string, source)
 AIESIM_IGNORED(std::string, initialization_function)
 AIESIM_IGNORED(std::vector<std::string>, headers)
-AIESIM_IGNORED(long long, stack_size)
-AIESIM_IGNORED(long long, heap_size)
 
 }  // namespace adf
