@@ -5,30 +5,26 @@ from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
-import rustworkx
-
+from aiesim.compile.connectivity import connected
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core
 from aiesim.machine.delays import columns_reached
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST, SetLock
 from aiesim.machine.memory import Site
-from aiesim.machine.program import Machine, uses_external_memory
+from aiesim.machine.program import Actor, Machine, uses_external_memory
 
 
 def islands(machine: Machine) -> list[Machine]:
     """Each is the graphs that meet at the banks of memory tiles, or in external memory."""
-    meetings: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
-    meetings.add_nodes_from([None] * len(machine.graphs))
     first_at: dict[Site | None, int] = {}
-    for number, graph in enumerate(machine.graphs):
-        for channel in map(machine.actor.get, graph.actors):
-            if channel and uses_external_memory(channel):
-                meetings.add_edge(first_at.setdefault(None, number), number, None)
-            if isinstance(channel, Channel) and channel.tile == "memory" and channel.site:
-                for column in {channel.site.column, *columns_reached(channel, machine)}:
-                    meetings.add_edge(first_at.setdefault(Site(column, channel.site.row), number), number, None)
-    groups = sorted(map(sorted, rustworkx.connected_components(meetings)))
+    meetings = [
+        (first_at.setdefault(memory, number), number)
+        for number, graph in enumerate(machine.graphs)
+        for name in graph.actors
+        for memory in (_memories(machine.actor[name], machine) if name != HOST else ())
+    ]
+    groups = connected(range(len(machine.graphs)), meetings)
     if len(groups) == 1:
         return [machine]
     island_of = {name: place for place, group in enumerate(groups) for n in group for name in machine.graphs[n].actors}
@@ -54,6 +50,13 @@ def islands(machine: Machine) -> list[Machine]:
 
 
 _KINDS = ("channels", "cores", "pl_ports", "arbiters", "routes")
+
+
+def _memories(actor: Actor, machine: Machine) -> list[Site | None]:
+    """Those that it can meet others at. None stands for external memory."""
+    if isinstance(actor, Channel) and actor.tile == "memory" and actor.site:
+        return [Site(column, actor.site.row) for column in {actor.site.column, *columns_reached(actor, machine)}]
+    return [None] if uses_external_memory(actor) else []
 
 
 def _buffers(actor: Channel | Core) -> list[str]:

@@ -1,9 +1,11 @@
 """What the engine relies on in SimPy, beyond its public interface."""
 
+from collections import deque
+
 import simpy
 from simpy.events import URGENT
 
-from aiesim.engine.control.alarms import LAST, Alarm
+from aiesim.engine.control.alarms import LAST, Alarm, go_ahead
 
 
 def test_one_alarm_wakes_its_process_again_and_again_at_times_learned_later():
@@ -18,7 +20,7 @@ def test_one_alarm_wakes_its_process_again_and_again_at_times_learned_later():
     def ringer():
         for at in (5, 12, 20):
             yield env.timeout(1)
-            alarm.ring(at, env.now)
+            alarm.ring(at)
             yield env.timeout(at - env.now)
 
     env.process(sleeper())
@@ -27,11 +29,28 @@ def test_one_alarm_wakes_its_process_again_and_again_at_times_learned_later():
     assert woken == [5, 12, 20]
 
 
+def test_a_process_that_runs_ahead_goes_on_before_the_clock_does():
+    env, rung, woken = simpy.Environment(), deque(), []
+    alarm = Alarm(env)
+
+    def sleeper():
+        while True:
+            yield alarm.wait(rung)
+            woken.append((alarm.at, env.now))
+
+    env.process(sleeper())
+    env.run()
+    for at in (5, 12):
+        alarm.ring(at)
+        go_ahead(rung)
+    assert woken == [(5, 0), (12, 0)]
+
+
 def test_within_a_cycle_the_arbiters_go_first_and_the_banks_last():
     env, order = simpy.Environment(), []
 
     def process(name, *priority):
-        yield Alarm(env).wait().ring(3, 0, *priority)
+        yield Alarm(env).wait().ring(3, *priority)
         order.append(name)
 
     for arguments in (("banks", LAST), ("actor",), ("arbiter", URGENT)):

@@ -22,7 +22,7 @@ NOW = 120
 # All that the fingerprint may leave out. A field that is added here needs as good a reason as these have.
 LEFT_OUT = {
     Counts.LAG: "lag lag_part",
-    Counts.FIXED: "name context port log_start bds code loaded channels delay delays takers alarms"
+    Counts.FIXED: "name context port log_start ahead bds code loaded channels delay delays takers alarms"
     " accesses shares rests jobs",
     Counts.RECORD: "watched began log lost max_lag max_lag_part overrun_at waits conflicts collisions record first"
     " asked lock_cycles place held calls taken grants busy",

@@ -25,7 +25,7 @@ def random_machine(seed):
 class _Builder:
     def __init__(self, rng):
         self.rng, self.device = rng, load_device(rng.choice(["xcve2802", "xcve2802", "xc2ve3858"]))
-        self.locks = [Lock(f"lock{n}", rng.randint(1, 4)) for n in range(rng.randint(2, 8))]
+        self.locks = [Lock(f"lock{n}", rng.randint(1, 4)) for n in range(rng.choice([2, 4, 8, 40]))]
         self.buffers, self.channels, self.pl_ports, self.routes, self.arbiters, self.host = [], [], [], [], [], []
         self.core_ports = [[] for _ in range(rng.randint(1, 2))]
         self.numbers = {(column, writes): rng.sample(range(6), 6) for column in (3, 4) for writes in (False, True)}
@@ -46,7 +46,9 @@ class _Builder:
             self.routes += [self.route(source, self.end(sends=False)) for _ in range(rng.choice([1, 1, 1, 2]))]
         if self.chance(0.4):
             self.packet_network()
-        cores = [self.core(ports) for ports in self.core_ports]
+        # Where they iterate, processes may run ahead of the clock.
+        cores = [replace(self.core(ports), steps=rng.choice([0, 1, 5, 20])) for ports in self.core_ports]
+        self.channels = [replace(channel, runs=rng.choice([0, 1, 5, 20])) for channel in self.channels]
         for _ in range(rng.randint(0, 2) if self.host else 0):
             self.host.insert(rng.randint(0, len(self.host)), SetLock(rng.choice(self.locks).name, rng.randint(0, 3)))
         actors = [part.name for part in (*self.pl_ports, *self.channels, *cores, *self.arbiters)]

@@ -1,6 +1,7 @@
 """Small pipelines with stalls and pauses that are too rare for the search for a steady state to meet."""
 
 import random
+from itertools import pairwise
 
 INT32 = {"dtype": "int32"}
 
@@ -33,7 +34,7 @@ def random_stalling(seed, folder):
     if rng.random() < 0.5:
         scenario["buffers"]["m"] = {**INT32, "shape": [size * rng.choice([1, 2])], "num_buffers": rng.choice([2, 3])}
         ends.insert(rng.choice([1, 2]), "m")
-    scenario["connections"] = [{"from": first, "to": second} for first, second in zip(ends, ends[1:], strict=False)]
+    scenario["connections"] = [{"from": first, "to": second} for first, second in pairwise(ends)]
     if rng.random() < 0.3:
         scenario["sinks"]["copy"] = {**INT32, "clock": "625 MHz", "stall": stall()}
         scenario["connections"].append({"from": ends[-2], "to": "copy"})

@@ -1,5 +1,7 @@
 """The one event that each process waits for."""
 
+from collections import deque
+
 import simpy
 from simpy.events import NORMAL, EventPriority
 
@@ -18,12 +20,24 @@ class Alarm(simpy.Event):
         super().__init__(env)
         self._ok, self._value = True, None
         self.at = NEVER
+        self._ahead: deque[Alarm] | None = None
 
-    def wait(self) -> "Alarm":
-        self.callbacks, self.at = [], NEVER
+    def wait(self, ahead: "deque[Alarm] | None" = None) -> "Alarm":
+        """With `ahead`, the process goes on as soon as the cycle is known, and does not wait for the clock."""
+        self.callbacks, self.at, self._ahead = [], NEVER, ahead
         return self
 
-    def ring(self, at: int, now: int, priority: EventPriority = NORMAL) -> "Alarm":
+    def ring(self, at: int, priority: EventPriority = NORMAL) -> "Alarm":
         self.at = at
-        self.env.schedule(self, priority, at - now)
+        if self._ahead is None:
+            self.env.schedule(self, priority, at - self.env.now)
+        else:
+            self._ahead.append(self)
         return self
+
+
+def go_ahead(rung: deque[Alarm]) -> None:
+    """Resumes the processes of these alarms, and of those that they ring in turn."""
+    while rung:
+        alarm = rung.popleft()
+        alarm.callbacks[0](alarm)

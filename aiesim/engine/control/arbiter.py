@@ -55,7 +55,7 @@ class ArbiterProcess(Process):
             context.stepper.post(job, 0)
         while True:
             while (grant := max(self.free, min(self.eligible[place] for place in self.wanted()))) > now:
-                yield alarm.wait() if grant == NEVER else alarm.wait().ring(grant, now)
+                yield alarm.wait() if grant == NEVER else alarm.wait().ring(grant)
                 now = alarm.at
             self.last = next(place for place in self.wanted() if self.eligible[place] <= now)
             self.eligible[self.last], self.jobs, self.asked = NEVER, 0, now
@@ -100,4 +100,4 @@ class ArbiterProcess(Process):
             now = watcher.at
             self.eligible[place] = now + 1
             if self.packet is None and self.alarm.at == NEVER:
-                self.alarm.ring(now + 1, now)
+                self.alarm.ring(now + 1)

@@ -56,7 +56,7 @@ class CoreProcess(Process):
     def run(self) -> Events:
         context, alarm, code, counters, steps = self.context, self.alarm, self.code, self.counters, self.actor.steps
         self._load(self.actor.program)
-        now, length = 0, len(code)
+        now, length, ahead = 0, len(code), self.ahead
         while self.place < length:
             loaded = code[self.place]
             if isinstance(loaded, _Branch):
@@ -71,19 +71,22 @@ class CoreProcess(Process):
             for lock, value, acquire in loaded.acquires:
                 if not lock.ask(value, alarm):
                     self.waiting = acquire
-                    yield alarm.wait()
-                    self.waiting, now = None, alarm.at
+                    yield alarm.wait(ahead)
+                    self.waiting = None
                 if (usable := lock.take(value, alarm)) > self.start:
                     self.start = usable
                 self.acquired += 1
             if not self.steps:
                 self.first = self.start
+            by_the_clock = ahead is None or self.steps + 1 == steps
             if loaded.job is None:
-                yield alarm.wait().ring(self.start + loaded.cycles, now)
+                now = self.start + loaded.cycles
+                if by_the_clock:
+                    yield alarm.wait().ring(now)
             else:
                 context.stepper.post(loaded.job, self.start + loaded.overhead)
-                yield alarm.wait()
-            now = alarm.at
+                yield alarm.wait(None if by_the_clock else ahead)
+                now = alarm.at
             if context.tracing:
                 self._trace(loaded, now, finished=True)
             for lock, value in loaded.releases:

@@ -59,6 +59,7 @@ class ChannelProcess(Process):
     def run(self) -> Events:
         channel, context, alarm = self.actor, self.context, self.alarm
         stepper, chain_cycles = context.stepper, context.layout.conditions.timing.chain_cycles
+        ahead, last_step = self.ahead, channel.runs - 1  # an iteration ends by the clock
         bds, now, self.start = self._load(), 0, chain_cycles
         arbiters = [coming for route, coming in context.packets.items() if route.source == self.name]
         while True:
@@ -75,19 +76,19 @@ class ChannelProcess(Process):
                 if lock := loaded.acquire:
                     if not lock.ask(loaded.acquire_value, alarm):
                         self.waiting = loaded.bd.acquire
-                        yield alarm.wait()
-                        self.waiting, now = None, alarm.at
+                        yield alarm.wait(ahead)
+                        self.waiting = None
                     if (usable := lock.take(loaded.acquire_value, alarm)) > self.start:
                         self.lock_cycles += usable - self.start
                         self.start = usable
                 if not loaded.words:
-                    yield alarm.wait().ring(self.start + 1, now)
+                    yield alarm.wait().ring(self.start + 1)
                 else:
                     if arbiters and loaded.bd.packet_id is not None:
                         for coming in arbiters:
                             coming.append(Packet(loaded.bd.packet_id, loaded.words))
                     stepper.post(loaded.jobs[self._count(loaded) if self.counters else 0], self.start)
-                    yield alarm.wait()
+                    yield alarm.wait(ahead if self.steps != last_step else None)
                     if self.first < 0:
                         self.first = stepper.began[self.port]
                     if self.log_start >= 0:
@@ -145,7 +146,7 @@ class ChannelProcess(Process):
 
     def _tell_host(self, now: int) -> None:
         if self.host:
-            self.host.ring(now, now)
+            self.host.ring(now)
             self.host = None
 
     def _load(self) -> list[_Loaded]:

@@ -35,12 +35,12 @@ class HostProcess(Process):
                 if isinstance(command, Push):
                     channel.push(command.task, now + channel_wake_cycles(timing))
                     if channel.task is None and len(channel.queue) == 1:
-                        channel.alarm.ring(now, now)
+                        channel.alarm.ring(now)
                 else:
                     channel.tokens -= 1
             if context.tracing:
                 self.trace(Span(self.place, self.asked, now, now, now + 1, 1, 0, 0))
-            yield alarm.wait().ring(now + 1, now)
+            yield alarm.wait().ring(now + 1)
             now = alarm.at
         self.ended, self.record.iterations[0] = True, (0, now)
         alarm.wait()

@@ -1,10 +1,13 @@
 """Sets up the processes and locks of one island, and runs the banks' process, which advances the stepper."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Hashable
+from itertools import pairwise
 
 import simpy
 
-from aiesim.engine.control.alarms import LAST, Alarm
+from aiesim.compile.connectivity import connected
+from aiesim.engine.control.alarms import LAST, Alarm, go_ahead
 from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
@@ -56,6 +59,9 @@ class ControlPlane:
         self.users = lock_users(machine)
         for lock in machine.locks:
             self.context.locks[lock.name] = self._lock(lock.name, lock.initial)
+        self._rung: deque[Alarm] = deque()
+        for process in self._may_run_ahead():
+            process.ahead = self._rung
         for process in self.processes.values():
             self.env.process(process.run())
         self._fingerprint = StepperFingerprint(self.layout.state)
@@ -69,8 +75,11 @@ class ControlPlane:
     def settle(self, now: int) -> None:
         """Lets the ports that run late catch up, so that the state can be read."""
         done = self.stepper.done
-        for place in range(0, 2 * self.stepper.advance(now, settle=True), 2):
-            self._alarms[done[place]].ring(done[place + 1], now)
+        go_ahead(self._rung)
+        while ended := self.stepper.advance(now, settle=True):
+            for place in range(0, 2 * ended, 2):
+                self._alarms[done[place]].ring(done[place + 1])
+            go_ahead(self._rung)
 
     def asleep(self, processes: list[Process]) -> bool:
         """Whether none of them has an event, a grant or a memory access coming."""
@@ -90,21 +99,39 @@ class ControlPlane:
         return tuple(state), self._fingerprint.at(now)
 
     def _banks(self, finished: Callable[[int], bool], until: int) -> Events:
-        advance, done, alarms = self.stepper.advance, self.stepper.done, self._alarms
+        advance, done, alarms, rung = self.stepper.advance, self.stepper.done, self._alarms, self._rung
         peek, alarm, now = self.env.peek, Alarm(self.env), int(self.env.now)
         while now < until:
+            go_ahead(rung)
             if self.look and finished(now):
                 return
             horizon: int = min(peek(), until)  # type: ignore[assignment]
             for place in range(0, 2 * advance(horizon), 2):
                 at = done[place + 1]
-                alarms[done[place]].ring(at, now)
+                alarms[done[place]].ring(at)
                 if at < horizon:
                     horizon = at
+            if rung:
+                continue
             if horizon == until and peek() >= NEVER and self.layout.state.shared["soonest"][0] == NEVER:
                 return
-            yield alarm.wait().ring(horizon, now, LAST)
+            yield alarm.wait().ring(horizon, LAST)
             now = alarm.at
+
+    def _may_run_ahead(self) -> list[Process]:
+        """Where nothing is arbitrated, a release only has to say its cycle, and need not happen in it.
+
+        So processes whose locks each have one taker and one releaser go on as soon as they know a cycle.
+        """
+        machine, locks = self.layout.machine, self.context.locks
+        iterating = [c.name for c in machine.channels if c.runs] + [core.name for core in machine.cores if core.steps]
+        bound = machine.actor.keys() - iterating
+        sharing: list[tuple[str, str]] = []
+        for name, users in self.users.items():
+            sharing += pairwise(actors := [*users.takers, *users.releasers])
+            bound.update(actors if isinstance(locks[name], SharedLock) or len(users.releasers) > 1 else ())
+        groups = connected(machine.actor, sharing) if not machine.host else []
+        return [self.processes[name] for group in groups if bound.isdisjoint(group) for name in group]
 
     def _process(self, name: str, port: int) -> Process:
         actor = self.layout.machine.actor[name]

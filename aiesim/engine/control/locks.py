@@ -48,7 +48,7 @@ class PrivateLock:
         else:
             self.units.extend([now + self.delay] * value)
         if self.alarm and len(self.units) >= self.wanted:
-            self.alarm.ring(now, now)
+            self.alarm.ring(now)
             self.wanted, self.alarm = 0, None
 
 
@@ -101,12 +101,12 @@ class SharedLock:
                     self.grants.append(self.last)
             for taker in winners:
                 self.asked[taker], self.granted[taker] = None, max(now, self.usable[taker])
-                self.alarms[taker].ring(now, now)
+                self.alarms[taker].ring(now)
             self._call_arbiter(now)
 
     def _call_arbiter(self, now: int) -> None:
         if self.alarm.at == NEVER and (self.setting is not None or any(map(self._opens, self.asked))):
-            self.alarm.ring(now + 1, now, URGENT)
+            self.alarm.ring(now + 1, URGENT)
 
     def _opens(self, value: int | None) -> bool:
         return value is not None and (self.value >= -value if value < 0 else self.value == value)

@@ -51,6 +51,7 @@ class Process:
     asked: int = counts(Counts.RECORD, default=0)  # when it was ready for this BD or step
     lock_cycles: int = counts(Counts.RECORD, default=0)
     log: list[NDArray[np.int64]] = counts(Counts.RECORD, default_factory=list)  # each word's cycle, in this iteration
+    ahead: deque[Alarm] | None = counts(Counts.FIXED, default=None)  # set if it may run ahead of the clock
     log_start: int = counts(Counts.FIXED, default=-1)
 
     def run(self) -> Events:
