@@ -1,29 +1,35 @@
 """Simulating a scenario."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from aiesim.analysis.judge import Progress, Request, judge
 from aiesim.api.reports import Reports
 from aiesim.api.result import Result
-from aiesim.engine.datapath.driver import compiled_stepper
+from aiesim.compile.pipeline import compile_scenario
+from aiesim.diagnose.judge import judge
+from aiesim.diagnose.request import Progress, Request
+from aiesim.engine.stepper.cache import compiled_stepper
 from aiesim.errors import InputError
 from aiesim.formats.outputs import OutputFile, OutputGuard
-from aiesim.mapping.build import map_scenario
+from aiesim.formats.yaml.write import to_text
+from aiesim.phrases import one_line
 from aiesim.report.outputs import Outputs
-from aiesim.scenario.load import load
-from aiesim.scenario.model import Scenario
+from aiesim.report.timeline.backlog import real_time_sources
+from aiesim.report.timeline.build import build_timeline
+from aiesim.scenario.documents import read_documents, read_settings
+from aiesim.scenario.load import build, load
+from aiesim.scenario.model import GRAPH_SECTIONS, Scenario
 
 MAX_ITERATIONS = 1 << 40
-COMPILING = "Compiling the simulator for this machine, which happens only once"
 
 
 def load_simulator(progress: Progress | None) -> None:
     """Announces a first compile. Before many runs, this has it done once and not in every worker."""
-    compiled_stepper(progress and (lambda: progress(COMPILING, 0)))
+    compiled_stepper(progress and (lambda text: progress(text, 0)))
 
 
 def run(
@@ -41,6 +47,8 @@ def run(
     html: str | Path | None = None,
     perfetto: str | Path | None = None,
     vcd: str | Path | None = None,
+    fixes: bool = True,
+    fix: str | Path | None = None,
     force: bool = False,
     progress: Progress | None = None,
 ) -> Result:
@@ -49,29 +57,46 @@ def run(
     `overlays` and `set` change it first. `full` simulates every cycle of every lane, and `strict` makes warnings fail.
     `inputs` gives sources their samples, `keep_data` fills `Result.data` with those of every source and sink, and `out`
     is a folder for the sinks' files. `trace` fills `Result.timeline`, and so do `html`, `perfetto` and `vcd`, which are
-    files for reports. `force` lets an output replace a file that aiesim did not write, though never an input.
+    files for reports. `fixes=False` saves the runs that fill `Result.fixes`, and `fix` is a file for the first of them.
+    `force` lets an output replace a file that aiesim did not write, though never an input.
     `progress(what, fraction)` is called on the way.
 
     Raises InputError for input that cannot be understood. A design that does not work is a verdict, not an exception.
     """
-    loaded = load(scenario, overlays, set)
+    finished = isinstance(scenario, Scenario) and not overlays and not set
+    documents = () if finished else read_documents(scenario, overlays) + read_settings(set)
+    loaded = build(documents) if documents else load(scenario)
     if iterations is not None:
         if not 1 <= iterations <= MAX_ITERATIONS:
             raise InputError(f"{iterations} is not a number of iterations.", f"Give one from 1 to {MAX_ITERATIONS:,}.")
         loaded = loaded.model_copy(update={"iterations": iterations})
     guard = OutputGuard(loaded.files, force)
     reports = Reports(guard, html, perfetto, vcd)
-    program = map_scenario(loaded, inputs)
-    sinks = [end.name for graph in program.graphs() for end in graph.endpoints if not end.sends]
-    sink_files = {} if out is None else _sink_files(sinks, loaded, Path(out), guard)
-    if not program.problems:
+    fix_file = None if fix is None else guard.claim(fix, "yaml")
+    compiled = compile_scenario(loaded, inputs)
+    request = Request(
+        full=full, strict=strict, trace=trace or reports.wanted, fixes=fixes or fix is not None, progress=progress,
+        documents=documents, inputs=inputs,
+    )  # fmt: skip
+    outputs = None
+    if machine := compiled.machine:
+        sinks = [end.name for graph in machine.graphs for end in graph.endpoints if not end.sends]
+        sink_files = {} if out is None else _sink_files(sinks, loaded, Path(out), guard)
+        outputs = Outputs(machine, sink_files, keep_data)
+        logged = {*(name for name in sink_files if name in loaded.sinks)}
+        logged.update(real_time_sources(machine) if request.trace else ())
+        listen = outputs.listen if keep_data or sink_files else None
+        request = replace(request, listen=listen, logged=frozenset(logged))
         load_simulator(progress)
-    outputs = Outputs(loaded, program.clock, sink_files, keep_data)
-    listen = outputs.listen if keep_data or out is not None else None
-    judged = judge(loaded, program, Request(full, strict, trace or reports.wanted, listen, out is not None, progress))
-    judged.data = outputs.data
+    judged, recording = judge(loaded, compiled, request)
     result = Result(**vars(judged))
+    result.data = outputs.data if outputs else {}
+    if request.trace and result.machine and recording:
+        result.timeline = build_timeline(result.machine, recording, result.verdict == "deadlock")
     reports.write(result)
+    if fix_file and result.fixes:
+        first = result.fixes[0]
+        fix_file.write(f"# {one_line(first.why)}\n{to_text(first.overlay, GRAPH_SECTIONS)}")
     return result
 
 

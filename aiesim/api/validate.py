@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
-from aiesim.analysis.judge import Progress
 from aiesim.api.run import run
 from aiesim.checks.result import Result
 from aiesim.device.catalog import load_device
+from aiesim.diagnose.request import Progress
 from aiesim.scenario.bundled import CONFIGS
 
 ERROR_LIMIT = 0.05  # of each figure that is not exempt

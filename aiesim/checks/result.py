@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from aiesim.checks.tracks import Timeline
 from aiesim.errors import Problem
+from aiesim.machine.program import Machine
 from aiesim.scenario.model import Scenario
 
 Verdict = Literal["pass", "fail", "deadlock", "illegal", "unknown"]
@@ -28,6 +29,7 @@ class Blocked:
     name: str  # of a port or kernel
     node: str  # that it belongs to
     actor: str
+    waits_for: str  # another actor; empty if none could let it go on
     sentence: str
     stream: tuple[str, str] | None = None  # the ends of the stream that is full or empty
 
@@ -39,18 +41,27 @@ class Check:
     ok: bool
     message: str
     decided: bool = field(default=True, metadata=_NOT_JSON)  # else it is not ok, and the verdict is at best unknown
+    slack: float = field(default=0, metadata=_NOT_JSON)  # as a share of its limit, if it has one; below 0 if it fails
     nodes: tuple[str, ...] = field(default=(), metadata=_NOT_JSON)  # that are at fault, beside that of `at`
     waits: tuple[Blocked, ...] = field(default=(), metadata=_NOT_JSON)
     proposals: tuple[Fix, ...] = field(default=(), metadata=_NOT_JSON)  # not yet simulated; the best first
 
     @staticmethod
     def failed(problem: Problem, nodes: tuple[str, ...] = (), proposals: tuple[Fix, ...] = ()) -> "Check":
+        nodes += problem.nodes
         return Check(problem.kind, problem.at, False, str(problem), nodes=nodes, proposals=proposals)
 
     @staticmethod
     def undecided(problem: Problem) -> "Check":
         """The problem's fix says what would decide it."""
         return Check(problem.kind, problem.at, False, str(problem), decided=False)
+
+
+@dataclass(frozen=True)
+class Bottleneck:
+    name: str
+    reason: str
+    fix: str
 
 
 @dataclass(frozen=True)
@@ -183,6 +194,7 @@ class Result:
     device: str = ""
     aie_clock_mhz: float = 0
     scenario: Scenario | None = field(default=None, metadata=_NOT_JSON, repr=False)
+    machine: Machine | None = field(default=None, metadata=_NOT_JSON, repr=False, compare=False)
     data: dict[str, NDArray[Any]] = field(default_factory=dict, metadata=_NOT_JSON, repr=False, compare=False)
     timeline: Timeline | None = field(default=None, metadata=_NOT_JSON, repr=False, compare=False)
     effort: Effort = field(default=Effort(), metadata=_NOT_JSON, compare=False)

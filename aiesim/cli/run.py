@@ -22,6 +22,7 @@ def command(
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report for a browser.")] = None,
     trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for Perfetto.")] = None,
     vcd: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for GTKWave.")] = None,
+    fix: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the first fix as an overlay.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
     force: Force = False,
 ) -> None:
@@ -32,7 +33,7 @@ def command(
     with showing_progress() as progress:
         result = run(
             scenario, overlays or (), set=set_ or (), iterations=iterations, full=full, strict=strict, out=out,
-            html=html, perfetto=trace, vcd=vcd, force=force, progress=progress,
+            html=html, perfetto=trace, vcd=vcd, fix=fix, force=force, progress=progress,
         )  # fmt: skip
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))
@@ -47,4 +48,10 @@ def command(
             print_result(result, console)
         if reports := [str(path) for path in (html, trace, vcd) if path]:
             print(f"\nWrote {', '.join(reports)}. {coverage(result)}")
+        if fix:
+            print(
+                f"\nWrote {fix}. Give it after the scenario."
+                if result.fixes
+                else f"\nThere is no fix to write to {fix}."
+            )
     raise typer.Exit(0 if result.ok else 1)

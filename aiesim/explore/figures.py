@@ -23,7 +23,7 @@ class Figures:
 
 
 def figures_of(result: Result) -> Figures:
-    if result.verdict == "illegal":
+    if result.machine is None:
         return Figures()
     sinks = [port for port in result.ports.values() if port.direction == "out"]
     latencies = [max(port.latency_ns.first, port.latency_ns.last) for port in sinks if port.latency_ns]

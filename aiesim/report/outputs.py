@@ -2,41 +2,42 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from fractions import Fraction
 from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.analysis.figures import moved_words
-from aiesim.engine.data.flow import Place, Tap
-from aiesim.engine.data.words import Words
-from aiesim.engine.observation import GraphTiming
+from aiesim.checks.hazards import first_pass
+from aiesim.checks.values import moved_words
+from aiesim.engine.events import GraphRecord
+from aiesim.engine.values.parts import Place, endpoint_place
+from aiesim.engine.values.words import Observer, Words
 from aiesim.formats.outputs import OutputFile
 from aiesim.formats.plio.write import write_beats, write_csv_header
-from aiesim.mapping.program import Channel, Endpoint, Graph, PlPort
-from aiesim.scenario.model import Scenario
+from aiesim.machine.dma import Channel
+from aiesim.machine.interface import Endpoint
+from aiesim.machine.program import Graph, Machine
 
 
 class _Recorder:
     """One endpoint's words of the requested iterations."""
 
-    def __init__(self, endpoint: Endpoint, graph: Graph, timing: GraphTiming, clock: Fraction) -> None:
-        self.endpoint, self.timing, self.picoseconds = endpoint, timing, float(10**12 / clock)
-        self.limit = endpoint.words * graph.iterations
-        if timing.stuck:
-            self.limit = min(self.limit, moved_words(endpoint, graph, timing))
+    def __init__(self, endpoint: Endpoint, machine: Machine, graph: Graph, record: GraphRecord) -> None:
+        self.endpoint, self.record, self.picoseconds = endpoint, record, float(10**12 / machine.clock)
+        self.limit = endpoint.words * max(1, graph.iterations)
+        if record.halt and graph.iterations:
+            self.limit = min(self.limit, moved_words(endpoint, machine, record.halt))
         self.received = self.written = 0
         self.kept: list[NDArray[np.uint32]] | None = None
         self.file: TextIO | None = None
         self.csv = False
         self._rest: NDArray[np.uint32] = np.zeros(0, np.uint32)  # of a beat that is not yet whole
-        producer = next((link.producer for link in graph.links if link.consumer is endpoint.holder), None)
-        self._packet = producer.transfer.words if isinstance(producer, Channel) else 0  # TLAST ends each pass
-        self._actor = graph.actors.index(endpoint.holder) if isinstance(endpoint.holder, PlPort) else None
+        producer = next((machine.end[route.source] for route in machine.routes if route.target == endpoint.name), None)
+        # TLAST ends each pass.
+        self._packet = sum(cells.length for cells in first_pass(producer)) if isinstance(producer, Channel) else 0
 
     def __call__(self, words: Words) -> None:
-        values = words.values[: self.limit - self.received]
+        values = words.values[0, : self.limit - self.received]
         self.received += len(values)
         if self.kept is not None:
             self.kept.append(values)
@@ -52,9 +53,9 @@ class _Recorder:
         if start == end:
             return
         ends = np.minimum(np.arange(start + beat, end + beat, beat), end)
-        if self._actor is not None:
+        if not endpoint.buffers:
             iterations = range(start // endpoint.words, (end - 1) // endpoint.words + 1)
-            cycles = np.concatenate([self.timing.log(self._actor, iteration) for iteration in iterations])
+            cycles = np.concatenate([self.record.log(endpoint.name, iteration) for iteration in iterations])
             times = np.rint(cycles[ends - 1 - iterations[0] * endpoint.words] * self.picoseconds).astype(np.int64)
         if self._packet:
             last = np.diff(ends // self._packet, prepend=start // self._packet) > 0
@@ -62,14 +63,15 @@ class _Recorder:
 
 
 class Outputs:
-    def __init__(self, scenario: Scenario, clock: Fraction, files: Mapping[str, OutputFile], keep: bool) -> None:
-        self.scenario, self.clock, self.files, self.keep = scenario, clock, files, keep
+    def __init__(self, machine: Machine, files: Mapping[str, OutputFile], keep: bool) -> None:
+        """The timed run must have logged each PL sink that has a file."""
+        self.machine, self.files, self.keep = machine, files, keep
         self.data: dict[str, NDArray[Any]] = {}
 
     @contextmanager
-    def listen(self, graph: Graph, timing: GraphTiming) -> Iterator[dict[Place, Tap]]:
+    def listen(self, graph: Graph, record: GraphRecord) -> Iterator[dict[Place, Observer]]:
         wanted = [endpoint for endpoint in graph.endpoints if self.keep or not endpoint.sends]
-        recorders = [_Recorder(endpoint, graph, timing, self.clock) for endpoint in wanted]
+        recorders = [_Recorder(endpoint, self.machine, graph, record) for endpoint in wanted]
         with ExitStack() as files:
             for recorder in recorders:
                 endpoint = recorder.endpoint
@@ -79,7 +81,7 @@ class Outputs:
                     recorder.csv = output.path.suffix == ".csv"
                     if recorder.csv:
                         write_csv_header(recorder.file, endpoint.dtype, endpoint.width, stamps=True)
-            yield {recorder.endpoint.holder: recorder for recorder in recorders}
+            yield {endpoint_place(recorder.endpoint): recorder for recorder in recorders}
         for recorder in recorders:
             if recorder.kept:
                 dtype = recorder.endpoint.dtype

@@ -9,11 +9,11 @@ from rich.text import Text
 
 from aiesim.checks.result import Result
 from aiesim.phrases import plural
-from aiesim.report.alike import gathered, masked
+from aiesim.report.alike import alike_messages, gathered, masked
 
 Cell = float | str | None
 Column = tuple[str, str]  # a heading, and the format of its numbers
-_COLOURS = {"pass": "green", "fail": "red", "deadlock": "red", "illegal": "red"}
+_COLOURS = {"pass": "green", "fail": "red", "deadlock": "red", "illegal": "red", "unknown": "yellow"}
 _MOST_MESSAGES = 6
 _MOST_ROWS = 16
 _WORTH_SHOWING = 0.01  # of a channel's time
@@ -49,18 +49,24 @@ def print_result(result: Result, console: Console) -> None:
     console.print(Text.assemble((f"{word}:", f"bold {_COLOURS[result.verdict]}"), rest), soft_wrap=True)
     failures = [check.message for check in result.checks if not check.ok and check.kind != "warning"]
     warnings = [f"warning: {warning}" for warning in result.warnings]
-    for section in (*_messages(failures, ""), *_messages(warnings, "yellow"), *_figures(result)):
+    for section in (*_messages(failures, ""), *_fixes(result), *_messages(warnings, "yellow"), *_figures(result)):
         shown = section.fitted(console.width) if isinstance(section, _Rows) else section
         console.print()
         console.print(shown, soft_wrap=isinstance(shown, Text))
 
 
 def _messages(messages: list[str], style: str) -> Iterator[Text]:
-    alike = gathered(messages, masked)
+    alike = alike_messages(messages)
     for same in alike[:_MOST_MESSAGES]:
         yield Text(same[0] + (f"\n({len(same) - 1} more like it)" if len(same) > 1 else ""), style)
     if len(alike) > _MOST_MESSAGES:
         yield Text(f"There are {len(alike) - _MOST_MESSAGES} more kinds; --json lists them all.", style)
+
+
+def _fixes(result: Result) -> Iterator[Text]:
+    if result.fixes:
+        lines = [f"- {fix.why}" for fix in result.fixes]
+        yield Text("\n".join(["Simulated, and passed with each of these (--fix FILE writes the first):", *lines]))
 
 
 def _figures(result: Result) -> Iterator[_Rows | Text]:
@@ -74,6 +80,7 @@ def _figures(result: Result) -> Iterator[_Rows | Text]:
             },
         )
     if result.budgets:
+        failed = {check.at: check.slack for check in result.checks if check.kind == "budget" and not check.ok}
         yield _table(
             "Budget",
             [
@@ -91,7 +98,7 @@ def _figures(result: Result) -> Iterator[_Rows | Text]:
                     b.margin,
                     "no end" if b.fifo_depth_needed is None else b.fifo_depth_needed,
                 )
-                for name, b in result.budgets.items()
+                for name, b in sorted(result.budgets.items(), key=lambda entry: failed.get(entry[0], 1))
             },
         )
     if latencies := {name: (p.latency_ns.first, p.latency_ns.last) for name, p in result.ports.items() if p.latency_ns}:

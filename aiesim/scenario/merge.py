@@ -1,6 +1,7 @@
 """Lays one document over what the earlier ones made."""
 
 import os
+import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -114,6 +115,8 @@ class _Merger:
     def positions(self, key: Any, length: int, named: dict[str, int], path: Steps, place: str) -> list[int]:
         if key == "*":
             return self.matching(key, list(range(length)), dotted(path), place)
+        if key not in named and isinstance(key, str) and re.fullmatch("[0-9]{1,9}", key):  # JSON has no other keys
+            key = int(key)
         if key in named or (type(key) is int and 0 <= key < length):
             return [named.get(key, key)]
         if isinstance(key, str) and "*" in key:
@@ -189,7 +192,7 @@ def _ends(connection: Any) -> Steps:
 
 def _patterns_under(old: Any, new: Map) -> Any:
     """One pattern and a list of one are the same, so `read.offset` and `read[0].offset` both reach it."""
-    if any(isinstance(key, int) or key == "*" for key in new):
+    if any(str(key).isdigit() or key == "*" for key in new):
         return old if isinstance(old, Seq) else Seq(new.where, [(old, getattr(old, "where", new.where))])
     if isinstance(old, Seq):
         return old[0] if len(old) == 1 else None

@@ -6,9 +6,9 @@ from dataclasses import replace
 from fractions import Fraction
 from math import ceil
 
-from aiesim.analysis.judge import Progress
 from aiesim.api.run import run
 from aiesim.checks.result import Result
+from aiesim.diagnose.request import Progress
 from aiesim.engine.old_islands import signature
 from aiesim.engine.steady import due_period
 from aiesim.engine.summary import kernel_cycles

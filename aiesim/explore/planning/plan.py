@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from aiesim.analysis.judge import Progress
+from aiesim.diagnose.request import Progress
 from aiesim.errors import InputError
 from aiesim.explore.planning.requirement import Goal, read_goal
 from aiesim.explore.planning.result import Design, Limit

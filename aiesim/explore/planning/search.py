@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Iterator
 from itertools import count, islice
 
-from aiesim.analysis.judge import Progress
 from aiesim.api.run import load_simulator, run
 from aiesim.checks.result import Result
+from aiesim.diagnose.request import Progress
 from aiesim.errors import InputError
 from aiesim.explore.figures import figures_of, first_failure
 from aiesim.explore.planning import bounds

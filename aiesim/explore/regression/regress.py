@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from aiesim.analysis.judge import Progress
 from aiesim.api.run import load_simulator, run
+from aiesim.diagnose.request import Progress
 from aiesim.errors import InputError
 from aiesim.explore.regression.baseline import SUFFIX, Baseline, baseline_of, read_baseline, write_baseline
 from aiesim.explore.regression.compare import changes

@@ -6,8 +6,8 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from aiesim.analysis.judge import Progress
 from aiesim.api.run import load_simulator
+from aiesim.diagnose.request import Progress
 from aiesim.errors import InputError
 from aiesim.explore.sweeping.cluster import on_cluster
 from aiesim.explore.sweeping.grid import Vary, points, read_axes

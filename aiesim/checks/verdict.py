@@ -1,0 +1,151 @@
+"""The verdict and its one line: what holds or does not, how sure that is, and what was not checked."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from aiesim.checks.result import Check, Result, Verdict
+from aiesim.device.model import Device
+from aiesim.machine.program import Graph, Machine
+from aiesim.phrases import listed, plural, rate, rates_apart
+from aiesim.scenario.model import Scenario
+
+_FAILURES = {
+    "order": "samples arrive out of order",
+    "budget": "the budget is missed",
+    "hazard": "a buffer is misused",
+    "race": "accesses to a buffer race",
+    "unfinished": "work is left unfinished",
+    "values": "values differ from the reference",
+    "rate": "a rate is too low",
+    "latency": "a latency is too long",
+    "warning": "there are warnings, and the run is strict",
+}
+_SUCCESSES = {
+    "values": "values match the reference",
+    "rate": "the expected rates are reached",
+    "latency": "latency is within its limit",
+}
+
+
+def verdict_of(checks: Sequence[Check]) -> Verdict:
+    """Of a design that the hardware can run. A failure is certain whatever else is undecided."""
+    failed = {check.kind for check in checks if not check.ok and check.decided}
+    if failed:
+        return "deadlock" if "deadlock" in failed else "fail"
+    return "pass" if all(check.ok for check in checks) else "unknown"
+
+
+def worst_first(checks: Sequence[Check]) -> list[Check]:
+    """Deadlocks, other failures, what is undecided, and what holds. Failures of one kind go by their slack."""
+    kinds = list(dict.fromkeys(["deadlock", *(check.kind for check in checks if not check.ok)]))
+    failed = [check for check in checks if not check.ok]
+    failed.sort(key=lambda check: (not check.decided, kinds.index(check.kind), check.slack))
+    return [*failed, *(check for check in checks if check.ok)]
+
+
+def unchecked_timing(scenario: Scenario, machine: Machine, rated: set[str]) -> list[str]:
+    """`rated` names the graphs with a rate to hold."""
+    found = []
+    if not rated:
+        found.append("rate")
+    elif unrated := [_graph_name(graph) for graph in machine.graphs if graph.name not in rated]:
+        found.append(f"rate of {listed(unrated, 3)}")
+    if free := [name for name, kernel in scenario.kernels.items() if kernel.call_cycles is None]:
+        found.append(f"kernel time (cycles is 0 by default for {listed(sorted(free), 3)})")
+    if assumed := assumed_ports(scenario):
+        found.append(f"port rates (assumed for {listed(assumed, 3)})")
+    if guessed := [name for name, kernel in scenario.kernels.items() if kernel.assumed_order]:
+        found.append(f"order within a call (assumed for {listed(guessed, 3)})")
+    return [*found, "routing"]
+
+
+def _graph_name(graph: Graph) -> str:
+    return graph.endpoints[0].name if graph.endpoints else graph.name
+
+
+def assumed_ports(scenario: Scenario) -> list[str]:
+    return [
+        f"{name}.{side}[{index}]"
+        for name, kernel in scenario.kernels.items()
+        for side, ports in (("in", kernel.inputs), ("out", kernel.outputs))
+        for index, port in enumerate(ports)
+        if port.assumed
+    ]
+
+
+def headline(result: Result, device: Device, order_claim: str = "", remarks: Sequence[str] = ()) -> str:
+    """`order_claim` is what the order checks have earned, and `remarks` are sentences that qualify the verdict."""
+    if result.verdict == "illegal":
+        text = f"{device.name} cannot run this design"
+    elif result.verdict == "deadlock":
+        text = _deadlock(result)
+    elif result.verdict == "unknown":
+        text = " ".join(next(check for check in result.checks if not check.ok).message.splitlines()).removesuffix(".")
+    else:
+        found = _successes(result, order_claim) if result.ok else _failures(result)
+        text = "; ".join(found) or "the graph runs without deadlock"
+    unchecked = f"Not checked: {', '.join(result.unchecked)}." if result.unchecked else ""
+    return " ".join(filter(None, [f"{result.verdict.upper()}: {text}.", _doubt(result, device), *remarks, unchecked]))
+
+
+def _deadlock(result: Result) -> str:
+    names = listed(result.deadlock, 4)
+    if not all(check.waits[-1].waits_for for check in result.checks if check.waits):
+        return f"{names} {'wait' if len(result.deadlock) > 1 else 'waits'} for ever"
+    return f"{names} {'wait for each other' if len(result.deadlock) > 1 else 'waits for itself'}"
+
+
+def _rates(result: Result) -> tuple[str, str]:
+    """What the slowest instance gets, and what it needs."""
+    return rates_apart((result.instances.slowest_msps or 0) * 1e6, (result.instances.required_msps or 0) * 1e6)
+
+
+def _held(result: Result) -> str:
+    instances = result.instances
+    rates = {budget.required_msps for name, budget in result.budgets.items() if result.ports[name].direction == "in"}
+    held = f"{instances.met} of {plural(instances.count, 'instance')} {'holds' if instances.count == 1 else 'hold'}"
+    return f"{held} {_rates(result)[1] if len(rates) == 1 else 'their rates'}"
+
+
+def _successes(result: Result, order_claim: str) -> Iterator[str]:
+    instances = result.instances
+    if instances.required_msps and instances.total_msps:
+        yield _held(result) + (f" ({rate(instances.total_msps * 1e6)} in all)" if instances.count > 1 else "")
+    if sinks := [name for name in result.budgets if result.ports[name].direction == "out"]:
+        yield f"{listed(sinks, 3)} never {'underrun' if sinks[1:] else 'underruns'}"
+    if order_claim:
+        yield order_claim
+    kinds = {check.kind for check in result.checks}
+    yield from (text for kind, text in _SUCCESSES.items() if kind in kinds)
+
+
+def _failures(result: Result) -> Iterator[str]:
+    instances = result.instances
+    for kind in dict.fromkeys(check.kind for check in result.checks if not check.ok and check.decided):
+        text = _FAILURES[kind]
+        if kind == "budget" and instances.required_msps and instances.met != instances.count:
+            text += f": {_held(result)}"
+            if instances.slowest_msps != instances.required_msps:
+                text += f", and the slowest gets {_rates(result)[0]}"
+        yield text
+
+
+def _doubt(result: Result, device: Device) -> str:
+    margins = [budget.margin for budget in result.budgets.values()]
+    for one in result.scenario.expect if result.scenario else ():
+        if one.min_mb_per_s and one.at in result.ports:
+            margins.append(result.ports[one.at].mb_per_s / one.min_mb_per_s - 1)
+    # A source's or sink's own rate is stated, not modelled, so a shortfall there is no matter of doubt.
+    if (
+        not margins
+        or result.verdict not in ("pass", "fail")
+        or (min(margins) < 0 and result.bottleneck in result.ports)
+    ):
+        return ""
+    margin, error = min(margins), device.validated_error
+    shown = f"{margin:.{max(1, -math.floor(math.log10(abs(margin) * 100 or 1)))}%}"  # a shortfall never reads as 0.0%
+    if not error:
+        return f"The margin is {shown}, but the timing of {device.name} has not been validated."
+    if abs(margin) < error:
+        return f"The margin, {shown}, is smaller than the model's validated error of {error:.0%}."
+    return ""

@@ -1,0 +1,1 @@
+"""What limits a graph's rate, and how to relieve it."""

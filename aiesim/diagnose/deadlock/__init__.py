@@ -1,0 +1,1 @@
+"""Why a graph stops for good, and what lets it run."""

@@ -1,0 +1,156 @@
+"""Explains each deadlock: the chain of waits, what is too small, and the changes that clear it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from aiesim.checks.buffers import BufferUse, block_words, buffer_uses
+from aiesim.checks.result import Check, Fix
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.diagnose.deadlock.shortage import Shortage, find_shortage, halt_of
+from aiesim.diagnose.deadlock.waits import chain_of_waits, describe, is_cascade
+from aiesim.diagnose.design import Design
+from aiesim.diagnose.overlays import deeper_fifo, more_copies, own_read_ports, together
+from aiesim.diagnose.what_if import graph_alone
+from aiesim.engine.events import Halt, Recording
+from aiesim.engine.islands import signature
+from aiesim.errors import Problem
+from aiesim.machine.delays import route_fifo
+from aiesim.machine.dma import Channel
+from aiesim.machine.program import Machine
+from aiesim.machine.routes import Route
+
+_CASCADE = (
+    "A cascade cannot have a FIFO. Make it a stream or a buffer, or the other path's blocks smaller. "
+    "If the kernel releases a buffer before it writes the cascade, give that port hold: 0."
+)
+_LOOP = (
+    "No FIFO within the limit clears it. A loop needs data to start with: give a buffer on it initial_fills, or state "
+    "in `steps` that a kernel writes before it waits for the reply."
+)
+_NO_FIT = "The device has no room for that. Hold the data in a shared buffer, or make the other path's blocks smaller."
+
+
+def deadlock_check(machine: Machine, halt: Halt, advice: Sequence[str] = (), first: str = "") -> Check:
+    """The failed check, from the machine alone. The chain of waits begins at `first`, if that is given."""
+    steps = describe(machine, halt, chain_of_waits(machine, halt, first))
+    lines = [f"deadlock: no word moves after cycle {halt.cycle:,}."]
+    lines += [f"{number}. {step.sentence}" for number, step in enumerate(steps, 1)]
+    nodes = tuple(dict.fromkeys(step.node for step in steps))
+    return Check("deadlock", steps[0].name, False, "\n".join([*lines, *advice]), nodes=nodes, waits=steps)
+
+
+def explain_deadlocks(design: Design, recording: Recording) -> list[Check]:
+    machine, conditions = design.machine, design.compiled.conditions
+    stuck: list[_Stuck] = []
+    solved: dict[object, _Stuck] = {}
+    for graph in machine.graphs:
+        if halt := recording.graphs[graph.name].halt:
+            alone = graph_alone(machine, graph)
+            like = solved.get(key := signature(alone, conditions))
+            shortage = like.shortage.renamed(like.alone, alone) if like else find_shortage(design, alone, halt)
+            stuck.append(_Stuck(design, alone, halt, shortage))
+            solved.setdefault(key, stuck[-1])
+    # Buffers come first, since AIE-ML has only short FIFOs.
+    for propose in (_Stuck.own_ports, _Stuck.copies, _Stuck.fifos):
+        _keep_what_clears(design, stuck, propose)
+    return [one.check() for one in stuck]
+
+
+@dataclass
+class _Stuck:
+    design: Design
+    alone: Machine
+    halt: Halt
+    shortage: Shortage
+    fixes: list[Fix] = field(default_factory=list)  # each compiles, and clears the deadlock
+
+    @cached_property
+    def buffers(self) -> dict[str, BufferUse]:
+        return buffer_uses(self.alone, self.alone.graphs[0])
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        """Those that hold too little."""
+        return [route for route in self.alone.routes if route.target in self.shortage.words]
+
+    def check(self) -> Check:
+        advice = [str(problem) for problem in self._shortages()]
+        if self.fixes:
+            text = "; or ".join(fix.why for fix in self.fixes)
+            advice.append(f"{text[0].upper()}{text[1:]}.")
+        elif self.shortage:
+            advice.append(_NO_FIT)
+        else:
+            chain = chain_of_waits(self.alone, self.halt)
+            advice.append(_CASCADE if any(w.reason == "full" and is_cascade(self.alone, w) for w in chain) else _LOOP)
+        return replace(deadlock_check(self.alone, self.halt, advice), proposals=tuple(self.fixes))
+
+    def _blocks(self, route: Route) -> tuple[BufferUse, int, int] | None:
+        """The buffer that a stream leads into, the words of a block, and the copies that would hold what the FIFO must."""
+        channel = self.alone.end[route.target]
+        if not isinstance(channel, Channel):
+            return None
+        buffer = next(use for use in self.buffers.values() if route.target in use.ports)
+        block = block_words(channel) or buffer.first.words
+        return buffer, block, buffer.copies + -(-(route.fifo_words + self.shortage.words[route.target]) // block)
+
+    def _shortages(self) -> Iterator[Problem]:
+        def in_blocks(port: str, buffer: BufferUse, words: int, copies: int, where: str) -> Problem:
+            samples = words * WORD_BYTES // buffer.first.dtype.bytes
+            cause = f"{port} needs {copies}, holds {buffer.copies} (blocks of {samples:,} samples)."
+            return Problem("deadlock", cause, where=where)
+
+        for route in self.routes:
+            if blocks := self._blocks(route):
+                yield in_blocks(route.target, *blocks, route.where)
+            else:
+                holds = route_fifo(route, self.alone, self.design.compiled.conditions.timing).capacity
+                needs = holds + self.shortage.words[route.target]
+                cause = f"{route.target} needs {needs:,}, holds {holds:,} (words of FIFO)."
+                yield Problem("deadlock", cause, where=route.where)
+        for label, copies in self.shortage.copies.items():
+            buffer = self.buffers[label]
+            yield in_blocks(buffer.readers[0].port, buffer, buffer.first.words, copies, buffer.first.where)
+
+    def own_ports(self) -> Fix | None:
+        branches, end = Counter(route.source for route in self.alone.routes), self.alone.end
+        sources = dict.fromkeys(route.source for route in self.routes if branches[route.source] > 1)
+        broadcasts = [name for name in sources if isinstance(port := end[name], Channel) and port.tile == "memory"]
+        return own_read_ports(self.design, broadcasts) if broadcasts else None
+
+    def copies(self) -> Fix | None:
+        copies = dict(self.shortage.copies)
+        for route in self.routes:
+            if not (blocks := self._blocks(route)):
+                return None
+            buffer, _, needed = blocks
+            copies[buffer.label] = max(needed, copies.get(buffer.label, 0))
+        fixes = [more_copies(self.design, self.buffers[label], count) for label, count in copies.items()]
+        return together(fixes) if fixes else None
+
+    def fifos(self) -> Fix | None:
+        depths = {(r.source, r.target): r.fifo_words + self.shortage.words[r.target] for r in self.routes}
+        for label, copies in self.shortage.copies.items():
+            # A FIFO joins the kernels by DMA, which gives each of them a buffer of its own.
+            buffer = self.buffers[label]
+            words = max(1, (copies - 2 * buffer.copies) * buffer.first.words)
+            depths[buffer.writers[0].port, buffer.readers[0].port] = words
+        return together(deeper_fifo(self.design, *ends, words) for ends, words in depths.items()) if depths else None
+
+
+def _keep_what_clears(design: Design, stuck: list[_Stuck], propose: Callable[[_Stuck], Fix | None]) -> None:
+    """Tries one kind of change on all the graphs at once, since it has to fit them all."""
+    proposed = [(one, fix) for one in stuck if (fix := propose(one))]
+    amended = design.amended(together(fix for _, fix in proposed).overlay) if proposed else None
+    if not amended:
+        return
+    machine, conditions = amended.machine, amended.compiled.conditions
+    runs: dict[object, bool] = {}
+    for one, fix in proposed:
+        alone = graph_alone(machine, machine.graph_of[one.alone.graphs[0].actors[0]])
+        if (key := signature(alone, conditions)) not in runs:
+            runs[key] = not halt_of(alone, conditions)
+        if runs[key]:
+            one.fixes.append(fix)

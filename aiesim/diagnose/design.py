@@ -1,0 +1,45 @@
+"""A scenario with its machine program, and the same design under an overlay."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from aiesim.compile.compiled import Compiled
+from aiesim.compile.pipeline import compile_scenario
+from aiesim.errors import InputError
+from aiesim.machine.program import Machine
+from aiesim.scenario.load import Documents, build, read_documents
+from aiesim.scenario.model import Scenario
+from aiesim.scenario.ports import Wiring
+
+
+@dataclass(frozen=True)
+class Design:
+    """One that the hardware can run."""
+
+    scenario: Scenario
+    compiled: Compiled
+    documents: Documents = ()  # that the scenario was built from, if any
+    inputs: Mapping[str, ArrayLike] | None = None
+
+    @property
+    def machine(self) -> Machine:
+        assert self.compiled.machine
+        return self.compiled.machine
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring(self.scenario)
+
+    def amended(self, overlay: Mapping[str, Any]) -> "Design | None":
+        """None unless the result compiles."""
+        try:
+            documents = (self.documents or read_documents(self.scenario)) + read_documents(overlay)
+            scenario = build(documents)
+            compiled = compile_scenario(scenario, self.inputs)
+        except InputError:
+            return None
+        return replace(self, scenario=scenario, compiled=compiled, documents=documents) if compiled.machine else None

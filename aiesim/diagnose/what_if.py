@@ -1,0 +1,53 @@
+"""The machines that an experiment simulates: one island, with a part of it changed."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from aiesim.engine.islands import islands, signature
+from aiesim.engine.options import Bound, Options
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.program import Graph, Machine
+
+BRIEF = Options(rates_only=True, bound=Bound(words=1 << 20, fewest=12, most=128, patience=1))
+
+
+def alike_islands(machine: Machine, conditions: Conditions) -> list[list[Machine]]:
+    """The islands in groups whose timing is the same. Within a group, parts correspond by their places."""
+    groups: dict[object, list[Machine]] = {}
+    for island in islands(machine):
+        groups.setdefault(signature(island, conditions), []).append(island)
+    return list(groups.values())
+
+
+def island_with(machine: Machine, actor: str) -> Machine:
+    return next(island for island in islands(machine) if actor in island.actor)
+
+
+def with_fifos(machine: Machine, extra_words: Mapping[str, int]) -> Machine:
+    """With so many more words of FIFO in the streams to these targets, whether or not the device has room for them."""
+    routes = (
+        replace(route, fifo_words=route.fifo_words + extra_words.get(route.target, 0)) for route in machine.routes
+    )
+    return replace(machine, routes=tuple(routes))
+
+
+def graph_alone(machine: Machine, graph: Graph) -> Machine:
+    """Without the graphs that share its tiles, which can delay it but never stop it."""
+    actors = set(graph.actors)
+    channels = tuple(channel for channel in machine.channels if channel.name in actors)
+    cores = tuple(core for core in machine.cores if core.name in actors)
+    bds, steps = [bd for c in channels for bd in c.bds], [step for core in cores for step in core.program.written()]
+    buffers = {bd.buffer for bd in bds} | {name for core in cores for port in core.ports for name in port.buffers}
+    locks = {op.lock for bd in bds for op in (bd.acquire, bd.release) if op}
+    locks |= {op.lock for step in steps for op in (*step.acquires, *step.releases)}
+    return replace(
+        machine,
+        graphs=(graph,),
+        buffers=tuple(buffer for buffer in machine.buffers if buffer.name in buffers),
+        locks=tuple(lock for lock in machine.locks if lock.name in locks),
+        channels=channels,
+        cores=cores,
+        pl_ports=tuple(port for port in machine.pl_ports if port.name in actors),
+        arbiters=tuple(arbiter for arbiter in machine.arbiters if arbiter.name in actors),
+        routes=tuple(route for route in machine.routes if machine.owner[route.target] in actors),
+    )
