@@ -176,7 +176,7 @@ def _buffer(buffer: Buffer) -> Faults:
             cause = f"the buffer has {size:,} bytes, and the limit is {limits.MAX_EXTERNAL_BYTES:,}."
             yield Invalid(cause, "Simulate a part of it.", "shape")
     else:
-        yield from _idle(buffer, "bandwidth latency file", "to an external buffer", "add external: true")
+        yield from _idle(buffer, "bandwidth latency file column", "to an external buffer", "add external: true")
     if buffer.tile is None:
         yield from _idle(buffer, "address", "to a buffer with a pinned tile", "add tile: [column, row]")
     if buffer.file is not None:

@@ -17,12 +17,14 @@ class Declared(Record):
 
 
 class External(Declared):
-    """What applies to a path through the interface DMA to external memory."""
+    """What applies to a path through the interface row."""
 
     bandwidth: Bandwidth | None = None
     """GMIO and external buffers: what each channel sustains. The default is the stream's rate."""
     latency: Duration | None = None
     """GMIO and external buffers: the delay to or from external memory."""
+    column: Index | None = None
+    """Pins a PLIO, a GMIO or the channels of an external buffer to this column of the interface row."""
 
 
 class Terminal(External):
