@@ -1,1 +1,1 @@
-"""Runs a program: when each word moves, and what it holds. Knows nothing of YAML or reports."""
+"""Executes a machine program: when each word moves, and what it holds. Knows nothing of YAML or reports."""

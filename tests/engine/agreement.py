@@ -44,7 +44,7 @@ def same_cycles(scenario):
 
 def same_values(scenario):
     """Sinks get the model's words, and all of them."""
-    program, result = compiled(scenario), run(scenario, keep_data=True, nominal=True)
+    program, result = compiled(scenario), run(scenario, keep_data=True)
     endpoints = [endpoint for graph in program.machine.graphs for endpoint in graph.endpoints]
     data = {e.name: e.dtype.from_samples(result.data[e.name]).tobytes() for e in endpoints if e.name in result.data}
     for island in islands(program.machine):

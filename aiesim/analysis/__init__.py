@@ -1,1 +1,0 @@
-"""From what the engine observed to a result: order, budgets, deadlock, bottleneck."""

@@ -1,1 +1,0 @@
-"""Scenario to program: rates, placement, channels, BD chains, and what does not fit."""
