@@ -92,7 +92,8 @@ def run(
     result = Result(**vars(judged))
     result.data = outputs.data if outputs else {}
     if request.trace and result.machine and recording:
-        result.timeline = build_timeline(result.machine, recording, result.verdict == "deadlock")
+        deadlock = result.verdict == "deadlock"
+        result.timeline = build_timeline(result.machine, recording, deadlock, compiled.conditions.starts)
     reports.write(result)
     if fix_file and result.fixes:
         first = result.fixes[0]

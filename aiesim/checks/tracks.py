@@ -10,7 +10,7 @@ State = Literal[
     "transferring", "running", "lock stall", "starvation", "backpressure", "memory stall", "stream stall", "idle",
     "writing", "full", "reading", "free", "deadlock",
 ]  # fmt: skip
-TrackKind = Literal["source", "channel", "lock", "kernel", "sink", "host"]
+TrackKind = Literal["source", "channel", "lock", "kernel", "sink", "host", "port"]
 
 
 class Interval(NamedTuple):

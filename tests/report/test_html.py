@@ -12,13 +12,10 @@ import pytest
 
 import aiesim
 from aiesim.report.html import buffers, graph, layout
+from aiesim.report.html.graph import diagram
 from aiesim.report.html.page import page
 from aiesim.scenario.ports import Wiring
 from tests.report.designs import DESIGNS, PORT, VERDICTS, chain, fold, traced
-
-
-def diagram(result):
-    return graph.diagram(result, result.scenario, Wiring(result.scenario))
 
 
 def boxes(result):

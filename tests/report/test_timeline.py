@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 
 import aiesim
-from aiesim.analysis import timeline
 from aiesim.device.catalog import load_device
 from aiesim.report.html.page import page
+from aiesim.report.timeline import build as timeline
 from aiesim.report.trace.coverage import coverage
 from tests.oracles.random_graphs import random_scenario
 from tests.report.designs import DESIGNS, fold, traced

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from aiesim.access.nest import element_order
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Arrivals
+from aiesim.compile.netlist.cores import natural
 from aiesim.device.dtypes import DTYPES
-from aiesim.engine.data.words import POSITION_BITS
+from aiesim.engine.values.origins import MAKER_SHIFT
 from aiesim.errors import InputError
-from aiesim.mapping.netlist import natural
-from aiesim.scenario.model import Patterns, Scenario
+from aiesim.formats.yaml.write import flow
+from aiesim.scenario.model import Patterns, Scenario, Source
 from aiesim.scenario.ports import PortRef, Wiring, node_of
 
 MAX_CELLS = 1 << 20  # of one buffer, or in one pass of a port
@@ -44,7 +45,9 @@ class Buffers:
         self._room = MAX_SAMPLES
         self._cells = cache(self._order)
         # What a failed check names, or a buffer next to it, comes first, since the page opens on the first.
-        failing = {node_of(check.at) for check in result.checks if not check.ok}
+        failed = [check for check in result.checks if not check.ok]
+        self.blamed = {name for check in failed if check.kind == "order" for name in check.nodes}
+        failing = set(map(node_of, self.blamed or [check.at for check in failed]))
         near = {port.node for port, peers in self.peers.items() if any(peer.node in failing for peer in peers)}
         names = sorted(scenario.buffers, key=lambda n: (n not in failing, n not in near, not self._fed(n), natural(n)))
         self.views = [self._view(name) for name in names]
@@ -77,7 +80,14 @@ class Buffers:
         shape = self.scenario.buffers[port.node].shape
         cells, length = self._cells(self.patterns[port], shape, port.direction == "in")
         peers = [self.wiring.name(peer) for peer in self.peers[port]]
-        return {"name": self.wiring.name(port), "peers": peers, "cells": cells, "length": length}
+        name = self.wiring.name(port)
+        patterns = self.patterns[port]
+        fault = (
+            (flow(patterns if patterns[1:] else patterns[0]) if patterns else "no pattern")
+            if name in self.blamed
+            else None
+        )
+        return {"name": name, "peers": peers, "cells": cells, "length": length, "fault": fault}
 
     def _order(self, patterns: Patterns, shape: tuple[int, ...], write: bool) -> tuple[int, int]:
         order = element_order(patterns, shape, write, MAX_CELLS)
@@ -98,14 +108,16 @@ class Buffers:
         """For each sample that a port writes: its instance among all of `sources`, and its number in that instance."""
         owners, samples = np.full(length, UNKNOWN), np.zeros(length, np.int64)
         if arrived := self._arrived(port, length):
-            origins, senders = arrived.origins, arrived.origins >> POSITION_BITS
+            origins, senders = arrived.origins, arrived.origins >> MAKER_SHIFT
             owners = np.minimum(origins, 0)
             for number in np.flatnonzero(np.bincount(senders[senders >= 0])):
                 name, own = arrived.endpoints[number], senders == number
                 sender = self.scenario.sources.get(name) or self.scenario.buffers[name]
                 first = sources.setdefault(name, sum(map(self._instances, sources)))
-                positions = (origins[own] - (number << POSITION_BITS)) // DTYPES[sender.dtype].bytes
-                samples[own], instances = np.divmod(positions, self._instances(name))
+                positions = (origins[own] - (number << MAKER_SHIFT)) // DTYPES[sender.dtype].bytes
+                group = sender.group if isinstance(sender, Source) else 1
+                rounds, instances = np.divmod(positions // group, self._instances(name))
+                samples[own] = rounds * group + positions % group
                 owners[own] = first + instances
         return owners, samples
 

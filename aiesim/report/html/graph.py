@@ -1,16 +1,15 @@
-"""A scenario's nodes and connections as the page draws them: marked with the findings, and with like nodes folded."""
+"""A design's nodes and links as the page draws them: marked with the findings, and with like nodes folded."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from aiesim.checks.result import Result
-from aiesim.mapping.netlist import natural
-from aiesim.phrases import listed, plural, rate
+from aiesim.checks.result import Blocked, Result
+from aiesim.phrases import listed
 from aiesim.report.alike import gathered, masked
-from aiesim.scenario.model import NODE_SECTIONS, Buffer, Kernel, Scenario, Sink, Source, Terminal
-from aiesim.scenario.ports import Wiring, node_of
+from aiesim.report.html.nodes import Joint, Network, network
+from aiesim.report.html.tables import SharedCore, shared_cores
 
 MAX_BOXES = 200
 _UNFOLDED = 12  # a graph of so few nodes is drawn as it is
@@ -22,6 +21,7 @@ Tone = Literal["", "bad", "limit"]
 class Mark:
     text: str = ""
     tone: Tone = ""
+    waits: tuple[int, ...] = ()  # its numbers in a deadlock's chain
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,10 @@ class Box:
     names: list[str]  # the first is shown
     kind: str
     lines: tuple[str, ...]
-    busy: float | None
+    busy: float | None  # of the busiest
+    core: SharedCore | None
     mark: Mark
+    findings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -48,62 +50,83 @@ class Diagram:
     left_out: int  # boxes
 
 
-def diagram(result: Result, scenario: Scenario, wiring: Wiring) -> Diagram:
-    kinds = {name: section[:-1] for section in NODE_SECTIONS for name in getattr(scenario, section)}
-    lines = {name: _lines(getattr(scenario, f"{kinds[name]}s")[name]) for name in sorted(kinds, key=natural)}
-    marks, pairs = _marks(result), [(tail.node, head.node) for tail, head in wiring.ends]
-    fold = len(lines) > _UNFOLDED
-    labels = {n: (masked(n) if fold else n, kinds[n], lines[n], _fault(marks.get(n))) for n in lines}
+def diagram(result: Result) -> Diagram:
+    design = network(result)
+    marks, pairs = _marks(result, design), [(joint.tail, joint.head) for joint in design.joints]
+    cores = {name: core for core in shared_cores(result) for name in core.kernels}
+    fold = len(design.nodes) > _UNFOLDED
+    labels = {n: (masked(n) if fold else n, node, n in cores, _fault(marks.get(n))) for n, node in design.nodes.items()}
     groups = [sorted(names, key=lambda name: name not in marks) for names in _alike(labels, pairs)]
     shown = _nearest(groups, pairs, marks)
     place = {name: number for number, names in enumerate(shown) for name in names}
     boxes = []
     for names in shown:
-        first = names[0]
-        busy = result.kernels[first].busy if first in result.kernels else None
-        boxes.append(Box(names, kinds[first], lines[first], busy, marks.get(first, Mark())))
-    stuck = {node_of(name) for name in result.deadlock}
-    failing = {check.at for check in result.checks if not check.ok and check.kind != "deadlock"} - kinds.keys()
-    arrows = []
-    drawn = (ends for ends in wiring.ends if ends[0].node in place and ends[1].node in place)
-    for alike in gathered(drawn, lambda ends: (place[ends[0].node], place[ends[1].node])):
-        ports = [(wiring.name(tail), wiring.name(head)) for tail, head in alike]
-        bad = any(failing & set(pair) or set(map(node_of, pair)) <= stuck for pair in ports)
-        text = listed([" → ".join(pair) for pair in ports], 4)
-        arrows.append(Arrow(place[alike[0][0].node], place[alike[0][1].node], text, bad))
+        node = design.nodes[names[0]]
+        busy = max((result.kernels[name].busy for name in names if name in result.kernels), default=None)
+        core = max((cores[name] for name in names if name in cores), key=lambda core: core.busy, default=None)
+        waits = tuple(f"{n}. {wait.sentence}" for n, wait in _waits(result) if _node(wait, design) == names[0])
+        boxes.append(Box(names, node.kind, node.lines, busy, core, marks.get(names[0], Mark()), waits))
+    faulty, arrows = _faulty_joints(result, design), []
+    drawn = (joint for joint in design.joints if joint.tail in place and joint.head in place)
+    for alike in gathered(drawn, lambda joint: (place[joint.tail], place[joint.head])):
+        text = listed([" → ".join(joint.ports) for joint in sorted(alike, key=lambda joint: joint not in faulty)], 4)
+        arrows.append(Arrow(place[alike[0].tail], place[alike[0].head], text, not faulty.isdisjoint(alike)))
     return Diagram(boxes, arrows, len(groups) - len(shown))
 
 
-def _lines(node: Terminal | Buffer | Kernel) -> tuple[str, ...]:
-    if isinstance(node, Kernel):
-        cycles = "no cycles given" if node.cycles is None else plural(node.cycles, "cycle")
-        return (f"fft, {cycles}" if node.function == "fft" else cycles,)
-    if isinstance(node, Buffer):
-        copies = {1: "one copy", 2: "ping-pong"}.get(node.num_buffers, f"{node.num_buffers} copies")
-        return " × ".join(map(str, node.shape)), f"{node.dtype}, {'external' if node.external else copies}"
-    port = "GMIO" if node.interface == "gmio" else f"{node.width} bits"
-    first = f"{node.dtype}, {port}"
-    instances = node.instances - node.unused if isinstance(node, Source) else 1
-    if isinstance(node, Source | Sink) and node.sample_rate:
-        return first, f"{instances} × " * (instances > 1) + rate(node.sample_rate)
-    if instances > 1:
-        return first, f"{instances} instances"
-    return (first, f"{float(node.clock) / 1e6:.5g} MHz") if node.clock else (first,)
+def _waits(result: Result) -> list[tuple[int, Blocked]]:
+    """Each with the number that its message gives it."""
+    return [numbered for check in result.checks for numbered in enumerate(check.waits, 1)]
 
 
-def _marks(result: Result) -> dict[str, Mark]:
-    marks = {node_of(c.at): Mark(f"{c.kind} fails", "bad") for c in reversed(result.checks) if c.at and not c.ok}
-    if result.verdict == "illegal":
-        return dict.fromkeys(marks, Mark("illegal", "bad"))
+def _node(wait: Blocked, design: Network) -> str:
+    return design.owners.get(wait.name) or design.owners.get(wait.actor, "")
+
+
+def _marks(result: Result, design: Network) -> dict[str, Mark]:
+    """Later marks win: what limits, what is undecided, what is blamed, what fails, and what waits for ever."""
+    named: list[tuple[str, Mark]] = []
+    failed = [check for check in reversed(result.checks) if not check.ok and not check.waits]
+    for check in failed:
+        if not check.decided:
+            named += [(name, Mark("undecided", "limit")) for name in (check.at, *check.nodes)]
     if result.bottleneck:
-        name, text = node_of(result.bottleneck), "first to limit" if result.paced else "bottleneck"
-        marks.setdefault(name, Mark(text, "limit"))
-    return marks | {node_of(name): Mark("deadlock", "bad") for name in result.deadlock}
+        named.insert(0, (result.bottleneck, Mark("first to limit" if result.paced else "bottleneck", "limit")))
+    failed = [check for check in failed if check.decided]
+    for check in failed:
+        blame = Mark("bottleneck", "limit") if check.kind in ("budget", "rate") else Mark("at fault", "bad")
+        named += [(name, Mark("illegal", "bad") if result.verdict == "illegal" else blame) for name in check.nodes]
+    for check in failed:
+        named.append((check.at, Mark("illegal" if result.verdict == "illegal" else f"{check.kind} fails", "bad")))
+    marks = {design.owners[name]: mark for name, mark in named if name in design.owners}
+    for numbered in gathered(_waits(result), lambda each: _node(each[1], design)):
+        marks[_node(numbered[0][1], design)] = Mark("deadlock", "bad", tuple(sorted({n for n, _ in numbered})))
+    return marks
+
+
+def _faulty_joints(result: Result, design: Network) -> set[Joint]:
+    """Those at a port that a failed check names, and those along which a deadlock's waits run."""
+    failed = [check for check in result.checks if not check.ok and check.decided]
+    ports = {name for check in failed if not check.waits for name in (check.at, *check.nodes)} - design.nodes.keys()
+    streams = {wait.stream for _, wait in _waits(result)}
+    across: set[frozenset[str]] = set()
+    for check in failed:
+        nodes = {wait.actor: _node(wait, design) for wait in check.waits}
+        across |= {frozenset((nodes[w.actor], nodes.get(w.waits_for, ""))) for w in check.waits if not w.stream}
+    return {
+        joint
+        for joint in design.joints
+        if not ports.isdisjoint(joint.ports) or joint.ports in streams or {joint.tail, joint.head} in across
+    }
 
 
 def _fault(mark: Mark | None) -> Mark | None:
     """Only one of several like lanes is named as the bottleneck, so that mark must not keep them apart."""
     return mark if mark and mark.tone == "bad" else None
+
+
+def _urgency(mark: Mark | None) -> int:
+    return ("bad", "limit", "").index(mark.tone if mark else "")
 
 
 def _numbered(labels: Iterable[tuple[str, Hashable]]) -> dict[str, int]:
@@ -127,14 +150,14 @@ def _alike(labels: Mapping[str, Hashable], pairs: list[tuple[str, str]]) -> list
 
 
 def _nearest(groups: list[list[str]], pairs: list[tuple[str, str]], marks: dict[str, Mark]) -> list[list[str]]:
-    """As many groups as are drawn, spreading from those that are marked."""
+    """As many groups as are drawn, those that are marked first, and then their neighbours."""
     place = {name: number for number, names in enumerate(groups) for name in names}
     neighbours: list[dict[int, None]] = [{} for _ in groups]
     for tail, head in pairs:
         neighbours[place[tail]][place[head]] = neighbours[place[head]][place[tail]] = None
     kept: set[int] = set()
-    for seed in sorted(range(len(groups)), key=lambda number: groups[number][0] not in marks):
-        queue = [seed]
+    seeds = sorted(range(len(groups)), key=lambda number: _urgency(marks.get(groups[number][0])))
+    for queue in [[seed for seed in seeds if groups[seed][0] in marks], *([seed] for seed in seeds)]:
         for number in queue:
             if number not in kept and len(kept) < MAX_BOXES:
                 kept.add(number)

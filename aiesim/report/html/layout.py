@@ -5,7 +5,11 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
 
-WIDTH, HEIGHT = 152, 76  # of a box
+import rustworkx
+
+from aiesim.compile.connectivity import connected
+
+WIDTH, HEIGHT = 152, 76  # of a box, unless its text needs more
 _MARGIN = 22
 _SWEEPS = 8
 Edge = tuple[int, int]
@@ -43,26 +47,18 @@ class Layers:
 
     def _arrange(self) -> None:
         """Each connected part gets a band of its own. Within it, nodes move towards their neighbours in turns."""
-        seen: set[int] = set()
-        top = 0.0
-        for first in range(self.boxes):
-            part, stack = [], [first]
-            while stack:
-                if (node := stack.pop()) not in seen:
-                    seen.add(node)
-                    part.append(node)
-                    stack += reversed(self.after[node] + self.before[node])
+        top, steps = 0.0, [(tail, head) for tail, heads in enumerate(self.after) for head in heads]
+        for part in connected(range(len(self.rank)), steps):
             layers: dict[int, list[int]] = {}
             for node in sorted(part, key=self.rank.__getitem__):
                 layers.setdefault(self.rank[node], []).append(node)
             for sweep in range(_SWEEPS):
                 for layer in list(layers.values())[:: -1 if sweep % 2 else 1]:
                     self._settle(layer, self.after if sweep % 2 else self.before)
-            if part:
-                shift = top - min(self.place[node] - self._size(node) / 2 for node in part)
-                for node in part:
-                    self.place[node] += shift
-                top = max(self.place[node] + self._size(node) / 2 for node in part)
+            shift = top - min(self.place[node] - self._size(node) / 2 for node in part)
+            for node in part:
+                self.place[node] += shift
+            top = max(self.place[node] + self._size(node) / 2 for node in part)
 
     def _size(self, node: int) -> float:
         return 1 if node < self.boxes else 0.25
@@ -83,8 +79,8 @@ class Layers:
         for node, offset, shift in zip(layer, offsets, shifts, strict=True):
             self.place[node] = offset + shift
 
-    def draw(self, downward: bool) -> Drawing:
-        length, breadth = (HEIGHT, WIDTH) if downward else (WIDTH, HEIGHT)
+    def draw(self, downward: bool, width: float = WIDTH, height: float = HEIGHT) -> Drawing:
+        length, breadth = (height, width) if downward else (width, height)
         step, pitch = length + (40 if downward else 56), breadth + (14 if downward else 32)
 
         def at(along: float, aside: float) -> Point:
@@ -127,24 +123,16 @@ class Layers:
 
 def _closing_loops(boxes: int, edges: list[Edge]) -> set[Edge]:
     """The edges that a depth-first search, from the boxes that nothing feeds, finds leading back."""
-    heads: list[list[int]] = [[] for _ in range(boxes)]
-    for tail, head in edges:
-        heads[tail].append(head)
-    fed, backward = {head for _, head in edges}, set()
-    on_path: dict[int, bool] = {}
+    graph: rustworkx.PyDiGraph[int, None] = rustworkx.PyDiGraph()
+    graph.add_nodes_from(range(boxes))
+    graph.add_edges_from_no_data(edges)
+    backward: set[Edge] = set()
 
-    def visit(box: int) -> None:
-        on_path[box] = True
-        for head in heads[box]:
-            if head not in on_path:
-                visit(head)
-            elif on_path[head]:
-                backward.add((box, head))
-        on_path[box] = False
+    class Visitor(rustworkx.visit.DFSVisitor[None]):
+        def back_edge(self, edge: tuple[int, int, None]) -> None:
+            backward.add(edge[:2])
 
-    for box in sorted(range(boxes), key=fed.__contains__):
-        if box not in on_path:
-            visit(box)
+    rustworkx.dfs_search(graph, sorted(range(boxes), key=lambda box: graph.in_degree(box) > 0), Visitor())
     return backward
 
 

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from aiesim.checks.result import Check, Result
-from aiesim.phrases import duration, plural, rate
-from aiesim.report.alike import gathered, masked
+from aiesim.formats.yaml.write import to_text
+from aiesim.phrases import duration, listed, plural, rate
+from aiesim.report.alike import alike_messages
+from aiesim.report.html.tables import shared_cores
+from aiesim.scenario.documents import UNNAMED
+from aiesim.scenario.model import GRAPH_SECTIONS
 
 
 class Figure(NamedTuple):
@@ -16,32 +20,53 @@ class Figure(NamedTuple):
     bad: bool = False
 
 
+class Remedy(NamedTuple):
+    why: str
+    overlay: str  # as YAML
+
+
 @dataclass(frozen=True)
 class Summary:
+    title: str  # of what was run
+    given: tuple[str, ...]  # the scenario, its overlays and each --set
     sentence: str
     failures: list[list[Check]]  # like messages together
     passes: list[list[Check]]
     warnings: list[list[str]]
+    fixes: list[Remedy]
     figures: list[Figure]
-    paced: bool  # the sources set the rate, so the bottleneck is only what would limit it first
+    tone: str
 
 
 def summarise(result: Result) -> Summary:
-    sentence = result.headline.partition(": ")[2].rpartition(" Not checked:")[0] or result.headline
-    checks = gathered((c for c in result.checks if c.kind != "warning"), lambda c: (c.ok, masked(c.message)))
+    sentence = result.headline.removeprefix(f"{result.verdict.upper()}: ")
+    sentence = sentence.removesuffix(f" Not checked: {', '.join(result.unchecked)}.")
+    checks = [check for check in result.checks if check.kind != "warning"]
+    given = result.scenario.given if result.scenario else ()
     return Summary(
+        title=_title(result, given),
+        given=given,
         # A sentence that begins with a name keeps the name's case.
-        sentence if result.verdict in ("deadlock", "illegal") else sentence[:1].upper() + sentence[1:],
-        [alike for alike in checks if not alike[0].ok],
-        [alike for alike in checks if alike[0].ok],
-        gathered(result.warnings, masked),
-        list(_figures(result)),
-        result.paced,
+        sentence=sentence[:1].upper() + sentence[1:] if result.verdict in ("pass", "fail") else sentence,
+        failures=alike_messages((check for check in checks if not check.ok), lambda check: check.message),
+        passes=alike_messages((check for check in checks if check.ok), lambda check: check.message),
+        warnings=alike_messages(result.warnings),
+        fixes=[Remedy(fix.why, to_text(fix.overlay, block=GRAPH_SECTIONS)) for fix in result.fixes],
+        figures=list(_figures(result)),
+        tone={"pass": "good", "unknown": "limit"}.get(result.verdict, "bad"),
     )
+
+
+def _title(result: Result, given: tuple[str, ...]) -> str:
+    """A description may tell of the design as it was before some change, so a name is safer."""
+    if given and given != (UNNAMED,):
+        return " ".join(given)
+    return (result.scenario and result.scenario.description) or "aiesim report"
 
 
 def _figures(result: Result) -> Iterator[Figure]:
     instances, used = result.instances, result.resources
+    failed = {check.kind for check in result.checks if not check.ok and check.decided}
     if result.steady_state and instances.required_msps is not None:
         note = f"slowest: {rate((instances.slowest_msps or 0) * 1e6)}"
         yield Figure(
@@ -49,16 +74,23 @@ def _figures(result: Result) -> Iterator[Figure]:
         )
     if result.budgets:
         name, worst = min(result.budgets.items(), key=lambda item: item[1].margin)
-        yield Figure("Margin", f"{worst.margin:+.1%}", f"at {name}", worst.margin < 0)
+        lossy = "budget" in failed and worst.margin >= 0
+        note = "on average, but samples are lost" if lossy else f"at {name}"
+        yield Figure("Margin", f"{worst.margin:+.1%}", note, "budget" in failed)
     sinks = [port for port in result.ports.values() if port.direction == "out"]
     if result.steady_state and sinks:
         total = sum(port.mb_per_s for port in sinks)
-        yield Figure("Steady output", f"{total:,.{0 if total >= 100 else 2}f} MB/s", f"at {plural(len(sinks), 'sink')}")
+        yield Figure("Steady output", f"{total:,.1f} MB/s", f"at {plural(len(sinks), 'sink')}", "rate" in failed)
     if latencies := [max(port.latency_ns.first, port.latency_ns.last) for port in sinks if port.latency_ns]:
-        yield Figure("Latency", duration(max(latencies) / 1e9), "at the latest sink")
+        note = "in these iterations; see below" if "latency" in failed else "at the latest sink"
+        yield Figure("Latency", duration(max(latencies) / 1e9), note, "latency" in failed)
     if result.kernels:
         name, busiest = max(result.kernels.items(), key=lambda item: item[1].busy)
-        yield Figure("Busiest kernel", f"{busiest.busy:.1%}", name)
+        core = next(iter(shared_cores(result)), None)
+        if core and core.busy > busiest.busy:
+            yield Figure("Busiest core", f"{core.busy:.1%}", listed(core.kernels, 3))
+        else:
+            yield Figure("Busiest kernel", f"{busiest.busy:.1%}", name)
     if result.steady_state:
         note = f"and {plural(used.memory_tiles, 'memory tile')}"
         yield Figure("Uses", plural(used.kernels, "kernel"), note)

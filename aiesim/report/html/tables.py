@@ -3,11 +3,10 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from math import prod
 from typing import Generic, NamedTuple, TypeVar
 
 from aiesim.checks.result import Budget, ChannelFigures, KernelFigures, PortFigures, Result, TileFigures
-from aiesim.device.dtypes import DTYPES
+from aiesim.device.dtypes import WORD_BYTES
 from aiesim.device.model import Device
 from aiesim.report.alike import gathered, masked
 
@@ -23,13 +22,17 @@ class Row(Generic[T]):
 
 
 class Bar(NamedTuple):
-    """Successive instances of one source."""
+    """Successive instances of one source or sink."""
 
+    name: str
     first: int
     instances: int
+    left: float  # of the chart's width
+    width: float
     msps: float
     share: float  # of the required rate
-    met: bool
+    margin: float
+    tone: str
 
 
 class Extent(NamedTuple):
@@ -40,21 +43,44 @@ class Extent(NamedTuple):
     size: float
 
 
-def bars(result: Result) -> dict[str, list[Bar]]:
-    merge = sum(len(budget.msps) for budget in result.budgets.values()) > _MOST_BARS
-    found: dict[str, list[Bar]] = {name: [] for name in result.budgets}
+class SharedCore(NamedTuple):
+    kernels: tuple[str, ...]
+    busy: float  # with all of them
+
+
+def budget_tones(result: Result) -> dict[str, str]:
+    """No port is `good` unless its check passed, whatever its figures are."""
+    failed = [check for check in result.checks if check.kind == "budget" and not check.ok]
+    undecided = any(not check.ok and not check.decided for check in result.checks)
+    tones = dict.fromkeys(result.budgets, "limit" if undecided else "good")
+    return tones | {check.at: "bad" for check in failed if check.decided}
+
+
+def bars(result: Result) -> list[Bar]:
+    """Those that fail come last, so that they are drawn over the others."""
+    total, tones = sum(len(budget.msps) for budget in result.budgets.values()), budget_tones(result)
+    found, before = [], 0
     for name, budget in result.budgets.items():
-        for _, run in groupby(enumerate(budget.msps), lambda item: item[merge]):
+        for _, run in groupby(enumerate(budget.msps), lambda item: item[total > _MOST_BARS]):
             (first, msps), *rest = run
-            share = msps / budget.required_msps
-            found[name].append(Bar(first, 1 + len(rest), msps, share, budget.met > 0 and share > 1 - 1e-9))
-    return found
+            count, share = 1 + len(rest), msps / budget.required_msps
+            others_fail = 0 < budget.met < len(budget.msps) and share > 1 - 1e-9
+            tone = "good" if others_fail else tones[name]
+            found.append(Bar(name, first, count, before / total, count / total, msps, share, budget.margin, tone))
+            before += count
+    return sorted(found, key=lambda bar: bar.tone == "bad")
 
 
 def budgets(result: Result) -> list[Row[Budget]]:
-    """The row shows the worst margin of those that it stands for."""
-    worst_first = dict(sorted(result.budgets.items(), key=lambda item: round(item[1].margin, 3)))
-    keys = {n: (b.met, b.msps, b.fifo_depth_needed, round(b.margin, 2)) for n, b in worst_first.items()}
+    """The worst come first, and a row shows the worst of those that it stands for."""
+    tones = budget_tones(result)
+
+    def merit(name: str) -> tuple[bool, float, int]:
+        budget = result.budgets[name]
+        return tones[name] != "bad", round(budget.margin, 3), -(budget.fifo_depth_needed or 0)
+
+    worst_first = {name: result.budgets[name] for name in sorted(result.budgets, key=merit)}
+    keys = {n: (tones[n], b.met, b.msps, b.fifo_depth_needed, round(b.margin, 2)) for n, b in worst_first.items()}
     return _rows(worst_first, keys)
 
 
@@ -63,11 +89,28 @@ def ports(result: Result) -> list[Row[PortFigures]]:
         name: (p.direction, p.samples, f"{p.mb_per_s:.1f}", f"{p.latency_ns.last if p.latency_ns else 0:.1e}")
         for name, p in result.ports.items()
     }
-    return _rows(result.ports, keys)
+    failing = {check.at for check in result.checks if not check.ok}
+    return _rows(result.ports, {name: (key, name in failing) for name, key in keys.items()})
 
 
 def kernels(result: Result) -> list[Row[KernelFigures]]:
-    return _rows(result.kernels, {name: (k.calls, round(k.busy, 3)) for name, k in result.kernels.items()})
+    rows = _rows(result.kernels, {name: (k.calls, round(k.busy, 3)) for name, k in result.kernels.items()})
+    return sorted(rows, key=lambda row: -row.figures.busy)
+
+
+def shared_cores(result: Result) -> list[SharedCore]:
+    """The busiest first. Without figures, as in a deadlock, their load is 0."""
+    cores = (
+        [tuple(routine.name for routine in core.routines) for core in result.machine.cores] if result.machine else []
+    )
+    loads = {name: kernel.busy for name, kernel in result.kernels.items()}
+    shared = [SharedCore(names, sum(loads.get(name, 0) for name in names)) for names in cores if len(names) > 1]
+    return sorted(shared, key=lambda core: -core.busy)
+
+
+def core_rows(result: Result) -> list[Row[SharedCore]]:
+    cores = {" + ".join(core.kernels): core for core in shared_cores(result) if core.busy}
+    return _rows(cores, {name: round(core.busy, 3) for name, core in cores.items()})
 
 
 def channel_states(channel: ChannelFigures) -> dict[str, float]:
@@ -96,11 +139,14 @@ def floor(result: Result, device: Device) -> list[TileFigures | None]:
     return [used.get((column, row)) for row in reversed(range(device.memory_rows)) for column in range(device.columns)]
 
 
-def extents(tile: TileFigures, result: Result, device: Device) -> list[Extent]:
-    assert result.scenario
-    found, whole = [], device.memory.memory_bytes
-    for name, address in tile.buffers.items():
-        buffer = result.scenario.buffers[name]
-        end = min(address + prod(buffer.shape) * DTYPES[buffer.dtype].bytes * buffer.num_buffers, whole)
-        found.append(Extent(name, max(address, 0) / whole, max(end - max(address, 0), 0) / whole))
-    return found
+def extents(result: Result, device: Device) -> list[list[Extent]]:
+    """For each tile, in the order of their addresses."""
+    copies = gathered(result.machine.buffers if result.machine else (), lambda copy: copy.label or copy.name)
+    sizes = {same[0].label or same[0].name: WORD_BYTES * sum(copy.words for copy in same) for same in copies}
+    whole = device.memory.memory_bytes
+
+    def extent(name: str, address: int) -> Extent:
+        start, end = max(address, 0), min(address + sizes[name], whole)
+        return Extent(name, start / whole, max(end - start, 0) / whole)
+
+    return [[extent(*entry) for entry in tile.buffers.items()] for tile in result.tiles]

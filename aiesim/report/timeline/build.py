@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
@@ -23,10 +23,12 @@ from aiesim.report.timeline.backlog import backlog_points, real_time_sources
 from aiesim.report.timeline.causes import Causes
 from aiesim.report.timeline.copies import copy_intervals
 
-_DEADLOCK_SHARE = 6  # a deadlock lasts for ever, and is drawn for this fraction of the time before it
+_DEADLOCK_SHARE = 2  # a deadlock lasts for ever, and is drawn for this fraction of the time before it
 
 
-def build_timeline(machine: Machine, recording: Recording, deadlock: bool) -> Timeline:
+def build_timeline(
+    machine: Machine, recording: Recording, deadlock: bool, starts: Mapping[str, int] | None = None
+) -> Timeline:
     """The run had `trace`, and logged the `real_time_sources`. Without `deadlock`, a halt is the program's end."""
     last, causes, sources = _last_cycle(recording), Causes(machine), real_time_sources(machine)
     tracks: list[Track] = []
@@ -39,7 +41,7 @@ def build_timeline(machine: Machine, recording: Recording, deadlock: bool) -> Ti
         for name in graph.actors:
             port, seen = machine.actor.get(name), traced.record.actors[name]
             if name in sources and isinstance(port, PlPort) and seen.logs:
-                backlog[name] = backlog_points(port, seen, traced.end, traced.stuck)
+                backlog[name] = backlog_points(port, seen, (starts or {}).get(name, 0), traced.end, traced.stuck)
     return Timeline(tuple(tracks), backlog, coverage, find_arrivals(machine, recording))
 
 
@@ -82,7 +84,9 @@ class _Traced:
                 following[max((places[user.actor] for user in use.writers), default=first - 1)].append(use)
         yield from self._copies(following[-1])
         for place, name in enumerate(self.graph.actors):
-            yield from (self._to_the_end(track, causes) for track in self._activity(name, causes))
+            for track in self._activity(name, causes):
+                yield (whole := self._to_the_end(track, causes))
+                yield from self._stuck_ports(whole)
             yield from self._copies(following[place])
 
     def _activity(self, name: str, causes: Causes) -> Iterator[Track]:
@@ -114,6 +118,16 @@ class _Traced:
                 cause = f"{wait.routine} has the core, and {cause.removeprefix('it ')}"
             rest = [Interval(since, self.stops, "idle", cause), Interval(self.stops, self.end, "deadlock", cause)]
         return replace(track, intervals=(*track.intervals, *(each for each in rest if each.start < each.end)))
+
+    def _stuck_ports(self, kernel: Track) -> Iterator[Track]:
+        """A kernel's ports move in its calls. Each that a deadlock names gets a track, unless a channel has it."""
+        if not (self.stuck and self.halt and kernel.kind == "kernel"):
+            return
+        waits = self.halt.waits.values()
+        named = {wait.acquire.port for wait in waits if wait.acquire} | {end for w in waits for end in w.route or ()}
+        for port in self.machine.routine[kernel.name].ports:
+            if port.name in named and port.name not in self.spans:
+                yield replace(kernel, name=port.name, kind="port")
 
     def _copies(self, uses: list[BufferUse]) -> Iterator[Track]:
         for use in uses:

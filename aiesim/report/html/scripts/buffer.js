@@ -36,7 +36,8 @@ class BufferView {
     const fill = await Fill.of(view);
     if (view !== this.view) return; // another was chosen meanwhile
     this.fill = fill;
-    this.following = { write: fill.writers[0], read: fill.readers[0] };
+    const faulty = (ports) => ports.find((port) => port.fault) ?? ports[0];
+    this.following = { write: faulty(fill.writers), read: faulty(fill.readers) };
     this.corner = { row: 0, column: 0 };
     this.canvas.style.height = `${18 + Math.min(fill.rows, CELL.rows) * CELL.height}px`;
     const order = fill.writers.length ? "Colour is the order of arrival" : "Colour is the place in the buffer";
@@ -62,6 +63,7 @@ class BufferView {
       element("span", { className: "name" }, port.writes ? `${peers} → ${port.name}` : `${port.name} → ${peers}`),
       element("span", { className: "note", title: "Successive samples of one instance" }, this.fill.runs(port)),
       port.canvas,
+      ...(port.fault ? [element("span", { className: "fault" }, "At fault: ", element("code", {}, port.fault))] : []),
     );
     port.button.onclick = () => {
       this.following[port.writes ? "write" : "read"] = port;

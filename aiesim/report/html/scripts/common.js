@@ -36,10 +36,13 @@ function legendEntry(colour, text) {
   return element("li", {}, swatch, text);
 }
 
+const UNITS = [[1e6, "s"], [1e3, "ms"], [1, "us"], [1e-3, "ns"]];
+
+/** As the messages give it. */
 function duration(cycles) {
   const micro = cycles / data.clock;
-  const [value, unit] = micro >= 1000 ? [micro / 1000, "ms"] : micro >= 1 ? [micro, "µs"] : [micro * 1000, "ns"];
-  return `${Number(value.toPrecision(4))} ${unit}`;
+  const [scale, unit] = UNITS.find(([least]) => micro >= least) ?? UNITS.at(-1);
+  return `${Number((micro / scale).toPrecision(4))} ${unit}`;
 }
 
 /** Whole, round values from low to high, about `wanted` of them. */
@@ -86,6 +89,11 @@ function write(pen, colour, text, x, y, align = "left") {
   pen.fillText(text, x, y);
 }
 
+/** As in page.py, the middle of a long name goes. */
+function elided(text, most) {
+  return text.length <= most ? text : `${text.slice(0, most >> 1)}…${text.slice(-((most - 1) >> 1))}`;
+}
+
 function redrawOnChange(node, draw) {
   new ResizeObserver(() => draw()).observe(node);
   darkMode.addEventListener("change", () => draw());
@@ -96,7 +104,16 @@ const tipMakers = new Map();
 /** `describe(x, y)` gives the tip for a point of a canvas, or nothing. */
 const tipsFor = (canvas, describe) => tipMakers.set(canvas, describe);
 
+let pointer = null; // the event that placed the tip
+
+/** For when a key has moved the picture under a pointer that stands still. */
+function refreshTip(canvas) {
+  if (pointer?.target === canvas && !byId("tip").hidden) showTip(pointer);
+}
+
 function showTip(event) {
+  const { target, offsetX, offsetY, clientX, clientY } = event;
+  pointer = { target, offsetX, offsetY, clientX, clientY };
   const tip = byId("tip");
   const describe = tipMakers.get(event.target);
   const text = describe ? describe(event.offsetX, event.offsetY) : event.target.closest("[data-tip]")?.dataset.tip;
@@ -114,5 +131,6 @@ function onKeys(node, actions) {
     if (!Object.hasOwn(actions, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     actions[event.key]();
+    refreshTip(node);
   };
 }

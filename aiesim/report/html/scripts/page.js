@@ -29,5 +29,5 @@ document.body.addEventListener("click", showTip);
 addEventListener("scroll", () => (byId("tip").hidden = true), { capture: true, passive: true });
 
 if (byId("timeline-canvas")) new Timeline(data.timeline);
-if (byId("backlog")) backlogChart(byId("backlog"), data.timeline.backlog);
+if (byId("backlog")) backlogChart(byId("backlog"), data.backlog);
 if (byId("buffer-cells")) new BufferView();

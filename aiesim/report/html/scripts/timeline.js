@@ -16,8 +16,9 @@ const STATES = {
   deadlock: "nothing will ever move again",
 };
 const AXIS = 26;
-const ROW_HEIGHTS = { heading: 26, lock: 14, source: 22, sink: 22, channel: 22, kernel: 22 };
+const ROW_HEIGHTS = { heading: 26, lock: 14, source: 22, sink: 22, channel: 22, kernel: 22, host: 22, port: 18 };
 const FEWEST_CYCLES = 16;
+const BADGE = 20; // the width of a wait's number
 
 class Timeline {
   constructor(trace) {
@@ -56,6 +57,19 @@ class Timeline {
     this.end = Math.max(FEWEST_CYCLES, ...groups.map((group) => group.cycles));
     this.stuck = groups.some((group) => group.deadlock_at);
     this.longestName = this.rows.reduce((most, row) => Math.max(most, row.name.length), 8);
+    this.indent = this.rows.some((row) => row.waits?.length) ? BADGE : 0;
+    this.focus = groups.find((group) => group.deadlock_at)?.deadlock_at ?? this.firstCall();
+  }
+
+  /** When a kernel first runs, or else when the last row first moves anything. Before that, most rows only wait. */
+  firstCall() {
+    const firsts = (state) =>
+      this.rows.flatMap(({ series }) => {
+        const i = series?.kinds.findIndex((kind) => this.kinds[kind].state === state) ?? -1;
+        return i < 0 ? [] : [series.starts[i]];
+      });
+    const [calls, moves] = [firsts("running"), firsts("transferring")];
+    return calls.length ? Math.min(...calls) : Math.max(0, ...moves);
   }
 
   /** A deadlock is shown whole. Otherwise, as much of the start as leaves the bars wide enough to tell apart. */
@@ -84,11 +98,12 @@ class Timeline {
     this.draw();
   }
 
-  /** The cycle under `x` stays where it is. Without one, the middle does, or the start of the trace if it is in view. */
+  /** The cycle under `x` stays where it is. Without one, the view closes in on the focus, or else on its middle. */
   zoom(factor, x) {
-    const share = x === undefined ? (this.start ? 0.5 : 0) : clamp((x - this.left) / this.plot, 0, 1);
     const span = clamp(this.span / factor, FEWEST_CYCLES, this.end);
-    this.show(this.start + share * (this.span - span), span);
+    const share = x === undefined ? 0.5 : clamp((x - this.left) / this.plot, 0, 1);
+    const focused = x === undefined && this.start <= this.focus && this.focus <= this.start + this.span;
+    this.show(focused ? this.focus - span / 2 : this.start + share * (this.span - span), span);
   }
 
   listen() {
@@ -146,8 +161,8 @@ class Timeline {
 
   draw() {
     const { pen, width, height } = surface(this.canvas);
-    const letters = Math.min(this.longestName, 30, Math.floor((width * 0.36) / 6.7));
-    this.left = Math.round(letters * 6.7 + 22);
+    const letters = Math.min(this.longestName, Math.floor((width * 0.36) / 6.7));
+    this.left = Math.round(letters * 6.7 + 22 + this.indent);
     this.plot = width - this.left - 1;
     const marks = ticks(this.start, this.start + this.span, this.plot / 90);
     for (const cycle of marks) paint(pen, theme("rule"), Math.round(this.x(cycle)), AXIS, 1, height);
@@ -156,7 +171,7 @@ class Timeline {
       const [row, top] = [this.rows[i], AXIS + this.tops[i] - scrolled];
       if (top > height) break;
       this.drawName(pen, row, top + ROW_HEIGHTS[row.kind] / 2, letters);
-      if (row.series) this.drawSeries(pen, row.series, top + 2, ROW_HEIGHTS[row.kind] - 4);
+      if (row.series) this.drawSeries(pen, row, top + 2, ROW_HEIGHTS[row.kind] - 4);
     }
     paint(pen, theme("card"), 0, 0, width, AXIS);
     pen.font = `11px ${theme("sans")}`;
@@ -168,18 +183,26 @@ class Timeline {
     }
   }
 
-  drawName(pen, { name, kind, marked }, middle, letters) {
-    const strong = marked || kind === "heading" || kind === "kernel";
+  drawName(pen, { name, kind, tone, waits }, middle, letters) {
+    if (waits?.length) {
+      pen.beginPath();
+      pen.arc(8 + BADGE / 2 - 2, middle, 8, 0, 2 * Math.PI);
+      pen.fillStyle = theme("bad");
+      pen.fill();
+      pen.font = `700 10px ${theme("sans")}`;
+      write(pen, theme("on-tone"), waits[0].number, 8 + BADGE / 2 - 2, middle + 0.5, "center");
+    }
+    const strong = tone || kind === "heading" || kind === "kernel";
     pen.font = `${strong ? 700 : 400} ${kind === "lock" ? 10 : 11}px ${theme("mono")}`;
-    const text = name.length > letters && kind !== "heading" ? `…${name.slice(1 - letters)}` : name;
-    const colour = marked ? (this.stuck ? "bad" : "limit") : kind === "lock" ? "muted" : "ink";
-    write(pen, theme(colour), text, kind === "heading" ? 0 : 10, middle + 0.5);
-    const hue = { source: "source", sink: "source", kernel: "kernel", lock: "buffer" }[kind];
+    const [text, x] = kind === "heading" ? [name, 0] : [elided(name, letters), 10 + this.indent];
+    write(pen, theme(tone ?? (kind === "lock" ? "muted" : "ink")), text, x, middle + 0.5);
+    const hue = { source: "source", sink: "source", kernel: "kernel", port: "kernel", lock: "buffer" }[kind];
     if (hue) paint(pen, theme(hue), 0, middle - ROW_HEIGHTS[kind] / 2 + 2, 3, ROW_HEIGHTS[kind] - 4);
   }
 
   /** Bars narrower than two pixels are added up, so that a zoomed-out row shows the true shares of its states. */
-  drawSeries(pen, { starts, lengths, kinds }, top, height) {
+  drawSeries(pen, row, top, height) {
+    const { starts, lengths, kinds } = row.series;
     pen.font = `10px ${theme("sans")}`;
     let cycles = {};
     let first = Math.max(0, lastAtMost(starts, this.start));
@@ -194,7 +217,7 @@ class Timeline {
     };
     const perPixel = this.span / this.plot;
     for (let i = first; i < lengths.length && starts[first] < this.start + this.span; i++) {
-      const { state, detail, mix } = this.kinds[kinds[i]];
+      const { state, mix } = this.kinds[kinds[i]];
       const wide = lengths[i] >= 2 * perPixel;
       if (wide && i > first) flush(i, 0);
       for (const [part, number] of mix.length ? mix : [[state, lengths[i]]])
@@ -203,17 +226,24 @@ class Timeline {
       if (last || starts[i + 1] - starts[first] >= 2 * perPixel) flush(i + 1, lengths[i] >= 6 * perPixel ? 1 : 0);
       if (lengths[i] < 30 * perPixel) continue;
       const [from, to] = [this.x(starts[i]), this.x(starts[i + 1])];
-      const label = state === "deadlock" ? state : /^(call|iteration|BD) \d+( of \d+)?/.exec(detail)?.[0];
-      if (label && height > 14 && to - from > label.length * 5.4 + 8) {
-        write(pen, state === "deadlock" ? theme("on-tone") : DARK_INK, label, from + 4, top + height / 2 + 0.5);
-      }
+      const label = this.labels(row, this.kinds[kinds[i]]).find((text) => pen.measureText(text).width + 8 < to - from);
+      const ink = { deadlock: theme("on-tone"), "lock stall": theme("ink"), idle: theme("ink") }[state] ?? DARK_INK;
+      if (label && height >= 14) write(pen, ink, label, from + 4, top + height / 2 + 0.5);
     }
+  }
+
+  /** What a bar may say of itself, the longest first. */
+  labels({ waitsFor }, { state, detail, mix }) {
+    if (state === "deadlock") return [detail, detail.split(",")[0], state];
+    if (waitsFor[state] && !mix.length) return [`waits for ${waitsFor[state]}`];
+    return [detail, detail.split(",")[0]].slice(state === "idle" ? 0 : 1);
   }
 
   describe(x, y) {
     const row = y > AXIS && this.rows[lastAtMost(this.tops, y - AXIS + this.scroller.scrollTop)];
     if (!row?.series) return null;
-    if (x < this.left) return `${row.name}\n${row.kind}`;
+    const waits = row.waits.map(({ number, sentence }) => `${number}. ${sentence}`);
+    if (x < this.left) return [row.name, row.kind, ...waits].join("\n");
     const { starts, lengths, kinds } = row.series;
     const i = lastAtMost(starts, this.start + ((x - this.left) / this.plot) * this.span);
     if (i >= lengths.length) return `${row.name}\nThe trace of this track ends at cycle ${count(starts.at(-1))}.`;
@@ -221,9 +251,14 @@ class Timeline {
     const time = `cycles ${count(starts[i])} to ${count(starts[i + 1])} (${count(lengths[i])}, ${duration(lengths[i])})`;
     const lines = [
       `${row.name}: ${state}`,
-      detail || STATES[state],
+      state === "deadlock" && waits.length ? waits.join("\n") : detail || this.meaning(row, state),
       state === "deadlock" ? `from cycle ${count(starts[i])}` : time,
     ];
-    return [...lines, ...mix.map(([part, number]) => `${part}: ${plural(number, "cycle")}`)].join("\n");
+    const cause = (part) => (row.waitsFor[part] ? `, for ${row.waitsFor[part]}` : "");
+    return [...lines, ...mix.map(([part, number]) => `${part}: ${plural(number, "cycle")}${cause(part)}`)].join("\n");
+  }
+
+  meaning({ waitsFor }, state) {
+    return waitsFor[state] ? `waits for ${waitsFor[state]}` : STATES[state];
   }
 }
