@@ -88,7 +88,7 @@ class _Stuck:
         return replace(deadlock_check(self.alone, self.halt, advice), proposals=tuple(self.fixes))
 
     def _blocks(self, route: Route) -> tuple[BufferUse, int, int] | None:
-        """The buffer that a stream leads into, the words of a block, and the copies that would hold what the FIFO must."""
+        """The buffer that a stream leads into, the words of a block, and the copies that would do for the FIFO."""
         channel = self.alone.end[route.target]
         if not isinstance(channel, Channel):
             return None

@@ -2,26 +2,26 @@
 
 from bisect import bisect
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 from math import ceil
 
 from aiesim.api.run import run
 from aiesim.checks.result import Result
+from aiesim.compile.clocks import MEGA
 from aiesim.diagnose.request import Progress
-from aiesim.engine.old_islands import signature
-from aiesim.engine.steady import due_period
-from aiesim.engine.summary import kernel_cycles
+from aiesim.diagnose.what_if import alike_islands
+from aiesim.engine.steady_state import due_period
 from aiesim.errors import InputError
 from aiesim.explore.figures import figures_of
 from aiesim.explore.margins.boundary import last_passing
 from aiesim.explore.margins.result import KernelMargin
 from aiesim.explore.margins.view import ShownMargins
-from aiesim.mapping.build import map_scenario
-from aiesim.mapping.pacing import MEGA
-from aiesim.mapping.program import Core
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.core import Core
+from aiesim.machine.delays import step_costs
 from aiesim.scenario.load import Overlay, Settings, load
-from aiesim.scenario.model import Scenario
+from aiesim.scenario.model import Kernel, Scenario
 
 MOST_CYCLES = 1 << 36  # about a minute a call; a kernel that may take so long has no limit
 
@@ -38,7 +38,7 @@ def margins(
     Each value was simulated and passed. One cycle more, or one MHz less, failed or gives a core more work than time.
     """
     loaded = load(scenario, overlays, set)
-    result = run(loaded, progress=progress)
+    result = run(loaded, fixes=False, progress=progress)
     if not result.ok:
         return ShownMargins(result)
     if not result.budgets and not _timed_expectations(loaded):
@@ -51,33 +51,49 @@ def _timed_expectations(scenario: Scenario) -> bool:
     return any(each.min_mb_per_s or each.max_latency is not None for each in scenario.expect)
 
 
+def _taking(kernel: Kernel, cycles: int) -> Kernel:
+    """Its steps keep their shares of a call, and the last that states its cycles takes what rounding leaves."""
+    stated = {place: step.cycles for place, step in enumerate(kernel.steps) if step.cycles is not None}
+    scaled = {place: own * cycles // (kernel.call_cycles or 1) for place, own in stated.items()}
+    if stated and (kernel.cycles is None or len(stated) == len(kernel.steps)):
+        scaled[max(stated)] += cycles - sum(scaled.values())
+    steps = tuple(step.model_copy(update={"cycles": scaled.get(place)}) for place, step in enumerate(kernel.steps))
+    return kernel.model_copy(update={"cycles": None if stated and kernel.cycles is None else cycles, "steps": steps})
+
+
 class _Prober:
     def __init__(self, scenario: Scenario, result: Result, progress: Progress | None) -> None:
         self.scenario, self.result, self.progress = scenario, result, progress
-        self.cycles = {name: kernel.cycles or 0 for name, kernel in scenario.kernels.items()}
+        assert result.machine
+        self.machine = machine = result.machine
+        self.conditions = Conditions(machine.device.timing)
+        self.cycles = {name: kernel.call_cycles or 0 for name, kernel in scenario.kernels.items()}
         self.verdicts: dict[object, bool] = {}
-        self.program = map_scenario(scenario)
-        self.cores = [(core, due) for g in self.program.graphs() if (due := due_period(g)) for core in g.cores]
-        self.core_of = {kernel.name: (core, due) for core, due in self.cores for kernel in core.kernels}
+        dues = {graph.name: due_period(machine, graph) for graph in machine.graphs}
+        self.cores = [(core, due) for core in machine.cores if (due := dues[machine.graph_of[core.name].name])]
+        self.core_of = {routine.name: (core, due) for core, due in self.cores for routine in core.routines}
+        self.overheads = {core.name: self._overhead(core) for core, _ in self.cores}
         self.twins = self._find_twins()
 
     def _find_twins(self) -> list[list[str]]:
         """Kernels at the same place in islands that are alike. They cannot affect each other, so are probed as one."""
-        twins: dict[object, list[str]] = {}
-        own_limits = _timed_expectations(self.scenario)  # which may differ between islands that are otherwise alike
-        for number, island in enumerate(self.program.islands):
-            kind = number if own_limits else signature(island)
-            for place, kernel in enumerate(kernel for graph in island.graphs for kernel in graph.kernels):
-                twins.setdefault((kind, place), []).append(kernel.name)
-        return list(twins.values())
+        if _timed_expectations(self.scenario):  # which may differ between islands that are otherwise alike
+            return [[name] for name in self.machine.routine]
+        groups = alike_islands(self.machine, self.conditions)
+        return [list(names) for alike in groups for names in zip(*(island.routine for island in alike), strict=True)]
+
+    def _overhead(self, core: Core) -> int:
+        costs = step_costs(core, self.machine.device, self.conditions)
+        return sum(costs[step].overhead for step in islice(core.program.steps(), core.steps))
 
     def _load(self, core: Core, cycles: Mapping[str, int]) -> int:
-        changed = (replace(kernel, cycles=cycles.get(kernel.name, kernel.cycles)) for kernel in core.kernels)
-        return sum(kernel_cycles(kernel, self.program.device) for kernel in changed)
+        """The least that an iteration takes it."""
+        bodies = (routine.calls * cycles.get(routine.name, self.cycles[routine.name]) for routine in core.routines)
+        return self.overheads[core.name] + sum(bodies)
 
     def _overloads(self, cycles: Mapping[str, int], clock_mhz: int | None = None) -> bool:
         """More work than time must fail, and just past the limit it is the slowest failure to simulate."""
-        speed = clock_mhz * MEGA / self.program.clock if clock_mhz else 1
+        speed = clock_mhz * MEGA / self.machine.clock if clock_mhz else 1
         return any(self._load(core, cycles) > due * speed for core, due in self.cores)
 
     def _ceiling(self, name: str) -> int | None:
@@ -93,9 +109,10 @@ class _Prober:
         key = (tuple(cycles.items()), clock_mhz)
         if key not in self.verdicts:
             kernels = self.scenario.kernels
-            changed = {name: kernels[name].model_copy(update={"cycles": count}) for name, count in cycles.items()}
+            changed = {name: _taking(kernels[name], count) for name, count in cycles.items()}
             clock = {"aie_clock": Fraction(clock_mhz * MEGA)} if clock_mhz else {}
-            self.verdicts[key] = run(self.scenario.model_copy(update={"kernels": kernels | changed, **clock})).ok
+            scenario = self.scenario.model_copy(update={"kernels": kernels | changed, **clock})
+            self.verdicts[key] = run(scenario, fixes=False).ok
         return self.verdicts[key]
 
     def _report(self, done: int) -> None:

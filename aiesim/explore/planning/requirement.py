@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from aiesim.access.spellings import Count, Index
+from aiesim.compile.clocks import MEGA, highest_clocks
+from aiesim.compile.pipeline import compile_scenario
 from aiesim.device.dtypes import DTYPES
 from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 from aiesim.formats.yaml.validation import validate
-from aiesim.mapping.build import map_scenario
-from aiesim.mapping.pacing import MEGA, highest_clocks
 from aiesim.scenario.fields import PlioWidth
 from aiesim.scenario.interleave import Requirement, Theta
 from aiesim.scenario.load import Documents, build, interleave_block
@@ -74,8 +74,15 @@ def read_goal(documents: Documents, min_margin: float) -> Goal:
     where = next(each.tree.places["interleave"] for each in documents if "interleave" in each.tree)
     block = validate(OpenInterleave, tree, where, ["interleave"])
     least = build(documents, in_block(_LEAST))
-    program = map_scenario(least)
-    highest = highest_clocks(least, program.device)[2]
+    compiled = compile_scenario(least)
+    highest = highest_clocks(least, compiled.device).pl
     return Goal(
-        documents, block, where, program.device, float(program.clock / MEGA), highest, min_margin, program.problems
+        documents,
+        block,
+        where,
+        compiled.device,
+        float(compiled.clock / MEGA),
+        highest,
+        min_margin,
+        list(compiled.problems),
     )

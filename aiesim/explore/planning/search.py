@@ -6,6 +6,8 @@ from itertools import count, islice
 
 from aiesim.api.run import load_simulator, run
 from aiesim.checks.result import Result
+from aiesim.compile.pipeline import compile_scenario
+from aiesim.compile.usage import tile_uses
 from aiesim.diagnose.request import Progress
 from aiesim.errors import InputError
 from aiesim.explore.figures import figures_of, first_failure
@@ -13,7 +15,6 @@ from aiesim.explore.planning import bounds
 from aiesim.explore.planning.choices import Choice, Fold, choices, folds
 from aiesim.explore.planning.requirement import Goal, in_block
 from aiesim.explore.planning.result import Cost, Design, Limit
-from aiesim.mapping.build import map_scenario
 from aiesim.scenario.load import build
 from aiesim.scenario.model import Scenario
 
@@ -101,18 +102,19 @@ class Search:
         return build(self.goal.documents, in_block(choice.values()))
 
     def _place(self, choice: Choice) -> bool:
-        program = map_scenario(self._scenario(choice))
-        if program.problems:
+        compiled = compile_scenario(self._scenario(choice))
+        if not compiled.machine:
+            problem = (*compiled.problems, *compiled.undecided)[0]
             self.tried.add(choice)
-            self._missed((0, 0), Limit(program.problems[0].kind, f"{_named(choice)}:\n{program.problems[0]}"))
+            self._missed((0, 0), Limit(problem.kind, f"{_named(choice)}:\n{problem}"))
             return False
-        self.tiles[choice.fold, choice.batch] = len(program.tiles)
+        self.tiles[choice.fold, choice.batch] = len(tile_uses(compiled.machine))
         return True
 
     def _simulate(self, choice: Choice) -> Design | None:
         if not self.simulated:
             load_simulator(self.progress)
-        result = run(self._scenario(choice), strict=self.strict)
+        result = run(self._scenario(choice), strict=self.strict, fixes=False)
         self.tried.add(choice)
         self.simulated += 1
         self.words += result.effort.stream_words

@@ -102,7 +102,7 @@ def _inputs(scenarios: list[list[Path]]) -> list[Path]:
 
 def _simulate(paths: list[Path]) -> Baseline | NoResult:
     try:
-        return baseline_of(run(paths[0], paths[1:]))
+        return baseline_of(run(paths[0], paths[1:], fixes=False))
     except Exception as error:
         return NoResult.after(error)
 

@@ -76,7 +76,7 @@ def run_point(task: Task, copies: Mapping[Path, Path] | None = None) -> Row:
 
     try:
         scenario = task.scenario()
-        result = run(_relocated(scenario, copies) if copies else scenario, strict=task.strict)
+        result = run(_relocated(scenario, copies) if copies else scenario, strict=task.strict, fixes=False)
     except Exception as error:
         why = NoResult.after(error)
         return task.error(why._replace(message=worded(why.message)))
