@@ -97,4 +97,23 @@ def patterns_and_files(baseline):
         yield what, seconds / calls(theirs, setup, times)[1], "<=", 2, f"{seconds * 1000:.3g} ms"
 
 
-GROUPS = (engine, flagship, growth, patterns_and_files)
+def synthesis(baseline):
+    """Each order has 2^24 elements."""
+    for what, order, port, legal in (
+        ("a transpose", "numpy.arange(1 << 24).reshape(4096, 4096).T.ravel()", "shim", True),
+        ("4 x 8 blocks", "numpy.arange(1 << 24).reshape(1024, 4, 512, 8).transpose(0, 2, 1, 3).ravel()", "shim", True),
+        (
+            "a padded image, replayed",
+            "numpy.tile(numpy.pad(numpy.arange(254**2).reshape(254, 254), 1, constant_values=-1).ravel(), 256)",
+            "memory",
+            True,
+        ),
+        ("random indices, refused", "numpy.random.default_rng(1).integers(1 << 24, size=1 << 24)", "shim", False),
+    ):
+        call = f"assert aiesim.explain_tiling({{'order': order}}, tile='{port}').legal == {legal}"
+        seconds = calls(call, f"order = {order}")[1]
+        ratio = seconds / calls(order)[1]
+        yield f"the tiling for {what} / NumPy making the order", ratio, "<=", 10, f"{seconds * 1000:.0f} ms"
+
+
+GROUPS = (engine, flagship, growth, patterns_and_files, synthesis)

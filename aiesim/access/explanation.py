@@ -14,7 +14,6 @@ from aiesim.access.nest import PAD, check_length, element_order, stream_length, 
 from aiesim.access.rearrange import bind
 from aiesim.access.respell import as_domain, as_strided, as_tilings, bd_as_strided
 from aiesim.access.spellings import Addressed, Order, Pattern, Rearrange, Strided, Tiling
-from aiesim.access.synthesis.search import synthesise
 from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 
@@ -52,6 +51,8 @@ class Explanation:
     lowered: Lowered
     order: NDArray[np.int64] | None
     """Flat indices in stream order, -1 for padding; None if the pattern reaches below index 0."""
+    notes: tuple[str, ...] = ()
+    """How pasted text was read, where that is not plain."""
 
     @property
     def legal(self) -> bool:
@@ -143,24 +144,17 @@ def compare(first: Explanation, second: Explanation) -> Comparison:
     return Comparison(first, second, int(differs.argmax()) if differs.any() else None)
 
 
-def _own_shape(pattern: Pattern, port: Port | None) -> tuple[int, ...] | None:
+def _own_shape(pattern: Pattern, write: bool) -> tuple[int, ...] | None:
     if isinstance(pattern, Strided):
         return (pattern.buffer_length,) if pattern.buffer_length else None
     if isinstance(pattern, Rearrange):
-        return bind(pattern, (), bool(port and port.write)).memory_shape
-    if isinstance(pattern, Order):
-        tilings = synthesise(pattern, port).tilings if port else ()
-        shapes = [tiling.buffer_dimension for tiling in tilings if tiling.buffer_dimension]
-        return max(shapes, key=prod) if shapes else (max(int(pattern.order.max()), 0) + 1,)
-    return pattern.buffer_dimension
+        return bind(pattern, (), write).memory_shape
+    return (max(int(pattern.order.max()), 0) + 1,) if isinstance(pattern, Order) else pattern.buffer_dimension
 
 
-def implied_shape(patterns: tuple[Pattern, ...], port: Port | None = None) -> tuple[int, ...]:
-    """The smallest buffer that every pattern's own view fits, for patterns that come without one.
-
-    `port` is theirs, but without a shape. With it, a list of indices gets the view that suits it best.
-    """
-    shapes = [shape for pattern in patterns if (shape := _own_shape(pattern, port))]
+def implied_shape(patterns: tuple[Pattern, ...], write: bool = False) -> tuple[int, ...]:
+    """The smallest buffer that every pattern's own view fits, for patterns that come without one."""
+    shapes = [shape for pattern in patterns if (shape := _own_shape(pattern, write))]
     strided = [pattern for pattern in patterns if isinstance(pattern, Strided)]
     if not shapes and len(strided) < len(patterns):
         raise InputError("the buffer's shape is not known.", "Add buffer_dimension, or give --shape.")
@@ -186,8 +180,12 @@ def _lowered(patterns: tuple[Pattern, ...], port: Port) -> Lowered:
 
 
 def explain(patterns: tuple[Pattern, ...], port: Port, device: Device, where: str) -> Explanation:
+    """A port without a shape gets the one that its patterns imply, or that suits its lists of indices best."""
+    if not port.shape and not all(isinstance(pattern, Order) for pattern in patterns):
+        port = replace(port, shape=implied_shape(patterns, port.write))
     check_length(stream_length(patterns, port.shape, port.write), MAX_EXPLAINED)
     lowered = _lowered(patterns, port)
+    port = replace(port, shape=port.shape or implied_shape(lowered.patterns or patterns))
     findings = [*((True, each) for each in lowered.problems), *((False, each) for each in lowered.warnings)]
     findings += _memory_findings(port, patterns)
     problems = tuple(replace(each, where=where) for fatal, each in findings if fatal)

@@ -102,10 +102,6 @@ def linear_problems(port: Port) -> Iterator[Problem]:
 
 
 def domain_problems(port: Port, domain: Domain, nest: Nest, view: tuple[int, ...]) -> Iterator[Problem]:
-    if (least := min(domain.domain_size[: len(view)])) < 1:
-        field = f"domain_size[{domain.domain_size.index(least)}]"
-        yield port.problem(f"moves nothing: it has {field} = {least}.", f"Make {field} at least 1.")
-        return
     if not nest.length:
         yield port.problem(
             f"moves nothing: the box of size {list(domain.domain_size)} at {list(domain.domain_offset)} "

@@ -16,6 +16,7 @@ from aiesim.access.spellings import Addressed, Domain, Order, Pattern, Rearrange
 from aiesim.errors import InputError
 
 MAX_ELEMENTS = 1 << 26  # in one pass of a port, padding included
+PART_ELEMENTS = 1 << 16  # few enough to stay in the processor's cache
 _OUTSIDE = -(1 << 58)  # stays negative whatever index is added, and cannot overflow when every axis adds it
 
 
@@ -95,11 +96,37 @@ class Nest:
             for depth, loop in enumerate(loops):
                 if loop.axis == index:
                     coordinate = coordinate + (np.arange(loop.wrap) * loop.stride).reshape(-1, *[1] * depth)
-            terms.append(np.where((coordinate >= 0) & (coordinate < axis.extent), coordinate * axis.pitch, _OUTSIDE))
+            term = coordinate if axis.pitch == 1 else coordinate * axis.pitch
+            if self.leaves_data(index):
+                term = np.where((coordinate >= 0) & (coordinate < axis.extent), term, _OUTSIDE)
+            terms.append(term)
         order: NDArray[np.int64] = np.ravel(sum(sorted(terms, key=np.size)))
         if any(map(self.leaves_data, range(len(self.axes)))):
             np.maximum(order, PAD, out=order)
         return order
+
+    def parts(self, most: int = PART_ELEMENTS) -> Iterator["Nest"]:
+        """Nests of at most so many elements, whose orders, one after another, are this one's."""
+        if self.length <= most:
+            yield self
+            return
+        *inner, outer = self.loops
+        turns = max(most // (self.length // outer.wrap), 1)
+        for first in range(0, outer.wrap, turns):
+            axes = [axis._replace(tile=1) for axis in self.axes]
+            axes[outer.axis] = axes[outer.axis]._replace(start=axes[outer.axis].start + first * outer.stride)
+            loops = (*inner, outer._replace(wrap=min(turns, outer.wrap - first)))
+            yield from Nest(tuple(axes), loops, self.base).parts(most)
+
+    def first_difference(self, order: NDArray[np.int64]) -> int | None:
+        """From an order of the same length. It makes no array of that length."""
+        start = 0
+        for part in self.parts():
+            differs = part.order() != order[start : start + part.length]
+            if differs.any():
+                return start + int(differs.argmax())
+            start += part.length
+        return None
 
     def at(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
         """The order at some positions of the stream, at a cost that does not depend on its length."""
@@ -181,6 +208,10 @@ def _tiling_nest(tiling: Tiling, view: tuple[int, ...]) -> Nest:
 
 def _domain_nest(domain: Domain, view: tuple[int, ...]) -> Nest:
     sizes = _per_dimension("domain_size", domain.domain_size, view, None)
+    if min(sizes) < 1:
+        field = f"domain_size[{sizes.index(min(sizes))}]"
+        cause = f"{field} is {min(sizes)}, but the buffer {list(view)} has that dimension."
+        raise InputError(cause, f"Make {field} at least 1.")
     offsets = _per_dimension("domain_offset", domain.domain_offset or (0,) * len(view), view, None)
     return Nest(
         tuple(

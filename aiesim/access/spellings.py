@@ -1,5 +1,6 @@
 """The ways to write an access pattern. All quantities count elements."""
 
+from operator import mul
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -95,6 +96,17 @@ class Strided(Record):
     """Zeros [before, after] for each dimension, outermost first."""
     buffer_length: Count | None = None
     """The elements in the buffer. Default: the buffer's own count."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_offset(cls, value: Any) -> Any:
+        offsets = value.get("offsets", value.get("offset")) if isinstance(value, dict) else None
+        if isinstance(offsets, list | tuple) and isinstance(strides := value.get("strides"), list | tuple):
+            known = len(offsets) == len(strides) and all(type(each) is int for each in (*offsets, *strides))
+            start = sum(map(mul, offsets, strides)) if known else "that sum"
+            cause = "offset is one flat index, and a list of offsets starts at the sum of each offset x its stride"
+            raise ValueError(f"{cause}. Write offset: {start}")
+        return value
 
     @model_validator(mode="after")
     def _same_rank(self) -> Self:

@@ -1,5 +1,6 @@
 """Explains, compares and draws the access patterns of one port, without a scenario."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,7 +26,7 @@ from aiesim.scenario.fields import DTypeName
 
 T = TypeVar("T")
 Source = Path | str | Pattern | Mapping[str, Any] | Sequence[Pattern | Mapping[str, Any]]
-"""A file's path, the text of such a file (which has a brace or a line break), or patterns as objects or dicts."""
+"""A file's path, the text of such a file (which has a brace, a list or a line break), or patterns as objects or dicts."""
 
 
 @contextmanager
@@ -36,19 +37,22 @@ def _at(where: str) -> Iterator[None]:
         raise InputError(error.cause, error.fix, error.where or where) from None
 
 
-def _read(source: Source, defines: Mapping[str, str | int] | None, dtype: str = "int32") -> PatternFile:
+def _read(
+    source: Source, defines: Mapping[str, str | int] | None, dtype: str = "int32", write: bool | None = None
+) -> PatternFile:
     macros = {name: str(value) for name, value in (defines or {}).items()}
     if not isinstance(source, Path | str):
         return to_patterns(source)
-    if isinstance(source, str) and ("\n" in source or "{" in source):
-        return parse_patterns(source, "<input>", macros, DTYPES[dtype])
-    return parse_patterns(read_text(Path(source), MAX_BYTES), str(source), macros, DTYPES[dtype])
+    direction = None if write is None else "write" if write else "read"
+    if isinstance(source, str) and re.search(r"[\n{<]|=\s*[\[(]|\[[^\]]*,", source):
+        return parse_patterns(source, "<input>", macros, DTYPES[dtype], direction)
+    return parse_patterns(read_text(Path(source), MAX_BYTES), str(source), macros, DTYPES[dtype], direction)
 
 
-def _shape(file: PatternFile, shape: Sequence[int] | None, port: Port | None = None) -> tuple[int, ...]:
+def _shape(file: PatternFile, shape: Sequence[int] | None) -> tuple[int, ...]:
+    """Empty if none is stated."""
     given: tuple[int, ...] = validate(Shape, tuple(shape or ()), prefix=["shape"])
-    with _at(file.where):
-        return given or file.settings.shape or implied_shape(file.patterns, port)
+    return given or file.settings.shape or ()
 
 
 def tiling_order(
@@ -56,9 +60,9 @@ def tiling_order(
 ) -> NDArray[np.int64]:
     """Flat element indices in stream order, -1 for padding, whether or not the hardware can do it."""
     file = _read(source, defines)
-    buffer = _shape(file, shape)
+    buffer, write = _shape(file, shape), file.settings.direction == "write"
     with _at(file.where):
-        return element_order(file.patterns, buffer, file.settings.direction == "write")
+        return element_order(file.patterns, buffer or implied_shape(file.patterns, write), write)
 
 
 def explain_tiling(
@@ -73,7 +77,7 @@ def explain_tiling(
 ) -> Explanation:
     """Arguments win over the source's own settings. The defaults are an int32 read on an xcve2802 memory tile."""
     dtype = dtype and validate(DTypeName, dtype, prefix=["dtype"])
-    file = _read(source, defines, dtype or "int32")
+    file = _read(source, defines, dtype or "int32", write)
     if not dtype and file.settings.dtype:
         dtype = validate(DTypeName, file.settings.dtype, file.places.get("dtype", ""), ["dtype"])
 
@@ -89,10 +93,9 @@ def explain_tiling(
     dma = choice("tile", tile, "memory", {dma.tile: dma for dma in (target.memory, target.compute, target.shim)})
     writes = choice("direction", None, "read", {"read": False, "write": True}) if write is None else write
     name = "the write" if writes else "the read"
-    port = Port(name, (), choice("dtype", dtype, "int32", DTYPES), dma, writes)
-    port = replace(port, shape=_shape(file, shape, port))
+    port = Port(name, _shape(file, shape), choice("dtype", dtype, "int32", DTYPES), dma, writes)
     with _at(file.where):
-        return explain(file.patterns, port, target, file.where)
+        return replace(explain(file.patterns, port, target, file.where), notes=file.notes)
 
 
 def compare_tilings(first: Source, second: Source, **settings: Any) -> Comparison:

@@ -17,13 +17,13 @@ def _source(file: Path) -> Path | str:
 
 
 def command(
-    file: Annotated[Path, Argument(help="A pattern or a list of them, in YAML, JSON or C++; - reads standard input.")],
+    file: Annotated[Path, Argument(help="A pattern or an order, in YAML, JSON, C++, MLIR or Python; - is stdin.")],
     dtype: Annotated[str | None, Option(help="The element type.  [default: int32]", metavar="T")] = None,
     tile: Annotated[str | None, Option(help="[default: memory]", metavar="memory|compute|shim")] = None,
     write: Annotated[bool | None, Option("--write/--read", help="The port's direction.  [default: read]")] = None,
     device: Annotated[str | None, Option(help="[default: xcve2802]", metavar="NAME")] = None,
     shape: Annotated[str, Option(help="The buffer's own shape, dimension 0 first.", metavar="8,8")] = "",
-    define: Annotated[list[str] | None, Option("-D", help="A macro for pasted C++.", metavar="NAME=V")] = None,
+    define: Annotated[list[str] | None, Option("-D", help="A value for a name.", metavar="NAME=V")] = None,
     equals: Annotated[Path | None, Option(help="Say whether this file gives the same order.", metavar="FILE")] = None,
     picture: Annotated[Path | None, Option(help="Draw the order of access.", metavar="F.svg")] = None,
     full: Annotated[bool, Option("--full", help="Print the whole order.")] = False,

@@ -1,14 +1,15 @@
-"""The input of `aiesim tiling`: the patterns of one port, in YAML, JSON or pasted C++."""
+"""The input of `aiesim tiling`: the patterns of one port, in YAML or JSON, or pasted from C++, MLIR or Python."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from aiesim.access.spellings import Pattern, Record, Shape
 from aiesim.device.dtypes import DTYPES, DType
 from aiesim.errors import InputError
 from aiesim.formats.arithmetic import evaluate, evaluate_c
+from aiesim.formats.pasted.patterns import pasted_tree
 from aiesim.formats.yaml.tree import Map, Seq, locate
 from aiesim.formats.yaml.validation import validate
 
@@ -17,6 +18,8 @@ MAX_PATTERNS = 256
 _LIST_KEYS = ("tiling", "tilings", "pattern", "patterns", "read", "write")
 _CPP_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx")
 _CPP = re.compile(r"\.\s*(?:buffer|tiling)_dimension\s*[={]|\b(?:tiling|buffer_descriptor)\s*\(|\btiling_parameters\b")
+_MLIR = re.compile(r"\[\s*<|\baiex?\.\w+\s*[(@]|%\w+\s*\[|\(\s*%\w|\d\]\s*\[\s*\d[\d,\s]*\]\s*\[")
+_PYTHON = re.compile(r"\b(?:sizes|strides|dim(?:s|ensions)\w*)\s*=|\b(?:Tensor\w+|object_fifo)[(.]|\A\s*\[\s*\(")
 
 
 class Settings(Record):
@@ -38,15 +41,29 @@ class PatternFile:
     """`file:line` of the first pattern."""
     places: dict[str, str] = field(default_factory=dict)
     """`file:line` of each setting."""
+    notes: tuple[str, ...] = ()
+    """How pasted text was read, where that is not plain."""
 
 
-def parse_patterns(text: str, filename: str, defines: Mapping[str, str], dtype: DType = DTYPES["int32"]) -> PatternFile:
+def parse_patterns(
+    text: str, filename: str, defines: Mapping[str, str], dtype: DType = DTYPES["int32"], direction: str | None = None
+) -> PatternFile:
+    """`dtype` is that of a buffer_descriptor's samples. `direction` chooses an end of an objectFIFO."""
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is larger than the limit of {MAX_BYTES:,} bytes.", "Make it smaller.", filename)
-    if filename.lower().endswith(_CPP_SUFFIXES) or _CPP.search(re.sub(r"#.*", "", text)):
+    code, name = re.sub(r"#.*", "", text), filename.lower()
+    if name.endswith(_CPP_SUFFIXES) or _CPP.search(code):
         from aiesim.formats.cpp.tiling import parse_cpp
 
         return to_patterns(parse_cpp(text, filename, defines, dtype), filename)
+    is_mlir = name.endswith(".mlir") or (not name.endswith(".py") and bool(_MLIR.search(code)))
+    if is_mlir or name.endswith(".py") or _PYTHON.search(code):
+        if is_mlir:
+            from aiesim.formats.pasted.mlir import mlir_patterns as find_patterns
+        else:
+            from aiesim.formats.pasted.python import python_patterns as find_patterns
+        pasted, notes = pasted_tree(find_patterns(text, filename, defines), direction)
+        return replace(to_patterns(pasted, filename), notes=notes)
     from aiesim.formats.yaml.parse import parse_yaml
 
     tree = parse_yaml(text, filename)
@@ -87,7 +104,7 @@ def to_patterns(tree: Any, filename: str = "") -> PatternFile:
     settings = validate(Settings, given, filename)
     where = locate(tree, *keys, 0) or filename
     if not isinstance(listed, dict | list | tuple | Record) or listed in ([], (), {}):
-        fix = "Write one, such as {buffer_dimension: [8, 8], tiling_dimension: [4, 4]}, or paste a tiling({...})."
+        fix = "Write one, such as {buffer_dimension: [8, 8], tiling_dimension: [4, 4]}, or paste one from ADF or mlir-aie."
         raise InputError("there is no pattern here.", fix, where)
     patterns: tuple[Pattern, ...]
     if not isinstance(listed, list | tuple):

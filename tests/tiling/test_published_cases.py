@@ -63,6 +63,19 @@ def test_published_order(case):
         assert result.order[np.argsort(tiling_order(case["write_tiling"]))].tolist() == case["expected_after_write"]
 
 
+@pytest.mark.parametrize("case", cases("tiling_orders.json"))
+def test_the_order_alone_gives_a_tiling_as_good_as_the_published_one(case):
+    published = explained(case)
+    port = {key: case[key] for key in ("dtype", "tile", "direction") if key in case}
+    order = case.get("expected", published.order.tolist())
+    found = explain_tiling({"order": order} | port)
+    assert found.legal and not found.lowered.warnings
+    assert elements(walk(found.lowered.transfer), found.port.dtype.bytes) == order
+    assert explain_tiling({"tilings": found.tilings} | port).order.tolist() == order
+    assert found.lowered.transfer.bd_count <= published.lowered.transfer.bd_count
+    assert found.lowered.compiler_bds <= (published.lowered.compiler_bds or 2)
+
+
 @pytest.mark.parametrize("case", cases("tiling_refusals.json"))
 def test_published_refusal(case):
     result = explained(case)

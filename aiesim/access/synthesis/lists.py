@@ -109,7 +109,7 @@ def list_for_order(order: Indices, pieces: Pieces, port: Port, to_beat: int | No
         nonlocal trials, elements
         if to_beat is not None:
             trials, elements = trials + 1, elements + end - start
-        return tiling_for_order(order[start:end], port)
+        return tiling_for_order(order[start:end], port, quick=True)
 
     def extend(start: int, tilings: tuple[Tiling, ...], cost: int) -> None:
         nonlocal best, to_beat

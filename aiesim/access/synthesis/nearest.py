@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aiesim.access.legality import Port
-from aiesim.access.nest import Axis, Nest
+from aiesim.access.nest import PART_ELEMENTS, Axis, Nest
 from aiesim.access.spellings import MAX_LOOPS, PAD, Rearrange, Tiling
 from aiesim.access.synthesis.loops import Indices, outlines
 from aiesim.access.synthesis.single import outline_of, tiling_for_loops
@@ -82,7 +82,7 @@ def _exact_loops(order: Indices) -> list[NamedLoop] | None:
     names = ascii_lowercase[: len(outline.loops)][::-1]
     loops = [NamedLoop(name, loop.wrap, loop.stride or 0) for name, loop in zip(names, outline.loops, strict=True)]
     nest = Nest(tuple(Axis(0, loop.wrap, loop.wrap, loop.stride) for loop in loops), base=int(order[0]))
-    return loops if np.array_equal(nest.order(), order) else None
+    return loops if nest.first_difference(order) is None else None
 
 
 def _whole_words(order: Indices, per_word: int) -> Indices:
@@ -106,7 +106,8 @@ def nearest_to_order(
     also = f", and {zeros}" if padded else ""
     if (loops := _exact_loops(data)) and (nearest := nearest_to_loops(loops, int(data[0]), port)):
         return replace(nearest, work=nearest.work + also, kernel=None) if padded else nearest
-    if port.per_word > 1 and (tilings := search(_whole_words(data, port.per_word))):
+    promising = loops or len(data) <= PART_ELEMENTS
+    if port.per_word > 1 and promising and (tilings := search(_whole_words(data, port.per_word))):
         work = "fill the rest of each word" if port.write else "pick its samples out of those words"
         return Nearest(tilings, work + also)
     first, last = (int(index) // port.per_word * port.per_word for index in (data.min(), data.max()))

@@ -1,6 +1,6 @@
 """The tilings for an order; or why no DMA can give it, and the nearest order that it can."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import prod
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from aiesim.access.compiler import PHASES
 from aiesim.access.legality import Port, no_padding_problems, pool_problem
-from aiesim.access.nest import MAX_ELEMENTS, check_length
+from aiesim.access.nest import MAX_ELEMENTS, PART_ELEMENTS, check_length
 from aiesim.access.rearrange import bind
 from aiesim.access.spellings import PAD, Order, Rearrange, Strided, Tiling
 from aiesim.access.synthesis.lists import Pieces, list_for_order
@@ -16,7 +16,6 @@ from aiesim.access.synthesis.loops import Indices
 from aiesim.access.synthesis.nearest import NamedLoop, Nearest, nearest_to_loops, nearest_to_order
 from aiesim.access.synthesis.single import Candidate, outline_of, padded_box, tiling_for_loops, tiling_for_order
 from aiesim.errors import Problem
-from aiesim.phrases import listed
 
 _WORTH_A_LIST = 1 << 20  # elements: a longer order keeps its one tiling if AMD's compiler can take it
 
@@ -44,9 +43,9 @@ def _refused(port: Port, predicate: str, nearest: Nearest | None, kind: str = "t
 def _broken_word(port: Port, position: int, indices: list[int]) -> str:
     if len(indices) < port.per_word:
         return f"moves {position + len(indices)} {port.dtype.name} samples, which is not whole 32-bit words."
-    cells = listed(["a zero" if index == PAD else index for index in indices])
+    cells = ", ".join("a zero" if index == PAD else str(index) for index in indices)
     return (
-        f"needs the {port.dtype.name} samples {cells} in one word, at position {position} of the stream, but the DMA "
+        f"needs the {port.dtype.name} samples [{cells}] in one word, at position {position} of the stream, but the DMA "
         f"moves whole 32-bit words: {port.per_word} neighbours that start at a multiple of {port.per_word}."
     )
 
@@ -87,14 +86,16 @@ def _index(loops: list[NamedLoop], position: int) -> int:
 
 def _first_broken_word(order: Indices, per_word: int) -> int | None:
     """Its position in the stream."""
-    words = order[: len(order) // per_word * per_word].reshape(-1, per_word)
-    first = words[:, 0]
-    broken = (first % per_word != 0) & (first != PAD)
-    for place in range(1, per_word):
-        broken |= words[:, place] != first + place * (first != PAD)
-    if broken.any():
-        return int(broken.argmax()) * per_word
-    return words.size if words.size < len(order) else None
+    whole = len(order) // per_word * per_word
+    for start in range(0, whole, PART_ELEMENTS):
+        words = order[start : min(start + PART_ELEMENTS, whole)].reshape(-1, per_word)
+        data = words[:, 0] != PAD
+        broken = data & (words[:, 0] % per_word != 0)
+        for place in range(1, per_word):
+            broken |= words[:, place] != words[:, 0] + place * data
+        if broken.any():
+            return start + int(broken.argmax()) * per_word
+    return whole if whole < len(order) else None
 
 
 def _search(order: Indices, port: Port) -> Candidate | int:
@@ -107,9 +108,11 @@ def _search(order: Indices, port: Port) -> Candidate | int:
     if usable and compiles and len(order) > _WORTH_A_LIST:
         return usable
     pieces = Pieces(order)
-    if len(list(islice(pieces.ends(), 2 * port.dma.pool_bds + 1))) > 2 * port.dma.pool_bds:
+    boxes = len(list(islice(pieces.ends(), 2 * port.dma.pool_bds + 1)))
+    if boxes > 2 * port.dma.pool_bds or (usable and boxes * PHASES >= usable.compiler_bds):
         return usable or (single.bds if single else pieces.count())
-    several = list_for_order(order, pieces, port, usable.compiler_bds if usable else None)
+    sized = replace(port, shape=port.shape or (int(order.max()) + 1,))  # so that all the tilings see one buffer
+    several = list_for_order(order, pieces, sized, usable.compiler_bds if usable else None)
     if several and several.fits and not (usable and compiles and several.bds > usable.bds):
         return several
     return usable or min((each.bds for each in (single, several) if each), default=4 * port.dma.pool_bds)

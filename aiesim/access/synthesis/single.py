@@ -21,6 +21,7 @@ from aiesim.access.tasks import bd_count
 
 _MAX_OUTLINES = 24
 _MAX_TILINGS = 400  # that are tried for one order
+_QUICK_OUTLINES, _QUICK_TILINGS = 4, 24
 _SAMPLE = 2048  # positions at which a tiling is tried, before it is compared in full
 
 
@@ -99,8 +100,11 @@ def _zeros(length: int, port: Port) -> Tiling:
     return Tiling(buffer_dimension=(size,), tiling_dimension=(length,), offset=(-length,))
 
 
-def tiling_for_order(order: Indices, port: Port) -> Candidate | None:
-    """None if no one tiling was found. Whatever is returned has been compared with the order in full."""
+def tiling_for_order(order: Indices, port: Port, quick: bool = False) -> Candidate | None:
+    """None if no one tiling was found. Whatever is returned has been compared with the order in full.
+
+    `quick` is for the many pieces of a list: it tries only the most natural tilings.
+    """
     positions = sample(len(order), _SAMPLE)
     expected = order[positions]
     if expected.max() < 0 and order.max() < 0:
@@ -108,8 +112,9 @@ def tiling_for_order(order: Indices, port: Port) -> Candidate | None:
         return Candidate((zeros,), port) if _legal(zeros, port) else None
 
     def plausible() -> Iterator[Tiling]:
-        found = islice(outlines(order), _MAX_OUTLINES)
-        for tiling in islice(chain.from_iterable(_tilings(outline, port, ()) for outline in found), _MAX_TILINGS):
+        found = islice(outlines(order), _QUICK_OUTLINES if quick else _MAX_OUTLINES)
+        tilings = chain.from_iterable(_tilings(outline, port, ()) for outline in found)
+        for tiling in islice(tilings, _QUICK_TILINGS if quick else _MAX_TILINGS):
             nest = to_nest(tiling, ())
             if not np.array_equal(nest.at(positions), expected):
                 continue
@@ -121,17 +126,16 @@ def tiling_for_order(order: Indices, port: Port) -> Candidate | None:
     candidates = []
     for tiling in plausible():
         candidates.append(Candidate((tiling,), port))
-        if candidates[-1].ideal:
+        if candidates[-1].ideal or (quick and candidates[-1].compiler_bds == PHASES):
             break
     # The hardware's count takes longest to find, so it is left until the compiler's has been compared.
     candidates.sort(key=lambda candidate: candidate.compiler_bds)
     while candidates:
         fewest = next((each.compiler_bds for each in candidates if each.fits), candidates[0].compiler_bds)
         best = min((each for each in candidates if each.compiler_bds == fewest), key=lambda each: each.cost)
-        wrong = best.nests[0].order() != order
-        if not wrong.any():
+        if (wrong := best.nests[0].first_difference(order)) is None:
             return best
-        witness = np.array([wrong.argmax()])
+        witness = np.array([wrong])
         candidates = [each for each in candidates if each.nests[0].at(witness) == order[witness]]
     return None
 
@@ -154,6 +158,6 @@ def padded_box(order: Indices, port: Port) -> Strided | None:
         )
         nest = to_nest(box, ())
         sized = replace(port, shape=port.shape or (int(order.max()) + 1,))
-        if not any(strided_problems(sized, box, nest)) and np.array_equal(nest.order(), order):
+        if not any(strided_problems(sized, box, nest)) and nest.first_difference(order) is None:
             return box
     return None

@@ -28,7 +28,8 @@ def flow(value: Any) -> str:
     if isinstance(value, BaseModel):
         return flow(value.model_dump(by_alias=True, exclude_defaults=True))
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+        keys = (key if key in ("n", "y") else flow(key) for key in value)  # usual names of axes, clearer unquoted
+        return "{" + ", ".join(f"{key}: {flow(item)}" for key, item in zip(keys, value.values(), strict=True)) + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(flow, value))}]"
     if not isinstance(value, str):

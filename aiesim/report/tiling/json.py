@@ -28,6 +28,7 @@ def explanation_json(explanation: Explanation) -> dict[str, Any]:
         "legal": explanation.legal,
         "problems": [str(problem) for problem in lowered.problems],
         "warnings": [str(warning) for warning in lowered.warnings],
+        "notes": list(explanation.notes),
         "device": explanation.device.name,
         "tile": port.dma.tile,
         "direction": "write" if port.write else "read",

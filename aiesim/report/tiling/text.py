@@ -33,7 +33,7 @@ def heading(explanation: Explanation) -> str:
 def explanation_text(explanation: Explanation, full: bool = False) -> str:
     """`full` prints the whole order, where the default stops after a screenful."""
     lowered = explanation.lowered
-    sections = [[heading(explanation)], *([str(problem)] for problem in lowered.problems)]
+    sections = [[heading(explanation), *explanation.notes], *([str(problem)] for problem in lowered.problems)]
     sections += ([f"Warning: {warning}"] for warning in lowered.warnings)
     if explanation.synthesised:  # the tilings are what was asked for
         sections += _found(explanation)

@@ -1,0 +1,1 @@
+"""Access patterns that are pasted from mlir-aie programs, in MLIR or in Python."""
