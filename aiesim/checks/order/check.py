@@ -107,5 +107,5 @@ class OrderCheck:
         if not patterns:
             fix = "Every port before it is linear: give one of them a `read` or `write` pattern."
         suspects = [*(channel.name for channel in path.patterned), *(port.name for port in path.reordering)]
-        nodes = tuple(dict.fromkeys(map(node_of, suspects)))
+        nodes = tuple(dict.fromkeys([*map(node_of, suspects), *suspects]))
         return Check.failed(Problem("order", self.failure, fix, at, self.expected.where), nodes)

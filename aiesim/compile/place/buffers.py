@@ -24,24 +24,30 @@ def place_buffers(design: Design) -> Placement:
     if packer.problems:
         return Placement(problems=packer.problems)
     if homeless := packer.pack(groups):
-        empty = MemoryTiles(device, [homeless])
-        if obstacle := empty.add(empty.at[min(1, device.columns - 1), 0], [homeless], cautious=False):
-            problem = _problem(homeless, f"fits no memory tile: {obstacle.cause}", obstacle.fix)
-            return Placement(problems=(problem,))
+        if _misfit(homeless, device):
+            return Placement(problems=tuple(filter(None, (_misfit(buffer, device) for buffer in buffers))))
         # Small buffers may have taken a corner of every tile, so try again with the large ones first.
         packer = _Packer(device, buffers, most)
         if packer.pack([[buffer] for buffer in sorted(buffers, key=_bulk, reverse=True)]):
             cause = f"finds no room in the {len(packer.tiles.at)} memory tiles of {device.name}"
+            everyone = tuple(buffer.name for buffer in buffers)
             if most and len(buffers) > most * len(packer.tiles.at):
                 problem = _problem(homeless, f"{cause} at {most} to a tile", "Raise buffers_per_tile, or remove it.")
             else:
-                problem = _problem(homeless, f"{cause}: {_totals(buffers, device)}", _FEWER)
+                problem = _problem(homeless, f"{cause}: {_totals(buffers, device)}", _FEWER, everyone)
             return Placement(problems=(problem,))
     return _placement(packer.tiles)
 
 
 def _problem(buffer: NetBuffer, cause: str, fix: str, others: tuple[str, ...] = ()) -> Problem:
     return Problem("resources", f"{buffer.name} {cause}.", fix, buffer.name, buffer.where, others)
+
+
+def _misfit(buffer: NetBuffer, device: Device) -> Problem | None:
+    """Why it would not fit even an empty device."""
+    empty = MemoryTiles(device, [buffer])
+    obstacle = empty.add(empty.at[min(1, device.columns - 1), 0], [buffer], cautious=False)
+    return obstacle and _problem(buffer, f"fits no memory tile: {obstacle.cause}", obstacle.fix)
 
 
 def _bulk(buffer: NetBuffer) -> tuple[int, int]:
