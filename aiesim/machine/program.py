@@ -101,7 +101,7 @@ def uses_external_memory(actor: Actor) -> bool:
 def packets_at_arbiters(machine: Machine) -> dict[Route, set[Packet]]:
     """The kinds of packet that can come on each input of an arbiter."""
     found: dict[Route, set[Packet]] = {route: set() for arbiter in machine.arbiters for route in arbiter.inputs}
-    coming = [(route, packet) for route in found for packet in _packets_sent(machine.end[route.source])]
+    coming = [(route, packet) for route in found for packet in packets_sent(machine.end[route.source])]
     while coming:
         route, packet = coming.pop()
         if route in found and packet not in found[route]:
@@ -112,7 +112,7 @@ def packets_at_arbiters(machine: Machine) -> dict[Route, set[Packet]]:
     return found
 
 
-def _packets_sent(end: StreamEnd) -> tuple[Packet, ...]:
+def packets_sent(end: StreamEnd) -> tuple[Packet, ...]:
     if isinstance(end, Channel):
         return tuple(Packet(bd.packet_id, bd.words) for bd in end.bds if bd.packet_id is not None)
     return () if isinstance(end, Arbiter) else end.packets
