@@ -132,7 +132,8 @@ def test_a_pattern_that_the_fields_cannot_hold(memory, pattern, parts, tmp_path)
 
 
 def test_half_of_peak_and_nobody_knows_why():
-    scenario = chain({"device": "npu1"}, din=gmio(), mem=buffer(4096), k=kernel(200, 1024), dout=gmio())
+    path = gmio(bandwidth="4096 MB/s")  # a word a cycle
+    scenario = chain({"device": "npu1"}, din=path, mem=buffer(4096), k=kernel(200, 1024), dout=path)
     result = aiesim.run(scenario)
     assert result.ports["dout"].mb_per_s == pytest.approx(4096 / 2, rel=0.01)
     assert result.kernels["k"].busy == pytest.approx(4 * 234 / 8192, rel=0.01)

@@ -1,4 +1,4 @@
-"""The balance equations, the data that sources send, and input that the mapping cannot understand."""
+"""The balance equations, the data that sources send, and input that cannot be compiled."""
 
 import numpy as np
 import pytest
@@ -59,7 +59,7 @@ REFUSED = {
     ),
     "origins of another size": (
         chain(k=kernel(9, 8, port(4, origins="keep"))),
-        "k", "the origins of k.out[0] cover 32 bytes of k.in[0], but the port has 16.",
+        "k", "the origins of k.out[0] cover 8 samples (32 bytes) of k.in[0], but the port has 4 (16 bytes).",
     ),
     "origins outside the input": (
         chain(k=kernel(9, 8, port(8, origins=tiles([8], buffer_dimension=[16], offset=[4])))),

@@ -3,14 +3,29 @@
 import pytest
 
 import aiesim
-from aiesim.mapping.build import map_scenario
-from tests.designs.graphs import Saved, buffer, chain, changed, gmio, graph, kernel, lanes, plio, port, tiles, wire
+from aiesim.compile.pipeline import compile_scenario
+from aiesim.device.catalog import load_device
+from tests.designs.graphs import (
+    Saved,
+    buffer,
+    chain,
+    changed,
+    failure,
+    gmio,
+    graph,
+    kernel,
+    lanes,
+    plio,
+    port,
+    tiles,
+    wire,
+)
 
 MEMORY = 16384  # words in a compute tile
 
 
 def mapped(scenario):
-    return map_scenario(aiesim.load(scenario))
+    return compile_scenario(aiesim.load(scenario))
 
 
 def joining(inputs, top=None, **fields):
@@ -27,11 +42,16 @@ def kernels(count, size=8):
     return chain({"device": "xcve2302"}, **{f"k{n}": kernel(9, size) for n in range(count)})
 
 
+def inputs(count, **fields):
+    return lanes(count, graph({"din": plio(**fields), "k": kernel(9, [8], [])}, ["din > k"]))
+
+
 def cascade(first, second):
     link = port(16, kind="cascade")
     return chain(a=kernel(9, 16, link, **first), b=kernel(9, link, 16, **second))
 
 
+SMALL = {"device": "xcve2302"}
 STREAM, SLICES = port(8, kind="stream"), [tiles([n]) for n in range(1, 10)]
 JOINING = graph(
     {"din": plio(), "k": kernel(9, 8, [8, 8, 8]), "mem": buffer(8, 3), "dout": plio()},
@@ -61,9 +81,25 @@ ILLEGAL = {
         chain({"device": "npu2"}, din=gmio(), dout=gmio()),
     ),
     "too many PLIOs": (
-        lanes(52, chain({"device": "xcve2302"}, dout=plio(width=128))), "dout_51",
-        "the 52 PLIOs out of the array need 18 columns, and xcve2302 has 17.",
-        lanes(51, chain({"device": "xcve2302"}, dout=plio(width=128))),
+        lanes(37, chain(SMALL, dout=plio(width=128))), "dout_36",
+        "the 37 PLIOs out of the array need 74 interface ports, two for each of 128 bits, and xcve2302 has 72.",
+        lanes(36, chain(SMALL, dout=plio(width=128))),
+    ),
+    "too many streams to the PL": (
+        lanes(57, chain(SMALL)), "dout_56", "57 PLIOs lead out of the array, and xcve2302 has streams for 56.",
+        lanes(56, chain(SMALL)),
+    ),
+    "fast inputs of 128 bits": (
+        inputs(25, width=128) | SMALL, "din_24",
+        "25 PLIO inputs of 128 bits run above the register threshold, and xcve2302 has ports with registers for 24.\n"
+        "Use fewer, or raise the compiler's --pl-register-threshold",
+        inputs(25, width=128) | SMALL | {"pl_register_threshold": "625 MHz"},
+    ),
+    "fast inputs": (
+        inputs(7) | {"pl_columns": [9, 9]}, "din_6",
+        "the PLIO inputs need 7 interface ports with registers, since 7 run above the register threshold, and xcve2802 "
+        "has 6.",
+        inputs(7, clock="156.25 MHz") | {"pl_columns": [9, 9]},
     ),
     "too many GMIOs": (
         lanes(25, chain(din=gmio())), "din_24",
@@ -145,6 +181,19 @@ ILLEGAL = {
         "a cascade joins neighbouring cores, and those of a and b are not neighbours.",
         cascade({"tile": [1, 1]}, {"tile": [2, 1]}),
     ),
+    "a cascade to the west": (
+        cascade({"tile": [2, 1]}, {"tile": [1, 1]}), "b",
+        "a cascade leaves a core only to the south or east, and b is west of a.", cascade({"tile": [2, 1]}, {}),
+    ),
+    "a cascade to the north": (
+        cascade({"tile": [1, 1]}, {"tile": [1, 2]}), "b",
+        "a cascade leaves a core only to the south or east, and b is north of a.",
+        cascade({"tile": [1, 1]}, {"tile": [1, 0]}),
+    ),
+    "many copies in one tile": (
+        joining([port(MEMORY // 2, num_buffers=3)]), "k",
+        "k.in[0] is 32,768 bytes, its DMA needs all 3 copies in one tile", joining([port(MEMORY // 2, num_buffers=2)]),
+    ),
     "a cascade within a core": (cascade({"core": "c"}, {"core": "c"}), "b", "a cascade joins", cascade({}, {})),
     "a core that is not there": (
         joining([8], tile=[0, 8]), "k",
@@ -177,17 +226,76 @@ def test_what_the_device_cannot_run(scenario, entry, text, fixed, tmp_path):
     assert not mapped(fixed).problems
 
 
-def test_more_plio_columns_than_are_known_to_exist_warns():
-    assert not mapped(lanes(112, chain())).warnings
-    (warning,) = mapped(lanes(113, chain())).warnings
-    assert warning.cause == "the 113 PLIOs out of the array need 29 columns, and only 28 are known to reach the PL."
+@pytest.mark.parametrize(
+    ("device", "inputs", "outputs"), [("xcve2802", 176, 120), ("xcve2302", 80, 56), ("npu1", 0, 0)]
+)
+def test_the_streams_to_and_from_the_pl_are_those_of_the_data_sheet(device, inputs, outputs):
+    assert (load_device(device).most_plios(True), load_device(device).most_plios(False)) == (inputs, outputs)
 
 
-def test_a_fifo_deeper_than_the_compiler_allows_warns(tmp_path):
-    assert not mapped(changed(chain(), to_dout={"fifo_depth": 40})).warnings
-    design = Saved(changed(chain(), to_dout={"fifo_depth": 41}), tmp_path)
-    text = "the fifo_depth of 41 words into dout takes the FIFOs of 3 stream switches"
-    assert design.run().warnings[0].startswith(design.at("connections[0]") + text)
+def test_plios_beyond_the_columns_that_are_known_are_unknown_until_the_columns_are_stated():
+    scenario = inputs(33, width=128) | {"device": "xc2ve3858"}
+    result = aiesim.run(scenario)
+    assert result.verdict == "unknown"
+    assert "in the 16 columns that are known to reach the PL.\nState those that do" in result.checks[0].message
+    assert mapped(scenario | {"pl_columns": [2, 30]}).machine
+    assert aiesim.run(scenario | {"pl_columns": [4, 19]}).verdict == "illegal"
+
+
+@pytest.mark.parametrize(
+    ("top", "text"),
+    [
+        ({"device": "xcvc1902"}, "'xcvc1902' has the first AI Engine, which has no memory tiles and is not modelled."),
+        ({"device": "VCK190"}, "has the first AI Engine"),
+        ({"device": "xcvc2802"}, "unknown device"),
+        ({"pl_columns": [9, 38]}, "xcve2802 has no columns from 9 to 38."),
+        ({"pl_columns": [0, 28]}, "these are 29 columns, and 28 of xcve2802 reach the PL."),
+        ({"pl_columns": [0, 1], "device": "npu1"}, "npu1 has no programmable logic."),
+    ],
+)
+def test_devices_that_cannot_be_meant(top, text):
+    with pytest.raises(aiesim.InputError, match=text):
+        aiesim.load(chain(top))
+
+
+@pytest.mark.parametrize(("device", "clock"), [("npu1", "1796 MHz"), ("npu2", "1810 MHz")])
+def test_the_npu_clocks_that_users_measured_are_legal(device, clock):
+    assert mapped(chain({"device": device, "aie_clock": clock}, din=gmio(), dout=gmio())).machine
+
+
+def test_a_deep_fifo_takes_a_compute_tile_then_a_memory_tile_and_no_more(tmp_path):
+    def with_fifo(words):
+        return changed(chain(), to_dout={"fifo_depth": words})
+
+    assert not mapped(with_fifo(MEMORY)).caveats
+    assert "fits only a memory tile" in " ".join(mapped(with_fifo(MEMORY + 1)).caveats)
+    design = Saved(with_fifo(8 * MEMORY + 1), tmp_path)
+    text = "the fifo_depth of 131,073 words into dout takes 524,292 bytes of one tile"
+    assert failure(design.run(), "resources").startswith(design.at("connections[0]") + text)
+
+
+def test_deep_fifos_compete_with_buffers_for_memory():
+    lane = changed(chain(mem=buffer(5 * MEMORY)), to_dout={"fifo_depth": 4 * MEMORY})
+    assert mapped(lanes(11, lane) | {"device": "xcve2302"}).machine
+    problem, _ = mapped(lanes(12, lane) | {"device": "xcve2302"}).problems
+    assert "no tile has that much left" in problem.cause
+
+
+@pytest.mark.parametrize("device", ["xcve2802", "xc2ve3858"])
+@pytest.mark.parametrize("rate", ["500.00005 MSa/s", "500.000000000000001 MSa/s"])
+def test_a_rate_just_above_the_plios_is_never_rounded_to_a_pass(rate, device):
+    scenario = chain({"device": device}, din=plio(width=32, clock="500 MHz", sample_rate=rate))
+    assert aiesim.run(scenario).verdict == "fail"
+    assert aiesim.run(changed(scenario, din={"sample_rate": "500 MSa/s"})).ok
+
+
+def test_an_odd_clock_at_its_full_rate_passes_and_a_slower_sink_does_not():
+    clock = "333.33333331 MHz"
+    scenario = chain(din=plio(width=32, clock=clock, sample_rate=clock), dout=plio(width=32, clock=clock))
+    paces = [port.pace for port in mapped(scenario).machine.pl_ports]
+    assert paces[0].due_cycles(1) == paces[0].cycles(1) == paces[1].cycles(1)
+    paces = [port.pace for port in mapped(changed(scenario, dout={"clock": "333.3333333 MHz"})).machine.pl_ports]
+    assert paces[0].due_cycles(1) < paces[1].cycles(1)
 
 
 def test_a_message_about_a_port_points_at_the_port(tmp_path):

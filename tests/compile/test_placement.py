@@ -5,7 +5,7 @@ import random
 import pytest
 
 import aiesim
-from aiesim.mapping.build import map_scenario
+from aiesim.compile.pipeline import compile_scenario
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -25,13 +25,13 @@ TILE = 131072  # words
 
 
 def mapped(scenario):
-    program = map_scenario(aiesim.load(scenario))
+    program = compile_scenario(aiesim.load(scenario))
     assert not program.problems
     return program
 
 
 def homes(scenario):
-    return {m.name: (m.site.column, m.site.row) for g in mapped(scenario).graphs() for m in g.memories if m.site}
+    return {copy.label: (copy.site.column, copy.site.row - 1) for copy in mapped(scenario).machine.buffers}
 
 
 def fan(name, readers, memory, **read):
@@ -51,7 +51,7 @@ def test_buffers_are_aligned_unless_their_address_is_pinned():
     scenario = chain(a=buffer(10, num_buffers=2), b=buffer(10), c=buffer(10, tile=[0, 0], address=12))
     (tile,) = aiesim.run(scenario).tiles
     assert tile.buffers == {"c": 12, "a": 256, "b": 768}
-    assert (tile.s2mm, tile.mm2s, tile.locks, sum(tile.bds)) == (3, 3, 8, 8)
+    assert (tile.s2mm, tile.mm2s, tile.locks, sum(tile.bds)) == (3, 3, 6, 8)
 
 
 def test_pinned_channels_are_kept():
@@ -145,19 +145,24 @@ MISFITS = {
         "b does not fit memory tile [2, 0]: a is there, with the other bank mode.",
         {"a": {"banks": "linear"}},
     ),
-    "seven readers": (
-        fan("mem", 7, buffer(8)), "mem",
-        "mem fits no memory tile: 7 ports need MM2S channels (mem.out[0], mem.out[1],",
+    "fifteen readers": (
+        fan("mem", 15, buffer(8)), "mem",
+        "mem fits no memory tile: 15 ports need MM2S channels (mem.out[0], mem.out[1],",
         None,
     ),
-    "too many locks": (
-        chain(mem=buffer(8, num_buffers=33)), "mem",
-        "mem fits no memory tile: that takes 66 locks, and a tile has 64.\nLower num_buffers.",
-        {"mem": {"num_buffers": 24}},
+    "seven ports of two buffers": (
+        side_by_side(fan("a", 4, buffer(8, **PINNED)), fan("b", 3, buffer(8, **PINNED))), "b",
+        "b does not fit memory tile [2, 0]: 7 ports need MM2S channels (a.out[0],",
+        {"b": {"tile": [3, 0]}},
+    ),
+    "too many buffers for a tile each": (
+        lanes(18, chain(mem=buffer(8))) | {"device": "xcve2302", "buffers_per_tile": 1}, "mem_17",
+        "mem_17 finds no room in the 17 memory tiles of xcve2302 at 1 to a tile.",
+        None,
     ),
     "too many BDs": (
         fan("mem", 2, buffer(8, num_buffers=13)), "mem",
-        "mem fits no memory tile: a pool runs out of BDs whichever channels are chosen: even channels need 26 of 24",
+        "mem fits no memory tile: a pool runs out of BDs whichever channels are chosen: even channels need 39 of 24",
         {"mem": {"num_buffers": 12}},
     ),
     "a channel that is not there": (
@@ -210,18 +215,17 @@ def test_random_packings_keep_every_limit(seed):
         fan(f"m{n}", rng.randint(1, 4), buffer(size, num_buffers=rng.randint(1, 3) if size < 70000 else 1))
         for n, size in enumerate(rng.choices(sizes, k=28))
     ]
-    memories = [m for g in mapped(side_by_side(*fans)).graphs() for m in g.memories]
+    machine = mapped(side_by_side(*fans)).machine
     spans, channels, bds, streams = [], [], {}, {}
-    for memory in memories:
-        site = memory.site
-        start = site.column * TILE + site.address
-        spans += [(site.row, start + n * site.pitch, memory.words) for n in range(memory.copies)]
-        assert start >= 0 and site.address % 64 == site.pitch % 64 == 0
-        for port in (*memory.writers, *memory.readers):
-            assert port.number < (4 if memory.words > TILE else 6)
-            channels.append((site.column, site.row, port.writes, port.number))
-            pool, way = (site.column, site.row, port.number % 2), (site.column, port.writes)
-            bds[pool], streams[way] = bds.get(pool, 0) + port.bds, streams.get(way, 0) + 1
+    for copy in machine.buffers:
+        start = copy.site.column * TILE + copy.address
+        spans.append((copy.site.row, start, copy.words))
+        assert start >= 0 and copy.address % 64 == 0
+    for channel in machine.channels:
+        assert channel.number < (4 if machine.buffer[channel.bds[0].buffer].words > TILE else 6)
+        channels.append((channel.site, channel.writes, channel.number))
+        pool, way = (channel.site, channel.number % 2), (channel.site.column, channel.writes)
+        bds[pool], streams[way] = bds.get(pool, 0) + len(channel.bds), streams.get(way, 0) + 1
     spans.sort()
     assert all(a[0] != b[0] or a[1] + a[2] <= b[1] for a, b in zip(spans, spans[1:], strict=False))  # noqa: RUF007
     assert len(set(channels)) == len(channels)

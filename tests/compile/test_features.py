@@ -37,10 +37,10 @@ def test_every_feature_at_once_on_every_device(device):
         "din": terminal(instances=4, sample_rate="10 MSa/s"),
         "mem": buffer(4, 64, num_buffers=2),
         "taps": buffer(16, initial_value=3),
-        "a": kernel(90, [port(64, margin=4), port(16, every=4), port(1, kind="parameter")], link),
+        "a": kernel(90, [port(64, num_buffers=3), port(16, every=4), port(1, kind="parameter")], link),
         "b": kernel(90, link, stream(64)),
         "c": kernel(90, stream(64), 64, core="last"),
-        "d": kernel(90, 64, port(64, single_buffer=True), core="last"),
+        "d": kernel(90, port(64, margin=4), port(64, single_buffer=True), core="last"),
         "ddr": buffer(4, 64, external=True, num_buffers=2, bandwidth="2 GB/s", latency="100 ns"),
         "dout": terminal(stall={"every": 5, "cycles": 2}),
         "tap": terminal(),
@@ -60,7 +60,8 @@ def test_every_feature_at_once_on_every_device(device):
     [("xcve2802", 1250, 1), ("xcve2302", 1000, 1), ("xc2ve3858", 1250, 2), ("npu1", 1024, 1), ("npu2", 1800, 2)],
 )
 def test_each_devices_clock_stream_and_banks(device, clock, words):
-    scenario = chain({"device": device}, din=gmio(), mem=buffer(65, 64, num_buffers=2), dout=gmio())
+    top, path = {"device": device, "external_memory": {"bandwidth": "100 GB/s"}}, gmio(bandwidth="50 GB/s")
+    scenario = chain(top, din=path, mem=buffer(65, 64, num_buffers=2), dout=path)
     linear = aiesim.run(scenario)
     assert linear.aie_clock_mhz == clock
     assert linear.ports["dout"].mb_per_s == pytest.approx(4 * words * clock, rel=0.005)

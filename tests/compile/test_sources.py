@@ -1,0 +1,61 @@
+"""When sources send: their start, their bursts and their files' pauses."""
+
+import pytest
+
+import aiesim
+from tests.designs.graphs import buffer, chain, changed, kernel, plio
+
+# 512 words in 1,280 cycles, once in 12,500.
+CHIRPS = plio(instances=4, sample_rate="125 MSa/s", bursts={"samples": 128, "period": "10 us"})
+
+
+def test_a_kernel_needs_only_the_mean_rate_if_a_buffer_takes_each_burst():
+    def verdict(cycles, words):
+        return aiesim.run(chain(din=CHIRPS, mem=buffer(words, num_buffers=2), k=kernel(cycles, 32))).verdict
+
+    assert verdict(700, 512) == "pass"
+    assert verdict(760, 512) == "fail"  # 16 calls take longer than the period
+    assert verdict(700, 32) == "fail"
+
+
+def test_the_fifo_that_a_burst_needs_is_what_arrives_less_what_leaves():
+    scenario = chain(din=CHIRPS | {"bursts": {"samples": 1024, "period": "100 us"}}, dout=plio(clock="62.5 MHz"))
+    depth = aiesim.run(scenario).budgets["din"].fifo_depth_needed
+    assert depth == pytest.approx(2048 * 3 / 4, abs=50)  # the stream's own FIFOs hold the rest
+    assert aiesim.run(changed(scenario, din={"fifo_depth": depth})).ok
+    assert not aiesim.run(changed(scenario, din={"fifo_depth": depth - 1})).ok
+
+
+def test_bursts_set_the_steady_rate():
+    assert aiesim.run(chain(din=CHIRPS, mem=buffer(512))).ports["dout"].mb_per_s == pytest.approx(512 * 4 / 10)
+
+
+@pytest.mark.parametrize(
+    ("change", "text"),
+    [
+        ({"sample_rate": None}, "this applies only to a real-time source."),
+        ({"sample_rate": "10 MSa/s"}, "128 samples take 12.8 us, which is longer than the period of 10 us."),
+        ({"instances": 1, "bursts": {"samples": 3, "period": "1 us"}}, "a burst of 3 samples ends within a beat"),
+        ({"group": 3}, "Use a multiple of 3."),
+    ],
+)
+def test_bursts_that_cannot_be_meant(change, text):
+    with pytest.raises(aiesim.InputError, match=text):
+        aiesim.load(changed(chain(din=CHIRPS), din=change))
+
+
+def test_start_delays_the_first_beat(tmp_path):
+    def first_stamp(start):
+        aiesim.run(chain(din=plio(start=start)), out=tmp_path)
+        _, number, unit = (tmp_path / "dout.txt").read_text().splitlines()[0].split()
+        return float(number) * {"ps": 1e-3, "ns": 1}[unit]
+
+    assert first_stamp("400 ns") - first_stamp("0 ns") == pytest.approx(400)
+
+
+@pytest.mark.parametrize("iterations", [1, 2])
+def test_a_files_pauses_count_in_the_steady_rate_even_at_its_end(iterations, tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text("CMD,D,D\nDATA:16,1,2\nSTALL:32\nDATA:16,3,4\nSTALL:64\n")
+    result = aiesim.run(chain(din=plio(file=str(path)), mem=buffer(32, num_buffers=2)), iterations=iterations)
+    assert result.ports["dout"].mb_per_s == pytest.approx(5000 / 4)
