@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator
+from itertools import chain, count
 
 from aiesim.compile.route.nets import Net, Nets, Unroutable
 from aiesim.compile.route.occupancy import Occupancy
@@ -12,6 +13,7 @@ _FIRST_PRESSURE = 3.0  # a taken wire costs more than the shortest detour round 
 _GROWTH = 1.2
 _MOST_PRESSURE = 12.0  # past this, history would no longer count, and the same nets would take turns for ever
 _HISTORY = 0.4
+_REGROW = 5  # rounds after which a whole tree is grown afresh
 
 
 class Negotiation:
@@ -24,10 +26,15 @@ class Negotiation:
         """Gives the conflicts that each round leaves, and ends when there are none."""
         occupancy, shuffler, waiting = self.occupancy, random.Random(0), self.nets
         occupancy.pressure = _FIRST_PRESSURE
-        while True:
+        conflicts: dict[int, list[Net]] = {}
+        for number in count():
             for net in waiting:
-                occupancy.remove(net)
-                if not self.search.grow(net):
+                if number and net.packet_id is None and net in occupancy.paths and not occupancy.has_rivals(net):
+                    continue  # those who went before it have made way
+                paths = occupancy.remove(net)
+                # A broadcast mostly keeps its branches that are in nobody's way.
+                clear = {t: path for t, path in paths.items() if conflicts.keys().isdisjoint(chain(*path))}
+                if not self.search.grow(net, clear if number % _REGROW and len(clear) < len(paths) else {}):
                     raise _no_path(net)
             if not (conflicts := occupancy.conflicts()):
                 return
@@ -51,7 +58,7 @@ class Negotiation:
         for net in self.nets:
             if (hops := len(occupancy.wires(net))) > net.least_hops + sum(net.targets.values()):
                 before = occupancy.remove(net)
-                better = self.search.grow(net) and len(occupancy.wires(net)) < hops
+                better = self.search.grow(net, {}) and len(occupancy.wires(net)) < hops
                 if not better or (net.packet_id is not None and occupancy.conflicts()):
                     occupancy.remove(net)
                     for target, path in before.items():

@@ -56,6 +56,10 @@ class Occupancy:
     def wires(self, net: Net) -> set[int]:
         return {master for path in self.paths.get(net, {}).values() for _, master in path[:-1]}
 
+    def has_rivals(self, circuit: Net) -> bool:
+        ports = [port for terminal in (circuit.source, *circuit.targets) for port in self.chosen.get(terminal, ())]
+        return any(self.holders[port] > 1 for port in ports) or any(len(self.users[m]) > 1 for m in self.wires(circuit))
+
     def ports(self, terminal: Terminal) -> dict[int, float]:
         """Those that it may take, and the price of each."""
         if terminal.fixed or terminal in self.chosen:

@@ -132,31 +132,37 @@ def crowded_interface(flows: Iterable[Flow], device: Device) -> Proof | None:
         kinds: dict[InterfacePort, list[InterfacePort]] = {}
         for end in ends:
             kinds.setdefault(end._replace(name=""), []).append(end)
-        usable = {kind: frozenset(n for way in south_ports(device, kind, sends) for n in way) for kind in kinds}
+        ways = {kind: south_ports(device, kind, sends) for kind in kinds}
+        port_sets = {frozenset(port for way in own for port in way) for own in ways.values()}
         for columns in sorted({kind.columns for kind in kinds}, key=lambda columns: (len(columns), columns)):
-            for ports in sorted(set(usable.values()), key=lambda ports: (len(ports), sorted(ports))):
-                within = [kind for kind in kinds if usable[kind] <= ports and set(kind.columns) <= set(columns)]
-                crowd = [end for kind in within for end in kinds[kind]]
-                if sum(2 if end.wide else 1 for end in crowd) > len(ports) * len(columns):
-                    return _interface_proof(crowd, columns, len(ports), sends, [ends[end] for end in crowd])
+            within = [kind for kind in kinds if set(kind.columns) <= set(columns)]
+            for ports in sorted(port_sets, key=lambda ports: (len(ports), sorted(ports))):
+                least = {kind: min(len(ports.intersection(way)) for way in ways[kind]) for kind in within}
+                crowd = {end: least[kind] for kind in within if least[kind] for end in kinds[kind]}
+                if sum(crowd.values()) > len(ports) * len(columns):
+                    return Proof(
+                        *_too_few_ports(crowd, columns, len(ports), sends, device), [ends[end] for end in crowd]
+                    )
     return None
 
 
-def _interface_proof(
-    crowd: list[InterfacePort], columns: tuple[int, ...], each: int, sends: bool, flows: list[Flow]
-) -> Proof:
-    dma, wide = all(end.dma for end in crowd), sum(end.wide for end in crowd)
+def _too_few_ports(
+    crowd: dict[InterfacePort, int], columns: tuple[int, ...], each: int, sends: bool, device: Device
+) -> tuple[str, str]:
+    dma, wide = all(end.dma for end in crowd), any(end.wide for end in crowd)
     noun = "interface DMA channels" if dma else "streams" if any(end.dma for end in crowd) else "PLIOs"
+    registers = any(end.fast for end in crowd) and each <= len(device.switches.fast_slaves)
     holder = f"column {columns[0]} has" if len(columns) == 1 else f"the {len(columns)} columns that they can use have"
     cause = f"{len(crowd)} {noun} lead {'into' if sends else 'out of'} the array"
     if wide:
-        cause += f" and need {len(crowd) + wide} ports (two for each of 128 bits)"
-    fast = " for a fast clock" if sends and all(end.fast for end in crowd) else ""
-    cause += f", and {holder} {each * len(columns)}{fast}: {listed([end.name for end in crowd])}."
+        cause += f" and need {sum(crowd.values())} ports (a pair for each of 128 bits)"
+    cause += f", and {holder} {each * len(columns)}{' with registers for a fast clock' if registers else ''}"
+    fix = "Use fewer, and split or join their streams in a memory tile."
     if len(columns) == 1:
-        return Proof(cause, "Pin some to other columns, or leave them unpinned.", flows)
-    narrower = " A PLIO of 64 bits takes one port." if wide else ""
-    return Proof(cause, f"Use fewer, and split or join their streams in a memory tile.{narrower}", flows)
+        fix = "Pin some to other columns, or leave them unpinned."
+    if registers:
+        fix += " Or raise the compiler's --pl-register-threshold, and state it as pl_register_threshold."
+    return f"{cause}: {listed([end.name for end in crowd])}.", fix
 
 
 def _names(flows: Iterable[Flow]) -> str:

@@ -14,8 +14,8 @@ from aiesim.machine.memory import Site
 from aiesim.machine.routes import Wire
 from aiesim.phrases import listed, plural
 
-PATIENCE = 60  # rounds without progress after which the search gives up
-_STEPS = 100_000, 1_000  # the most work: so many steps of the search, and so many more for each branch
+_PATIENCE = 40  # rounds without progress after which the search gives up
+_STEPS = 80_000, 150  # the most work: so many steps of the search, and so many more for each branch
 
 
 def route(
@@ -23,7 +23,6 @@ def route(
     device: Device,
     keep_apart: Iterable[Sequence[str]] = (),
     strangers_share: bool = True,
-    patience: int = PATIENCE,
 ) -> Routing:
     """`keep_apart` holds pairs of names of packet flows that may share no arbiter.
 
@@ -34,12 +33,12 @@ def route(
         nets = Nets(flows, SwitchGraph(device), keep_apart)
         if proof := crowded_interface(flows, device):
             raise Unroutable(*proof)
-        return _routing(flows, nets, _negotiate(nets, strangers_share, patience))
+        return _routing(flows, nets, _negotiate(nets, strangers_share))
     except Unroutable as failure:
         return Routing(problem=failure.problem, proved=failure.proved, crowded=failure.names)
 
 
-def _negotiate(nets: Nets, strangers_share: bool, patience: int) -> Occupancy:
+def _negotiate(nets: Nets, strangers_share: bool) -> Occupancy:
     negotiation = Negotiation(nets, strangers_share)
     most_steps = _STEPS[0] + _STEPS[1] * sum(len(net.targets) for net in nets.ordered)
     fewest, since = None, 0
@@ -51,7 +50,7 @@ def _negotiate(nets: Nets, strangers_share: bool, patience: int) -> Occupancy:
         since += 1
         if fewest is None or len(conflicts) < len(fewest):
             fewest, since = conflicts, 0
-        if since >= patience or negotiation.search.steps > most_steps:
+        if since >= _PATIENCE or negotiation.search.steps > most_steps:
             raise _gave_up(fewest, nets.graph)
     negotiation.shorten()
     return negotiation.occupancy

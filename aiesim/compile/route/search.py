@@ -21,27 +21,29 @@ class TreeSearch:
         self.occupancy, self.graph = occupancy, occupancy.graph
         self.steps = 0  # the work done so far
 
-    def grow(self, net: Net) -> bool:
-        """Routes a net that has no paths. If some target cannot be reached at any price, the net gets none."""
+    def grow(self, net: Net, kept: dict[Terminal, Path]) -> bool:
+        """Routes a net that has no paths, round those that it keeps. If a target cannot be reached, it gets none."""
         tree: dict[int, Path] = {}  # the way to each slave at which a branch may begin
-        for target, fifos in net.targets.items():
-            starts = {slave: _DEPTH * len(way) for slave, way in tree.items()} or self.occupancy.ports(net.source)
-            # A circuit needs only the cheapest lane of a side, unless it must turn back.
-            one_lane = net.packet_id is None and not fifos and net.least_hops > 0
-            path = one_lane and self._branch(net, starts, target, one_lane=True)
-            path = path or self._branch(net, starts, target, one_lane=False)
+        for target in sorted(net.targets, key=lambda target: target not in kept):
+            path = kept.get(target) or self._path(net, tree, target)
             if not path:
                 self.occupancy.remove(net)
                 return False
-            trunk = tree.get(path[0][0], [])
-            path = self._joined(net, target, trunk + path)
             self.occupancy.add(net, target, path)
-            for depth in range(len(trunk), len(path)):
-                slave, master = path[depth]
-                tree[slave] = path[:depth]
-                if fifos and self.graph.port(master).bundle == "fifo":
+            for depth, (slave, master) in enumerate(path):
+                if slave not in tree:
+                    tree[slave] = path[:depth]
+                if net.targets[target] and self.graph.port(master).bundle == "fifo":
                     break
         return True
+
+    def _path(self, net: Net, tree: dict[int, Path], target: Terminal) -> Path | None:
+        starts = {slave: _DEPTH * len(way) for slave, way in tree.items()} or self.occupancy.ports(net.source)
+        # A circuit needs only the cheapest lane of a side, unless it must turn back.
+        one_lane = net.packet_id is None and not net.targets[target] and net.least_hops > 0
+        path = one_lane and self._branch(net, starts, target, one_lane=True)
+        path = path or self._branch(net, starts, target, one_lane=False)
+        return path and self._joined(net, target, tree.get(path[0][0], []) + path)
 
     def _joined(self, net: Net, target: Terminal, path: Path) -> Path:
         """From the first wire that it shares with packets of its own id, a net must go their way."""
