@@ -22,6 +22,7 @@ from aiesim.diagnose.fixes import passing, proposed
 from aiesim.diagnose.rate_margin import keeps_pace, rate_margins
 from aiesim.diagnose.request import Request
 from aiesim.diagnose.running import Running
+from aiesim.diagnose.shared_cores import check_shared_cores
 from aiesim.diagnose.what_if import alike_islands
 from aiesim.engine.events import Recording
 from aiesim.engine.options import Options
@@ -60,6 +61,10 @@ def _passes(request: Request, design: Design) -> bool:
         return False
 
 
+def _checks_of(design: Design) -> list[Check]:
+    return judge(design.scenario, design.compiled, Request(fixes=False)).result.checks
+
+
 def _run(design: Design, request: Request, result: Result) -> Recording:
     scenario, machine, compiled = design.scenario, design.machine, design.compiled
     expected = resolve(scenario, machine)
@@ -76,6 +81,9 @@ def _run(design: Design, request: Request, result: Result) -> Recording:
     result.warnings += map(str, contents.warnings)
     running = _running_graphs(design, recording, expected, contents)
     _report(design, recording, running, result)
+    holds = all(check.ok for check in result.checks)
+    if holds and (shared := check_shared_cores(design, recording, expected, _checks_of)):
+        result.checks.append(shared.check)
     result.checks += map(Check.undecided, (*compiled.undecided, *contents.undecided))
     if request.strict:
         result.checks += [Check("warning", "", False, warning) for warning in result.warnings]

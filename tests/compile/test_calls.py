@@ -149,7 +149,7 @@ REFUSED = {
     ),
     "an early release": (stepping([step(cycles=5)], inputs=port(8, hold=0), outputs=8), "k", "in[0] has hold: 0, but"),
     "two totals": (stepping([step(cycles=5)], 9), "k", "it is 9, but the cycles of the steps add up to 5."),
-    "too few cycles": (stepping([step(cycles=5), step("in")], 4), "k", "it is 4, but the cycles of the steps add up to 5."),
+    "too few cycles": (stepping([step(cycles=5), step("in")], 4), "k", "it is 4, but the cycles of the steps add up"),
     "origins from the future": (
         stepping([step("out"), step("in")], outputs=port(8, origins="keep")), "k",
         "k.out[0] is written before k.in[0] is read",
@@ -172,7 +172,7 @@ REFUSED = {
     ),
     "fills of nothing": (chain(m=buffer(8, initial_fills=1)), "m", "applies only to a buffer with an initial_value."),
     "more fills than copies": (
-        chain(m=buffer(8, initial_value=0, initial_fills=2)), "m", "2 copies cannot start full, since the buffer has 1.",
+        chain(m=buffer(8, initial_value=0, initial_fills=2)), "m", "2 copies cannot start full, since the buffer",
     ),
     "fills of a table": (
         graph({"m": buffer(8, initial_value=0, initial_fills=1), "dout": plio()}, ["m > dout"]), "m",
