@@ -45,11 +45,12 @@ def piece_problems(port: Port, field: str, value: int) -> Iterator[Problem]:
     """For the length of the contiguous pieces that a pattern moves."""
     if value % port.per_word:
         samples = f"{port.dtype.name} samples"
+        grouped = f"Interleaved instances can be sorted if they are sent with group: {port.per_word}."
         yield port.problem(
             f"moves {f'single {samples}' if value == 1 else f'runs of {value} {samples}'} ({field} = {value}), "
             "but the DMA moves 32-bit words.",
             f"Make {field} a multiple of {port.per_word}"
-            + (", and finish the transpose in the kernel." if value < port.per_word else "."),
+            + (f", and finish the transpose in the kernel. {grouped}" if value < port.per_word else "."),
         )
 
 

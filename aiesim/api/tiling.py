@@ -26,7 +26,7 @@ from aiesim.scenario.fields import DTypeName
 
 T = TypeVar("T")
 Source = Path | str | Pattern | Mapping[str, Any] | Sequence[Pattern | Mapping[str, Any]]
-"""A file's path, the text of such a file (which has a brace, a list or a line break), or patterns as objects or dicts."""
+"""A file's path, such a file's text (which has a brace, a list or a line break), or patterns as objects or dicts."""
 
 
 @contextmanager

@@ -104,7 +104,7 @@ def to_patterns(tree: Any, filename: str = "") -> PatternFile:
     settings = validate(Settings, given, filename)
     where = locate(tree, *keys, 0) or filename
     if not isinstance(listed, dict | list | tuple | Record) or listed in ([], (), {}):
-        fix = "Write one, such as {buffer_dimension: [8, 8], tiling_dimension: [4, 4]}, or paste one from ADF or mlir-aie."
+        fix = "Write one, such as {buffer_dimension: [8, 8], tiling_dimension: [4, 4]}, or paste it from your program."
         raise InputError("there is no pattern here.", fix, where)
     patterns: tuple[Pattern, ...]
     if not isinstance(listed, list | tuple):

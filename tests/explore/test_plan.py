@@ -84,8 +84,19 @@ def test_a_stated_latency_binds_and_is_written(tmp_path):
     assert load(tmp_path / "a.yaml") == found.scenario
 
 
-def test_samples_smaller_than_a_word_get_a_lane_each():
-    assert plan(requirement(3, dtype="int16")).best.cost == (3, 1, 6)
+def test_without_groups_samples_smaller_than_a_word_get_a_lane_each():
+    assert plan(requirement(3, dtype="int16", group=1)).best.cost == (3, 1, 6)
+
+
+@pytest.mark.parametrize(("dtype", "group"), [("int16", 2), ("int8", 4)])
+def test_a_group_lets_them_share_a_lane_and_is_shown_as_work_for_the_pl(tmp_path, dtype, group):
+    found = plan(requirement(4, dtype=dtype), out=tmp_path / "best.yaml")
+    assert (found.best.cost, found.best.choices["group"]) == ((1, 1, 2), group)
+    assert [design.cost.plios for design in found.designs if "group" not in design.choices] == [8]
+    assert f"The PL must send {group} successive samples" in " ".join(str(found).split())
+    assert load(tmp_path / "best.yaml").sources["din0"].group == group
+    assert "samples arrive in order" in run(tmp_path / "best.yaml").headline
+    assert run(tmp_path / "best.yaml", set={"sources.din0.group": 2 * group}).verdict == "fail"
 
 
 def test_strict_refuses_a_design_that_spills():
@@ -102,7 +113,7 @@ def test_strict_refuses_a_design_that_spills():
         (requirement(theta=4, pl_clock="300 MHz"), "PL clock", 500, 300),
         (requirement(pl_clock="700 MHz"), "PL clock", 700, 625),
         (requirement(dtype="cint32", plio_width=32), "PLIO width", 64, 32),
-        (requirement(dtype="int16", theta=4), "DMA word", 4, 2),
+        (requirement(dtype="int16", theta=4, group=1), "DMA word", 4, 2),
         (requirement(points=16384), "kernel memory", 131072, 65536),
         (requirement(8, "1 MSa/s", 4096, theta=64, plio_width=32), "buffer size", 2 << 20, 1 << 20),
         (requirement(theta=2, plio_width=128, batch=1, kernel_interleave=1), "DMA channels", 8, 6),

@@ -70,6 +70,23 @@ def test_kernels_get_whole_instances_and_the_mirror_restores_the_order(dtype, wi
         ]
 
 
+@pytest.mark.parametrize(("dtype", "group"), [("int8", 4), ("int16", 2), ("int16", 8), ("cint16", 2)])
+def test_kernels_get_whole_instances_out_of_groups(dtype, group):
+    lane, points = 4 * 64 // BITS[dtype], 16
+    scenario = changed(dtype=dtype, group=group, points=points, instances=lane, batch=2, kernel_interleave=2)
+    sent = [
+        (instance, first + n) for first in range(0, points, group) for instance in range(lane) for n in range(group)
+    ]
+    got = [sent[at] for each in scenario.connections if each.read for at in addresses(each.read[0])]
+    runs = sorted(got[at : at + points] for at in range(0, len(got), points))
+    assert runs == [[(instance, sample) for sample in range(points)] for instance in range(lane)]
+
+
+def test_a_group_must_divide_the_points():
+    with pytest.raises(InputError, match="a block of 1024 samples is not whole groups of 3"):
+        changed(group=3)
+
+
 def test_unused_instances_fill_the_last_lane():
     assert [each.unused for each in changed(instances=20, unused=4).sources.values()] == [0, 0, 4]
 

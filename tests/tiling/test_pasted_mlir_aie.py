@@ -36,9 +36,7 @@ IRON = """
         obj_type=block, dims_to_stream=turned, dims_from_stream=None
     )
 """
-MEMCPY = (
-    "aiex.npu.dma_memcpy_nd(%arg0[0, 0, 0, 0][1, 1, 4, 2][0, 0, 1, 4]) {id = 0 : i64, metadata = @in} : memref<8xi32>"
-)
+MEMCPY = "aiex.npu.dma_memcpy_nd(%arg0[0, 0, 0, 0][1, 1, 4, 2][0, 0, 1, 4]) {metadata = @in} : memref<8xi32>"
 SPELLINGS = [
     (DIMS, "memory read int32"),
     (f"dimensionsToStream {DIMS}", "memory read int32"),
@@ -101,7 +99,7 @@ def test_offsets_are_multiplied_by_their_strides(cli, tmp_path, text):
     [
         ("dims_to_stream=[(2, 1)], pad_dimensions=[(1, 2)]", [-1, 0, 1, -1, -1]),
         (
-            "aie.dma_bd(%b : memref<8xi32>, 0, 3, [<size = 2, stride = 1>], [<const_pad_before = 1, const_pad_after = 0>])",
+            "aie.dma_bd(%b : memref<8xi32>, 0, 3, [<2, 1>], [<const_pad_before = 1, const_pad_after = 0>])",
             [-1, 0, 1],
         ),
         (

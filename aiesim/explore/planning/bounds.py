@@ -17,7 +17,7 @@ _WORDING = {
     "stream rate": ("a lane needs {needs} MB/s, with the margin, and a stream carries {has}", _SLOWER),
     "PL clock": ("a PLIO needs {needs} MHz, and can have {has}", "Widen the PLIO, or lower the sample rate or theta."),
     "PLIO width": ("a sample has {needs} bits, and the PLIO {has}", "Widen the PLIO."),
-    "DMA word": ("the DMA moves {needs} bytes at a time, and a sample to be sorted has {has}", "Leave theta open."),
+    "DMA word": ("the DMA moves {needs} bytes at a time, and a group to be sorted has {has}", "Leave group open."),
     "DMA rate": ("a channel must sort {needs} MSa/s, with the margin, and can sort {has}", "Leave more open."),
     "DMA channels": ("a buffer needs {needs} channels for its kernels, and a tile has {has}", "Leave more open."),
     "buffer size": ("a lane's buffer needs {needs} bytes, and two memory tiles have {has}", "Use fewer points."),
@@ -72,9 +72,11 @@ def of_lane(goal: Goal, fold: Fold) -> Demand:
         Demand("DMA channels", fold.lane_kernels, device.memory.channels),
         Demand("buffer size", COPIES * fold.lane_instances * goal.block_bytes, 2 * device.memory.memory_bytes),
     ]
-    if fold.lane_instances > 1:  # each sample is then a memory access of its own
-        demands.append(Demand("DMA word", WORD_BYTES, goal.sample_bytes))
-        demands.append(Demand("DMA rate", fold.kernel_instances * msps, goal.clock_mhz))
+    if fold.lane_instances > 1:  # each group is then a memory access of its own
+        group = goal.group(fold.lane_instances)
+        group_bytes = group * goal.sample_bytes
+        demands.append(Demand("DMA word", -(-group_bytes // WORD_BYTES) * WORD_BYTES, group_bytes))
+        demands.append(Demand("DMA rate", fold.kernel_instances * msps, goal.clock_mhz * group))
     return worst(demands)
 
 

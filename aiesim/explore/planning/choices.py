@@ -37,6 +37,7 @@ class Choice:
     plio_width: int
     pl_clock: Fraction
     theta: Fraction
+    group: int
     batch: int
     unused: int
 
@@ -46,6 +47,7 @@ class Choice:
             "plio_width": self.plio_width,
             "pl_clock": FREQUENCY.format(self.pl_clock),
             "theta": int(self.theta) if self.theta.denominator == 1 else float(self.theta),
+            **({"group": self.group} if self.group > 1 else {}),
             "batch": self.batch,
             "kernel_interleave": self.fold.kernel_instances // self.batch,
             "unused": self.unused,
@@ -72,7 +74,8 @@ def folds(goal: Goal) -> list[Fold]:
         shares = [(kernels, size // kernels) for size in sizes for kernels in _divisors(size)]
     else:
         fits_memory = 2 * memory.memory_bytes // (COPIES * goal.block_bytes)
-        most = min(2 * block.instances - 1, fits_memory) if goal.sample_bytes >= WORD_BYTES else 1
+        sortable = goal.group(2) * goal.sample_bytes % WORD_BYTES == 0
+        most = min(2 * block.instances - 1, fits_memory) if sortable else 1
         most = max(step, min(most, MAX_INSTANCES))
         shares = [(k, each) for k in range(1, memory.channels + 1) for each in range(step, most // k + 1, step)]
     exact = block.batch and block.kernel_interleave
@@ -107,4 +110,5 @@ def choices(goal: Goal, fold: Fold) -> Iterator[Choice]:
             if not block.pl_clock and clock < goal.highest_pl_clock:
                 faster.append((width, Fraction(goal.highest_pl_clock), theta))
     unused = fold.lanes * fold.lane_instances - block.instances
-    return (Choice(fold, *plio, batch, unused) for plio in plios + faster for batch in batches)
+    group = goal.group(fold.lane_instances)
+    return (Choice(fold, *plio, group, batch, unused) for plio in plios + faster for batch in batches)

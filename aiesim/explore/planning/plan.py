@@ -70,7 +70,8 @@ def _undominated(designs: list[Design]) -> list[Design]:
     """Cheapest first, without those that another equals or beats in every way. Figures count as they are shown."""
 
     def drawbacks(design: Design) -> tuple[float, ...]:
-        return (*design.cost, bool(design.warnings), round(design.latency_ns), -round(design.margin, 3))
+        group = design.choices.get("group", 1)
+        return (*design.cost, group, bool(design.warnings), round(design.latency_ns), -round(design.margin, 3))
 
     distinct = {drawbacks(design): design for design in reversed(designs)}
     kept = [

@@ -7,7 +7,7 @@ from typing import Any
 from aiesim.access.spellings import Count, Index
 from aiesim.compile.clocks import MEGA, highest_clocks
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.device.dtypes import DTYPES
+from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 from aiesim.formats.yaml.validation import validate
@@ -18,7 +18,7 @@ from aiesim.scenario.units import Frequency
 
 # The least design that there is. Whatever is wrong with it is wrong with the device or its settings.
 _LEAST = {"instances": 1, "points": 16, "dtype": "cint16", "plio_width": 32, "pl_clock": "1 MHz", "theta": 1}
-_LEAST |= {"batch": 1, "kernel_interleave": 1, "unused": 0}
+_LEAST |= {"group": 1, "batch": 1, "kernel_interleave": 1, "unused": 0}
 
 
 class OpenInterleave(Requirement):
@@ -27,6 +27,7 @@ class OpenInterleave(Requirement):
     plio_width: PlioWidth | None = None
     pl_clock: Frequency | None = None
     theta: Theta | None = None
+    group: Count | None = None
     batch: Count | None = None
     kernel_interleave: Count | None = None
     unused: Index | None = None
@@ -50,6 +51,11 @@ class Goal:
     @cached_property
     def sample_bytes(self) -> int:
         return DTYPES[self.block.dtype].bytes
+
+    def group(self, lane_instances: int) -> int:
+        """Unless it is stated, the smallest with which a DMA can sort a lane: a group is work for the PL."""
+        per_word = max(WORD_BYTES // self.sample_bytes, 1)
+        return self.block.group or (per_word if lane_instances > 1 and self.block.points % per_word == 0 else 1)
 
     @property
     def block_bytes(self) -> int:

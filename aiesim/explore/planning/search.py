@@ -90,6 +90,9 @@ class Search:
             if size[0] >= kernels * _DEARER_STEP and (few := list(islice(bounds.within(self.goal, family), 2))):
                 dearer.append(few)
                 kernels = size[0]
+        if winner.group > 1 and not self.goal.block.group:  # what it costs to spare the PL that work
+            alone = [fold for family in self.families.values() for fold in family if fold.lane_instances == 1]
+            attempts.append(list(islice(bounds.within(self.goal, alone), 2)))
         found, words = list[Design](), self.words
         for few in attempts + dearer[:_MOST_DEARER]:
             affordable = (choice for choice in few if self.words - words < _TRADE_OFF_WORDS)

@@ -9,6 +9,10 @@ from aiesim.phrases import duration, plural
 from aiesim.scenario.units import FREQUENCY
 
 _HEADINGS = ("Kernels", "Tiles", "PLIOs", "Bits", "MHz", "Theta", "Batch", "Calls", "Idle", "Latency", "Margin")
+_GROUP = (
+    "The PL must send {group} successive samples of an instance together, and gets them back so. That takes storage "
+    "for each instance, and its wait is not in the latency. State group: 1 to plan without it."
+)
 _INCOMPLETE = "The search reached its limit, and left some designs untried. State more choices to narrow it."
 
 
@@ -28,7 +32,11 @@ def _render(plan: Plan) -> RenderableType:
         word, _, rest = best.result.headline.partition(" ")
         parts += [status("PLAN:", cost), status(word, f" {rest}"), Text()]
         parts += [Text(f"warning: {warning}\n", "yellow") for warning in best.warnings[:1]]
-        parts += [table(_HEADINGS, map(_row, plan.designs), left=0), Text()]
+        grouped = "group" in best.choices
+        if grouped:
+            parts.append(Text(_GROUP.format(group=best.choices["group"]) + "\n"))
+        headings = (*_HEADINGS, "Group") if grouped else _HEADINGS
+        parts += [table(headings, (_row(design)[: len(headings)] for design in plan.designs), left=0), Text()]
         note = "The first row is the plan, and each other is better in some way."
         note += f" Simulated {plural(plan.simulated, 'design')}."
         parts.append(Text(note + " A * marks a design with warnings." * any(d.warnings for d in plan.designs)))
@@ -47,4 +55,5 @@ def _row(design: Design) -> list[str]:
         *(str(chosen[key]) for key in ("theta", "batch", "kernel_interleave", "unused")),
         duration(design.latency_ns * 1e-9),
         f"{design.margin:.1%}",
+        str(chosen.get("group", 1)),
     ]

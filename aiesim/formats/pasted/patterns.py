@@ -52,9 +52,7 @@ def with_length(pattern: PastedPattern, length: int | None) -> PastedPattern:
         return pattern
     turns, rest = divmod(length, prod(extents[1:]))
     if pattern.tile in ("shim", "") and len(extents) == HOST_DIMENSIONS and (turns, rest) == (1, 0) and not pattern.pad:
-        note = (
-            f"The length is that of one run. The order is that of {extents[0]} runs: repeat_count = {extents[0] - 1}."
-        )
+        note = f"The length is one run's. The order is that of {extents[0]} runs: repeat_count = {extents[0] - 1}."
         return replace(pattern, tile="shim", notes=(*pattern.notes, note))
     if rest or not 0 < turns < extents[0] or any(pads[0]):
         cause = f"the length is {length:,}, but the dimensions give {prod(extents):,} elements."
