@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from aiesim.api.run import run as run
     from aiesim.api.schema import schema as schema
     from aiesim.api.show import show_tiles as show_tiles
+    from aiesim.api.testbench import write_testbench as write_testbench
     from aiesim.api.tiling import compare_tilings as compare_tilings
     from aiesim.api.tiling import draw_tiling as draw_tiling
     from aiesim.api.tiling import explain_tiling as explain_tiling
@@ -50,6 +51,7 @@ _HOMES = {
     "run": "api.run",
     "schema": "api.schema",
     "show_tiles": "api.show",
+    "write_testbench": "api.testbench",
     "compare_tilings": "api.tiling",
     "draw_tiling": "api.tiling",
     "explain_tiling": "api.tiling",

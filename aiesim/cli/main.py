@@ -9,7 +9,7 @@ import typer
 from aiesim.cli.failures import exit_on_failure
 
 COMMANDS = (
-    *("run", "expand", "machine", "tiling", "show", "import_", "export"),
+    *("run", "expand", "machine", "tiling", "show", "import_", "export", "testbench"),
     *("plan", "margins", "sweep", "regress", "validate", "examples", "schema"),
 )
 
