@@ -101,6 +101,8 @@ class Switches:
     slots: int  # in each slave port
     arbiters: int
     msels: int  # of each arbiter
+    shim_read_words: int  # that an interface MM2S may still hold when its task counts as done
+    packet_path_words: int  # that packets from the interface to a compute tile can wait in; 0 if not measured
 
 
 @dataclass(frozen=True)

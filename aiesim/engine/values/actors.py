@@ -176,6 +176,8 @@ class UntimedCore(Untimed):
                     yield
             if step.enters:
                 shared.monitor.entered(core, step)
+            if step.touches:
+                shared.monitor.touched(core, step)
             streams, written = [], []
             for move in step.moves:
                 port = self._ports[move.port]
@@ -238,15 +240,18 @@ class UntimedHost(Untimed):
 
     def _run(self) -> Iterator[None]:
         for place, op in enumerate(self.sequence):
-            if isinstance(op, SetLock):
-                self.shared.locks[op.lock] = op.value
-            elif isinstance(op, Push):
-                while len(self.channels[op.channel].queue) >= self.depth:
-                    yield
-                self.channels[op.channel].queue.append((op.task, place))
-            else:
-                while not self.channels[op.channel].tokens:
-                    yield
-                self.channels[op.channel].tokens -= 1
-            self.shared.monitor.host_did(place, op)
-            self.shared.progress += 1
+            yield from self._do(place, op)
+
+    def _do(self, place: int, op: HostOp) -> Iterator[None]:
+        if isinstance(op, SetLock):
+            self.shared.locks[op.lock] = op.value
+        elif isinstance(op, Push):
+            while len(self.channels[op.channel].queue) >= self.depth:
+                yield
+            self.channels[op.channel].queue.append((op.task, place))
+        else:
+            while not self.channels[op.channel].tokens:
+                yield
+            self.channels[op.channel].tokens -= 1
+        self.shared.monitor.host_did(place, op)
+        self.shared.progress += 1

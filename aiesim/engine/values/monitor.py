@@ -53,6 +53,9 @@ class Monitor:
     def entered(self, core: Core, step: Step) -> None:
         """A call begins, and has the locks of its first step."""
 
+    def touched(self, core: Core, step: Step) -> None:
+        """A step that states what it touches has its locks."""
+
     def moved(self, core: Core, step: Step, port: CorePort, words: int, buffers: tuple[str, ...]) -> None:
         """One use of a buffer port, with the buffers that it sees, oldest first; or words of a stream."""
 
