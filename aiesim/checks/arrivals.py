@@ -47,7 +47,7 @@ def _follow(parts: GraphParts, writers: list[Channel], recording: Recording) -> 
 
 def _of_sources(origins: Origins, makers: Makers) -> Origins:
     """The page tells sources' samples apart. It shows a kernel's data as MIXED, and initial values as ABSENT."""
-    codes = np.array([{"source": 0, "kernel": MIXED, "initial": ABSENT}[maker.kind] for maker in makers.all] or [0])
+    codes = np.array([{"source": 0, "port": MIXED, "initial": ABSENT}[maker.kind] for maker in makers.all] or [0])
     code = np.where(
         origins < UNWRITTEN, MIXED, np.where(origins < 0, origins, codes[np.maximum(origins, 0) >> MAKER_SHIFT])
     )

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from aiesim.checks.buffers import buffer_uses
-from aiesim.checks.expectations import Expected
+from aiesim.checks.expectations import Expected, resolve
 from aiesim.checks.hazards import check_hazards, never_read
 from aiesim.checks.order.arbitration import Arbitration
 from aiesim.checks.order.check import Numbering, OrderCheck
@@ -39,6 +39,7 @@ class Contents:
     shares: dict[str, list[float]] = field(default_factory=dict)  # by real-time source: of each instance, what arrives
     unchecked: list[str] = field(default_factory=list)
     claim: str = ""  # what the verdict may say of the order
+    misordered: list[list[OrderCheck]] = field(default_factory=list)  # all those of each graph in which one fails
 
 
 def check_contents(
@@ -74,10 +75,29 @@ def check_contents(
     return contents
 
 
+def untimed_failures(scenario: Scenario, machine: Machine) -> list[Check]:
+    """Of hazards and order, which need no timed run unless something is arbitrated."""
+    contents, expected = Contents(), resolve(scenario, machine)
+    for graph in machine.graphs:
+        contents.checks += check_hazards(scenario, machine, graph, None)
+        orders = [one for one in expected[graph.name] if one.contiguous or one.same_as]
+        own = _GraphContents(scenario, GraphParts(machine, graph), orders, contents, origins_only=True)
+        own.move(None, {}, everything=False, report=lambda _: None)
+        own.judge(OrderClaims())
+    return [check for check in contents.checks if not check.ok]
+
+
 class _GraphContents:
-    def __init__(self, scenario: Scenario, parts: GraphParts, expectations: list[Expected], contents: Contents) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        parts: GraphParts,
+        expectations: list[Expected],
+        contents: Contents,
+        origins_only: bool = False,
+    ) -> None:
         self.parts, self.graph, self.expectations, self.contents = parts, parts.graph, expectations, contents
-        self.feeding = Feeding(parts)
+        self.feeding, self.origins_only = Feeding(parts), origins_only
         self.numbering = numbering = Numbering(parts, Makers(parts), part_bytes(parts))
         self.runs = [Contiguous(one, numbering) for one in expectations if one.contiguous]
         self.orders: list[OrderCheck] = [*self.runs, *(SameAs(one, numbering) for one in expectations if one.same_as)]
@@ -89,17 +109,23 @@ class _GraphContents:
         ]
         self.has_data = any(endpoint.values is not None for endpoint in self.graph.endpoints)
         whole = self.has_data and not scenario.iterations
-        self.references = [Reference(one, self.graph, whole) for one in expectations if one.stated.file]
+        self.references = [
+            Reference(one, self.graph, whole) for one in expectations if one.stated.file and not origins_only
+        ]
         self.mixing = mixing_watchers(self.feeding, numbering, self._whole_ffts()) if self.orders else []
 
     def move(
-        self, recording: Recording, listeners: dict[Place, Observer], everything: bool, report: Callable[[float], None]
+        self,
+        recording: Recording | None,
+        listeners: dict[Place, Observer],
+        everything: bool,
+        report: Callable[[float], None],
     ) -> None:
         parts, contents = self.parts, self.contents
         deliveries, observers = delivery_observers(self.feeding, self.numbering)
         main = DataPass(first=[*observers, *((each.place, each.arrive) for each in self.mixing)])
         main.every = [*listeners.items(), *((each.expected.place, each.arrive) for each in self.references)]
-        main.kept = {name for each in self.mixing for _, name in self.feeding.of(each.place, "origins")}
+        main.kept = {place for each in self.mixing for place in self.feeding.of(each.place, "origins")}
         passes = [main]
         for check in (*self.orders, *self.histories):
             if not any(each.takes(check) for each in passes):
@@ -108,7 +134,7 @@ class _GraphContents:
         functions = [routine.function for routine in parts.routines]
         valued = bool(main.every) or any(map(callable, functions)) or (self.has_data and "fft" in functions)
         for each in passes:
-            with_values = valued and each is main
+            with_values = valued and each is main and not self.origins_only
             if with_values or each.checks or each.first:
                 asked = self.graph.iterations if with_values or everything else 0
                 flow, short = each.run(parts, recording, asked, with_values, report)
@@ -130,6 +156,8 @@ class _GraphContents:
             counting.append(check)
         missing = coverage(self.runs)
         contents.checks += missing
+        if missing or any(check.failure for check in self.orders):
+            contents.misordered.append(self.orders)
         claims.add(counting, self.expectations, self.feeding, [each.place.name for each in self.mixing if each.mixes])
         # Checks that pass have seen every sample of their sources, so only the rest can have left some behind.
         suspects = [check for check in self.orders if check.failure] or [

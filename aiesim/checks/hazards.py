@@ -117,7 +117,7 @@ def unwritten_readers(machine: Machine) -> frozenset[str]:
     return frozenset(name for name in readers if isinstance(machine.actor[name], Channel))
 
 
-def check_hazards(scenario: Scenario, machine: Machine, graph: Graph, record: GraphRecord) -> Iterator[Check]:
+def check_hazards(scenario: Scenario, machine: Machine, graph: Graph, record: GraphRecord | None) -> Iterator[Check]:
     for buffer in _buffers(machine, graph):
         found = find_hazards(buffer, machine)
         if found.shared:
@@ -128,7 +128,7 @@ def check_hazards(scenario: Scenario, machine: Machine, graph: Graph, record: Gr
         for number, place, word in found.unwritten:
             reader, cell = buffer.readers[number], _cell(buffer.first, word)
             if isinstance(channel := machine.actor[reader.actor], Channel):
-                logs = record.actors[channel.name].logs
+                logs = record.actors[channel.name].logs if record else []
                 when = f" in cycle {int(logs[0][place]):,}" if logs and place < len(logs[0]) else ""
                 cause = f"{channel.name} reads {cell}{when}, but nothing has written it."
                 fix = (

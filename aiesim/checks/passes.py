@@ -51,11 +51,11 @@ class DataPass:
     checks: list[OrderCheck] = field(default_factory=list)
     first: list[tuple[Place, Observer]] = field(default_factory=list)  # of the first iteration alone
     every: list[tuple[Place, Observer]] = field(default_factory=list)  # of all that were asked for
-    renumbered: set[str] = field(default_factory=set)
-    kept: set[str] = field(default_factory=set)
+    renumbered: set[Place] = field(default_factory=set)
+    kept: set[Place] = field(default_factory=set)
 
     def takes(self, check: OrderCheck) -> bool:
-        kept = {port.name for port in check.path.outputs}
+        kept = {Place("port", port.name) for port in check.path.outputs}
         if kept & self.renumbered or check.path.renumbered & self.kept:
             return False
         self.checks.append(check)
@@ -64,7 +64,12 @@ class DataPass:
         return True
 
     def run(
-        self, parts: GraphParts, recording: Recording, asked: int, with_values: bool, progress: Callable[[float], None]
+        self,
+        parts: GraphParts,
+        recording: Recording | None,
+        asked: int,
+        with_values: bool,
+        progress: Callable[[float], None],
     ) -> tuple[Dataflow, list[Place]]:
         """Also gives the places that got less than was due."""
         observers: dict[Place, list[Observer]] = defaultdict(list)

@@ -12,7 +12,7 @@ from aiesim.checks.upstream import Feeding
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import Halt
 from aiesim.engine.values.flow import Dataflow
-from aiesim.engine.values.parts import Place
+from aiesim.engine.values.parts import Place, endpoint_place
 from aiesim.engine.values.words import Observer, Words
 from aiesim.errors import InputError, Problem
 from aiesim.formats.plio.read import read_plio
@@ -74,7 +74,7 @@ class Delivery:
 
     def __init__(self, source: Endpoint, numbering: Numbering) -> None:
         self.source, self.part_bytes = source, numbering.part_bytes
-        self.first = numbering.makers.first_origin("source", source.name)
+        self.first = numbering.makers.first_origin(endpoint_place(source))
         self.seen = np.zeros(source.words * WORD_BYTES // self.part_bytes, bool)
 
     def arrive(self, words: Words) -> None:

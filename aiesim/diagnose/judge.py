@@ -19,6 +19,7 @@ from aiesim.compile.usage import tile_uses
 from aiesim.diagnose.deadlock.explain import explain_deadlocks
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.fixes import passing, proposed
+from aiesim.diagnose.order_fix.mend import with_order_fixes
 from aiesim.diagnose.rate_margin import keeps_pace, rate_margins
 from aiesim.diagnose.request import Request
 from aiesim.diagnose.running import Running
@@ -77,7 +78,7 @@ def _run(design: Design, request: Request, result: Result) -> Recording:
     recording = run_for_ever(machine, compiled.conditions, options)
     checking = request.progress and partial(request.progress, "Checking the data")
     contents = check_contents(scenario, machine, recording, expected, request.listen, request.full, checking)
-    result.checks += contents.checks
+    result.checks += with_order_fixes(design, contents) if request.fixes else contents.checks
     result.warnings += map(str, contents.warnings)
     running = _running_graphs(design, recording, expected, contents)
     _report(design, recording, running, result)

@@ -16,6 +16,7 @@ from aiesim.scenario.merge import merge
 from aiesim.scenario.model import GRAPH_SECTIONS, Scenario, Written
 from aiesim.scenario.params import mentions, resolve_params
 from aiesim.scenario.repeat import expand_repeats
+from aiesim.scenario.wildcards import expand_wildcards
 
 __all__ = ["Documents", "Overlay", "Settings", "build", "data_files", "interleave_block", "load", "read_documents"]
 
@@ -26,8 +27,7 @@ def load(scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), set: Se
     `set` holds texts such as "kernels.fft.cycles=2000", or maps such paths to values.
     """
     if isinstance(scenario, Scenario) and not overlays and not set:
-        check(scenario)
-        return scenario
+        return _checked(scenario)
     return build(read_documents(scenario, overlays), set)
 
 
@@ -46,6 +46,11 @@ def build(documents: Documents, set: Settings = ()) -> Scenario:
     scenario._written = Written(
         tree, document_paths(documents), tuple(name for each in documents for name in each.given)
     )
+    return _checked(scenario)
+
+
+def _checked(scenario: Scenario) -> Scenario:
+    scenario = expand_wildcards(scenario)
     check(scenario)
     return scenario
 

@@ -47,7 +47,7 @@ class Connection(Declared):
 
 class Expectation(Declared):
     at: PortName
-    """A sink, or a port of a kernel or buffer."""
+    """A sink, or a port of a kernel or buffer. A `*` matches any part of a name, or any index."""
     contiguous: Count | None = None
     """Each run of this many samples is the next samples of one instance."""
     hop: Count | None = None
@@ -68,7 +68,7 @@ class Expectation(Declared):
     """The lowest steady rate."""
     max_latency: Duration | None = None
     """At a sink: the longest time from an iteration's first word in to its first word out."""
-    latency_from: Name | None = None
+    latency_from: PortName | None = None
     """With max_latency: the source from which it counts. The default is the earliest of those that feed the sink."""
     file: Path | None = None
     """At a sink: a data file that holds the values to expect."""

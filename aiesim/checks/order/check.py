@@ -41,7 +41,7 @@ class Numbering:
         within = f" (from its byte {byte})" if byte else ""
         if maker.kind == "initial":
             return f"a buffer's initial value, that of cell {position} of {maker.name}{within}"
-        if maker.kind == "kernel":
+        if maker.kind == "port":
             return f"sample {position} of {maker.name}{within}"
         turn, place = divmod(position, maker.group)
         lap, instance = divmod(turn, maker.instances)
@@ -78,6 +78,7 @@ class OriginStream:
 class OrderCheck:
     def __init__(self, expected: Expected, path: OrderPath, numbering: Numbering) -> None:
         self.expected, self.path, self.numbering = expected, path, numbering
+        self.unit = numbering.part_bytes  # bytes for each origin that it compares
         self.checked = 0
         self.failure = ""
 

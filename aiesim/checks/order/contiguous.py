@@ -50,7 +50,7 @@ class Contiguous(OrderCheck):
             samples * expected.dtype.bytes // size
             for samples in (stated.contiguous, stated.hop or stated.contiguous, stated.frame or 0)
         )
-        unit = min(numbering.part_bytes, size)
+        self.unit = unit = min(numbering.part_bytes, size)
         self.stream = OriginStream(numbering.part_bytes, unit, self.run * size // unit, stated.ignore_padding)
         self.instances = Instances(numbering, size)
         self.runs: Counter[int] = Counter()  # seen so far of each instance

@@ -25,7 +25,7 @@ class OrderPath:
     sources: tuple[Endpoint, ...]  # whose samples the check sees
     channels: tuple[Channel, ...]  # whose patterns lie on it
     outputs: tuple[CorePort, ...]  # of kernels on it, which keep their origins
-    renumbered: frozenset[str]  # the outputs just before the reference, whose samples count as new for this check
+    renumbered: frozenset[Place]  # the outputs just before the reference, whose samples count as new for this check
 
     @property
     def patterned(self) -> list[Channel]:
@@ -68,7 +68,7 @@ def same_as_path(stated: Expectation, place: Place, reference: Place, feeding: F
     # A kernel may turn equal origins, such as those of padding, into different values.
     between = [each for each in covered if each != reference]
     makers = {port.name for port in _outputs(feeding.of(reference, "none"), parts)}
-    renumbered = frozenset(makers - {port.name for port in _outputs(between, parts)})
+    renumbered = frozenset(Place("port", name) for name in makers - {port.name for port in _outputs(between, parts)})
     sources = feeding.sources(reference, "origins")
     return _path(covered, feeding, where, sources, reference, _rearrangement(stated, where), renumbered)
 
@@ -109,7 +109,7 @@ def _path(
     sources: list[Endpoint],
     reference: Place | None = None,
     rearrangement: Rearrangement | None = None,
-    renumbered: frozenset[str] = frozenset(),
+    renumbered: frozenset[Place] = frozenset(),
 ) -> OrderPath:
     parts, place = feeding.parts, covered[0]
     actors = [parts.machine.actor[name] for kind, name in covered if kind == "stream"]

@@ -116,10 +116,11 @@ def _with_origins(port: NetPort, stated: KernelPort, first: NetPort) -> NetPort:
             cause = f"the origins of {port.name} reach sample {order.max()}, but {first.name} has {samples}."
             raise InputError(cause, "Keep the pattern within the first input.", port.where)
         size = len(order)
-    if size * first.dtype.bytes != port.words * WORD_BYTES:
+    # The same bytes may take another type, or the same samples another size.
+    if size != stated.size and size * first.dtype.bytes != port.words * WORD_BYTES:
         cause = (
-            f"the origins of {port.name} cover {size * first.dtype.bytes} bytes of {first.name}, "
-            f"but the port has {port.words * WORD_BYTES}."
+            f"the origins of {port.name} cover {size} samples ({size * first.dtype.bytes} bytes) of {first.name}, "
+            f"but the port has {stated.size} ({port.words * WORD_BYTES} bytes)."
         )
         raise InputError(cause, "Give a pattern of the output's size, or use origins: new.", port.where)
     return replace(port, keeps_origins=True, order=order)

@@ -10,12 +10,13 @@ from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values import functions
 from aiesim.engine.values.functions import Blocks
 from aiesim.engine.values.origins import ABSENT, PAD, Makers, Origins, resize_origins
+from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
 from aiesim.machine.core import CorePort, Routine
 
 
 class Calls:
-    def __init__(self, routine: Routine, makers: Makers, parts: int, with_values: bool, renumbered: Set[str]) -> None:
+    def __init__(self, routine: Routine, makers: Makers, parts: int, with_values: bool, renumbered: Set[Place]) -> None:
         """Without values every function is a copy, since origins do not depend on it."""
         self.routine, self.parts, self.inputs = routine, parts, routine.inputs
         self.function = routine.function if with_values else "copy"
@@ -23,8 +24,9 @@ class Calls:
         self._held = {port.name: Words.constant(port.words * port.window, parts, ABSENT) for port in self.inputs}
         self._margins = {p.name: np.zeros((1, p.margin_words), np.uint32) for p in self.inputs if p.margin_words}
         self._moved = dict.fromkeys((port.name for port in routine.ports), 0)  # words, in all
-        self._first_origins = {port.name: makers.first_origin("kernel", port.name) for port in routine.outputs}
-        self._keeping = {port.name for port in routine.outputs if port.keeps_origins} - renumbered
+        self._first_origins = {port.name: makers.first_origin(Place("port", port.name)) for port in routine.outputs}
+        self._keeping = {port.name for port in routine.outputs if port.keeps_origins}
+        self._keeping -= {name for kind, name in renumbered if kind == "port"}
         self._made: dict[str, Words] = {}  # the blocks that follow from the inputs so far
         self._returned: Sequence[Any] | None = ()  # None if the Python function has yet to see those inputs
         self._rows = 1

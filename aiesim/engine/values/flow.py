@@ -39,7 +39,7 @@ def part_bytes(parts: GraphParts) -> int:
 class Dataflow(LapMonitor):
     """Without values, sources send zeros and no function is called: origins do not depend on either.
 
-    The `renumbered` outputs get origins of their own, even if they keep those of an input.
+    Words get new origins at the `renumbered` places: outputs of kernels, and whatever reads a buffer.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class Dataflow(LapMonitor):
         observers: Mapping[Place, Sequence[Observer]],
         recording: Recording | None = None,
         with_values: bool = True,
-        renumbered: Set[str] = frozenset(),
+        renumbered: Set[Place] = frozenset(),
     ) -> None:
         self.parts, self.machine, self.graph, self.makers = parts, parts.machine, parts.graph, Makers(parts)
         self.in_word, self.done = WORD_BYTES // part_bytes(parts), 0
@@ -63,6 +63,12 @@ class Dataflow(LapMonitor):
         self._passes: dict[str, HostPasses] = {}
         self._uses: dict[Lap, LapUse] = {}
         self._ports_seen: set[str] = set()
+        self._next_origins: dict[str, int] = {}  # of the renumbered input buffers
+        for place in renumbered:
+            if place.kind != "port":
+                self._streams.outlets[place].next_origin = self.makers.first_origin(place)
+            elif not parts.ports[place.name].output:
+                self._next_origins[place.name] = self.makers.first_origin(place)
         for endpoint in self.graph.endpoints:
             self._connect(endpoint, with_values)
         record, grants = (recording.graphs.get(self.graph.name), recording.grants) if recording else (None, None)
@@ -140,6 +146,10 @@ class Dataflow(LapMonitor):
             self._buffer(buffers[0]).write(block_cells(self.machine, port, buffers[0]), blocks[0])
         else:
             blocks = [self._buffer(buffer).read(block_cells(self.machine, port, buffer)) for buffer in buffers]
+            if name in self._next_origins:
+                first, size = self._next_origins[name], words * WORD_BYTES
+                blocks = [Words.numbered(each.values, self.in_word, first + n * size) for n, each in enumerate(blocks)]
+                self._next_origins[name] += size
             calls.see(port, Words.joined(blocks))
         if outlet := self._streams.outlets.get(Place("port", name)):
             outlet.pieces += blocks[-1:] if name in self._ports_seen else blocks  # each block of a window once
@@ -148,6 +158,8 @@ class Dataflow(LapMonitor):
     def laps_at_once(self, lap: Lap) -> int:
         use = self._uses[lap] = lap_use(lap)
         laps, calls = _BATCH_WORDS // use.largest(self.machine), {self._calls_of[port] for port in use.ports}
+        if self._next_origins.keys() & use.ports:
+            return 0
         return laps if laps > 1 and independent(lap, use, self.machine, calls, self._passes) else 0
 
     def repeated(self, lap: Lap, times: int) -> None:
@@ -212,13 +224,13 @@ class Dataflow(LapMonitor):
         buffer = self.machine.buffer[name]
         if buffer.initial is None:
             return Words.constant(buffer.words, self.in_word, UNWRITTEN)
-        first = self.makers.first_origin("initial", buffer.label or name)
+        first = self.makers.first_origin(Place("buffer", buffer.label or name))
         return Words.numbered(np.resize(buffer.initial, buffer.words), self.in_word, first)
 
     def _connect(self, endpoint: Endpoint, with_values: bool) -> None:
         name, outlet = endpoint.name, self._streams.outlets[endpoint_place(endpoint)]
         if endpoint.sends:
-            first = self.makers.first_origin("source", name)
+            first = self.makers.first_origin(endpoint_place(endpoint))
             self._supplies[name] = Supply(endpoint, first, self.in_word, outlet, with_values)
         if endpoint.buffers and self.graph.iterations:
             before = self._at_first(endpoint.buffers[0])

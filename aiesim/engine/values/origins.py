@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.device.dtypes import DType
-from aiesim.engine.values.parts import GraphParts
+from aiesim.engine.values.parts import GraphParts, Place
 
 Origins = NDArray[np.int64]
 
@@ -23,34 +23,40 @@ PAD, MIXED, ABSENT, UNWRITTEN, HEADER, UNTOUCHED = -1, -2, -3, -4, -5, -6
 
 @dataclass(frozen=True)
 class Maker:
-    """A source, a kernel's output that makes new data, or the initial value of a buffer."""
+    """A source, the initial value of a buffer, or a port that makes new data or whose words are numbered afresh."""
 
     name: str
-    kind: Literal["source", "kernel", "initial"]
+    kind: Literal["source", "initial", "port"]
     dtype: DType
     instances: int = 1
     group: int = 1
-    unused: int = 0
 
 
 class Makers:
     """Those of one graph, by number. Its endpoints come first."""
 
     def __init__(self, parts: GraphParts) -> None:
-        self.all = [Maker(e.name, "source", e.dtype, e.instances, e.group, e.unused) for e in parts.graph.endpoints]
-        self.all += [Maker(port.name, "kernel", port.dtype) for port in parts.ports.values() if port.output]
+        makers = {at: Maker(e.name, "source", e.dtype, e.instances, e.group) for at, e in parts.endpoints.items()}
+        ports = [*(Place("port", name) for name in parts.ports), *(Place("stream", c.name) for c in parts.channels)]
+        makers |= {place: Maker(place.name, "port", parts.dtype_at(place)) for place in ports}
         labels = {b.label or b.name: b.dtype for b in parts.buffers if b.initial is not None}
-        self.all += [Maker(label, "initial", dtype) for label, dtype in labels.items()]
-        self._numbers = {(maker.kind, maker.name): number for number, maker in enumerate(self.all)}
+        makers |= {Place("buffer", label): Maker(label, "initial", dtype) for label, dtype in labels.items()}
+        self.all = list(makers.values())
+        self._numbers = {place: number for number, place in enumerate(makers)}
 
-    def number(self, kind: Literal["source", "kernel", "initial"], name: str) -> int:
-        return self._numbers[kind, name]
+    def at(self, place: Place) -> int:
+        return self._numbers[place]
 
-    def first_origin(self, kind: Literal["source", "kernel", "initial"], name: str) -> int:
-        return self.number(kind, name) << MAKER_SHIFT
+    def first_origin(self, place: Place) -> int:
+        return self._numbers[place] << MAKER_SHIFT
 
     def of(self, origin: int) -> Maker:
         return self.all[origin >> MAKER_SHIFT]
+
+
+def scaled(first_origin: int, scale: int) -> int:
+    """That of a maker, once its samples are resized by this power of two."""
+    return first_origin | scale % _SCALES << _SCALE_SHIFT
 
 
 def scale_of(origin: int) -> int:
@@ -60,9 +66,11 @@ def scale_of(origin: int) -> int:
 
 def unscaled(origins: Origins) -> Origins:
     """Where the same samples begin in their maker's own stream."""
+    if not (origins[origins >= 0] >> _SCALE_SHIFT & _SCALES - 1).any():
+        return origins
     scales = ((origins >> _SCALE_SHIFT) + _SCALES // 2) % _SCALES - _SCALES // 2
     positions = (origins & POSITION_MASK) << np.maximum(-scales, 0) >> np.maximum(scales, 0)
-    return origins >> MAKER_SHIFT << MAKER_SHIFT | positions
+    return np.where(origins < 0, origins, origins >> MAKER_SHIFT << MAKER_SHIFT | positions)
 
 
 def split_origins(origins: Origins, part_bytes: int, into_bytes: int) -> Origins:

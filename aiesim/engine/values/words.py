@@ -63,11 +63,15 @@ class Outlet:
     def __init__(self) -> None:
         self.pieces: list[Words] = []
         self.observers: list[Observer] = []
+        self.next_origin: int | None = None  # if the words are numbered afresh here
 
     def flush(self) -> None:
         if self.pieces:
             words = Words.joined(self.pieces).in_rows(1)
             self.pieces.clear()
+            if self.next_origin is not None:
+                words = Words.numbered(words.values, words.origins.shape[2], self.next_origin)
+                self.next_origin += words.length * WORD_BYTES
             for observer in self.observers:
                 observer(words)
 

@@ -1,0 +1,1 @@
+"""Finds the access pattern that mends a failed order check."""

@@ -1,0 +1,100 @@
+"""The changes of patterns that could mend some order checks, the likeliest first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from aiesim.access.spellings import Order, Pattern
+from aiesim.access.synthesis.search import synthesise
+from aiesim.checks.buffers import BufferUse, buffer_uses
+from aiesim.checks.order.check import OrderCheck
+from aiesim.checks.upstream import Feeding
+from aiesim.diagnose.design import Design
+from aiesim.diagnose.order_fix.edits import smallest_edit
+from aiesim.diagnose.order_fix.orders import NeededOrder, Sides
+from aiesim.diagnose.order_fix.ports import PatternedPort, patterned_port
+from aiesim.diagnose.order_fix.probe import Probe
+from aiesim.diagnose.order_fix.wanted import wanted_streams
+from aiesim.engine.values.parts import Place
+from aiesim.errors import Problem
+
+_MOST_BUFFERS = 12  # that are suspected of one failure
+_MOST_WORDS = 1 << 20  # in one of them
+
+
+@dataclass(frozen=True)
+class Change:
+    port: PatternedPort
+    patterns: tuple[Pattern, ...]
+    edit: str = ""  # where the user's own pattern needs just this
+
+
+Candidate = tuple[Change, ...]
+
+
+def _doubt(candidate: Candidate) -> tuple[int, int, int, int]:
+    """A slip in a pattern is likelier than a pattern that is wholly wrong, and that than one that is missing."""
+    return (
+        max(0 if change.edit else 1 if change.port.patterns else 2 for change in candidate),
+        any(change.port.port.dma.tile != "memory" for change in candidate),
+        len(candidate),
+        sum(len(change.patterns) for change in candidate),
+    )
+
+
+@dataclass
+class Search:
+    """For checks of one graph that bear on each other, of which some have failed."""
+
+    design: Design
+    checks: list[OrderCheck]
+    impossible: list[Problem] = field(default_factory=list)  # why ports cannot give the order that they need
+
+    def candidates(self) -> Iterator[Candidate]:
+        """Each small edit as soon as it is found, so that the search seldom goes further."""
+        seen, larger = set(), []
+        for candidate in self._all():
+            if (key := tuple((change.port.port.name, change.patterns) for change in candidate)) not in seen:
+                seen.add(key)
+                if all(change.edit for change in candidate):
+                    yield candidate
+                else:
+                    larger.append(candidate)
+        yield from sorted(larger, key=_doubt)
+
+    def _all(self) -> Iterator[Candidate]:
+        parts = self.checks[0].numbering.parts
+        feeding, uses = Feeding(parts), buffer_uses(parts.machine, parts.graph)
+        failed = [check for check in self.checks if check.failure] or self.checks
+        channels = sorted((c for check in failed for c in check.path.channels), key=lambda each: not each.patterned)
+        labels = dict.fromkeys(parts.machine.buffer[channel.bds[0].buffer].label for channel in channels)
+        for buffer in [uses[label] for label in labels if uses[label].first.words <= _MOST_WORDS][:_MOST_BUFFERS]:
+            yield from self._at(buffer, feeding)
+
+    def _at(self, buffer: BufferUse, feeding: Feeding) -> Iterator[Candidate]:
+        checks = [check for check in self.checks if Place("buffer", buffer.label) in check.path.scales]
+        own = [channel for channel in feeding.parts.channels if channel.bds[0].buffer in buffer.names]
+        ports = {Place("stream", channel.name): patterned_port(channel, self.design) for channel in own}
+        probe = Probe(buffer, checks, feeding)
+        for wanted in wanted_streams(probe):
+            sides = Sides(probe, ports, wanted)
+            for needed in (sides.reads(), sides.writes()):
+                wrong = [
+                    (ports[at], order) for at, order in (needed or {}).items() if not order.allows(ports[at].order)
+                ]
+                changes = []
+                for port, order in wrong:
+                    if not (change := self._change(port, order)):
+                        break
+                    changes.append(change)
+                if changes and len(changes) == len(wrong):
+                    yield tuple(changes)
+
+    def _change(self, port: PatternedPort, needed: NeededOrder) -> Change | None:
+        if edit := smallest_edit(port, needed):
+            return Change(port, edit.patterns, edit.what)
+        if (order := needed.completed(port.order)) is None:
+            return None
+        found = synthesise(Order(order=order), port.port)
+        if found.problem and port.patterns and len(order) == len(port.order):
+            self.impossible.append(found.problem)
+        return Change(port, found.tilings) if found.tilings else None

@@ -1,0 +1,108 @@
+"""The smallest changes of a user's pattern: one number, or two loops that change places."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from aiesim.access.lowering import lower
+from aiesim.access.nest import element_order, stream_length
+from aiesim.access.spellings import PAD, Order, Pattern, Tiling
+from aiesim.diagnose.order_fix.orders import FREE, NeededOrder
+from aiesim.diagnose.order_fix.ports import PatternedPort
+from aiesim.errors import InputError
+from aiesim.formats.yaml.tree import dotted
+
+_MOST_PATTERNS = 8  # in a list whose numbers are tried
+_NOT_ADDRESSES = ("packet_port_id", "phase")
+Steps = tuple[str | int, ...]
+
+
+class Edit(NamedTuple):
+    what: str
+    patterns: tuple[Pattern, ...]
+
+
+def smallest_edit(port: PatternedPort, needed: NeededOrder) -> Edit | None:
+    """One that is legal, and gives the needed order."""
+    shape, write, found = port.port.shape, port.port.write, []
+    for edit in _edits(port, needed) if len(port.patterns) <= _MOST_PATTERNS else ():
+        try:
+            length = stream_length(edit.patterns, shape, write)
+            if length < len(needed.cells) or length > needed.longest * (8 if needed.without_padding else 1):
+                continue
+            if needed.allows(element_order(edit.patterns, shape, write)) and (valid := _legal(edit, port)):
+                if length == len(port.order) or not needed.without_padding:
+                    return valid
+                found.append((length, valid))
+        except InputError:
+            continue
+    return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def _legal(edit: Edit, port: PatternedPort) -> Edit | None:
+    try:
+        patterns = tuple(type(each).model_validate(each.model_dump()) for each in edit.patterns)
+    except ValidationError:
+        return None
+    on = port.port
+    return (
+        None if lower(patterns, on.shape, on.dtype, on.dma, on.write, on.name).problems else Edit(edit.what, patterns)
+    )
+
+
+def _edits(port: PatternedPort, needed: NeededOrder) -> Iterator[Edit]:
+    likely = _likely_numbers(port, needed)
+    for number, pattern in enumerate(port.patterns):
+        if isinstance(pattern, Order):
+            continue
+        within: Steps = (port.key, number) if len(port.patterns) > 1 else ()
+        for steps, old in _numbers(pattern, ()):
+            near = {old - 2, old - 1, old + 1, old + 2, old * 2, old * len(needed.cells) // len(port.order)}
+            lowest = -math.inf if steps[0] in ("offset", "domain_offset") else 0 if "stride" in steps else 1
+            values = {value for value in likely | near if value >= lowest and value != old}
+            for value in sorted(range(len(port.port.shape) + 4) if steps[-1] == "dimension" else values, key=abs):
+                changed = _replaced(port.patterns, (number, *steps), value)
+                yield Edit(f"set {dotted([*within, *steps])} to {value}", changed)
+        loops = pattern.tile_traversal if isinstance(pattern, Tiling) else ()
+        for first, second in combinations(range(len(loops)), 2):
+            swapped = _replaced(_replaced(loops, (first,), loops[second]), (second,), loops[first])
+            what = f"swap loops {first} and {second} of {dotted([*within, 'tile_traversal'])}"
+            yield Edit(what, _replaced(port.patterns, (number, "tile_traversal"), swapped))
+
+
+def _likely_numbers(port: PatternedPort, needed: NeededOrder) -> set[int]:
+    """The divisors of the buffer's size, and where the needed order begins and first parts from the present one."""
+    shape, size = port.port.shape, math.prod(port.port.shape)
+    small = [number for number in range(1, math.isqrt(size) + 1) if size % number == 0]
+    numbers = {-2, -1, 0, 3, *small, *(size // number for number in small)}
+    cells = needed.cells[(needed.cells != FREE) & (needed.cells != PAD)]
+    count = min(len(cells), len(port.order))
+    for cell in cells[[0, int(np.argmax(cells[:count] != port.order[:count])), -1]].tolist() if count else ():
+        for flat in (cell, cell + 1, abs(cell - int(cells[0]))):
+            numbers |= {flat, *map(int, np.unravel_index(flat % size, shape[::-1]))}
+    return numbers
+
+
+def _numbers(value: Any, steps: Steps) -> Iterator[tuple[Steps, int]]:
+    if isinstance(value, int):
+        yield steps, value
+    elif isinstance(value, BaseModel | dict | tuple):
+        fields = enumerate(value) if isinstance(value, tuple) else dict(value).items()
+        for key, item in fields:
+            if key not in _NOT_ADDRESSES:
+                yield from _numbers(item, (*steps, key))
+
+
+def _replaced(value: Any, steps: Steps, new: Any) -> Any:
+    if not steps:
+        return new
+    step = steps[0]
+    if isinstance(step, int):
+        return (*value[:step], _replaced(value[step], steps[1:], new), *value[step + 1 :])
+    if isinstance(value, dict):
+        return value | {step: _replaced(value[step], steps[1:], new)}
+    return value.model_copy(update={step: _replaced(getattr(value, step), steps[1:], new)})
