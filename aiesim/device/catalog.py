@@ -52,5 +52,6 @@ def load_device(name: str = DEFAULT_DEVICE) -> Device:
         ),
         external=Dram(**section("external")),
         timing=Timing(**section("timing")),
+        timing_ranges=section("timing_ranges"),
         facts=facts,
     )

@@ -138,6 +138,7 @@ class Device:
     switches: Switches
     external: Dram
     timing: Timing
+    timing_ranges: dict[str, tuple[int, int]]  # of those that are not known: the kindest value, then the harshest
     facts: dict[str, Fact]
 
     @property

@@ -102,6 +102,7 @@ class ActorRecord:
     demand: Fraction = Fraction(0)  # that, and the memory stalls that its FIFO cannot hide
     lock_stall: Fraction = Fraction(0)
     memory_stall: Fraction = Fraction(0)
+    peak_memory_stall: float = field(default=0, compare=False)  # in the worst iteration, steady or not
     computing: tuple[Fraction, ...] = ()  # a core's `moving`, by routine
     overhead: tuple[Fraction, ...] = ()  # how much of that is entering calls and taking locks
     backlog: Backlog | None = None

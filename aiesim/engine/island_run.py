@@ -14,7 +14,7 @@ from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.events import GraphRecord, Recording, Repeat
 from aiesim.engine.options import Options
-from aiesim.engine.readings import note_conflicts, note_rates, note_stalls
+from aiesim.engine.readings import note_conflicts, note_peak_stalls, note_rates, note_stalls
 from aiesim.engine.steady_state import History, Snapshot, due_period, measured_period
 from aiesim.errors import InputError
 from aiesim.machine.conditions import Conditions
@@ -74,6 +74,7 @@ class Simulation:
                 iterations = self.window[1].completed[number] - self.window[0].completed[number]
                 progress.record.outcome = "proved" if self.proved else "measured"
                 note_stalls(progress.record, layout, *self.window, iterations)
+                note_peak_stalls(progress.record, number, layout, self.history.snapshots)
                 note_rates(progress.graph, progress.record, layout, self.window, last)
             note_conflicts(recording, layout, *self.window)
         elif not self.iterates:

@@ -22,6 +22,15 @@ def note_stalls(record: GraphRecord, layout: Layout, earlier: Snapshot, later: S
         seen.demand = max(seen.moving, seen.accessing + seen.memory_stall)
 
 
+def note_peak_stalls(record: GraphRecord, number: int, layout: Layout, snapshots: list[Snapshot]) -> None:
+    """`number` is the graph's place in its island."""
+    lost = np.diff([snapshot.ports["lost"] for snapshot in snapshots], axis=0)
+    iterations = np.diff([snapshot.completed[number] for snapshot in snapshots])
+    peaks = (lost / np.maximum(iterations, 1)[:, None]).max(axis=0, initial=0).tolist()
+    for name in record.actors.keys() & layout.port.keys():
+        record.actors[name].peak_memory_stall = peaks[layout.port[name]]
+
+
 def note_rates(
     graph: Graph, record: GraphRecord, layout: Layout, window: tuple[Snapshot, Snapshot], last: Snapshot
 ) -> None:

@@ -77,10 +77,10 @@ def _alike_once(run: Run, parts: list[Machine], conditions: Conditions, options:
             if own_words:
                 yield run(part, conditions, replace(options, progress=None))
             else:
-                yield _renamed(recording, original, like)
+                yield renamed(recording, original, like)
 
 
-def _renamed(recording: Recording, original: Likeness, like: Likeness) -> Recording:
+def renamed(recording: Recording, original: Likeness, like: Likeness) -> Recording:
     """What an island would record, from the record of one that is like it."""
     names, east = dict(zip(original.names, like.names, strict=True)), like.west - original.west
 

@@ -191,3 +191,13 @@ class Kernel(Declared):
         """The body of one call, whether it is given whole or step by step."""
         stated = [step.cycles for step in self.steps if step.cycles is not None]
         return sum(stated) if self.cycles is None and stated else self.cycles
+
+    @property
+    def step_cycles(self) -> list[int]:
+        """Steps that give no cycles share what the others leave of `cycles`."""
+        cycles = [step.cycles or 0 for step in self.steps]
+        sharing = [number for number, step in enumerate(self.steps) if step.cycles is None]
+        left = (self.call_cycles or 0) - sum(cycles)
+        for place, number in enumerate(sharing):
+            cycles[number] = (left + place) // len(sharing)
+        return cycles

@@ -52,11 +52,7 @@ def build_kernel(name: str, core: CoreChoice, scenario: Scenario) -> NetKernel:
 def _steps(name: str, scenario: Scenario) -> tuple[NetStep, ...]:
     kernel = scenario.kernels[name]
     if kernel.steps:
-        cycles = [step.cycles or 0 for step in kernel.steps]
-        sharing = [number for number, step in enumerate(kernel.steps) if step.cycles is None]
-        left = (kernel.call_cycles or 0) - sum(cycles)
-        for place, number in enumerate(sharing):
-            cycles[number] = (left + place) // len(sharing)
+        cycles = kernel.step_cycles
         return tuple(NetStep(each, scenario.where("kernels", name, "steps", n)) for n, each in enumerate(cycles))
     body = NetStep(kernel.cycles or 0, scenario.where("kernels", name))
     releases_early = any(not port.hold for _, _, port in _data_ports(kernel))
