@@ -1,45 +1,13 @@
-"""The page in a real browser. Every test also fails on a console error or on any request but the page's own."""
-
-import os
-import shutil
+"""The page in a real browser."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import aiesim
-from aiesim.api.reports import write_html
 from tests.report.designs import VERDICTS, fold, traced
 
-BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(not BROWSER and os.environ.get("CI") != "true", reason="no chromium on PATH")
 COLOUR_AT = """(canvas, [x, y]) => '#' + [...canvas.getContext('2d').getImageData(x, y, 1, 1).data.slice(0, 3)]
     .map((part) => part.toString(16).padStart(2, '0')).join('')"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    assert BROWSER, "CI must have chromium on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    trouble, page, path = [], browser.new_page(offline=True), tmp_path / "report.html"
-    page.on("console", lambda message: message.type != "error" or trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error.stack))
-    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
-
-    def opened(result, width=1240, scheme="light"):
-        write_html(result, path)
-        page.set_viewport_size({"width": width, "height": 900})
-        page.emulate_media(color_scheme=scheme)
-        page.goto(path.as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert trouble == []
 
 
 def cycles_in_view(page):

@@ -45,6 +45,16 @@ def test_a_call_takes_its_cycles_and_its_overhead():
     assert calls[-1].start - calls[-2].start == 400  # 16 samples at 50 MSa/s, in cycles of 1250 MHz
 
 
+def test_each_run_of_one_bd_is_an_interval_of_its_own():
+    design = {
+        "buffers": {"table": {"dtype": "int32", "shape": [64], "initial_value": 7}},
+        "sinks": {"dout": {"dtype": "int32", "width": 128}},
+        "connections": [{"from": "table", "to": "dout"}],
+    }
+    runs = [i for i in tracks(aiesim.run(design, trace=True))["table.out[0]", "channel"] if i.detail]
+    assert len(runs) >= 8 and max(run.end - run.start for run in runs) < 2 * 64
+
+
 def test_a_copy_goes_round_its_four_states():
     states = [interval.state for interval in tracks(traced("pass"))["mem copy 1", "lock"]]
     assert states[:9] == ["free", "writing", "full", "reading"] * 2 + ["free"]

@@ -1,10 +1,13 @@
 """What the scripts need to draw the timeline and the backlog."""
 
+import math
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Interval, Timeline
+from aiesim.machine.interface import PlPort
 from aiesim.report.html.tables import budget_tones
 
 
@@ -50,27 +53,42 @@ def timeline_data(result: Result, timeline: Timeline) -> dict[str, Any]:
     }
 
 
+@dataclass(frozen=True)
+class BacklogLine:
+    name: str
+    points: tuple[tuple[int, int], ...]
+    peak: int
+    fifo: int
+    needed: int | None  # None if no FIFO is enough
+    loss: float | None  # the cycle in which the first sample is lost
+    tone: str
+
+    def merit(self) -> tuple[bool, bool, float, int]:
+        loss = math.inf if self.loss is None else float(f"{self.loss:.3g}")
+        return self.tone != "bad", self.needed is not None, loss, self.fifo - (self.needed or 0)
+
+
 def backlog_data(result: Result) -> list[dict[str, Any]]:
-    """One line for each real-time source, the worst first. `loss` is the cycle in which it first loses a sample."""
-    if not result.timeline or not result.scenario:
+    """One line for each real-time source, the worst first."""
+    if not result.timeline or not result.machine:
         return []
     tones, lines = budget_tones(result), []
-    for name, points in result.timeline.backlog.items():
-        budget, fifo = result.budgets.get(name), result.scenario.sources[name].fifo_depth
-        peak = max((beats for _, beats in points), default=0)
-        loss = (
-            None if not budget or budget.first_loss_ns is None else budget.first_loss_ns * result.aie_clock_mhz / 1000
-        )
-        tone = tones.get(name, "bad")  # a deadlock leaves no budget
-        needed = budget.fifo_depth_needed if budget else None
-        line = {
-            "name": name,
-            "points": points,
-            "fifo": fifo,
-            "peak": peak,
-            "needed": needed,
-            "loss": loss,
-            "tone": tone,
-        }
-        lines.append(((tone != "bad", needed is not None, loss is None, loss, fifo - (needed or peak)), line))
-    return [line for _, line in sorted(lines, key=lambda entry: entry[0])]
+    for port in result.machine.pl_ports:
+        if (points := result.timeline.backlog.get(port.name)) is None:
+            continue
+        peak, fifo = max((beats for _, beats in points), default=0), port.pace.fifo_beats
+        if budget := result.budgets.get(port.name):
+            loss = None if budget.first_loss_ns is None else budget.first_loss_ns * result.aie_clock_mhz / 1000
+            lines.append(BacklogLine(port.name, points, peak, fifo, budget.fifo_depth_needed, loss, tones[port.name]))
+        elif result.timeline.coverage[result.machine.graph_of[port.name].name].deadlock_at:
+            lines.append(BacklogLine(port.name, points, peak, fifo, None, _overflow(points, port), "bad"))
+    return [vars(line) for line in sorted(lines, key=BacklogLine.merit)]
+
+
+def _overflow(points: tuple[tuple[int, int], ...], port: PlPort) -> float | None:
+    """In a deadlock, which leaves no budget. From the last point on, beats come and none leaves."""
+    if not points or not (each := port.pace.due_cycles(port.pace.beat_words)):
+        return None
+    end, waiting = points[-1]
+    seen = next((cycle for cycle, beats in points if beats > port.pace.fifo_beats), math.inf)
+    return max(0, min(seen, end + float((port.pace.fifo_beats + 1 - waiting) * each)))

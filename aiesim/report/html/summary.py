@@ -42,7 +42,7 @@ def summarise(result: Result) -> Summary:
     sentence = result.headline.removeprefix(f"{result.verdict.upper()}: ")
     sentence = sentence.removesuffix(f" Not checked: {', '.join(result.unchecked)}.")
     checks = [check for check in result.checks if check.kind != "warning"]
-    given = result.scenario.given if result.scenario else ()
+    given = result.scenario.given if result.scenario and result.scenario.given != (UNNAMED,) else ()
     return Summary(
         title=_title(result, given),
         given=given,
@@ -59,7 +59,7 @@ def summarise(result: Result) -> Summary:
 
 def _title(result: Result, given: tuple[str, ...]) -> str:
     """A description may tell of the design as it was before some change, so a name is safer."""
-    if given and given != (UNNAMED,):
+    if given:
         return " ".join(given)
     return (result.scenario and result.scenario.description) or "aiesim report"
 
@@ -80,7 +80,7 @@ def _figures(result: Result) -> Iterator[Figure]:
     sinks = [port for port in result.ports.values() if port.direction == "out"]
     if result.steady_state and sinks:
         total = sum(port.mb_per_s for port in sinks)
-        yield Figure("Steady output", f"{total:,.1f} MB/s", f"at {plural(len(sinks), 'sink')}", "rate" in failed)
+        yield Figure("Steady output", f"{total:,.1f}", f"MB/s, at {plural(len(sinks), 'sink')}", "rate" in failed)
     if latencies := [max(port.latency_ns.first, port.latency_ns.last) for port in sinks if port.latency_ns]:
         note = "in these iterations; see below" if "latency" in failed else "at the latest sink"
         yield Figure("Latency", duration(max(latencies) / 1e9), note, "latency" in failed)

@@ -107,8 +107,14 @@ def _joined(busy: Iterable[Interval], wait: State, hand_over: int) -> list[Inter
     intervals: list[Interval] = []
 
     def add(interval: Interval) -> None:
-        if intervals and not interval.mix and intervals[-1][2:] == interval[2:]:
-            intervals[-1] = intervals[-1]._replace(end=interval.end)
+        last = intervals[-1] if intervals else None
+        if (
+            last
+            and interval.state in (wait, "idle")
+            and not interval.mix
+            and last._replace(start=interval.start, end=interval.end) == interval
+        ):
+            intervals[-1] = last._replace(end=interval.end)
         else:
             intervals.append(interval)
 

@@ -109,15 +109,18 @@ class _Traced:
         """After a halt nothing changes, so the rest of the track is known."""
         if self.halt is None:
             return track
-        since, wait = track.intervals[-1].end if track.intervals else 0, self.halt.waits.get(track.actor)
+        known, wait = list(track.intervals), self.halt.waits.get(track.actor)
+        since = known[-1].end if known else 0
         if wait is None:
             rest = [Interval(since, self.end, "idle", "it has ended")]
         else:
             cause = causes.for_ever(wait)
             if wait.routine not in ("", track.name):
                 cause = f"{wait.routine} has the core, and {cause.removeprefix('it ')}"
+            if known and not known[-1].detail:
+                known[-1] = known[-1]._replace(detail=cause)
             rest = [Interval(since, self.stops, "idle", cause), Interval(self.stops, self.end, "deadlock", cause)]
-        return replace(track, intervals=(*track.intervals, *(each for each in rest if each.start < each.end)))
+        return replace(track, intervals=(*known, *(each for each in rest if each.start < each.end)))
 
     def _stuck_ports(self, kernel: Track) -> Iterator[Track]:
         """A kernel's ports move in its calls. Each that a deadlock names gets a track, unless a channel has it."""

@@ -27,21 +27,27 @@ class Causes:
         state = stream_wait(actor)
         causes = {state: self._stream(actor.name, sends=state == "backpressure")}
         if isinstance(actor, Channel):
-            causes["lock stall"] = _any_of([self._lock(bd.acquire) for bd in actor.bds if bd.acquire])
+            causes["lock stall"] = _any_of(
+                [self._lock(bd.acquire, actor.name) for bd in actor.bds if bd.acquire], "one of its locks"
+            )
         return {state: cause for state, cause in causes.items() if cause}
 
     def of_kernel(self, core: Core, routine: Routine) -> dict[State, str]:
         steps = [step for step in core.program.written() if step.routine in (routine.name, "")]
         causes: dict[State, str] = {
-            "lock stall": _any_of([self._lock(acquire) for step in steps for acquire in step.acquires]),
-            "stream stall": _any_of([self._stream(p.name, p.output) for p in routine.ports if p.kind != "buffer"]),
+            "lock stall": _any_of(
+                [self._lock(acquire, core.name) for step in steps for acquire in step.acquires], "one of its buffers"
+            ),
+            "stream stall": _any_of(
+                [self._stream(p.name, p.output) for p in routine.ports if p.kind != "buffer"], "one of its streams"
+            ),
         }
         return {state: cause for state, cause in causes.items() if cause}
 
     def for_ever(self, wait: Wait) -> str:
         blockers = listed(wait.blockers, _MOST) or "nobody"
         if wait.acquire:
-            return f"it waits for {self._lock(wait.acquire)}, from {blockers}"
+            return f"it waits for {self._lock(wait.acquire, wait.actor)}, from {blockers}"
         if wait.route:
             source, target = wait.route
             return (
@@ -53,11 +59,16 @@ class Causes:
         others = listed(self._far_ends[end], _MOST)
         return others and f"{'room in the stream to' if sends else 'words from'} {others}"
 
-    def _lock(self, acquire: LockOp) -> str:
-        label = self._machine.lock[acquire.lock].label
-        return f"a copy of {label}" if label else f"the lock {acquire.lock}"
+    def _lock(self, acquire: LockOp, taker: str) -> str:
+        actor, label = self._machine.actor[taker], self._machine.lock[acquire.lock].label
+        if isinstance(actor, Channel) and label:
+            return f"a {'free' if actor.writes else 'full'} copy of {label}"
+        for port in actor.ports if isinstance(actor, Core) else ():
+            if port.name == acquire.port:
+                return f"a {'free' if port.output else 'full'} buffer at {port.name}"
+        return f"the lock {acquire.lock}"
 
 
-def _any_of(phrases: list[str]) -> str:
+def _any_of(phrases: list[str], many: str) -> str:
     distinct = list(dict.fromkeys(filter(None, phrases)))
-    return " or ".join(distinct if len(distinct) <= _MOST else [*distinct[:_MOST], "another"])
+    return " or ".join(distinct) if len(distinct) <= 2 else many

@@ -43,7 +43,7 @@ class BufferView {
     const order = fill.writers.length ? "Colour is the order of arrival" : "Colour is the place in the buffer";
     const colours = fill.instances > 1 ? "Colour is the instance, and the number is its sample" : order;
     byId("buffer-about").textContent =
-      `The first fill of ${view.name}, ${view.shape.join(" × ")} ${view.dtype}, in rows of ${count(fill.columns)}. ` +
+      `The first fill of ${view.name}, ${view.shape.map(count).join(" × ")} ${view.dtype}, in rows of ${count(fill.columns)}. ` +
       `${colours}. This shows order, not timing.`;
     byId("buffer-step").max = fill.steps;
     byId("buffer-write").disabled = !fill.writers.length;

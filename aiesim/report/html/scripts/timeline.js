@@ -234,9 +234,10 @@ class Timeline {
 
   /** What a bar may say of itself, the longest first. */
   labels({ waitsFor }, { state, detail, mix }) {
-    if (state === "deadlock") return [detail, detail.split(",")[0], state];
-    if (waitsFor[state] && !mix.length) return [`waits for ${waitsFor[state]}`];
-    return [detail, detail.split(",")[0]].slice(state === "idle" ? 0 : 1);
+    const [whole, first] = [detail, detail.split(",")[0]].map((text) => text.replace(/^it /, ""));
+    if (state === "deadlock") return [whole, first, state];
+    if (detail.startsWith("it ")) return [whole, first];
+    return [waitsFor[state] && !mix.length ? `waits for ${waitsFor[state]}` : first];
   }
 
   describe(x, y) {
