@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-State = Literal[
+TrackState = Literal[
     "transferring", "running", "lock stall", "starvation", "backpressure", "memory stall", "stream stall", "idle",
     "writing", "full", "reading", "free", "deadlock",
 ]  # fmt: skip
@@ -18,9 +18,9 @@ class Interval(NamedTuple):
 
     start: int
     end: int
-    state: State
+    state: TrackState
     detail: str = ""
-    mix: tuple[tuple[State, int], ...] = ()
+    mix: tuple[tuple[TrackState, int], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Track:
     group: str  # the graph that it belongs to, named after its first port
     intervals: tuple[Interval, ...]  # from cycle 0, without gaps
     actor: str = ""  # in the machine program; the kernels of one core have the same
-    waits_for: dict[State, str] = field(default_factory=dict)  # what ends each kind of wait
+    waits_for: dict[TrackState, str] = field(default_factory=dict)  # what ends each kind of wait
     buffer: str = ""  # that a lock's track is a copy of
 
 
 @dataclass(frozen=True)
-class Coverage:
+class TraceCoverage:
     """How much of one graph's run is in the trace."""
 
     cycles: int
@@ -56,5 +56,5 @@ class Arrivals:
 class Timeline:
     tracks: tuple[Track, ...] = ()
     backlog: dict[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)  # (cycle, most beats until the next)
-    coverage: dict[str, Coverage] = field(default_factory=dict)  # by group
+    coverage: dict[str, TraceCoverage] = field(default_factory=dict)  # by group
     arrivals: dict[str, Arrivals] = field(default_factory=dict)  # by port

@@ -22,7 +22,7 @@ _MLIR = re.compile(r"\[\s*<|\baiex?\.\w+\s*[(@]|%\w+\s*\[|\(\s*%\w|\d\]\s*\[\s*\
 _PYTHON = re.compile(r"\b(?:sizes|strides|dim(?:s|ensions)\w*)\s*=|\b(?:Tensor\w+|object_fifo)[(.]|\A\s*\[\s*\(")
 
 
-class Settings(Record):
+class PortSettings(Record):
     """What a file may say about its port. Arguments win over these."""
 
     dtype: str | None = None
@@ -36,7 +36,7 @@ class Settings(Record):
 @dataclass(frozen=True)
 class PatternFile:
     patterns: tuple[Pattern, ...]
-    settings: Settings
+    settings: PortSettings
     where: str = ""
     """`file:line` of the first pattern."""
     places: dict[str, str] = field(default_factory=dict)
@@ -95,13 +95,13 @@ def to_patterns(tree: Any, filename: str = "") -> PatternFile:
     listed, given = tree, Map()
     if isinstance(tree, dict):
         listed = tree.copy()
-        for key in [key for key in tree if key not in keys and (keys or key in Settings.model_fields)]:
+        for key in [key for key in tree if key not in keys and (keys or key in PortSettings.model_fields)]:
             given.put(key, listed.pop(key), locate(tree, key))
         listed = listed[keys[0]] if keys else listed
     if keys in (["read"], ["write"]) and given.setdefault("direction", keys[0]) != keys[0]:
         cause = f"direction contradicts the key '{keys[0]}'."
         raise InputError(cause, "Remove direction.", locate(tree, "direction") or filename)
-    settings = validate(Settings, given, filename)
+    settings = validate(PortSettings, given, filename)
     where = locate(tree, *keys, 0) or filename
     if not isinstance(listed, dict | list | tuple | Record) or listed in ([], (), {}):
         fix = "Write one, such as {buffer_dimension: [8, 8], tiling_dimension: [4, 4]}, or paste it from your program."

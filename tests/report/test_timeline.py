@@ -110,7 +110,7 @@ def test_tracing_does_not_call_a_kernels_function_again():
 
 @pytest.mark.parametrize("seed", [*range(7), *range(11, 19), *range(38, 50), 61])
 def test_random_graphs_give_whole_tracks_and_a_page(seed):
-    result = aiesim.run(random_scenario(seed), trace=True)
+    result = aiesim.run(random_scenario(seed), trace=True, fixes=False)
     for track in result.timeline.tracks if result.timeline else ():
         assert [i.start for i in track.intervals] == [0, *(i.end for i in track.intervals)][: len(track.intervals)]
         for interval in track.intervals:

@@ -16,8 +16,8 @@ from aiesim.formats.yaml.validation import validate
 FORMAT = 1
 SUFFIX = ".baseline.json"
 MAX_BYTES = 16 << 20
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Tolerance = Annotated[Number, Field(ge=0, lt=1)]
+Finite = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Tolerance = Annotated[Finite, Field(ge=0, lt=1)]
 
 
 class Tolerances(Record):
@@ -38,7 +38,7 @@ class Baseline(Record):
     passed: list[str]
     """Each check as its kind and place."""
     failed: list[str]
-    figures: dict[str, Number]
+    figures: dict[str, Finite]
     """By their paths in `aiesim run --json`."""
 
 

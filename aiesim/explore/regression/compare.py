@@ -9,7 +9,7 @@ _HIGHER_IS_BETTER = (".mb_per_s", ".margin", ".met")
 
 
 @dataclass(frozen=True)
-class Change:
+class FigureChange:
     """None stands for a figure or a check that is not there."""
 
     figure: str
@@ -30,17 +30,19 @@ def _checks(baseline: Baseline) -> dict[str, str]:
     return dict.fromkeys(baseline.passed, "passed") | dict.fromkeys(baseline.failed, "failed")
 
 
-def changes(stored: Baseline, fresh: Baseline) -> Iterator[Change]:
+def changes(stored: Baseline, fresh: Baseline) -> Iterator[FigureChange]:
     """Any other verdict is a regression, since a scenario may be kept to show that a fault is caught."""
     if stored.verdict != fresh.verdict:
-        yield Change("verdict", stored.verdict, fresh.verdict, True)
+        yield FigureChange("verdict", stored.verdict, fresh.verdict, True)
     before, after = _checks(stored), _checks(fresh)
     for name in before | after:
         if before.get(name) != after.get(name):
-            yield Change(f"check {name}", before.get(name), after.get(name), name in before or name in fresh.failed)
+            yield FigureChange(
+                f"check {name}", before.get(name), after.get(name), name in before or name in fresh.failed
+            )
     for name in stored.figures | fresh.figures:
         was, now = stored.figures.get(name), fresh.figures.get(name)
         if was is None or now is None:
-            yield Change(name, was, now, now is None)
+            yield FigureChange(name, was, now, now is None)
         elif abs(now - was) > _allowed(name, was, stored.tolerances):
-            yield Change(name, was, now, (now < was) == name.endswith(_HIGHER_IS_BETTER))
+            yield FigureChange(name, was, now, (now < was) == name.endswith(_HIGHER_IS_BETTER))

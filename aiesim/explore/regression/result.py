@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from aiesim.explore.regression.compare import Change
+from aiesim.explore.regression.compare import FigureChange
 
 Status = Literal["same", "improved", "regressed", "updated", "new", "orphan", "error"]
 
@@ -14,7 +14,7 @@ class Case:
     status: Status
     ok: bool
     verdict: str | None = None
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FigureChange] = field(default_factory=list)
     message: str = ""
     crashed: bool = False  # the error is a failure of aiesim or its surroundings
 

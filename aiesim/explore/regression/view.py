@@ -1,6 +1,5 @@
 """A regression run for people: each scenario's status, and under it what moved."""
 
-import re
 import textwrap
 from collections import Counter
 
@@ -8,22 +7,23 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from aiesim.explore.display import Shown, status
-from aiesim.explore.regression.compare import Change
+from aiesim.explore.regression.compare import FigureChange
 from aiesim.explore.regression.result import Regression
 from aiesim.formats.yaml.tree import printable
 from aiesim.phrases import plural
+from aiesim.report.alike import alike_messages
 
 _MOST_CHANGES = 12
 _INDENT = 10
 
 
-def _value(change: Change, value: float | str | None) -> str:
+def _value(change: FigureChange, value: float | str | None) -> str:
     if value is None or isinstance(value, str):
         return value or "absent"
     return f"{value:.2%}" if change.figure.endswith(".margin") else f"{value:,.7g}"
 
 
-def worded(change: Change) -> str:
+def worded(change: FigureChange) -> str:
     was, now = change.was, change.now
     text = f"{printable(change.figure)}: {_value(change, was)} -> {_value(change, now)}"
     if isinstance(was, float) and isinstance(now, float) and was and not change.figure.endswith(".margin"):
@@ -31,12 +31,15 @@ def worded(change: Change) -> str:
     return text + ", worse" * change.worse
 
 
-def _moved(changes: list[Change]) -> list[str]:
-    """The worse first. Lanes that moved alike share a line."""
-    alike: dict[object, list[Change]] = {}
-    for change in sorted(changes, key=lambda change: not change.worse):
-        alike.setdefault((re.sub("[0-9]+", "#", change.figure), change.worse), []).append(change)
-    lines = [worded(same[0]) + f"; {len(same) - 1} more like it" * (len(same) > 1) for same in alike.values()]
+def _size(change: FigureChange) -> float:
+    was, now = change.was, change.now
+    return abs(now - was) / max(abs(was), abs(now)) if isinstance(was, float) and isinstance(now, float) else 1
+
+
+def _moved(changes: list[FigureChange]) -> list[str]:
+    """The worse first, and of those the largest. Lanes that moved alike share a line."""
+    alike = alike_messages(sorted(changes, key=lambda change: (not change.worse, -_size(change))), worded)
+    lines = [worded(same[0]) + f"; {len(same) - 1} more like it" * (len(same) > 1) for same in alike]
     return lines[:_MOST_CHANGES] + ["--json lists the rest."] * (len(lines) > _MOST_CHANGES)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from aiesim.errors import InputError
-from aiesim.explore.sweeping.point import Task, run_point
+from aiesim.explore.sweeping.point import PointRun, run_point
 from aiesim.explore.sweeping.result import Row
 from aiesim.formats.plio.read import MAX_BYTES
 from aiesim.workers import WORKER_DIED, NoResult
@@ -24,7 +24,7 @@ _POLL_SECONDS = 1
 _TASKS_PER_THREAD = 4
 
 
-def on_cluster(address: str, tasks: Sequence[Task]) -> Generator[tuple[int, Row], None, None]:
+def on_cluster(address: str, tasks: Sequence[PointRun]) -> Generator[tuple[int, Row], None, None]:
     """Each task's place with its row, as they finish. Dask runs again what a lost worker had."""
     try:
         from distributed import Client
@@ -42,7 +42,7 @@ def on_cluster(address: str, tasks: Sequence[Task]) -> Generator[tuple[int, Row]
             raise InputError(f"the Dask scheduler at {address} was lost.", "Start it again, and resume.") from None
 
 
-def _run_with_copies(task: Task, *contents: bytes) -> Row:
+def _run_with_copies(task: PointRun, *contents: bytes) -> Row:
     with tempfile.TemporaryDirectory(prefix="aiesim-") as folder:
         copies = {path: Path(folder, str(number), path.name) for number, path in enumerate(task.files)}
         for copy, content in zip(copies.values(), contents, strict=True):
@@ -84,7 +84,7 @@ class _Cluster:
                     self.shipped[path] = self.client.submit(zlib.decompress, zlib.compress(path.read_bytes(), 1))
         return self.shipped[path]
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Row]]:
+    def run(self, tasks: Sequence[PointRun]) -> Iterator[tuple[int, Row]]:
         from distributed import KilledWorker, wait
 
         self._threads()

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from aiesim.errors import InputError
-from aiesim.explore.sweeping.point import Task
+from aiesim.explore.sweeping.point import PointRun
 from aiesim.explore.sweeping.result import Row
 from aiesim.formats.files import read_text
 from aiesim.formats.outputs import OutputFile
@@ -22,7 +22,7 @@ _HEADER = '{"aiesim sweep journal": 1}'
 class Journal:
     """JSON lines, only ever added to. A row is filed under a digest of all that decides it, so none can be stale."""
 
-    def __init__(self, file: OutputFile, tasks: list[Task]) -> None:
+    def __init__(self, file: OutputFile, tasks: list[PointRun]) -> None:
         self.file, self.tasks, path = file, tasks, file.path
         self._files: dict[Path, str] = {}
         documents = [(each.tree, str(each.folder)) for each in tasks[0].documents]
@@ -34,7 +34,7 @@ class Journal:
         self._append("" if text else _HEADER)  # also ends a line that a crash cut short
         self._keys = [self._key(task) for task in tasks]
 
-    def _key(self, task: Task) -> str:
+    def _key(self, task: PointRun) -> str:
         for path in set(task.files) - self._files.keys():
             self._files[path] = ""
             with suppress(OSError):

@@ -18,7 +18,7 @@ from aiesim.workers import NoResult
 
 
 @dataclass(frozen=True)
-class Task:
+class PointRun:
     documents: Documents  # the scenario, its overlays and --set
     point: Point
     folder: Path  # what the point's file names are relative to; a worker's own folder may be another
@@ -66,7 +66,7 @@ def _relocated(scenario: Scenario, copies: Mapping[Path, Path]) -> Scenario:
     return scenario.model_copy(update=update)
 
 
-def run_point(task: Task, copies: Mapping[Path, Path] | None = None) -> Row:
+def run_point(task: PointRun, copies: Mapping[Path, Path] | None = None) -> Row:
     """`copies` says where this machine has each data file."""
 
     def worded(message: str) -> str:

@@ -12,7 +12,7 @@ from aiesim.errors import InputError
 from aiesim.explore.sweeping.cluster import on_cluster
 from aiesim.explore.sweeping.grid import Vary, points, read_axes
 from aiesim.explore.sweeping.journal import Journal
-from aiesim.explore.sweeping.point import Task, run_point
+from aiesim.explore.sweeping.point import PointRun, run_point
 from aiesim.explore.sweeping.result import Row
 from aiesim.explore.sweeping.view import ShownSweep, SweepInterrupted, require_plotly
 from aiesim.formats.outputs import OutputFile, OutputGuard
@@ -56,7 +56,7 @@ def sweep(
     if plot:
         require_plotly()
     documents, folder = read_documents(scenario, overlays) + read_settings(set), Path.cwd()
-    tasks = [Task(documents, point, folder, strict) for point in points(axes)]
+    tasks = [PointRun(documents, point, folder, strict) for point in points(axes)]
     _require_one_that_loads(tasks)
     guard = OutputGuard(document_paths(documents), force)
     if out or plot or resume:
@@ -91,7 +91,7 @@ def _check_suffix(name: str | Path | None, suffixes: tuple[str, ...]) -> None:
         raise InputError(f"cannot tell what to write to {name}.", f"End its name in {' or '.join(suffixes)}.")
 
 
-def _require_one_that_loads(tasks: list[Task]) -> None:
+def _require_one_that_loads(tasks: list[PointRun]) -> None:
     """A misspelt key is one message, and not a table full of it."""
     causes = set()
     for tried, task in enumerate([tasks[0], *random.Random(0).sample(tasks[1:], len(tasks) - 1)]):
@@ -111,7 +111,7 @@ def _require_one_that_loads(tasks: list[Task]) -> None:
 
 
 def _rows(
-    tasks: list[Task], jobs: int | None, scheduler: str | None, progress: Progress | None
+    tasks: list[PointRun], jobs: int | None, scheduler: str | None, progress: Progress | None
 ) -> Generator[tuple[int, Row], None, None]:
     if not tasks:
         return

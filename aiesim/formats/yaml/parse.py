@@ -42,7 +42,7 @@ def parse_yaml(text: str, filename: str) -> Any:
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is larger than the limit of {MAX_BYTES:,} bytes.", "Make it smaller.", filename)
     try:
-        return _Builder(YAML(typ="safe").parse(_IDLE_TABS.sub("", text)), filename).document()
+        return _TreeBuilder(YAML(typ="safe").parse(_IDLE_TABS.sub("", text)), filename).document()
     except MarkedYAMLError as error:
         raise _syntax_error(error, text, filename) from None
     except (ReaderError, UnicodeError):
@@ -60,7 +60,7 @@ def scalar(text: str) -> Any:
     return float(text) if number["real"] else int(text, 0 if number["based"] else 10)
 
 
-class _Builder:
+class _TreeBuilder:
     def __init__(self, stream: Iterator[Any], filename: str) -> None:
         self.stream, self.filename = stream, filename
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # the value, how many values it holds, and how deep it is

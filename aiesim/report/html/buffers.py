@@ -25,7 +25,7 @@ MAX_CELLS = 1 << 20  # of one buffer, or in one pass of a port
 MAX_SAMPLES = 1 << 23  # that the page holds, in all of its different orders
 UNKNOWN = -5  # an origin that was not followed; the other negative codes are the engine's
 _ROW = 16  # cells, for a buffer that has no rows of its own
-Numbers = NDArray[np.int64]
+Integers = NDArray[np.int64]
 
 
 class Buffers:
@@ -104,7 +104,7 @@ class Buffers:
             return Arrivals((peer,), np.arange(length) * DTYPES[self.scenario.buffers[port.node].dtype].bytes)
         return None
 
-    def _contents(self, port: PortRef, length: int, sources: dict[str, int]) -> tuple[Numbers, Numbers]:
+    def _contents(self, port: PortRef, length: int, sources: dict[str, int]) -> tuple[Integers, Integers]:
         """For each sample that a port writes: its instance among all of `sources`, and its number in that instance."""
         owners, samples = np.full(length, UNKNOWN), np.zeros(length, np.int64)
         if arrived := self._arrived(port, length):
@@ -133,7 +133,7 @@ class Buffers:
         cells = prod(self.scenario.buffers[name].shape)
         return next((width for width in widths() if 1 < width < cells), min(_ROW, cells))
 
-    def _packed(self, numbers: Numbers) -> int:
+    def _packed(self, numbers: Integers) -> int:
         """Differences of regular patterns deflate to almost nothing."""
         raw = np.diff(numbers, prepend=0).astype("<i4").tobytes()
         if raw not in self._places:

@@ -18,7 +18,7 @@ Tone = Literal["", "bad", "limit"]
 
 
 @dataclass(frozen=True)
-class Mark:
+class Flag:
     text: str = ""
     tone: Tone = ""
     waits: tuple[int, ...] = ()  # its numbers in a deadlock's chain
@@ -31,7 +31,7 @@ class Box:
     lines: tuple[str, ...]
     busy: float | None  # of the busiest
     core: SharedCore | None
-    mark: Mark
+    mark: Flag
     findings: tuple[str, ...]
 
 
@@ -65,7 +65,7 @@ def diagram(result: Result) -> Diagram:
         busy = max((result.kernels[name].busy for name in names if name in result.kernels), default=None)
         core = max((cores[name] for name in names if name in cores), key=lambda core: core.busy, default=None)
         waits = tuple(f"{n}. {wait.sentence}" for n, wait in _waits(result) if _node(wait, design) == names[0])
-        boxes.append(Box(names, node.kind, node.lines, busy, core, marks.get(names[0], Mark()), waits))
+        boxes.append(Box(names, node.kind, node.lines, busy, core, marks.get(names[0], Flag()), waits))
     faulty, arrows = _faulty_joints(result, design), []
     drawn = (joint for joint in design.joints if joint.tail in place and joint.head in place)
     for alike in gathered(drawn, lambda joint: (place[joint.tail], place[joint.head])):
@@ -83,24 +83,24 @@ def _node(wait: Blocked, design: Network) -> str:
     return design.owners.get(wait.name) or design.owners.get(wait.actor, "")
 
 
-def _marks(result: Result, design: Network) -> dict[str, Mark]:
+def _marks(result: Result, design: Network) -> dict[str, Flag]:
     """Later marks win: what limits, what is undecided, what is blamed, what fails, and what waits for ever."""
-    named: list[tuple[str, Mark]] = []
+    named: list[tuple[str, Flag]] = []
     failed = [check for check in reversed(result.checks) if not check.ok and not check.waits]
     for check in failed:
         if not check.decided:
-            named += [(name, Mark("undecided", "limit")) for name in (check.at, *check.nodes)]
+            named += [(name, Flag("undecided", "limit")) for name in (check.at, *check.nodes)]
     if result.bottleneck:
-        named.insert(0, (result.bottleneck, Mark("first to limit" if result.paced else "bottleneck", "limit")))
+        named.insert(0, (result.bottleneck, Flag("first to limit" if result.paced else "bottleneck", "limit")))
     failed = [check for check in failed if check.decided]
     for check in failed:
-        blame = Mark("bottleneck", "limit") if check.kind in ("budget", "rate") else Mark("at fault", "bad")
-        named += [(name, Mark("illegal", "bad") if result.verdict == "illegal" else blame) for name in check.nodes]
+        blame = Flag("bottleneck", "limit") if check.kind in ("budget", "rate") else Flag("at fault", "bad")
+        named += [(name, Flag("illegal", "bad") if result.verdict == "illegal" else blame) for name in check.nodes]
     for check in failed:
-        named.append((check.at, Mark("illegal" if result.verdict == "illegal" else f"{check.kind} fails", "bad")))
+        named.append((check.at, Flag("illegal" if result.verdict == "illegal" else f"{check.kind} fails", "bad")))
     marks = {design.owners[name]: mark for name, mark in named if name in design.owners}
     for numbered in gathered(_waits(result), lambda each: _node(each[1], design)):
-        marks[_node(numbered[0][1], design)] = Mark("deadlock", "bad", tuple(sorted({n for n, _ in numbered})))
+        marks[_node(numbered[0][1], design)] = Flag("deadlock", "bad", tuple(sorted({n for n, _ in numbered})))
     return marks
 
 
@@ -120,12 +120,12 @@ def _faulty_joints(result: Result, design: Network) -> set[Joint]:
     }
 
 
-def _fault(mark: Mark | None) -> Mark | None:
+def _fault(mark: Flag | None) -> Flag | None:
     """Only one of several like lanes is named as the bottleneck, so that mark must not keep them apart."""
     return mark if mark and mark.tone == "bad" else None
 
 
-def _urgency(mark: Mark | None) -> int:
+def _urgency(mark: Flag | None) -> int:
     return ("bad", "limit", "").index(mark.tone if mark else "")
 
 
@@ -149,7 +149,7 @@ def _alike(labels: Mapping[str, Hashable], pairs: list[tuple[str, str]]) -> list
     return gathered(colours, colours.__getitem__)
 
 
-def _nearest(groups: list[list[str]], pairs: list[tuple[str, str]], marks: dict[str, Mark]) -> list[list[str]]:
+def _nearest(groups: list[list[str]], pairs: list[tuple[str, str]], marks: dict[str, Flag]) -> list[list[str]]:
     """As many groups as are drawn, those that are marked first, and then their neighbours."""
     place = {name: number for number, names in enumerate(groups) for name in names}
     neighbours: list[dict[int, None]] = [{} for _ in groups]

@@ -13,14 +13,14 @@ WIDTH, HEIGHT = 152, 76  # of a box, unless its text needs more
 _MARGIN = 22
 _SWEEPS = 8
 Edge = tuple[int, int]
-Point = tuple[float, float]
+Position = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Drawing:
     width: float
     height: float
-    corners: list[Point]  # of each box
+    corners: list[Position]  # of each box
     paths: list[str]  # of each edge, in SVG's notation
 
 
@@ -83,11 +83,11 @@ class Layers:
         length, breadth = (height, width) if downward else (width, height)
         step, pitch = length + (40 if downward else 56), breadth + (14 if downward else 32)
 
-        def at(along: float, aside: float) -> Point:
+        def at(along: float, aside: float) -> Position:
             along, aside = round(along + _MARGIN, 1), round(aside + (4 if downward else 8), 1)
             return (aside, along) if downward else (along, aside)
 
-        def through(*points: Point) -> str:
+        def through(*points: Position) -> str:
             return " ".join("{},{}".format(*at(*point)) for point in points)
 
         # Edges fan out along a box's side, in the order of their other ends.
@@ -108,7 +108,7 @@ class Layers:
                 loop = (start + 26, middle + 22), (start + 26, middle - 8), (start, middle)
                 paths.append(f"M{through((start, middle + 12))}C{through(*loop)}")
                 continue
-            points: list[Point] = []
+            points: list[Position] = []
             for tail, head in pairwise(route):
                 points.append((self.rank[tail] * step + length, across[tail, number]))
                 points.append((self.rank[head] * step, across[head, number]))

@@ -16,7 +16,7 @@ _LIKE = 0.05  # of the time: loads that round to the same multiple share a row
 
 
 @dataclass(frozen=True)
-class Row(Generic[T]):
+class TableRow(Generic[T]):
     names: list[str]
     figures: T  # of the first name
 
@@ -35,7 +35,7 @@ class Bar(NamedTuple):
     tone: str
 
 
-class Extent(NamedTuple):
+class MapSegment(NamedTuple):
     """The part of a tile's memory that a buffer takes, as fractions."""
 
     name: str
@@ -71,7 +71,7 @@ def bars(result: Result) -> list[Bar]:
     return sorted(found, key=lambda bar: bar.tone == "bad")
 
 
-def budgets(result: Result) -> list[Row[Budget]]:
+def budgets(result: Result) -> list[TableRow[Budget]]:
     """The worst come first, and a row shows the worst of those that it stands for."""
     tones = budget_tones(result)
 
@@ -84,7 +84,7 @@ def budgets(result: Result) -> list[Row[Budget]]:
     return _rows(worst_first, keys)
 
 
-def ports(result: Result) -> list[Row[PortFigures]]:
+def ports(result: Result) -> list[TableRow[PortFigures]]:
     keys = {
         name: (p.direction, p.samples, f"{p.mb_per_s:.1f}", f"{p.latency_ns.last if p.latency_ns else 0:.1e}")
         for name, p in result.ports.items()
@@ -93,7 +93,7 @@ def ports(result: Result) -> list[Row[PortFigures]]:
     return _rows(result.ports, {name: (key, name in failing) for name, key in keys.items()})
 
 
-def kernels(result: Result) -> list[Row[KernelFigures]]:
+def kernels(result: Result) -> list[TableRow[KernelFigures]]:
     rows = _rows(result.kernels, {name: (k.calls, round(k.busy, 3)) for name, k in result.kernels.items()})
     return sorted(rows, key=lambda row: -row.figures.busy)
 
@@ -108,7 +108,7 @@ def shared_cores(result: Result) -> list[SharedCore]:
     return sorted(shared, key=lambda core: -core.busy)
 
 
-def core_rows(result: Result) -> list[Row[SharedCore]]:
+def core_rows(result: Result) -> list[TableRow[SharedCore]]:
     cores = {" + ".join(core.kernels): core for core in shared_cores(result) if core.busy}
     return _rows(cores, {name: round(core.busy, 3) for name, core in cores.items()})
 
@@ -123,14 +123,14 @@ def channel_states(channel: ChannelFigures) -> dict[str, float]:
     }
 
 
-def channels(result: Result) -> list[Row[ChannelFigures]]:
+def channels(result: Result) -> list[TableRow[ChannelFigures]]:
     keys = {n: tuple(round(s / _LIKE) for s in channel_states(c).values()) for n, c in result.channels.items()}
     rows = _rows(result.channels, keys)
     return [row for alike in gathered(rows, lambda row: masked(row.names[0])) for row in alike]
 
 
-def _rows(figures: dict[str, T], keys: Mapping[str, Hashable]) -> list[Row[T]]:
-    return [Row(names, figures[names[0]]) for names in gathered(figures, lambda name: (masked(name), keys[name]))]
+def _rows(figures: dict[str, T], keys: Mapping[str, Hashable]) -> list[TableRow[T]]:
+    return [TableRow(names, figures[names[0]]) for names in gathered(figures, lambda name: (masked(name), keys[name]))]
 
 
 def floor(result: Result, device: Device) -> list[TileFigures | None]:
@@ -139,14 +139,14 @@ def floor(result: Result, device: Device) -> list[TileFigures | None]:
     return [used.get((column, row)) for row in reversed(range(device.memory_rows)) for column in range(device.columns)]
 
 
-def extents(result: Result, device: Device) -> list[list[Extent]]:
+def extents(result: Result, device: Device) -> list[list[MapSegment]]:
     """For each tile, in the order of their addresses."""
     copies = gathered(result.machine.buffers if result.machine else (), lambda copy: copy.label or copy.name)
     sizes = {same[0].label or same[0].name: WORD_BYTES * sum(copy.words for copy in same) for same in copies}
     whole = device.memory.memory_bytes
 
-    def extent(name: str, address: int) -> Extent:
+    def extent(name: str, address: int) -> MapSegment:
         start, end = max(address, 0), min(address + sizes[name], whole)
-        return Extent(name, start / whole, max(end - start, 0) / whole)
+        return MapSegment(name, start / whole, max(end - start, 0) / whole)
 
     return [[extent(*entry) for entry in tile.buffers.items()] for tile in result.tiles]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from aiesim.checks.tracks import Interval, State
+from aiesim.checks.tracks import Interval, TrackState
 from aiesim.device.model import Timing
 from aiesim.engine.events import Span
 from aiesim.machine.delays import channel_wake_cycles
@@ -15,7 +15,7 @@ from aiesim.phrases import plural
 OTHER_KERNEL = "another kernel has the core"
 
 
-def stream_wait(actor: PlPort | Channel) -> State:
+def stream_wait(actor: PlPort | Channel) -> TrackState:
     takes = actor.writes if isinstance(actor, Channel) else not actor.sends
     return "starvation" if takes else "backpressure"
 
@@ -46,7 +46,7 @@ def channel_intervals(channel: Channel, spans: list[Span], timing: Timing) -> li
             # The FIFO's filling is no wait for the stream, and neither is a bank that is lost at the first access.
             if span.began - start > span.lost + timing.dma_fifo_words:
                 yield Interval(start, start := span.began, wait, f"before the first word of {bd}")
-            known: list[tuple[State, int]] = [("transferring", span.unhindered), ("memory stall", span.lost)]
+            known: list[tuple[TrackState, int]] = [("transferring", span.unhindered), ("memory stall", span.lost)]
             yield _mixed(start, ended, _detail(span, bd), known, wait)
 
     return _joined(busy(), "lock stall", timing.chain_cycles)
@@ -91,7 +91,7 @@ def _detail(span: Span, finished: str) -> str:
     return finished if span.finished else f"stops for good after {plural(span.words, 'word')}"
 
 
-def _mixed(start: int, end: int, detail: str, known: list[tuple[State, int]], rest: State) -> Interval:
+def _mixed(start: int, end: int, detail: str, known: list[tuple[TrackState, int]], rest: TrackState) -> Interval:
     """A FIFO lets states overlap a little. The earlier in `known` counts, as in a channel's figures."""
     left, mix = end - start, []
     for state, cycles in (*known, (rest, end - start)):
@@ -102,7 +102,7 @@ def _mixed(start: int, end: int, detail: str, known: list[tuple[State, int]], re
     return Interval(start, end, state, detail, tuple(mix) if len(mix) > 1 else ())
 
 
-def _joined(busy: Iterable[Interval], wait: State, hand_over: int) -> list[Interval]:
+def _joined(busy: Iterable[Interval], wait: TrackState, hand_over: int) -> list[Interval]:
     """Fills the gaps with `wait`. One no longer than `hand_over` is no wait, and goes to the interval that follows."""
     intervals: list[Interval] = []
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from aiesim.checks.arrivals import find_arrivals
 from aiesim.checks.buffers import BufferUse, buffer_uses
-from aiesim.checks.tracks import Coverage, Interval, Timeline, Track, TrackKind
+from aiesim.checks.tracks import Interval, Timeline, TraceCoverage, Track, TrackKind
 from aiesim.engine.counts import NEVER
 from aiesim.engine.events import Recording, Span
 from aiesim.engine.options import MAX_SPANS
@@ -69,9 +69,9 @@ class _Traced:
         self.stops = max((spans[-1].end for spans in self.spans.values() if spans), default=0)
         self.end = self.stops + self.stops // _DEADLOCK_SHARE + 1 if self.stuck else self.stops
 
-    def coverage(self) -> Coverage:
+    def coverage(self) -> TraceCoverage:
         iterations = min(map(self._iterations, self.spans)) if self.graph.iterations else None
-        return Coverage(self.end, iterations, self.cut, self.stops if self.stuck else None)
+        return TraceCoverage(self.end, iterations, self.cut, self.stops if self.stuck else None)
 
     def tracks(self, causes: Causes) -> Iterator[Track]:
         """A buffer's copies follow its last writer, or stand before its first reader if it has no writer."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from aiesim.checks.tracks import State
+from aiesim.checks.tracks import TrackState
 from aiesim.engine.events import Wait
 from aiesim.machine.core import Core, Routine
 from aiesim.machine.dma import Channel
@@ -23,7 +23,7 @@ class Causes:
             self._far_ends[route.source].append(route.target)
             self._far_ends[route.target].append(route.source)
 
-    def of_port(self, actor: PlPort | Channel) -> dict[State, str]:
+    def of_port(self, actor: PlPort | Channel) -> dict[TrackState, str]:
         state = stream_wait(actor)
         causes = {state: self._stream(actor.name, sends=state == "backpressure")}
         if isinstance(actor, Channel):
@@ -32,9 +32,9 @@ class Causes:
             )
         return {state: cause for state, cause in causes.items() if cause}
 
-    def of_kernel(self, core: Core, routine: Routine) -> dict[State, str]:
+    def of_kernel(self, core: Core, routine: Routine) -> dict[TrackState, str]:
         steps = [step for step in core.program.written() if step.routine in (routine.name, "")]
-        causes: dict[State, str] = {
+        causes: dict[TrackState, str] = {
             "lock stall": _any_of(
                 [self._lock(acquire, core.name) for step in steps for acquire in step.acquires], "one of its buffers"
             ),

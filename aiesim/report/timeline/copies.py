@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from aiesim.checks.buffers import BufferUse
-from aiesim.checks.tracks import Interval, State
+from aiesim.checks.tracks import Interval, TrackState
 from aiesim.engine.events import Hold
 
 
@@ -28,9 +28,9 @@ def copy_intervals(use: BufferUse, holds: list[Hold], until: int) -> tuple[Inter
         else:
             phases.append(_Phase(hold.writes, hold.start, end, {hold.actor}))
     # A side that has no ports never holds up the other.
-    written: State = "full" if use.readers else "free"
-    read: State = "free" if use.writers else "full"
-    changes: dict[int, State] = {0: "full" if phases and not phases[0].writes else read}
+    written: TrackState = "full" if use.readers else "free"
+    read: TrackState = "free" if use.writers else "full"
+    changes: dict[int, TrackState] = {0: "full" if phases and not phases[0].writes else read}
     for phase in phases:
         changes[phase.start] = "writing" if phase.writes else "reading"
         changes[phase.end] = written if phase.writes else read

@@ -9,7 +9,7 @@ from aiesim.checks.result import Result
 from aiesim.checks.tracks import Interval
 from aiesim.report.trace.coverage import coverage, timeline_of
 
-Event = dict[str, Any]
+TraceEvent = dict[str, Any]
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -38,7 +38,7 @@ def _events(result: Result) -> Iterator[str]:
     @cache  # like lanes have the same intervals
     def fields(interval: Interval) -> str:
         length = (nanoseconds(interval.end) - nanoseconds(interval.start)) / 1000
-        args: Event = {"start cycle": interval.start, "cycles": interval.end - interval.start}
+        args: TraceEvent = {"start cycle": interval.start, "cycles": interval.end - interval.start}
         args |= {f"cycles {state}": cycles for state, cycles in interval.mix}
         args |= {"detail": interval.detail} if interval.detail else {}
         return _encode({"name": interval.state, "ts": stamp(interval.start), "dur": length, "args": args})[1:]

@@ -11,7 +11,7 @@ from aiesim.checks.result import Result
 from aiesim.checks.tracks import Track
 from aiesim.report.trace.coverage import coverage, timeline_of
 
-Change = tuple[int, Variable[Any], int | str]  # at a cycle
+ValueChange = tuple[int, Variable[Any], int | str]  # at a cycle
 
 
 def write_dump(result: Result, file: TextIO) -> None:
@@ -19,7 +19,7 @@ def write_dump(result: Result, file: TextIO) -> None:
     comment = f"{coverage(result)} The array clock is {result.aie_clock_mhz:g} MHz."
     with VCDWriter(file, timescale="1 ps", date="", comment=comment, version="aiesim") as writer:
         writer.register_var("aiesim", "verdict", "string", init=result.verdict)
-        changes: list[Change] = []
+        changes: list[ValueChange] = []
         for track in timeline.tracks:
             scope = _scope(track)
             changes += _states(writer, scope, track)
@@ -37,7 +37,7 @@ def _scope(track: Track) -> tuple[str, ...]:
     return ("aiesim", track.group, *(re.sub(r"\W", "", part) for part in parts))
 
 
-def _states(writer: VCDWriter, scope: tuple[str, ...], track: Track) -> Iterator[Change]:
+def _states(writer: VCDWriter, scope: tuple[str, ...], track: Track) -> Iterator[ValueChange]:
     """Everything is unknown, x, from where the track ends."""
     text = writer.register_var(scope, "state", "string", init="x")
     names = {interval.state: interval.state.replace(" ", "_") for interval in track.intervals}
