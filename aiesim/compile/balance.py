@@ -1,31 +1,14 @@
 """The balance equations: how often each node fires in one iteration."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeVar
 
-from aiesim.compile.connectivity import connected
+from aiesim.compile.connectivity import connected, spread
 from aiesim.compile.netlist.parts import NetEdge, NetEnd, NetKernel, Netlist, NetNode, NetTerminal
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
-
-T = TypeVar("T", bound=Hashable)
-
-
-def spread(ratios: Callable[[T], Iterable[tuple[T, Fraction]]], known: Mapping[T, Fraction]) -> dict[T, Fraction]:
-    """The firings of all that is tied to the known nodes, nearest first.
-
-    `ratios` gives a node's neighbours, each with its firings for one of that node's. The first path to a node counts.
-    """
-    firings, order = dict(known), list(known)
-    for node in order:
-        for other, ratio in ratios(node):
-            if other not in firings:
-                firings[other] = firings[node] * ratio
-                order.append(other)
-    return firings
 
 
 def least_whole(shares: Iterable[Fraction]) -> Fraction:
@@ -43,7 +26,7 @@ class Balance:
 def balance(netlist: Netlist) -> Balance:
     counts: dict[str, int] = {}
     problems = []
-    for names in connected(netlist.nodes, [(edge.producer, edge.consumer) for edge in netlist.edges]):
+    for names in connected(netlist.nodes, [(edge.producer, edge.consumer) for edge in (*netlist.edges, *netlist.ties)]):
         solved = _solve(names, netlist)
         if isinstance(solved, Problem):
             problems.append(solved)
@@ -53,17 +36,20 @@ def balance(netlist: Netlist) -> Balance:
 
 
 def _solve(names: list[str], netlist: Netlist) -> dict[str, int] | Problem:
+    def edges_at(name: str) -> list[NetEdge]:
+        return [*netlist.edges_at[name], *(tie for tie in netlist.ties if name in (tie.producer, tie.consumer))]
+
     def ratios(name: str) -> list[tuple[str, Fraction]]:
         return [
             (e.consumer, e.supplied / e.needed) if e.producer == name else (e.producer, e.needed / e.supplied)
-            for e in netlist.edges_at[name]
+            for e in edges_at(name)
         ]
 
     scenario, nodes = netlist.scenario, [netlist.nodes[name] for name in names]
     entries = {name: scenario.kernels.get(name) or scenario.buffers.get(name) for name in names}
     stated = {name: Fraction(e.repetition_count) for name, e in entries.items() if e and e.repetition_count}
     firings = spread(ratios, stated or {names[0]: Fraction(1)})
-    units = {node.name: _unit(node) for node in nodes}
+    units = {node.name: _unit(node, netlist) for node in nodes}
     if not stated:
         scale = least_whole(firings[name] / units[name] for name in names)
         terminals = [node for node in nodes if isinstance(node, NetTerminal)]
@@ -82,7 +68,7 @@ def _solve(names: list[str], netlist: Netlist) -> dict[str, int] | Problem:
                     "rates", f"{cause}{units[name]}.", _CHANGE, name, netlist.where(name, "repetition_count")
                 )
             # The edge to blame is the one by which the count was derived.
-            edges = (edge for known in firings for edge in netlist.edges_at[known])
+            edges = (edge for known in firings for edge in edges_at(known))
             return _fractional(name, count, units[name], next(e for e in edges if name in (e.producer, e.consumer)))
     return {name: int(count) for name, count in firings.items()}
 
@@ -90,11 +76,12 @@ def _solve(names: list[str], netlist: Netlist) -> dict[str, int] | Problem:
 _CHANGE = "Change or remove repetition_count."
 
 
-def _unit(node: NetNode) -> int:
-    """An iteration holds whole samples, and whole rounds of a kernel's asynchronous ports."""
+def _unit(node: NetNode, netlist: Netlist) -> int:
+    """An iteration holds whole samples, and whole rounds of a kernel's asynchronous ports or a source's packets."""
     if isinstance(node, NetKernel):
         return node.round
-    return max(1, node.dtype.bytes // WORD_BYTES) if isinstance(node, NetTerminal) else 1
+    packets = sum(packet.words for packet in netlist.packets.get(node.name, ())) or 1
+    return math.lcm(packets, max(1, node.dtype.bytes // WORD_BYTES)) if isinstance(node, NetTerminal) else 1
 
 
 def _samples(words: Fraction, end: NetEnd) -> str:

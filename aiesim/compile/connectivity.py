@@ -1,6 +1,7 @@
 """Searches in graphs whose nodes are any hashable values."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from fractions import Fraction
 from typing import TypeVar
 
 import rustworkx
@@ -24,3 +25,17 @@ def descendants(pairs: Iterable[tuple[T, T]], starts: Iterable[T]) -> dict[T, se
     index = {item: graph.add_node(item) for item in items}
     graph.add_edges_from_no_data([(index[first], index[second]) for first, second in edges])
     return {start: {graph[node] for node in rustworkx.descendants(graph, index[start])} for start in wanted}
+
+
+def spread(ratios: Callable[[T], Iterable[tuple[T, Fraction]]], known: Mapping[T, Fraction]) -> dict[T, Fraction]:
+    """The firings of all that is tied to the known nodes, nearest first.
+
+    `ratios` gives a node's neighbours, each with its firings for one of that node's. The first path to a node counts.
+    """
+    firings, order = dict(known), list(known)
+    for node in order:
+        for other, ratio in ratios(node):
+            if other not in firings:
+                firings[other] = firings[node] * ratio
+                order.append(other)
+    return firings

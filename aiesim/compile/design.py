@@ -67,7 +67,7 @@ class Design:
 
 
 def find_graphs(netlist: Netlist) -> tuple[NetGraph, ...]:
-    joins = [(edge.producer, edge.consumer) for edge in netlist.edges]
+    joins = [(edge.producer, edge.consumer) for edge in (*netlist.edges, *netlist.ties)]
     joins += [(kernels[0].name, kernel.name) for kernels in netlist.cores.values() for kernel in kernels]
     groups = connected(netlist.nodes, joins)
     group_of = {name: number for number, names in enumerate(groups) for name in names}

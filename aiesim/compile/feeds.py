@@ -1,7 +1,10 @@
 """Gives each source the data that it is to send, and each graph its endpoints and its number of iterations."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +28,7 @@ class Feed:
     iterations: int
     rests: Mapping[str, Rests]  # by source: the pauses of its file
     warnings: tuple[Problem, ...]
+    filled: Mapping[str, Fraction]  # by source: the share of its file's beats that is data, if TLAST cuts some short
 
 
 class _Data(NamedTuple):
@@ -32,6 +36,7 @@ class _Data(NamedTuple):
     end: str = ""  # where its file ends
     rests: Rests | None = None
     warnings: tuple[Problem, ...] = ()
+    filled: Fraction = Fraction(1)
 
 
 def feed_graphs(design: Design, inputs: Mapping[str, ArrayLike]) -> list[Feed]:
@@ -79,7 +84,9 @@ def _feed(endpoints: list[Endpoint], netlist: Netlist, inputs: Mapping[str, Arra
             cause = f"the end of the data for {endpoint.name} is not used: it has {counts}."
             warnings.append(Problem("data", cause, "", endpoint.name, data.end))
     fed = tuple(replace(e, values=given[e].values) if e in given else e for e in endpoints)
-    return Feed(fed, iterations, {e.name: data.rests for e, data in given.items() if data.rests}, tuple(warnings))
+    rests = {e.name: data.rests for e, data in given.items() if data.rests}
+    filled = {e.name: data.filled for e, data in given.items() if data.filled < 1}
+    return Feed(fed, iterations, rests, tuple(warnings), filled)
 
 
 def _load(endpoint: Endpoint, netlist: Netlist, inputs: Mapping[str, ArrayLike]) -> _Data | None:
@@ -92,18 +99,25 @@ def _load(endpoint: Endpoint, netlist: Netlist, inputs: Mapping[str, ArrayLike])
         return None
     plio = node if isinstance(node, NetTerminal) and not node.gmio else None
     width, where = endpoint.width if plio else None, netlist.where(name, "file")
-    data = read_plio(path, endpoint.dtype, width, hex=bool(source and source.hex), where=where)
-    rests = None
+    if packets := netlist.packet_files.get(name):
+        data, values = packets.data, packets.components(endpoint.dtype.component)
+    else:
+        data = read_plio(path, endpoint.dtype, width, hex=bool(source and source.hex), where=where)
+        values = data.values
+    rests, filled = None, Fraction(len(data.values), len(data.values) + data.missing) if len(values) else Fraction(1)
     if data.stalls:
         if not plio or plio.pace.interval:
             cause = f"{path} has STALL rows, but {name} is real-time or not a PLIO, so it cannot rest."
             raise InputError(cause, "Remove the STALL rows, or the sample_rate.", where)
         # They come round with the file's whole iterations, so that they keep their phase.
-        words = len(data.values) * endpoint.dtype.component_bytes // WORD_BYTES // endpoint.words * endpoint.words
-        beats = -(-words // plio.pace.beat_words)
-        if pauses := tuple(sorted(pause for pause in data.stalls.items() if pause[0] <= beats)):
+        words = values.nbytes // WORD_BYTES // endpoint.words * endpoint.words
+        beats = -(-words * data.values.nbytes // max(1, values.nbytes) // plio.pace.beat_words)
+        stalls = Counter[int]()
+        for beat, edges in data.stalls.items():
+            stalls[math.floor(beat * filled)] += edges
+        if pauses := tuple(sorted(pause for pause in stalls.items() if pause[0] <= beats)):
             rests = Rests(beats, pauses)
-    return _Data(data.values, f"{path}:{data.lines}", rests, data.warnings)
+    return _Data(values, f"{path}:{data.lines}", rests, data.warnings, filled if plio and not packets else Fraction(1))
 
 
 def _exact_components(samples: ArrayLike, endpoint: Endpoint) -> NDArray[Any]:

@@ -20,7 +20,6 @@ from aiesim.scenario import limits
 from aiesim.scenario.model import (
     NODE_SECTIONS,
     Buffer,
-    Connection,
     Expectation,
     Kernel,
     KernelPort,
@@ -28,6 +27,7 @@ from aiesim.scenario.model import (
     Source,
     Terminal,
 )
+from aiesim.scenario.packets import check_packets
 from aiesim.scenario.ports import Wiring, resolve_ports
 
 Faults = Iterator[Invalid]
@@ -50,9 +50,8 @@ def check(scenario: Scenario) -> None:
         for side in ("inputs", "outputs"):
             for index, port in enumerate(getattr(kernel, side)):
                 _refuse(scenario, _port(port, side), "kernels", name, side, index)
-    for number, connection in enumerate(scenario.connections):
-        _refuse(scenario, _packet_tilings(connection), "connections", number)
     wiring = resolve_ports(scenario)
+    check_packets(scenario, wiring)
     for number, expectation in enumerate(scenario.expect):
         _refuse(scenario, _expectation(scenario, wiring, expectation, number), "expect", number)
 
@@ -281,14 +280,6 @@ def _port(port: KernelPort, side: str) -> Faults:
     if port.hold > port.every:
         cause = f"the buffer would be held for {port.hold} calls, but is acquired again after {port.every}."
         yield Invalid(cause, "Make hold at most every.", "hold")
-
-
-def _packet_tilings(connection: Connection) -> Faults:
-    for key in ("read", "write"):
-        if any(getattr(pattern, "packet_port_id", -1) >= 0 for pattern in getattr(connection, key)):
-            yield Invalid(
-                "packet switching is not modelled.", "Remove packet_port_id, and give each branch a port.", key
-            )
 
 
 def _place(scenario: Scenario, wiring: Wiring, text: str, where: str) -> tuple[str, bool]:

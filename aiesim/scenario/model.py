@@ -43,6 +43,18 @@ class Connection(Declared):
     """The memory tile's MM2S channel at `from`."""
     write_channel: Index | None = None
     """The memory tile's S2MM channel at `to`."""
+    packet_id: Annotated[Index, Field(le=31)] | None = None
+    """It carries the packets with this id. Other ids from the same port are a split; others to one port, a merge."""
+    packet_size: Count | None = None
+    """Samples in a packet of a source or a stream port. By default a source fills its receiver's buffer."""
+    merge_order: Index | None = None
+    """An ordered merge takes a packet from 0, then from 1, and so on. Without this, it takes them as they come."""
+    shared_stream: Name | None = None
+    """Packet connections that name the same one share a stream, as when a merge feeds a split."""
+
+    def branch(self, key: str) -> int | None:
+        """Which branch of its port's split (`read`) or ordered merge (`write`) it is."""
+        return self.packet_id if key == "read" else self.merge_order
 
 
 class Expectation(Declared):

@@ -40,6 +40,10 @@ class Wiring:
             (self._end(number, "out", connection.from_), self._end(number, "in", connection.to))
             for number, connection in enumerate(scenario.connections)
         ]
+        self.users: dict[PortRef, list[int]] = {}  # the connections at each port
+        for number, ends in enumerate(self.ends):
+            for ref in ends:
+                self.users.setdefault(ref, []).append(number)
 
     def port(self, text: str, where: str = "") -> PortRef:
         """The port that an expectation names. A bare name is a source's or sink's port, or a node's only input."""
@@ -122,12 +126,9 @@ def _ends(connection: Connection) -> tuple[tuple[Direction, str], ...]:
 
 def resolve_ports(scenario: Scenario) -> Wiring:
     wiring = Wiring(scenario)
-    users: dict[PortRef, list[int]] = defaultdict(list)
-    for number, ends in enumerate(wiring.ends):
+    for number in range(len(wiring.ends)):
         _check_connection(scenario, wiring, number)
-        for ref in ends:
-            users[ref].append(number)
-    for ref, numbers in users.items():
+    for ref, numbers in wiring.users.items():
         if len(numbers) > 1:
             _check_sharing(scenario, wiring, ref, numbers)
     for section in NODE_SECTIONS:
@@ -136,7 +137,7 @@ def resolve_ports(scenario: Scenario) -> Wiring:
                 _check_buffer(scenario, wiring, name)
                 continue
             for ref in wiring.ports(name, "in") + wiring.ports(name, "out"):
-                if ref not in users:
+                if ref not in wiring.users:
                     fix = f"Add a connection {_SIDES[ref.direction]} it, or remove it."
                     where = scenario.where(section, name, f"{ref.direction}puts", ref.index)
                     raise InputError(f"{wiring.name(ref)} is not connected.", fix, where)
@@ -166,21 +167,23 @@ def _check_connection(scenario: Scenario, wiring: Wiring, number: int) -> None:
 def _check_sharing(scenario: Scenario, wiring: Wiring, ref: PortRef, numbers: list[int]) -> None:
     name, second = wiring.name(ref), scenario.where("connections", numbers[1])
     own_port = f"Give each its own port: {ref.node}.{ref.direction}[0], {ref.node}.{ref.direction}[1], ..."
-    if ref.direction == "in":
+    connections, access = [scenario.connections[number] for number in numbers], _ACCESSES[ref.direction]
+    if ref.direction == "in" and all(connection.packet_id is None for connection in connections):
         senders = " and ".join(wiring.name(wiring.ends[number][0]) for number in numbers[:2])
         fix = own_port if ref.node in scenario.buffers else "Merge streams in a buffer, or in a kernel with two inputs."
+        fix += "" if ref.node in scenario.buffers else " To merge packets, give each connection a packet_id."
         raise InputError(f"two connections lead into {name}, from {senders}.", fix, second)
     if wiring.kind(ref) == "cascade port":
         raise InputError(f"{name} is a cascade, which cannot be broadcast.", "Connect it to one input.", second)
-    for key in ("read", "read_channel"):
-        stated = [
-            (number, value)
-            for number in numbers
-            if (value := getattr(scenario.connections[number], key)) not in ((), None)
-        ]
-        for number, value in stated[1:]:
-            if value != stated[0][1]:
-                cause = f"the connections from {name} are one broadcast stream, but they differ in `{key}`."
+    for key in (access, f"{access}_channel"):
+        first: dict[int | None, object] = {}  # each branch of a split or an ordered merge may have a pattern of its own
+        for number, connection in zip(numbers, connections, strict=True):
+            value = getattr(connection, key)
+            tagged = key == access and any(getattr(pattern, "packet_port_id", -1) >= 0 for pattern in value)
+            branch = connection.branch(access) if key == access and not tagged else None
+            if value not in ((), None) and first.setdefault(branch, value) != value:
+                what = f"from {name} are one broadcast" if ref.direction == "out" else f"into {name} are one merged"
+                cause = f"the connections {what} stream, but they differ in `{key}`."
                 fix = f"State it once for all. Or: {own_port[0].lower()}{own_port[1:]}"
                 raise InputError(cause, fix, scenario.where("connections", number, key))
 

@@ -12,6 +12,8 @@ from aiesim.machine.program import Graph
 def lower_graphs(graph: NetGraph, feed: Feed, netlist: Netlist) -> list[Graph]:
     joins = [(stream.source, stream.target) for stream in graph.streams]
     joins += [pair for buffer in graph.buffers if not buffer.read_only for pair in pairwise(buffer.ports)]
+    shared = {stream.shared_stream: stream.source for stream in graph.streams}
+    joins += [(stream.source, shared[stream.shared_stream]) for stream in graph.streams if stream.shared_stream]
     pairs = [(netlist.actor(first), netlist.actor(second)) for first, second in joins]
     parts: dict[str, Graph] = {}
     for actors in connected(_actors(graph, netlist), pairs):

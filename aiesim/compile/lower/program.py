@@ -8,6 +8,8 @@ from aiesim.compile.design import Design
 from aiesim.compile.feeds import Feed
 from aiesim.compile.lower.cores import lower_core
 from aiesim.compile.lower.graphs import lower_graphs
+from aiesim.compile.lower.packets import end_beats_with_passes, switch_packets
+from aiesim.compile.netlist.pacing import scaled_pace
 from aiesim.compile.netlist.parts import NetBuffer, NetTerminal
 from aiesim.compile.placement import Placement
 from aiesim.machine.dma import Channel
@@ -22,7 +24,7 @@ def lower_design(
 ) -> Machine:
     netlist, fed = design.netlist, list(zip(design.graphs, feeds, strict=True))
     cores = [core for graph in design.graphs for core in graph.cores]
-    return Machine(
+    machine = Machine(
         device=netlist.device,
         clock=netlist.clock,
         graphs=tuple(part for graph, feed in fed for part in lower_graphs(graph, feed, netlist)),
@@ -33,6 +35,7 @@ def lower_design(
         pl_ports=tuple(_pl_port(each, feed, design, placement) for graph, feed in fed for each in graph.terminals),
         routes=routes,
     )
+    return switch_packets(end_beats_with_passes(machine, netlist), netlist)
 
 
 def _copies(buffer: NetBuffer, placement: Placement) -> Iterator[TileBuffer]:
@@ -65,5 +68,6 @@ def _channels(buffer: NetBuffer, design: Design, placement: Placement) -> Iterat
 def _pl_port(terminal: NetTerminal, feed: Feed, design: Design, placement: Placement) -> PlPort:
     name = terminal.name
     pace = replace(terminal.pace, rests=feed.rests[name]) if name in feed.rests else terminal.pace
+    pace = scaled_pace(pace, 1 / feed.filled[name]) if name in feed.filled else pace
     site = placement.ports.get(name)
     return PlPort(name, terminal.sends, pace, design.counts[name], terminal.gmio, site=site, where=terminal.where)

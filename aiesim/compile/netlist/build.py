@@ -13,6 +13,7 @@ from aiesim.compile.clocks import array_clock
 from aiesim.compile.netlist.cores import addressable, choose_cores, natural
 from aiesim.compile.netlist.kernels import build_kernel, port_problems
 from aiesim.compile.netlist.pacing import Pacing
+from aiesim.compile.netlist.packets import Packets
 from aiesim.compile.netlist.parts import (
     BufferPort,
     DmaPort,
@@ -26,10 +27,12 @@ from aiesim.compile.netlist.parts import (
     NetStream,
     NetTerminal,
 )
+from aiesim.compile.netlist.shares import share_packets
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.device.model import Device, TileType
 from aiesim.errors import InputError, Problem
-from aiesim.scenario.model import Buffer, Patterns, Scenario
+from aiesim.scenario.model import Buffer, Scenario
+from aiesim.scenario.packets import port_patterns
 from aiesim.scenario.ports import PortRef, resolve_ports
 
 _lower = lru_cache(maxsize=1024)(lower)  # lanes repeat their patterns
@@ -48,9 +51,12 @@ class _Builder:
         self.nodes: dict[str, NetNode] = {}
         self.ends: dict[str, NetTerminal | NetPort] = {}
         self.dma_ports: dict[str, list[DmaPort]] = {}  # by buffer
+        self.consumers: dict[PortRef, NetEnd | None] = {}
         self.buffers: dict[str, NetBuffer] = {}
         self.streams: list[NetStream] = []
         self.edges: list[NetEdge] = []
+        self.packets = Packets(scenario)
+        self.connections: dict[NetStream, int] = {}
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
 
@@ -60,16 +66,20 @@ class _Builder:
         for name in names:
             if name not in scenario.buffers:
                 self.nodes[name] = self._kernel(name) if name in scenario.kernels else self._terminal(name)
-        outputs: dict[PortRef, list[int]] = {}
-        for number, (output, _) in enumerate(self.wiring.ends):
-            outputs.setdefault(output, []).append(number)
-        for output in sorted(outputs, key=_port_order):
-            self._connect(output, sorted(outputs[output], key=lambda number: _port_order(self.wiring.ends[number][1])))
+        users = self.wiring.users
+        for output in sorted((ref for ref in users if ref.direction == "out"), key=_port_order):
+            self._connect(output, sorted(users[output], key=lambda number: _port_order(self.wiring.ends[number][1])))
         for name, buffer in scenario.buffers.items():
             self.nodes[name] = self.buffers[name] = self._buffer(name, buffer)
         nodes = {name: self.nodes[name] for name in names}
-        lists = tuple(self.streams), tuple(self.edges), tuple(self.problems), tuple(self.warnings)
-        return Netlist(scenario, self.device, self.clock, nodes, self.buffers, *lists)
+        packets, edges, ties = self.packets, self.edges, list[NetEdge]()
+        if not self.problems:
+            packets.plan(self.streams, self.connections)
+            edges, ties = share_packets(edges, self.streams, packets.rounds, nodes)
+        lists = tuple(self.streams), tuple(edges), tuple(self.problems), tuple(self.warnings)
+        return Netlist(
+            scenario, self.device, self.clock, nodes, self.buffers, *lists, packets.rounds, packets.files, tuple(ties)
+        )
 
     def _kernel(self, name: str) -> NetKernel:
         self.problems += port_problems(name, self.scenario)
@@ -122,15 +132,16 @@ class _Builder:
         connections = self.scenario.connections
         if len(numbers) == 1 and self._share_memory(numbers[0]):
             return
-        stating = next((number for number in numbers if connections[number].read), numbers[0])
-        pin = next((connections[n].read_channel for n in numbers if connections[n].read_channel is not None), None)
-        producer = self._stream_end(output, connections[stating].read, pin, stating)
+        producer = self._stream_end(output)
         for number in numbers:
             connection, target = connections[number], self.wiring.ends[number][1]
-            consumer = self._stream_end(target, connection.write, connection.write_channel, number)
-            if producer and consumer:
+            if target not in self.consumers:
+                self.consumers[target] = self._stream_end(target)
+            if producer and (consumer := self.consumers[target]):
                 where = self._add_edge(number, producer, consumer)
-                self.streams.append(NetStream(producer, consumer, connection.fifo_depth, where))
+                switching = connection.packet_id, connection.merge_order, connection.shared_stream or ""
+                self.streams.append(NetStream(producer, consumer, connection.fifo_depth, where, *switching))
+                self.connections[self.streams[-1]] = number
 
     def _add_edge(self, number: int, producer: NetEnd, consumer: NetEnd) -> str:
         output, target = self.ends.get(producer.name, producer), self.ends.get(consumer.name, consumer)
@@ -147,6 +158,8 @@ class _Builder:
             return False
         if connection.read or connection.write or connection.fifo_depth or writer.words != reader.words:
             return False
+        if connection.packet_id is not None:
+            return False
         cores = self.cores[writer.node], self.cores[reader.node]
         choices = [addressable(core.pin, self.device) for core in cores if core.pin]
         choices += [{port.pin} for port in (writer, reader) if port.pin]
@@ -161,7 +174,7 @@ class _Builder:
         self._add_edge(number, writer, reader)
         return True
 
-    def _stream_end(self, ref: PortRef, patterns: Patterns, pin: int | None, number: int) -> NetEnd | None:
+    def _stream_end(self, ref: PortRef) -> NetEnd | None:
         """What moves the words of a port: itself, or a new DMA channel. None if no DMA can."""
         name, writes = self.wiring.name(ref), ref.direction == "in"
         end, pace = self.ends.get(name), None
@@ -174,17 +187,24 @@ class _Builder:
             buffer, shape, dtype, tile = name, _shape(end), end.dtype, "compute"
         else:
             return end
-        where = self.scenario.where("connections", number, "write" if writes else "read")
+        key, stating = "write" if writes else "read", {n: self.scenario.connections[n] for n in self.wiring.users[ref]}
+        number = next((n for n, each in stating.items() if getattr(each, key)), next(iter(stating)))
+        pin = next((pin for each in stating.values() if (pin := getattr(each, f"{key}_channel")) is not None), None)
+        where, parts = self.scenario.where("connections", number, key), port_patterns([*stating.values()], key)
+        patterns, dma = tuple(pattern for part in parts for pattern in part.patterns), self.device.dma(tile)
         try:
-            lowered = _lower(patterns, shape, dtype, self.device.dma(tile), writes, _PORT)
+            lowered = _lower(patterns, shape, dtype, dma, writes, _PORT)
         except InputError as error:
             raise InputError(error.cause.replace(_PORT, name), error.fix.replace(_PORT, name), where) from None
         self.problems += [_about(problem, name, where) for problem in lowered.problems]
         self.warnings += [_about(warning, name, where) for warning in lowered.warnings]
-        if lowered.transfer is None:
+        if (transfer := lowered.transfer) is None:
             return None
+        if len(parts) > 1 and not writes:
+            own = [(part.branch, _lower(part.patterns, shape, dtype, dma, writes, _PORT).transfer) for part in parts]
+            transfer = self.packets.split(name, own)
         port = DmaPort(
-            name, ref.node, buffer, tile, dtype, writes, lowered.transfer, bool(patterns), lowered.compiler_bds or 0,
+            name, ref.node, buffer, tile, dtype, writes, transfer, bool(patterns), lowered.compiler_bds or 0,
             pin, pace, where,
         )  # fmt: skip
         if isinstance(end, NetPort):

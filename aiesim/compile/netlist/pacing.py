@@ -26,6 +26,21 @@ def _bounded(ratio: Fraction, denominator: int, rounded: Callable[[Fraction], in
     return max(nearest if (nearest < ratio) == (coarse < ratio) else coarse, Fraction(1, denominator))
 
 
+def scaled_pace(pace: Pace, slower: Fraction, data: Fraction = Fraction(1)) -> Pace:
+    """For a port whose beats are not all full, as full ones on a slower clock. `data` is the share that is samples."""
+    period = _bounded(pace.period * slower, _PERIOD_DENOMINATOR, math.ceil)
+    if interval := pace.interval and pace.interval * data * pace.period / period:
+        interval = _bounded(interval, max(1, _INTERVAL_TERMS // math.ceil(interval)), math.floor)
+    return replace(pace, period=period, interval=interval)
+
+
+def narrowed_pace(pace: Pace, beat_words: int) -> Pace:
+    """The same rate in smaller beats, so that the end of one packet does not wait for the start of the next."""
+    parts, rests = pace.beat_words // beat_words, pace.rests
+    rests = rests and Rests(rests.every * parts, tuple((beats * parts, edges * parts) for beats, edges in rests.after))
+    return replace(pace, beat_words=beat_words, period=pace.period / parts, rests=rests)
+
+
 class Pacing:
     def __init__(self, scenario: Scenario, device: Device, clock: Fraction) -> None:
         self.scenario, self.device, self.clock = scenario, device, clock

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from aiesim.access.descriptor import Transfer
 from aiesim.device.dtypes import DType
 from aiesim.device.model import Device, TileType
 from aiesim.errors import Problem
+from aiesim.formats.plio.packets import PacketFile
 from aiesim.machine.interface import Pace
 from aiesim.scenario.model import NODE_SECTIONS, Scenario, Tile
 from aiesim.scenario.ports import PORT
@@ -167,6 +168,11 @@ NetNode = NetTerminal | NetBuffer | NetKernel
 NetEnd = NetTerminal | DmaPort | NetPort
 
 
+class NetPacket(NamedTuple):
+    id: int
+    words: int  # without its header
+
+
 @dataclass(frozen=True, eq=False)
 class NetStream:
     """A stream or cascade, from a producer to one of its consumers."""
@@ -175,6 +181,9 @@ class NetStream:
     target: NetEnd
     fifo_words: int
     where: str
+    packet_id: int | None = None
+    merge_order: int | None = None
+    shared_stream: str = ""
 
     @property
     def cascade(self) -> bool:
@@ -208,6 +217,9 @@ class Netlist:
     edges: tuple[NetEdge, ...]
     problems: tuple[Problem, ...]
     warnings: tuple[Problem, ...]
+    packets: Mapping[str, tuple[NetPacket, ...]] = field(default_factory=dict)  # that a port sends, round and round
+    packet_files: Mapping[str, PacketFile] = field(default_factory=dict)  # by source
+    ties: tuple[NetEdge, ...] = ()  # between the senders of a shared stream, which no data joins
 
     @cached_property
     def kernels(self) -> dict[str, NetKernel]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import InputError, suggest
 from aiesim.formats.plio.scan import chunks, plain_rows
-from aiesim.formats.plio.values import Numbers
+from aiesim.formats.plio.values import Numbers, PacketEnd
 from aiesim.formats.yaml.tree import shown
 
 MAX_VALUES = 1 << 27  # with every DATA:n written out
@@ -38,6 +38,8 @@ class CsvReader:
         self.columns: list[str] = []
         self.data_columns: list[int] = []
         self.stalls: dict[int, int] = {}
+        self.ends: list[PacketEnd] = []  # of a file of packets
+        self.missing = 0  # values by which beats are short
         self.total = self.line = self.last_line = 0
 
     def read(self, text: str) -> list[NDArray[Any]]:
@@ -50,7 +52,7 @@ class CsvReader:
             self.line = text.count("\n", 0, start) + 1
             self._header(text[start:end])
             for first, chunk in chunks(text, end + 1, len(text)):
-                if (plain := plain_rows(chunk, self.numbers, self.columns)) is None:
+                if self.numbers.packets or (plain := plain_rows(chunk, self.numbers, self.columns)) is None:
                     parts += self._rows(first, chunk)
                 else:
                     parts.append(plain)
@@ -94,7 +96,7 @@ class CsvReader:
             if command[1] == "STALL":
                 if any(cells[index].strip("0.") for index in self.data_columns if index < len(cells)):
                     raise InputError("a STALL row has data.", "Write the count as STALL:n, and leave D empty or 0.")
-                index = -(-self.total // len(self.data_columns))
+                index = -(-(self.total + self.missing) // len(self.data_columns))
                 self.stalls[index] = self.stalls.get(index, 0) + times
                 continue
             self.numbers.line = self.line
@@ -102,6 +104,9 @@ class CsvReader:
             self.total, self.last_line = self.total + len(beat) * times, self.line
             if self.total > MAX_VALUES:
                 raise InputError(f"the file gives more than the limit of {MAX_VALUES:,} numbers.", "Repeat less.")
+            self.missing += (len(self.data_columns) - len(beat)) * times
+            if self.numbers.packets and "TLAST" in self.columns and cells[self.columns.index("TLAST")] == "1":
+                self.ends += [PacketEnd(self.total - len(beat) * n, self.line) for n in reversed(range(times))]
             if times == 1:
                 values += beat
             else:

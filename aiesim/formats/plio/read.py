@@ -13,7 +13,7 @@ from aiesim.errors import InputError, Problem
 from aiesim.formats.files import read_text
 from aiesim.formats.plio.csv import CsvReader
 from aiesim.formats.plio.scan import chunks, plain_lines
-from aiesim.formats.plio.values import Numbers, per_beat
+from aiesim.formats.plio.values import Numbers, PacketEnd, per_beat
 from aiesim.formats.yaml.tree import shown
 
 MAX_BYTES = 256 << 20
@@ -32,20 +32,32 @@ class PlioData:
     """That the values fill, if a width or a CSV header says how many make one."""
     warnings: tuple[Problem, ...] = ()
     """For a file that AMD's simulator is to read as well."""
+    missing: int = 0
+    """The values by which beats with TLAST are short."""
+    ends: tuple[PacketEnd, ...] = ()
+    """Of each packet, in a file of packets."""
 
 
 def read_plio(
-    path: Path, dtype: DType, width: int | None, hex: bool = False, where: str = "", guessed: bool = False
+    path: Path,
+    dtype: DType,
+    width: int | None,
+    hex: bool = False,
+    where: str = "",
+    guessed: bool = False,
+    packets: bool = False,
 ) -> PlioData:
     """`width` is the PLIO's, in bits; None accepts any count of numbers on a line. `where` named the file.
 
     A dtype that is only `guessed` holds the values, but does not tell their size.
     """
     count = per_beat(dtype, width, where) if width else None
-    text, numbers = read_text(path, MAX_BYTES, where), Numbers(dtype, hex)
+    text, numbers = read_text(path, MAX_BYTES, where), Numbers(dtype, hex, packets)
+    numbers.headers = "TLAST" in text
     if path.suffix.lower() == ".csv":
         reader = CsvReader(str(path), numbers, count, guessed)
-        data = PlioData(_joined(reader.read(text), dtype), reader.last_line, reader.stalls)
+        values = _joined(reader.read(text), dtype)
+        data = PlioData(values, reader.last_line, reader.stalls, missing=reader.missing, ends=tuple(reader.ends))
         count = len(reader.data_columns)
     else:
         data = _read_lines(text, str(path), numbers, count)
@@ -55,7 +67,8 @@ def read_plio(
             "A complex sample is two numbers: real, then imaginary.",
             f"{path}:{data.lines}",
         )
-    return replace(data, beats=-(-data.values.size // count) if count else 0, warnings=_warnings(path, numbers))
+    beats = -(-(data.values.size + data.missing) // count) if count else 0
+    return replace(data, beats=beats, warnings=_warnings(path, numbers))
 
 
 def _warnings(path: Path, numbers: Numbers) -> tuple[Problem, ...]:
@@ -86,10 +99,11 @@ def _end_of_data(text: str) -> int:
 
 def _read_lines(text: str, name: str, numbers: Numbers, count: int | None) -> PlioData:
     parts, last_line, left = [], 0, _end_of_data(text)
+    total, missing, ends = 0, 0, list[PacketEnd]()
     for first, chunk in chunks(text, 0, left):
         if not (left := left - len(chunk)):
             last_line = first + chunk.count("\n")
-        if (plain := plain_lines(chunk, numbers, count)) is not None:
+        if not numbers.packets and (plain := plain_lines(chunk, numbers, count)) is not None:
             parts.append(plain)
             continue
         values: list[float] = []
@@ -103,9 +117,12 @@ def _read_lines(text: str, name: str, numbers: Numbers, count: int | None) -> Pl
                     values += _beat(tokens, numbers, count, may_be_short=ends_packet or number == last_line)
                 except InputError as error:
                     raise InputError(error.cause, error.fix, f"{name}:{number}") from None
+                total += len(tokens)
+                missing += (count or len(tokens)) - len(tokens) if ends_packet else 0
+                ends += [PacketEnd(total, number)] if ends_packet and numbers.packets else []
                 ends_packet = False
         parts.append(numbers.array(values))
-    return PlioData(_joined(parts, numbers.dtype), last_line)
+    return PlioData(_joined(parts, numbers.dtype), last_line, missing=missing, ends=tuple(ends))
 
 
 def _beat(tokens: list[str], numbers: Numbers, count: int | None, may_be_short: bool) -> list[float]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ _DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?"
 _SPECIAL = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 _HEX = re.compile(r"(0[xX])?[0-9a-fA-F]+")
 _MAX_DIGITS = 400
+_HEADER_FIELDS = 0x8FFF701F  # parity, column, row, type and id
 
 
 def per_beat(dtype: DType, width: int, where: str = "") -> int:
@@ -30,11 +31,22 @@ def per_beat(dtype: DType, width: int, where: str = "") -> int:
     return width // 8 // dtype.component_bytes
 
 
+class PacketEnd(NamedTuple):
+    values: int  # that the file has up to here
+    line: int
+
+
+def _is_header(value: int) -> bool:
+    return not value & ~_HEADER_FIELDS and value.bit_count() % 2 == 1
+
+
 class Numbers:
     """Reads the components of one type. `hex` means bit patterns at the component's width."""
 
-    def __init__(self, dtype: DType, hex: bool) -> None:
-        self.dtype, self.hex = dtype, hex
+    def __init__(self, dtype: DType, hex: bool, packets: bool = False) -> None:
+        """The words of `packets` are int32, written with or without a sign."""
+        self.dtype, self.hex, self.packets = dtype, hex, packets
+        self.headers = False  # the file has TLAST, so an int32 may be a packet's header that is written unsigned
         self.not_plain: tuple[str, int] | None = None  # the first whole number written like 3.0, with its line
         self.line = 0  # that is being read
         self.bits = 8 * dtype.component_bytes
@@ -49,6 +61,8 @@ class Numbers:
             self.low = -self.high
         else:
             self.low, self.high = np.iinfo(dtype.component).min, np.iinfo(dtype.component).max
+        if packets:
+            self.high = (1 << 32) - 1
 
     def narrowed(self, values: NDArray[Any]) -> NDArray[Any] | None:
         """The values in their own type, if all of them fit."""
@@ -69,7 +83,7 @@ class Numbers:
                 self.not_plain = self.not_plain or (token, self.line)
         else:
             raise InputError(f"{shown(token)} is not a whole number, as {self.dtype.name} needs.", "Check the dtype.")
-        if not self.low <= value <= self.high:
+        if not (self.low <= value <= self.high or (self.headers and self.dtype.name == "int32" and _is_header(value))):
             raise self._misfit(token, f"{self.low} to {self.high}")
         return value
 

@@ -15,7 +15,7 @@ from aiesim.formats.yaml.tree import dotted, holds, locate, shown
 
 T = TypeVar("T")
 
-_PACKETS = re.compile(r"(pkt|packet)_?(split|merge|order|switch|stream|flow|id)|packets?$|(split|merge)s?$", re.I)
+_PACKETS = re.compile(r"(pkt|packet)_?(split|merge|order|switch|stream|flow)|packets?$|(split|merge)s?$", re.I)
 _NEEDED = {
     "int": "a whole number",
     "float": "a number",
@@ -70,7 +70,7 @@ def validate(kind: Any, tree: Any, where: str = "", prefix: Sequence[str | int] 
 def unknown_key(key: Any, known: Sequence[str], inside: str = "") -> tuple[str, str]:
     """The cause and the fix for a key that is not among `known`."""
     if _PACKETS.match(str(key)):
-        return f"packet switching ({shown(key)}) is not modelled.", "Give each stream a connection of its own."
+        return f"a scenario has no {shown(key)}.", "Packets take no node or kind of port: give connections a packet_id."
     glued = re.match(r"(\w+)[:=](.+)", str(key))
     fix = f"Write '{glued[1]}: {glued[2]}', with a colon and a space." if glued and glued[1] in known else ""
     fix = fix or suggest(str(key)[:100].lower(), known) or "Remove it: no keys belong there."

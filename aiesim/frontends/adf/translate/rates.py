@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 
-from aiesim.compile.balance import spread
+from aiesim.compile.connectivity import spread
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.frontends.adf.translate.graph import Entry, Graph, Node, Port
 
