@@ -1,6 +1,7 @@
 import pytest
 
 from aiesim.api.run import run
+from tests.engine.agreement import same_cycles
 from tests.engine.designs import FAST, INT32, scenario
 
 FULL_RATE = 2000  # MB/s: a word in each cycle of 500 MHz
@@ -48,3 +49,16 @@ def test_a_bank_feeds_four_contiguous_channels(channels, share):
 def test_two_reads_of_a_neighbour_share_one_interface():
     rates, _ = read_rates(column(4), column(8), tile=[0, 0], address=512 * 1024 - 16)
     assert rates == pytest.approx([FULL_RATE / 2] * 2, rel=0.002)
+
+
+def test_an_island_of_more_than_64_channels_equals_the_model():
+    """Each buffer runs on into the next tile, which ties the whole row together."""
+    table = {**INT32, "shape": [64, 4], "initial_value": 1, "address": 512 * 1024 - 512}
+    ports = [(tile, number) for tile in range(17) for number in range(4)]
+    read = {"tiling_dimension": [1, 4]}
+    design = scenario(
+        *((f"table{tile}.out[{number}]", f"dout{tile}_{number}", {"read": read}) for tile, number in ports),
+        buffers={f"table{tile}": table | {"tile": [tile + 5, 0]} for tile in range(17)},
+        sinks={f"dout{tile}_{number}": {**INT32, "clock": "500 MHz"} for tile, number in ports},
+    )
+    same_cycles(design)

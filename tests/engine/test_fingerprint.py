@@ -26,7 +26,7 @@ LEFT_OUT = {
     " accesses shares rests jobs",
     Counts.RECORD: "watched began log lost max_lag max_lag_part overrun_at waits conflicts collisions record first"
     " asked lock_cycles place held calls taken grants busy",
-    Counts.SCRATCH: "listed consumer_needs consumer_wakes producer_needs producer_wakes bid round done woken soonest"
+    Counts.SCRATCH: "consumer_needs consumer_wakes producer_needs producer_wakes bid round done woken soonest"
     " horizon eager posts requests host alarm",
 }
 CONTROL = PlProcess, ChannelProcess, CoreProcess, HostProcess, ArbiterProcess, PrivateLock, SharedLock
@@ -62,6 +62,13 @@ def test_it_sees_each_field_of_the_stepper(array, name):
         values[0] ^= 1
     else:
         values[:] = np.where(values == NEVER, NOW + 1, values + (NOW + 1 if name in ("ready", "memory_free") else 1))
+    assert fingerprint(control) != before
+
+
+def test_it_sees_when_a_channel_asks_for_its_bank():
+    control = stopped(1)
+    before = fingerprint(control)
+    control.layout.state.dues[0] = NOW + 9
     assert fingerprint(control) != before
 
 

@@ -48,7 +48,13 @@ class StepperFingerprint:
         digest = hashlib.blake2b(digest_size=16)
         for name in self._arrays:
             array = getattr(self.state, name)
-            digest.update((self._ring(now) if name == "ring" else self._records(array, now)).view(np.uint8).data)
+            if name == "ring":
+                array = self._ring(now)
+            elif ARRAY_MARKS.get(name) is Counts.TIME:
+                array = np.where(array == NEVER, NEVER, array - now)
+            else:
+                array = self._records(array, now)
+            digest.update(array.view(np.uint8).data)
         return digest.digest()
 
     def _records(self, array: NDArray[Any], now: int) -> NDArray[Any]:

@@ -7,13 +7,13 @@ links alone, so it runs as far ahead as its links allow.
 from typing import Any
 
 from aiesim.engine.counts import NEVER
-from aiesim.engine.stepper.banks import arbitrate, schedule
+from aiesim.engine.stepper.banks import arbitrate
+from aiesim.engine.stepper.channels import run_mm2s, run_s2mm
 from aiesim.engine.stepper.clocked import run_clocked
 from aiesim.engine.stepper.cores import run_step, watch
 from aiesim.engine.stepper.jit import inline, jit
 from aiesim.engine.stepper.links import wake
-from aiesim.engine.stepper.ports import access, plan_access
-from aiesim.engine.stepper.records import BLOCKED, CORE, RECEIVER, SENDER, WATCHER, WOKEN, State
+from aiesim.engine.stepper.records import BLOCKED, CORE, MM2S, S2MM, SENDER, WATCHER, WOKEN, State
 
 
 @inline
@@ -43,18 +43,18 @@ def run_woken(s: Any) -> None:
         if port.state != WOKEN:  # it woke itself, through a link to itself, and has finished since
             continue
         port.state = BLOCKED
-        if port.banked:
-            schedule(s, index, port)
+        if port.kind == MM2S:
+            run_mm2s(s, index, port, port.banked, -1)
+        elif port.kind == S2MM:
+            run_s2mm(s, index, port, port.banked, -1)
         elif port.kind == CORE:
             run_step(s, index, port)
         elif port.kind == WATCHER:
             watch(s, index, port)
-        elif port.kind in (SENDER, RECEIVER):
-            run_clocked(s, index, port)
+        elif port.kind == SENDER:
+            run_clocked(s, index, port, True)
         else:
-            cycle = plan_access(s, port)
-            while cycle != NEVER and access(s, index, port, cycle + port.bank_wait):
-                cycle = plan_access(s, port)
+            run_clocked(s, index, port, False)
 
 
 @jit()
@@ -74,4 +74,7 @@ def advance(s: State, posts: int, horizon: int, settle: bool) -> Any:
         cycle = shared.soonest
         if cycle >= shared.horizon:
             return shared.done
-        arbitrate(s, cycle)
+        if len(s.requests) == 1:  # nearly always, and compiled apart it is a tenth faster
+            arbitrate(s, cycle, 1)
+        else:
+            arbitrate(s, cycle, len(s.requests))

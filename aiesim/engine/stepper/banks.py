@@ -2,23 +2,14 @@
 
 from typing import Any
 
-from numba import uint64
+from numba import int64, uint64
 
 from aiesim.engine.counts import NEVER
+from aiesim.engine.stepper.channels import run_mm2s, run_s2mm
 from aiesim.engine.stepper.external import serve_bursts
 from aiesim.engine.stepper.jit import inline
-from aiesim.engine.stepper.ports import access, list_for, plan_access
-from aiesim.engine.stepper.records import BLOCKED, NO_BANK, PORT_BITS, RANKS, S2MM
-
-
-@inline
-def schedule(s: Any, index: int, port: Any) -> None:
-    """Lists a memory-tile channel for the cycle of its next access."""
-    cycle = plan_access(s, port)
-    if cycle == NEVER:
-        port.due, port.state = NEVER, BLOCKED
-    else:
-        list_for(s, index, port, cycle)
+from aiesim.engine.stepper.masks import bit, pop
+from aiesim.engine.stepper.records import NO_BANK, PORT_BITS, RANKS, S2MM
 
 
 @inline
@@ -34,78 +25,79 @@ def winner(arbiter: Any) -> Any:
 
 
 @inline
-def gather(s: Any, cycle: int) -> Any:
-    """Collects this cycle's requests, and drops from the list the channels that have none coming."""
-    shared = s.shared[0]
-    requests = listed = uint64(0)
-    soonest = NEVER
-    for place in range(shared.listed):
-        index = s.listed[place]
-        due = s.ports[index].due
-        s.requests[requests] = s.listed[listed] = index
-        s.ports[index].listed = due != NEVER
-        requests += uint64(due == cycle)
-        listed += uint64(due != NEVER)
-        soonest = min(soonest, NEVER if due == cycle else due)
-    shared.listed, shared.soonest = listed, soonest
+def gather(s: Any, cycle: int, words: int) -> None:
+    """Collects this cycle's requests. It does not branch on them, since no such branch could be predicted."""
+    shared, later = s.shared[0], uint64(NEVER - cycle - 1)
+    for word in range(words):
+        requests = uint64(0)
+        for place in range(shared.contenders & 63 if word == words - 1 else 64):
+            due = s.dues[uint64(word << 6 | place)]
+            requests |= uint64(due == cycle) << uint64(place)
+            later = min(later, uint64(due - cycle - 1))  # one that is due now wraps round, and drops out
+        s.requests[word] = requests
+    shared.soonest = cycle + 1 + int64(later)
     shared.round += 1
-    return requests
 
 
 @inline
-def lose(s: Any, index: int, to: int, cycle: int) -> None:
+def lose(s: Any, index: int, arbiter: Any, cycle: int) -> None:
     port = s.ports[index]
     s.arbiters[port.bank].conflicts += 1
-    s.collisions[index, s.ports[to].tag] += 1
+    s.collisions[index, s.ports[winner(arbiter)].tag] += 1
     port.lost += 1
-    port.due = s.shared[0].soonest = cycle + 1
+    s.dues[index] = s.shared[0].soonest = cycle + 1
 
 
 @inline
-def cross_borders(s: Any, requests: int, cycle: int) -> Any:
-    """Requests for a neighbour's bank first compete for their tile's interface to it. Returns how many are left."""
-    left = uint64(0)
+def cross_borders(s: Any, cycle: int, words: int) -> None:
+    """Requests for a neighbour's bank first compete for their tile's interface to it."""
     for granting in range(2):
-        for place in range(requests):
-            index = s.requests[place]
-            port = s.ports[index]
-            eastward = port.bank >= port.first_bank + s.shared[0].banks
-            port.bank_rank = port.rank
-            if port.bank != NO_BANK and (eastward or port.bank < port.first_bank):
-                gate = s.arbiters[port.gate + eastward]
-                if not granting:
-                    claim(s, gate, index, port.rank)
-                elif winner(gate) != index:
-                    lose(s, index, winner(gate), cycle)
-                    continue
-                else:
-                    gate.last, port.bank_rank = port.rank, RANKS - 4 + 2 * (port.kind == S2MM) + eastward
-            s.requests[left if granting else uint64(place)] = index
-            left += uint64(granting)
-    return left
+        for word in range(words):
+            left = s.requests[word]
+            while left:
+                index, left = pop(word, left)
+                port = s.ports[index]
+                eastward = port.bank >= port.first_bank + s.shared[0].banks
+                port.bank_rank = port.rank
+                if port.bank != NO_BANK and (eastward or port.bank < port.first_bank):
+                    gate = s.arbiters[port.gate + eastward]
+                    if not granting:
+                        claim(s, gate, index, port.rank)
+                    elif winner(gate) != index:
+                        lose(s, index, gate, cycle)
+                        s.requests[word] ^= bit(index)
+                    else:
+                        gate.last, port.bank_rank = port.rank, RANKS - 4 + 2 * (port.kind == S2MM) + eastward
 
 
 @inline
-def arbitrate(s: Any, cycle: int) -> None:
-    requests = gather(s, cycle)
+def arbitrate(s: Any, cycle: int, words: int) -> None:
+    """`words` is the length of the set of requests."""
+    gather(s, cycle, words)
     if s.shared[0].burst_words:
-        requests = serve_bursts(s, requests, cycle)
+        serve_bursts(s, cycle, words)
     if s.shared[0].spills:
-        requests = cross_borders(s, requests, cycle)
-    for place in range(requests):
-        port = s.ports[s.requests[place]]
-        if port.bank != NO_BANK:
-            claim(s, s.arbiters[port.bank], s.requests[place], port.bank_rank)
-    for place in range(requests):
-        index = s.requests[place]
-        port = s.ports[index]
-        if port.bank != NO_BANK:
-            arbiter = s.arbiters[port.bank]
-            if winner(arbiter) != index:
-                lose(s, index, winner(arbiter), cycle)
-                continue
-            arbiter.last = port.bank_rank
-        if access(s, index, port, cycle):
-            schedule(s, index, port)
-        else:
-            port.due = NEVER
+        cross_borders(s, cycle, words)
+    for word in range(words):
+        left = s.requests[word]
+        while left:
+            index, left = pop(word, left)
+            port = s.ports[index]
+            if port.bank != NO_BANK:
+                claim(s, s.arbiters[port.bank], index, port.bank_rank)
+    for word in range(words):
+        left = s.requests[word]
+        while left:
+            index, left = pop(word, left)
+            port = s.ports[index]
+            if port.bank != NO_BANK:
+                arbiter = s.arbiters[port.bank]
+                if winner(arbiter) != index:
+                    lose(s, index, arbiter, cycle)
+                    continue
+                arbiter.last = port.bank_rank
+            # The mask tells LLVM that the cycle is not negative.
+            if port.kind == S2MM:
+                run_s2mm(s, index, port, True, cycle & (NEVER - 1))
+            else:
+                run_mm2s(s, index, port, True, cycle & (NEVER - 1))

@@ -4,9 +4,17 @@ from typing import Any
 
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.jit import inline
-from aiesim.engine.stepper.links import arrival, take
-from aiesim.engine.stepper.ports import finish, list_for, note, room_on_all, send
-from aiesim.engine.stepper.records import SENDER
+from aiesim.engine.stepper.links import (
+    await_room,
+    await_words,
+    note_sent,
+    note_taken,
+    place,
+    ring_of,
+    stamp_sent,
+    stamp_taken,
+)
+from aiesim.engine.stepper.ports import finish, list_for, note_move, put_on_branches, room_on_branches
 
 
 @inline
@@ -64,7 +72,6 @@ def keep_time(port: Any) -> None:
 def end_beat(s: Any, port: Any) -> None:
     if port.interval_den:
         keep_time(port)
-    port.beat_left = port.beat_words
     skip_edges(port, 1)
     if port.rest_in:
         port.rest_in -= 1
@@ -79,31 +86,50 @@ def end_beat(s: Any, port: Any) -> None:
 
 
 @inline
-def run_clocked(s: Any, index: int, port: Any) -> None:
-    while True:
-        port.size = min(port.beat_left, port.left)
-        if port.kind == SENDER:
-            possible = room_on_all(s, port, port.ready)
-        else:
-            possible = max(port.ready, arrival(s, port, s.links[port.first_link], port.size))
-        if possible == NEVER:
-            return
+def run_clocked(s: Any, index: int, port: Any, sends: bool) -> None:
+    link, shift = s.links[port.first_link], s.shared[0].shift
+    ring, left, beat_left, slot = ring_of(link), port.left, port.beat_left, port.slot
+    word, limit = (link.sent, link.taken + ring.capacity) if sends else (link.taken, link.sent)
+    while left:
+        size = min(beat_left, left)
+        if word + size > limit:
+            break
+        possible = max(port.ready, s.ring[place(ring, word + size - 1 - (ring.capacity if sends else 0))])
+        if sends and port.broadcast:
+            possible = room_on_branches(s, port, size, possible)
+            if possible == NEVER:
+                break
         if possible > port.edge:
             skip_edges(port, ((possible - 1 - port.edge) * port.period_den + port.phase) // port.period_num + 1)
         cycle = port.edge
         if port.memory_cost:
             if port.credit <= 0:
                 list_for(s, index, port, cycle)
-                return
-            port.credit -= port.size
-        if port.kind == SENDER:
-            send(s, port, cycle)
+                break
+            port.credit -= size
+        if sends:
+            slot = max(slot, cycle << shift)
+            stamp_sent(s, ring, word, size, slot, shift)
+            if port.broadcast:
+                put_on_branches(s, port, size, slot)
+            slot += size
         else:
-            take(s, s.links[port.first_link], port.size, cycle)
-        note(s, port, cycle)
-        port.beat_left -= port.size
-        if port.beat_left == 0:
+            stamp_taken(s, ring, word, size, cycle)
+        if port.watched:
+            note_move(s, port, size, cycle)
+        word, left, beat_left = word + size, left - size, beat_left - size
+        if beat_left == 0:
+            beat_left = port.beat_words
             end_beat(s, port)
-        if port.left == 0:
-            finish(s, index, cycle)
-            return
+    port.left, port.beat_left, port.slot = left, beat_left, slot
+    if sends:
+        note_sent(s, link, word)
+    else:
+        note_taken(s, link, word)
+    if not left:
+        finish(s, index, cycle)
+    elif word + size > limit:
+        if sends:
+            await_room(s, port, link, size)
+        else:
+            await_words(s, port, link, size)

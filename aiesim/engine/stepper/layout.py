@@ -57,8 +57,9 @@ def _cost(memory_cycles: Fraction) -> int:
 class Layout:
     def __init__(self, machine: Machine, conditions: Conditions, logged: Collection[str]) -> None:
         self.machine, self.conditions, self.device = machine, conditions, machine.device
-        self.banked = [channel for channel in machine.channels if channel.tile == "memory"]
-        names = dict.fromkeys([*(channel.name for channel in self.banked), *machine.actor])
+        self.banked = sorted((c for c in machine.channels if c.tile == "memory"), key=lambda channel: channel.writes)
+        external = [name for name, actor in machine.actor.items() if uses_external_memory(actor)]
+        names = dict.fromkeys([*(channel.name for channel in self.banked), *external, *machine.actor])
         self.port = {name: index for index, name in enumerate(names)}
         columns = [channel.site.column for channel in self.banked if channel.site]
         self.first_column = min(columns, default=0) - 1
@@ -86,7 +87,7 @@ class Layout:
         self._port_count = len(self.port)  # and then a watcher for each input of an arbiter
         state, log_words = records.blank_state(len(self.port) + sum(len(a.inputs) for a in machine.arbiters)), 0
         packets = packets_at_arbiters(machine)
-        for name in ("due", "overrun_at", "edge"):
+        for name in ("overrun_at", "edge"):
             state.ports[name] = NEVER
         state.ports["log"] = state.ports["log_start"] = -1
         for name, index in self.port.items():
@@ -103,6 +104,7 @@ class Layout:
                 log_words += max((job.words for job in self._jobs if job.port == index), default=0)
         self.jobs = list(self._jobs)
         self._find_rivals(state.ports)
+        state.shared["contenders"] = len(self.banked) + len(external)
         self.state = self._filled(state, log_words)
 
     def tile(self, site: Site) -> int:
@@ -253,6 +255,7 @@ class Layout:
         arbiters["last"] = records.RANKS - 1
         return state._replace(
             links=links,
+            requests=np.zeros(int(shared["contenders"][0]) // 64 + 1, np.uint64),
             arbiters=arbiters,
             accesses=np.concatenate(self._tables),
             shares=np.array(self._shares, records.SHARE),

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.engine.counts import Counts
+from aiesim.engine.counts import NEVER, Counts
 
 NO_BANK = 0xFFFF
 RANKS = 16  # places in a bank's round robin: 12 local channels, and a read and a write from each side
@@ -18,8 +18,8 @@ MM2S, S2MM, SENDER, RECEIVER, CORE, WATCHER = range(6)  # kinds of port
 IDLE, BLOCKED, WOKEN, DUE = range(4)  # states of a port
 
 # Numba wraps negative indices around, at a cost on every use. It leaves unsigned ones alone.
-_INDICES = {"first_link", "end_link", "cursor", "end", "size", "bank", "producer", "consumer", "ring", "mask", "tag"}
-_INDICES |= {"woken", "listed"}
+_INDICES = {"first_link", "end_link", "cursor", "end", "bank", "producer", "consumer", "ring", "mask", "tag"}
+_INDICES |= {"woken"}
 
 MARKS: dict[np.dtype[np.void], dict[str, Counts]] = {}
 
@@ -42,7 +42,6 @@ PORT = _record(
     "cursor",
     "end",
     "left",  # words
-    "size",  # words in the planned action
     ("ready", Counts.NOT_BEFORE),  # the earliest cycle of the next action
     ("watched", Counts.RECORD),  # the cycle of the next action is to be noted
     ("began", Counts.RECORD),  # the cycle of the job's first action
@@ -53,8 +52,6 @@ PORT = _record(
     # Memory-tile channels.
     "banked",  # it has rivals, and goes cycle by cycle
     "bank_wait",  # for every access, where it does not
-    ("listed", Counts.SCRATCH),
-    ("due", Counts.TIME),
     "bank",
     "first_bank",  # of its own tile
     "rank",
@@ -135,11 +132,12 @@ SHARED = _record(
     "fifo_words",
     "banks",
     "spills",
+    "contenders",  # the first ports, among which are all that ask for banks or external memory
     "burst_words",
     "ahead_cycles",
     ("memory_free", Counts.NOT_BEFORE),  # when external memory has served all bursts so far
     "memory_part",
-    *((name, Counts.SCRATCH) for name in ("round", "done", "woken", "listed", "soonest", "horizon", "eager")),
+    *((name, Counts.SCRATCH) for name in ("round", "done", "woken", "soonest", "horizon", "eager")),
 )
 
 
@@ -157,16 +155,17 @@ class State(NamedTuple):
     ring: NDArray[np.int64]
     log: NDArray[np.int64]
     woken: NDArray[np.uint32]  # ports to look at
-    listed: NDArray[np.uint32]  # memory-tile channels with an access coming
-    requests: NDArray[np.uint32]  # those of them that want a bank in this cycle
+    dues: NDArray[np.int64]  # by port: the cycle in which it asks for a bank or for external memory
+    requests: NDArray[np.uint64]  # the set of ports that ask in this cycle
     collisions: NDArray[np.int64]  # [loser, the winner's tag]
 
 
 ARRAY_MARKS = {
     "ring": Counts.TIME,
+    "dues": Counts.TIME,
     **dict.fromkeys(("accesses", "shares", "rests", "jobs"), Counts.FIXED),
     **dict.fromkeys(("log", "collisions"), Counts.RECORD),
-    **dict.fromkeys(("posts", "done", "woken", "listed", "requests"), Counts.SCRATCH),
+    **dict.fromkeys(("posts", "done", "woken", "requests"), Counts.SCRATCH),
 }
 
 
@@ -186,7 +185,7 @@ def blank_state(ports: int = 0) -> State:
         ring=np.zeros(0, np.int64),
         log=np.zeros(0, np.int64),
         woken=np.zeros(ports, np.uint32),
-        listed=np.zeros(ports, np.uint32),
-        requests=np.zeros(ports, np.uint32),
+        dues=np.full(ports, NEVER, np.int64),
+        requests=np.zeros(0, np.uint64),
         collisions=np.zeros((0, TAGS), np.int64),
     )
