@@ -27,14 +27,8 @@ from aiesim.engine.stepper.records import BLOCKED
 @inline
 def run_mm2s(s: Any, index: int, port: Any, banked: bool, granted: int) -> None:
     link, shift, fifo_words = s.links[port.first_link], s.shared[0].shift, s.shared[0].fifo_words
-    ring, cursor, slot, ready, sent, cycle = (
-        ring_of(link),
-        uint64(port.cursor),
-        port.slot,
-        port.ready,
-        link.sent,
-        granted,
-    )
+    ring, sent = ring_of(link), link.sent
+    cursor, slot, ready, cycle = uint64(port.cursor), port.slot, port.ready, granted
     while True:
         size = s.accesses[cursor].words
         if cycle < 0:
@@ -67,14 +61,8 @@ def run_mm2s(s: Any, index: int, port: Any, banked: bool, granted: int) -> None:
 @inline
 def run_s2mm(s: Any, index: int, port: Any, banked: bool, granted: int) -> None:
     link, shift, fifo_words = s.links[port.first_link], s.shared[0].shift, s.shared[0].fifo_words
-    ring, cursor, slot, ready, taken, cycle = (
-        ring_of(link),
-        uint64(port.cursor),
-        port.slot,
-        port.ready,
-        link.taken,
-        granted,
-    )
+    ring, taken = ring_of(link), link.taken
+    cursor, slot, ready, cycle = uint64(port.cursor), port.slot, port.ready, granted
     while True:
         size = s.accesses[cursor].words
         arrived = s.ring[place(ring, taken + size - 1)]
