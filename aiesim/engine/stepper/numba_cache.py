@@ -1,5 +1,7 @@
 """Numba's cache of compiled code, made so that a damaged or unwritable one costs a compile and nothing more."""
 
+# mypy: allow-untyped-calls
+
 import pickle
 import zlib
 from contextlib import suppress
@@ -13,7 +15,7 @@ from numba.core.serialize import dumps
 SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
-class _Checked(caching.CompileResultCacheImpl):  # type: ignore[misc]
+class _Checked(caching.CompileResultCacheImpl):
     """Machine code that is damaged or stale would load all the same, and then crash or give wrong times."""
 
     def reduce(self, compiled: Any) -> tuple[int, bytes]:
@@ -25,7 +27,7 @@ class _Checked(caching.CompileResultCacheImpl):  # type: ignore[misc]
         return super().rebuild(context, pickle.loads(data)) if checksum == zlib.crc32(data, SOURCES) else None
 
 
-class _Forgiving(caching.FunctionCache):  # type: ignore[misc]
+class _Forgiving(caching.FunctionCache):
     _impl_class = _Checked
 
     def load_overload(self, signature: Any, context: Any) -> Any:

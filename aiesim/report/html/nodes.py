@@ -85,7 +85,8 @@ def _of_machine(machine: Machine) -> Network:
     owners: dict[str, list[str]] = {}
     for core in machine.cores:
         nodes[core.name] = Described("kernel", (plural(len(core.routines), "function"),))
-        owners |= {part.name: [core.name] for part in (*core.routines, *core.ports)}
+        owners |= {routine.name: [core.name] for routine in core.routines}
+        owners |= {port.name: [core.name] for port in core.ports}
     for use in uses:
         for user in use.users:
             if user.actor not in nodes:
