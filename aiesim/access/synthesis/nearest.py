@@ -37,15 +37,15 @@ class Nearest:
         return f"The nearest order that it can {verb} is {pattern}. The kernel {kernel} it must {self.work}."
 
 
-def _split_at_words(loops: Sequence[NamedLoop], per_word: int) -> Iterator[NamedLoop]:
-    """A loop that moves within a word, and then on to the next, becomes two."""
-    for loop in loops:
+def _blocks(loops: list[NamedLoop], per_word: int) -> Iterator[tuple[list[NamedLoop], list[NamedLoop]]]:
+    """The loops of ever larger blocks, each with those outside it. A block may end where a loop leaves its word."""
+    for depth, loop in enumerate(loops[:MAX_LOOPS]):
+        inner, outer = loops[:depth], loops[depth + 1 :]
         turns = per_word // loop.stride if 0 < loop.stride < per_word else 1
         if 1 < turns < loop.wrap and loop.wrap % turns == 0:
-            yield loop._replace(wrap=turns)
-            yield NamedLoop(f"{loop.name}_words", loop.wrap // turns, turns * loop.stride)
-        else:
-            yield loop
+            words = loop._replace(wrap=loop.wrap // turns, stride=turns * loop.stride)
+            yield [*inner, loop._replace(wrap=turns)], [words, *outer]
+        yield [*inner, loop], outer
 
 
 def _kernel_order(wanted: list[NamedLoop], moved: list[NamedLoop], write: bool) -> Rearrange:
@@ -55,11 +55,9 @@ def _kernel_order(wanted: list[NamedLoop], moved: list[NamedLoop], write: bool) 
     return Rearrange(rearrange=text, axes={names[loop.name]: loop.wrap for loop in reversed(wanted)})
 
 
-def nearest_to_loops(loops: Sequence[NamedLoop], base: int, port: Port, hints: Sequence[View] = ()) -> Nearest | None:
+def nearest_to_loops(loops: list[NamedLoop], base: int, port: Port, hints: Sequence[View] = ()) -> Nearest | None:
     """The DMA keeps as many of the outer loops as it can, so that the kernel works on the smallest block."""
-    split = list(_split_at_words(loops, port.per_word))
-    for depth in range(1, min(len(split), MAX_LOOPS) + 1):
-        block, outer = split[:depth], split[depth:]
+    for block, outer in _blocks(loops, port.per_word):
         moving = [loop for loop in block if loop.stride]
         if port.write and moving != block:
             return None
