@@ -7,6 +7,7 @@ from aiesim.compile.compiled import Compiled
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.report.machine.data import machine_data
 from aiesim.report.machine.text import machine_text
+from aiesim.scenario.documents import program_path
 from aiesim.scenario.load import Overlay, Settings, load
 from aiesim.scenario.model import Scenario
 
@@ -17,7 +18,7 @@ class MachineProgram:
     def __init__(self, compiled: Compiled) -> None:
         self._compiled = compiled
         self.ok = compiled.machine is not None
-        self.problems = [] if self.ok else [str(problem) for problem in (*compiled.problems, *compiled.undecided)]
+        self.problems = [str(problem) for problem in (*compiled.problems, *compiled.undecided)]
 
     def to_dict(self) -> dict[str, Any]:
         compiled = self._compiled
@@ -38,4 +39,11 @@ def machine_program(
     scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), *, set: Settings = ()
 ) -> MachineProgram:
     """The tiles, buffers, locks, BDs, core programs and routes of a design. Nothing is simulated."""
+    if program := program_path(scenario):
+        from aiesim.frontends.mlir_aie.lowering import lower_program
+        from aiesim.frontends.mlir_aie.overlay import load_overlay
+        from aiesim.frontends.mlir_aie.source import read_program
+
+        text, overlay = read_program(program), load_overlay(program, overlays, set)
+        return MachineProgram(lower_program(text, overlay, text.chosen(overlay)[0]).compiled)
     return MachineProgram(compile_scenario(load(scenario, overlays, set)))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from aiesim.api.reports import Reports
 from aiesim.api.result import Result
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.diagnose.judge import judge
+from aiesim.diagnose.judge import Judged, judge
 from aiesim.diagnose.request import Progress, Request
 from aiesim.engine.stepper.cache import compiled_stepper
 from aiesim.errors import InputError
@@ -20,7 +20,7 @@ from aiesim.phrases import one_line
 from aiesim.report.outputs import Outputs
 from aiesim.report.timeline.backlog import real_time_sources
 from aiesim.report.timeline.build import build_timeline
-from aiesim.scenario.documents import read_documents, read_settings
+from aiesim.scenario.documents import program_path, read_documents, read_settings
 from aiesim.scenario.load import build, load
 from aiesim.scenario.model import GRAPH_SECTIONS, Scenario
 
@@ -53,6 +53,7 @@ def run(
     progress: Progress | None = None,
 ) -> Result:
     """Simulates a scenario: a file, a bundled name, a mapping of the same shape, or a `Scenario`.
+    A file whose name ends in .mlir is an mlir-aie program.
 
     `overlays` and `set` change it first. `full` simulates every cycle of every lane, and `strict` makes warnings fail.
     `inputs` gives sources their samples, `keep_data` fills `Result.data` with those of every source and sink, and `out`
@@ -63,6 +64,22 @@ def run(
 
     Raises InputError for input that cannot be understood. A design that does not work is a verdict, not an exception.
     """
+    if program := program_path(scenario):
+        if iterations is not None or inputs or keep_data or out is not None:
+            cause = "an mlir-aie program has no iterations, and only the order of its data is followed."
+            raise InputError(cause, "Leave out --iterations, --out, inputs and keep_data.", str(program))
+        # Its reader and its checks take a tenth of a second to load.
+        from aiesim.diagnose.dispatch.judge import judge_program
+        from aiesim.frontends.mlir_aie.overlay import load_overlay
+        from aiesim.frontends.mlir_aie.source import read_program
+
+        text, overlay = read_program(program), load_overlay(program, overlays, set)
+        guard = OutputGuard(overlay.files, force)
+        reports, fix_file = Reports(guard, html, perfetto, vcd), None if fix is None else guard.claim(fix, "yaml")
+        request = Request(
+            strict=strict, trace=trace or reports.wanted, fixes=fixes or fix is not None, progress=progress
+        )
+        return _delivered(judge_program(text, overlay, request), request, {}, reports, fix_file)
     finished = isinstance(scenario, Scenario) and not overlays and not set
     documents = () if finished else read_documents(scenario, overlays) + read_settings(set)
     loaded = build(documents) if documents else load(scenario)
@@ -88,12 +105,17 @@ def run(
         listen = outputs.listen if keep_data or sink_files else None
         request = replace(request, listen=listen, logged=frozenset(logged))
         load_simulator(progress)
-    judged, recording = judge(loaded, compiled, request)
-    result = Result(**vars(judged))
+    result = _delivered(judge(loaded, compiled, request), request, compiled.conditions.starts, reports, fix_file)
     result.data = outputs.data if outputs else {}
-    if request.trace and result.machine and recording:
-        deadlock = result.verdict == "deadlock"
-        result.timeline = build_timeline(result.machine, recording, deadlock, compiled.conditions.starts)
+    return result
+
+
+def _delivered(
+    judged: Judged, request: Request, starts: Mapping[str, int], reports: Reports, fix_file: OutputFile | None
+) -> Result:
+    result = Result(**vars(judged.result))
+    if request.trace and result.machine and judged.recording:
+        result.timeline = build_timeline(result.machine, judged.recording, result.verdict == "deadlock", starts)
     reports.write(result)
     if fix_file and result.fixes:
         first = result.fixes[0]

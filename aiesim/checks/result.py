@@ -164,6 +164,14 @@ class Period:
 
 
 @dataclass(frozen=True)
+class DispatchTime:
+    """From the first operation of an mlir-aie program's runtime sequence to its last."""
+
+    cycles: int
+    ns: float
+
+
+@dataclass(frozen=True)
 class Effort:
     """What was simulated cycle by cycle, as opposed to being known to repeat."""
 
@@ -189,6 +197,7 @@ class Result:
     resources: Resources = Resources(0, 0, 0, 0)
     tiles: list[TileFigures] = field(default_factory=list)
     periods: list[Period] = field(default_factory=list)
+    dispatch: DispatchTime | None = None
     deadlock: list[str] = field(default_factory=list)  # the ports and kernels that wait for each other
     fixes: list[Fix] = field(default_factory=list)
     device: str = ""

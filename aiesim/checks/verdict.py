@@ -15,6 +15,8 @@ _FAILURES = {
     "hazard": "a buffer is misused",
     "race": "accesses to a buffer race",
     "unfinished": "work is left unfinished",
+    "queue": "a task queue can overflow",
+    "descriptor": "a BD is rewritten while it may be in use",
     "values": "values differ from the reference",
     "rate": "a rate is too low",
     "latency": "a latency is too long",

@@ -123,6 +123,9 @@ def _figures(result: Result) -> Iterator[_Rows | Text]:
         yield _tiles(result)
     if result.steady_state:
         yield Text("\n".join(_summary(result, stalled)))
+    if result.dispatch:
+        taken = f"One dispatch takes {result.dispatch.cycles:,} cycles at {result.aie_clock_mhz:g} MHz."
+        yield Text(f"{taken}\nBottleneck: {result.bottleneck}; {result.bottleneck_reason}")
 
 
 def _tiles(result: Result) -> _Rows:

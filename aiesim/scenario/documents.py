@@ -50,6 +50,11 @@ def read_documents(
     return _document(scenario, "", keys), *later
 
 
+def program_path(given: object) -> Path | None:
+    """If it names an mlir-aie program."""
+    return Path(given) if isinstance(given, str | Path) and str(given).lower().endswith(".mlir") else None
+
+
 def scenario_path(name: str | Path) -> Path:
     """The file of that name, or else the bundled scenario."""
     if os.path.exists(name) and not os.path.isdir(name):
@@ -73,6 +78,9 @@ def _document(given: Overlay | Scenario, label: str, keys: Sequence[str]) -> Doc
         return Document(
             _top_level(as_tree(given, label), label, keys), Path.cwd(), given=(f"<{label}>" if label else UNNAMED,)
         )
+    if program_path(given):
+        fix = "Only run, machine and regress take one, as their first argument."
+        raise InputError("this is an mlir-aie program, where a YAML file belongs.", fix, str(given))
     path = scenario_path(given)
     tree = read_yaml(path)
     tree = _top_level(Map(str(path)) if tree is None else tree, f"{path}:1", keys)

@@ -1,6 +1,7 @@
 """Runs a folder of scenarios against the baselines beside them."""
 
 from contextlib import suppress
+from itertools import combinations
 from pathlib import Path
 
 from aiesim.api.run import load_simulator, run
@@ -28,7 +29,7 @@ def regress(
     force: bool = False,
     progress: Progress | None = None,
 ) -> ShownRegression:
-    """Compares each scenario NAME.yaml under `folder`, with any NAME.overlay.yaml applied, to NAME.baseline.json.
+    """Compares each NAME.yaml or NAME.mlir under `folder`, with any NAME.overlay.yaml applied, to NAME.baseline.json.
 
     `update` stores the new figures. `strict` makes an improvement fail too. `junit` is a file for a JUnit XML report.
     """
@@ -42,7 +43,7 @@ def regress(
         if name not in scenarios
     ]
     if not scenarios and not cases:
-        raise InputError(f"there are no scenarios in {root}.", "Put .yaml files there, and run with --update.")
+        raise InputError(f"there are no scenarios in {root}.", "Put .yaml or .mlir files there, and run with --update.")
     guard = OutputGuard(_inputs(list(scenarios.values())) if update or junit else (), force)
     updates = {name: guard.claim_to_update(root / f"{name}{SUFFIX}") for name in scenarios if update}
     guard.add_inputs(path for name, path in baselines.items() if name not in updates)
@@ -74,9 +75,11 @@ def _scenarios(root: Path) -> dict[str, list[Path]]:
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.", "Name the folder that holds the scenarios.")
     long, short = _found(root, ".yaml"), _found(root, ".yml")
-    for name in long.keys() & short.keys():
-        raise InputError(f"{long[name]} and {short[name]} would share a baseline.", "Rename one of them.")
-    found = long | short
+    programs = _found(root, ".mlir")
+    for first, second in combinations((long, short, programs), 2):
+        for name in first.keys() & second.keys():
+            raise InputError(f"{first[name]} and {second[name]} would share a baseline.", "Rename one of them.")
+    found = long | short | programs
     scenarios = {name: [path] for name, path in found.items() if not name.endswith(_OVERLAY) and not _skipped(name)}
     for name, paths in scenarios.items():
         folder, slash, stem = name.rpartition("/")

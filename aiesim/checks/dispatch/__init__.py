@@ -1,0 +1,1 @@
+"""Checks on a host sequence and the locks that users wrote. They follow from the order of events, not from times."""

@@ -1,0 +1,29 @@
+"""What the dispatch checks find, each thing once."""
+
+from aiesim.checks.result import Check
+from aiesim.errors import Problem
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._checks: dict[tuple[str, str], Check] = {}
+
+    @property
+    def checks(self) -> list[Check]:
+        return list(self._checks.values())
+
+    @property
+    def failed(self) -> bool:
+        return any(check.decided for check in self._checks.values())
+
+    def add(self, problem: Problem, certain: bool = True) -> None:
+        self.keep(Check.failed(problem) if certain else Check.undecided(problem))
+
+    def keep(self, check: Check) -> None:
+        known = self._checks.get((check.kind, check.at))
+        if known is None or (check.decided and not known.decided):
+            self._checks[check.kind, check.at] = check
+
+
+def line_of(where: str) -> str:
+    return f"line {where.rpartition(':')[2]}"

@@ -1,0 +1,81 @@
+"""Untimed runs of several dispatches, with the least that streams can hold and with the most."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from aiesim.engine.events import Halt
+from aiesim.engine.values.bounded import BoundedExecution, StreamMonitor
+from aiesim.machine.dma import Channel
+from aiesim.machine.host import Sync
+from aiesim.machine.program import Machine
+from aiesim.machine.routes import Route
+
+MAX_STEPS = 6_000_000  # of one run
+_DETOUR = 2  # hops by which another router's way may be longer
+
+
+@dataclass(frozen=True)
+class Dispatching:
+    """How the host uses the program."""
+
+    dispatches: int | None = None  # that must work; None for as many as it is made for
+    waits_for_queue: bool = False
+    partly_written: tuple[str, ...] = ()  # host buffers of which a dispatch is meant to write only a part
+
+
+@dataclass(frozen=True)
+class Hang:
+    machine: Machine  # with the sequence once for each dispatch
+    halt: Halt
+    dispatch: int  # from 1
+    ops: int  # of the host, in one dispatch
+
+
+def _channel(machine: Machine, name: str) -> Channel:
+    channel = machine.actor[name]
+    assert isinstance(channel, Channel)
+    return channel
+
+
+def least_words(machine: Machine, route: Route) -> int:
+    """None at all, but where it was measured."""
+    tiles = _channel(machine, route.source).tile, _channel(machine, route.target).tile
+    return (
+        machine.device.switches.packet_path_words if route.packet_id is not None and tiles == ("shim", "compute") else 0
+    )
+
+
+def most_words(machine: Machine, route: Route) -> int:
+    timing, source = machine.device.timing, _channel(machine, route.source)
+    path = (route.hops + _DETOUR) * timing.switch_words + timing.local_switch_words + 2 * timing.dma_fifo_words
+    # What the interface tile holds stays in front of the packets that follow it, so it helps only a wait for a token.
+    in_line = any(other.source == route.source and other.packet_id != route.packet_id for other in machine.routes)
+    awaited = any(isinstance(op, Sync) and op.channel == source.name for op in machine.host)
+    ahead = machine.device.switches.shim_read_words if source.tile == "shim" and (awaited or not in_line) else 0
+    return (least_words(machine, route) or path) + ahead
+
+
+class Dispatches:
+    """Up to so many of them, on one loaded configuration."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        count: int,
+        how: Dispatching,
+        holds: Callable[[Machine, Route], int],
+        monitor: StreamMonitor | None = None,
+        laggard: str = "",
+    ) -> None:
+        self.ops, self.done = len(machine.host), 0
+        self.machine = replace(machine, host=machine.host * count)
+        depth = machine.device.shim.queue_depth if how.waits_for_queue else None
+        self.execution = BoundedExecution(
+            self.machine, lambda route: holds(machine, route), monitor or StreamMonitor(), MAX_STEPS, depth, laggard
+        )
+
+    def run(self, count: int) -> Hang | None:
+        """Until so many are done in all."""
+        finished = self.execution.run(count * self.ops)
+        self.done = count if finished else self.execution.host.done // self.ops
+        return None if finished else Hang(self.machine, self.execution.halt(), self.done + 1, self.ops)

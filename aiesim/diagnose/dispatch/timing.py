@@ -1,0 +1,70 @@
+"""One dispatch in time: its duration, where that goes, and the order of its data."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from aiesim.checks.contents import Contents, check_contents
+from aiesim.checks.dispatch.host_buffers import host_runs
+from aiesim.checks.dispatch.runs import Dispatches, Dispatching, least_words
+from aiesim.checks.expectations import resolve
+from aiesim.checks.figures import channel_figures, kernel_figures, mb_per_s
+from aiesim.checks.result import DispatchTime, Effort, PortFigures, Result
+from aiesim.checks.tiles import tile_figures
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.diagnose.bottleneck.search import find_bottleneck
+from aiesim.diagnose.request import Request
+from aiesim.engine.events import Recording
+from aiesim.engine.options import Options
+from aiesim.engine.simulate import simulate
+from aiesim.engine.stepper.cache import compiled_stepper
+from aiesim.engine.values.bounded import StreamMonitor
+from aiesim.frontends.mlir_aie.lowering import LoweredProgram
+from aiesim.machine.core import Core, Step
+from aiesim.machine.host import HOST
+from aiesim.machine.program import Machine
+from aiesim.scenario.model import Scenario
+
+
+class _CallCounter(StreamMonitor):
+    def __init__(self, in_step: Mapping[tuple[str, str], int]) -> None:
+        self.in_step, self.calls = in_step, Counter[str]()
+
+    def entered(self, core: Core, step: Step) -> None:
+        self.calls[step.routine] += self.in_step[step.routine, step.where]
+
+
+def time_dispatch(
+    overlay: Scenario, lowered: LoweredProgram, machine: Machine, request: Request, result: Result
+) -> tuple[Recording, Contents]:
+    """Fills in the result's figures, if the host comes to its end."""
+    expected, progress, conditions = resolve(overlay, machine), request.progress, lowered.compiled.conditions
+    compiled_stepper(progress and (lambda text: progress(text, 0)))
+    options = Options(trace=request.trace, progress=progress and partial(progress, "Simulating"))
+    recording = simulate(machine, conditions, options)
+    (graph,) = machine.graphs
+    record = recording.graphs[graph.name]
+    result.tiles, result.effort = tile_figures(machine, recording), Effort(recording.cycles, recording.words)
+    if not (span := record.actors[HOST].iterations.get(0)):
+        return recording, Contents()
+    cycles, words = max(span[1], 1), Counter[tuple[str, bool]]()
+    result.dispatch = DispatchTime(cycles, float(cycles * 10**9 / machine.clock))
+    for channel, place, _ in host_runs(machine):
+        words[channel.bds[place].buffer, not channel.writes] += channel.bds[place].addressing.length
+    for end in graph.endpoints:
+        moved = words[end.buffers[0], end.sends]
+        rate = float(mb_per_s(moved, Fraction(cycles), machine.clock))
+        result.ports[end.name] = PortFigures(
+            "in" if end.sends else "out", moved * WORD_BYTES // end.dtype.bytes, rate, rate
+        )
+    result.channels = {channel.name: channel_figures(channel, record) for channel in machine.channels if channel.bds}
+    counter = _CallCounter(lowered.calls)
+    Dispatches(machine, 1, Dispatching(), least_words, counter).run(1)
+    for core in machine.cores:
+        for name, figures in kernel_figures(core, graph, record).items():
+            result.kernels[name] = replace(figures, calls=counter.calls[name])
+    limit = find_bottleneck(machine, conditions, recording, graph)
+    result.bottleneck, result.bottleneck_reason = limit.name, f"{limit.reason}. {limit.fix}"
+    return recording, check_contents(overlay, machine, recording, expected) if overlay.expect else Contents()

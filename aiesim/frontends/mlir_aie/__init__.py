@@ -1,0 +1,1 @@
+"""mlir-aie programs, lowered straight to the machine program."""

@@ -1,0 +1,250 @@
+"""BD chains as they are written, in a tile's DMA or in a task of the runtime sequence."""
+
+from collections.abc import MutableMapping, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+
+from aiesim.access.descriptor import Addressing
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.formats.mlir.patterns import Dimension, Resolve, WrittenBd, decode_bd
+from aiesim.formats.mlir.syntax import Group, Items, Op, unquoted
+from aiesim.frontends.mlir_aie.addressing import Encoder, last_word
+from aiesim.frontends.mlir_aie.arithmetic import evaluate
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DeclaredLock, Design, DmaChannel, Tile
+from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
+from aiesim.machine.dma import Bd, Task
+from aiesim.machine.memory import LockOp
+from aiesim.scenario.limits import MAX_LOCK_VALUE
+
+MAX_PACKET_ID = 31
+Blocks = dict[str, list[Op]]
+_PASSED_OVER = ("aie.end", "aie.next_bd", "aie.buffer", "aie.lock", "aie.external_buffer")
+
+
+def blocks_of(ops: Sequence[Op]) -> Blocks:
+    """By label, in order. A block keeps its label as its first op; the first may have none, and is then ''."""
+    blocks: Blocks = {}
+    for op in ops:
+        if op.name[0] == "^" or not blocks:
+            current = blocks.setdefault(op.name if op.name[0] == "^" else "", [])
+        current.append(op)
+    return blocks
+
+
+def block_named(op: Op, blocks: Blocks, label: object) -> str:
+    if label not in blocks:
+        raise op.error(f"leads to {label or 'nothing'}, which is not a block here.", "Check the label.")
+    return str(label)
+
+
+def is_s2mm(op: Op, items: Items) -> bool:
+    if (direction := unquoted(items[0])) not in ("S2MM", "MM2S"):
+        raise op.error(f"has the direction '{direction}'.", "Write S2MM or MM2S.")
+    return direction == "S2MM"
+
+
+def packet_id_in(op: Op, items: Items) -> int | None:
+    for group in (item for item in items if isinstance(item, Group)):
+        if "pkt_id" in group.fields:
+            return checked_packet_id(op, op.integer(group.fields["pkt_id"]))
+        if (found := packet_id_in(op, group.items)) is not None:
+            return found
+    return None
+
+
+def checked_packet_id(op: Op, number: int) -> int:
+    if not 0 <= number <= MAX_PACKET_ID:
+        raise Illegal("routing", f"a packet has the id {number}.", f"Use an id from 0 to {MAX_PACKET_ID}.", op.where)
+    return number
+
+
+def decode_use_lock(op: Op, lock: object, resolve: Resolve) -> tuple[bool, LockOp]:
+    """Whether it acquires, and the operation."""
+    if not isinstance(lock, DeclaredLock):
+        raise op.error(f"names {op.operand()}, which is not a lock.", "Declare it first, with aie.lock.")
+    action = unquoted(op.argument(1)[0])
+    if action not in ("Acquire", "AcquireGreaterEqual", "Release"):
+        raise op.error(f"has the action '{action}'.", "Write Acquire, AcquireGreaterEqual or Release.")
+    if any("NonBlocking" in unquoted(entry[0]) for entry in op.arguments) or not op.flag("acq_en", True):
+        raise not_modelled(op, "acquires that do not wait", "Make it a plain acquire.")
+    value = resolve(op, op.arguments[2]) if op.arguments[2:] else 1
+    if abs(value) > MAX_LOCK_VALUE:
+        cause = f"the value {value} for {lock.name} is more than a lock can count."
+        raise Illegal("resources", cause, f"Use at most {MAX_LOCK_VALUE}.", op.where)
+    if action == "AcquireGreaterEqual" and value == 0:
+        return False, LockOp(lock.name, 0, where=op.where)  # it neither waits nor takes, like a release of 0
+    return action != "Release", LockOp(lock.name, -value if action == "AcquireGreaterEqual" else value, where=op.where)
+
+
+@dataclass(frozen=True)
+class ChainReader:
+    """Adds BDs to one channel."""
+
+    design: Design
+    channel: DmaChannel
+    values: MutableMapping[str, object]
+    resolve: Resolve
+    in_task: bool = False
+    packet_id: int | None = None  # of BDs that state none
+
+    def follow(self, blocks: Blocks, label: str, places: dict[str, int]) -> list[Op]:
+        """Adds the chain from a block, but for the blocks that have `places` already. Gives the new `dma_bd` ops."""
+        bds, added = self.channel.bds, list[Op]()
+        previous = None
+        while any(each.name in ("aie.dma_bd", "aie.use_lock", "aie.next_bd") for each in blocks[label]):
+            known = label in places
+            if not known:
+                places[label] = len(bds)
+                added.append(self.add(blocks[label]))
+            if previous is not None:
+                bds[previous] = replace(bds[previous], next=places[label])
+            last = blocks[label][-1]
+            if known or last.name != "aie.next_bd":
+                break
+            previous, label = places[label], block_named(last, blocks, last.items[0] if last.items else "")
+        return added
+
+    def add(self, ops: Sequence[Op]) -> Op:
+        transfers, acquires, releases = list[Op](), list[LockOp](), list[LockOp]()
+        packet_id = self.packet_id
+        for op in ops:
+            if op.name == "aie.dma_bd":
+                transfers.append(op)
+            elif op.name.startswith("arith."):  # the regions of an aie.dma may each use one name
+                self.values.update(dict.fromkeys(op.results, evaluate(op, [*map(self.values.get, op.operands)])))
+            elif op.name == "aie.use_lock":
+                acquiring, operation = decode_use_lock(op, self.values.get(op.operand()), self.resolve)
+                self._check_sees(op, operation.lock, self.design.locks[operation.lock].tile)
+                (acquires if acquiring else releases).append(operation)
+            elif op.name == "aie.dma_bd_packet":
+                packet_id = checked_packet_id(op, op.integer(op.argument(1)))
+            elif op.name.startswith("aie") and op.name not in _PASSED_OVER:
+                raise not_modelled(op)
+        if len(transfers) != 1 or len(acquires) > 1 or len(releases) > 1:
+            raise Illegal(
+                "resources",
+                f"this block has {len(transfers)} dma_bd, {len(acquires)} acquires and {len(releases)} releases, but a "
+                "BD is one transfer with at most one acquire and one release.",
+                "Give each its own block, joined by aie.next_bd.",
+                ops[0].where,
+            )
+        op = transfers[0]
+        if (stated := packet_id_in(op, op.items)) is not None:
+            packet_id = stated
+        for key in ("bd_id", "next_bd_id"):
+            check_bd_number(op, self.design, self.channel.tile, op.number(key, 0))
+        if "offset_parameter" in op.attributes:
+            raise not_modelled(op, "an offset_parameter, which the host sets at run time", "Write the offset in.")
+        written, iteration = decode_bd(op, self.resolve), self._iteration(op)
+        if self.in_task:
+            written, iteration = split_iteration(op, written, iteration)
+        buffer, addressing = self.encode(op, written, iteration)
+        acquire, release = next(iter(acquires), None), next(iter(releases), None)
+        packet_id = None if self.channel.writes else packet_id
+        self.channel.bds.append(Bd(buffer, addressing, acquire, release, packet_id=packet_id, where=op.where))
+        return op
+
+    def encode(self, op: Op, written: WrittenBd, iteration: Dimension | None) -> tuple[str, Addressing]:
+        if not isinstance(buffer := self.values.get(written.buffer), DeclaredBuffer):
+            raise op.error(f"names {written.buffer}, which is not a buffer.", "Name a buffer, or a host argument.")
+        channel = self.channel
+        self._check_sees(op, buffer.name, buffer.tile)
+        encoder = Encoder(f"a BD of {channel.name}", op.where, written, self.design.dma(channel.tile), channel.writes)
+        addressing = encoder.encode(iteration, self.in_task)
+        if not self.in_task:  # a task's is checked when it starts, for as many runs as it makes
+            check_bounds(encoder.subject, op.where, buffer, addressing, addressing.iteration_wrap)
+        channel.patterned |= bool(written.dimensions)
+        return buffer.name, addressing
+
+    def _iteration(self, op: Op) -> Dimension | None:
+        stated = [item for item in op.attributes.get("iteration", ()) if isinstance(item, Group)]
+        if not stated:
+            return None
+        size, stride, current = (op.integer(stated[0].fields.get(key, (0,))) for key in ("size", "stride", "current"))
+        if current and current < size:
+            raise not_modelled(op, "an iteration that starts at a `current` other than 0", "Start it at 0.")
+        if current:
+            cause = f"a BD's iteration starts at {current}, but has the size {size}."
+            raise Illegal("tiling", cause, "Make `current` less than `size`.", op.where)
+        return Dimension(size, stride)
+
+    def _check_sees(self, op: Op, name: str, tile: Tile | None) -> None:
+        own = self.channel.tile
+        if tile is None or tile.site == own.site:
+            seen = tile is not None or own.kind == "shim"
+        else:
+            seen = (
+                own.kind == "memory" and own.sees(tile) and self.channel.number < self.design.device.neighbour_channels
+            )
+        if not seen:
+            raise Illegal(
+                "placement",
+                f"{self.channel.name} cannot address {name}, which is in {tile or 'external memory'}.",
+                "A DMA addresses its own tile. A memory tile's channels 0 to 3 also address the tiles east and west.",
+                op.where,
+            )
+
+
+def split_iteration(op: Op, written: WrittenBd, iteration: Dimension | None) -> tuple[WrittenBd, Dimension | None]:
+    """In the runtime sequence, a fourth dimension moves the base from one run to the next."""
+    dimensions = written.dimensions
+    if len(dimensions) > 4:
+        cause = f"a task's BD has {len(dimensions)} dimensions, but it can have 3 and the iteration."
+        raise Illegal("tiling", cause, "Merge two of them, or use several tasks.", op.where)
+    if len(dimensions) == 4:
+        outermost, dimensions = dimensions[0], dimensions[1:]
+        iteration = outermost if outermost.size != 1 else iteration
+    length = prod(dimension.size for dimension in dimensions)
+    stated = written.type.elements if written.length is None else written.length
+    if dimensions and not written.pads and op.name == "aie.dma_bd" and stated != length:
+        cause = f"a BD has the length {stated:,}, but its inner three sizes make {length:,}."
+        raise Illegal("tiling", cause, "Leave the fourth size out of the length: repeat_count runs it.", op.where)
+    length = stated if op.name == "aie.dma_bd" else length
+    return replace(written, dimensions=dimensions, length=length, pads=written.pads[-3:]), iteration
+
+
+def check_bounds(subject: str, where: str, buffer: DeclaredBuffer, addressing: Addressing, runs: int) -> None:
+    if (last := last_word(addressing, runs)) >= buffer.type.words:
+        element = ((last + 1) * WORD_BYTES - 1) // buffer.type.dtype.bytes
+        cause = f"{subject} goes up to element {element:,} of {buffer.name}, which has {buffer.type.elements:,}."
+        raise Illegal("tiling", cause, "Correct the offset, sizes or strides, or make the buffer larger.", where)
+
+
+def check_bd_number(op: Op, design: Design, tile: Tile, number: int) -> int:
+    if not 0 <= number < (count := design.dma(tile).bds):
+        raise Illegal("resources", f"{tile} has no BD {number}.", f"Use an id from 0 to {count - 1}.", op.where)
+    return number
+
+
+def checked_repeat(where: str, design: Design, channel: DmaChannel, runs: int) -> int:
+    if not 1 <= runs <= (most := design.dma(channel.tile).max_repeat):
+        cause = f"a task of {channel.name} runs {runs:,} times, but a task can run 1 to {most} times."
+        raise Illegal("resources", cause, "Split it into several tasks.", where)
+    return runs
+
+
+def read_tile_dma(design: Design, op: Op, values: MutableMapping[str, object], resolve: Resolve) -> None:
+    """The body of an `aie.mem`, `aie.memtile_dma` or `aie.shim_dma`."""
+    tile, blocks = design.tile(op, op.operand()), blocks_of(op.body)
+    if tile.kind != {"aie.mem": "compute", "aie.memtile_dma": "memory", "aie.shim_dma": "shim"}[op.name]:
+        raise op.error(f"stands on {tile}, which is a {tile.kind} tile.", "Use the op for that kind of tile.")
+    places: dict[str, dict[str, int]] = {}
+    for start in (each for each in op.body if each.name in ("aie.dma_start", "aie.dma")):
+        channel = design.channel(tile, is_s2mm(start, start.argument(0)), start.integer(start.argument(1)), start.where)
+        if start.number("pad_value", 0) and (tile.kind != "memory" or channel.writes):
+            cause = f"{channel.name} has a pad_value, but only a memory tile's MM2S can pad."
+            raise Illegal("tiling", cause, "Remove it.", start.where)
+        reader, first = ChainReader(design, channel, values, resolve), len(channel.bds)
+        if start.name == "aie.dma":
+            for region in start.regions:
+                reader.add(region)
+            order = [*range(first + 1, len(channel.bds)), first if start.flag("loop", True) else None]
+            channel.bds[first:] = [replace(bd, next=n) for bd, n in zip(channel.bds[first:], order, strict=False)]
+        else:
+            label, own = block_named(start, blocks, start.argument(2)[0]), places.setdefault(channel.name, {})
+            reader.follow(blocks, label, own)
+            first = own.get(label, first)
+        if first < len(channel.bds):
+            runs = start.number("repeat_count", 0)
+            channel.tasks.append(Task(first, checked_repeat(start.where, design, channel, runs + 1)))
+        channel.loaded_bds = len(channel.bds)

@@ -1,0 +1,1 @@
+"""What the cores and the host run, interpreted over whole numbers."""

@@ -1,0 +1,1 @@
+"""objectFIFOs: as they are declared, and as buffers, locks and BD rings."""

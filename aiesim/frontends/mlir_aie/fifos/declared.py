@@ -1,0 +1,190 @@
+"""`aie.objectfifo` and the ops that add to it, decoded and checked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from aiesim.errors import InputError, suggest
+from aiesim.formats.mlir import patterns
+from aiesim.formats.mlir.patterns import Dimension
+from aiesim.formats.mlir.syntax import Group, Items, Op, after, groups, symbols, tokens
+from aiesim.formats.mlir.types import Memref, dense_literals, memrefs
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, Tile
+from aiesim.frontends.mlir_aie.overlay import FifoFacts, ProgramOverlay
+from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
+from aiesim.scenario.limits import MAX_LOCK_VALUE
+
+_KNOWN = (
+    "via_DMA", "via_shared_mem", "plio", "disable_synchronization", "repeat_count", "memtile_repeat", "iter_count",
+    "padDimensions", "padValue", "aie_stream", "aie_stream_port", "prod_dma_channel", "cons_dma_channels",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Consumer:
+    tile: Tile
+    dimensions: tuple[Dimension, ...]
+
+
+@dataclass(eq=False)
+class Fifo:
+    op: Op
+    name: str
+    producer: Tile
+    consumers: list[Consumer]
+    depths: list[int]  # one for all, or the producer's and then each consumer's
+    type: Memref
+    consumer_type: Memref
+    dimensions: tuple[Dimension, ...]
+    pads: tuple[tuple[int, int], ...]
+    initial: list[str]
+    repeat: int
+    link: "Link | None" = None
+    delegate: Tile | None = None  # where `objectfifo.allocate` puts its buffers
+    external: dict[Tile, list[DeclaredBuffer]] = field(default_factory=dict)
+
+    def illegal(self, predicate: str, fix: str, where: str = "") -> Illegal:
+        return Illegal("resources", f"objectFIFO {self.name} {predicate}", fix, where or self.op.where, self.name)
+
+    @property
+    def needs_dma(self) -> bool:
+        """Wherever its tiles are."""
+        stated = self.op.flag("via_DMA") or any(key in self.op.attributes for key in ("repeat_count", "aie_stream"))
+        reorders = self.dimensions or any(consumer.dimensions for consumer in self.consumers)
+        return bool(stated or reorders or len(self.consumers) > 1 or self.consumer_type != self.type)
+
+
+@dataclass(frozen=True)
+class Link:
+    op: Op
+    inputs: list[Fifo]
+    outputs: list[Fifo]
+    offsets: list[int]  # of the segments of a join or distribute, in elements
+
+    @property
+    def tile(self) -> Tile:
+        return self.outputs[0].producer
+
+    @property
+    def repeat(self) -> int:
+        return self.outputs[0].repeat
+
+
+def read_fifos(design: Design, ops: Sequence[Op], overlay: ProgramOverlay) -> list[Fifo]:
+    fifos: dict[str, Fifo] = {}
+
+    def named(op: Op, name: str) -> Fifo:
+        if name not in fifos:
+            raise op.error(f"names @{name}, which is not an objectFIFO.", suggest(name, fifos))
+        return fifos[name]
+
+    for op in (op for op in ops if op.name == "aie.objectfifo"):
+        if op.symbol() in fifos:
+            raise op.error(f"declares @{op.symbol()} a second time.", "Rename one of them.")
+        fifos[op.symbol()] = _fifo(design, op, overlay.objectfifos.get(op.symbol()))
+    for name in overlay.objectfifos.keys() - fifos.keys():
+        raise InputError(
+            f"the program has no objectFIFO {name}.", suggest(name, fifos), overlay.where("objectfifos", name)
+        )
+    for op in ops:
+        if op.name == "aie.objectfifo.link":
+            sides = [[named(op, name) for name in symbols(group.items)] for group in op.groups("[")]
+            if len(sides) != 2 or not all(sides):
+                raise op.error("needs [inputs] -> [outputs].")
+            _link(op, *sides)
+        elif op.name == "aie.objectfifo.allocate":
+            fifo = named(op, op.symbol())
+            if fifo.delegate or fifo.needs_dma:
+                cause = "is allocated twice." if fifo.delegate else "is allocated to a tile, but it needs a DMA."
+                raise fifo.illegal(cause, "Remove this aie.objectfifo.allocate.", op.where)
+            fifo.delegate = design.tile(op, op.operand())
+        elif op.name == "aie.objectfifo.register_external_buffers":
+            buffers = [design.values.get(name) for name in op.operands[1:]]
+            external = [buffer for buffer in buffers if isinstance(buffer, DeclaredBuffer) and not buffer.tile]
+            if len(external) < len(buffers):
+                raise op.error("names something that is not an aie.external_buffer.")
+            named(op, op.symbol()).external[design.tile(op, op.operand())] = external
+    return list(fifos.values())
+
+
+def numbers_in(items: Items) -> list[int]:
+    return [token for token in tokens(items) if isinstance(token, int)]
+
+
+def _fifo(design: Design, op: Op, facts: FifoFacts | None) -> Fifo:
+    for key in op.attributes:
+        if key not in _KNOWN and "." not in key and not str(op.attributes[key][0]).startswith('"'):  # a tool's notes
+            raise not_modelled(op, f"its attribute {key}", "Remove it, if the design can do without.")
+    ends = [entry for group in groups(op.argument(1), "{") for entry in group.entries]
+    consumers = [Consumer(design.tile(op, str(entry[0])), patterns.dimensions(op, entry)) for entry in ends]
+    depths, types = numbers_in(op.argument(2)), memrefs(op, op.items[: -len(after(op.items, "=")) or None])
+    if not consumers or not types or not depths:
+        raise op.error("needs (producer, {consumers}, depth) and a memref type.")
+    producer, listed = op.argument(0), isinstance(op.argument(2)[0], Group)
+    if facts:
+        depths, listed = ([facts.depth], False) if isinstance(facts.depth, int) else (list(facts.depth), True)
+    fifo = Fifo(
+        op,
+        op.symbol(),
+        design.tile(op, str(producer[0])),
+        consumers,
+        depths,
+        types[0],
+        types[-1],
+        patterns.dimensions(op, producer),
+        patterns.pads(op, op.attributes.get("padDimensions", ())),
+        [each for group in groups(after(op.items, "="), "[") for each in dense_literals(group.items)],
+        op.number("repeat_count", op.number("memtile_repeat", 0) + 1),
+    )
+    if listed and len(depths) != len(consumers) + 1:
+        raise fifo.illegal(f"has {len(depths)} depths.", "Give the producer's, and then one for each consumer.")
+    _check(fifo)
+    return fifo
+
+
+def _check(fifo: Fifo) -> None:
+    if not all(0 <= depth <= MAX_LOCK_VALUE for depth in fifo.depths) or not 1 <= fifo.repeat <= MAX_LOCK_VALUE:
+        raise fifo.illegal("has a depth or repeat_count that its locks cannot count.", f"Use 1 to {MAX_LOCK_VALUE}.")
+    reordered = [fifo.producer] if fifo.dimensions else []
+    if any(tile.kind == "shim" for tile in (*reordered, *(each.tile for each in fifo.consumers if each.dimensions))):
+        raise fifo.illegal("has dimensions at an interface tile.", "Give that pattern in the runtime sequence.")
+    if fifo.producer.kind == "shim" and (fifo.initial or fifo.repeat > 1):
+        cause = "has initial values or a repeat_count, but its producer is an interface tile."
+        raise fifo.illegal(cause, "Let a memory tile produce it.")
+    if fifo.initial and len(fifo.initial) != fifo.depths[0]:
+        raise fifo.illegal(f"has initial values for {len(fifo.initial)} objects.", f"Give all {fifo.depths[0]}.")
+    if fifo.op.number("padValue", 0) and not fifo.pads:
+        raise fifo.illegal("has a padValue, but no padDimensions.", "Give both, or neither.")
+    if fifo.type.dtype != fifo.consumer_type.dtype or fifo.type.elements % fifo.consumer_type.elements:
+        raise fifo.illegal("has a consumer type that does not divide the producer's.", "Make it a whole part of it.")
+    if Counter(consumer.tile for consumer in fifo.consumers).most_common(1)[0][1] > 1:
+        raise fifo.illegal("names one consumer twice.", "Name it once.")
+
+
+def _link(op: Op, inputs: list[Fifo], outputs: list[Fifo]) -> None:
+    def illegal(predicate: str, fix: str) -> Illegal:
+        return Illegal("resources", f"this link {predicate}", fix, op.where)
+
+    if len(inputs) > 1 and len(outputs) > 1:
+        raise illegal("both joins and distributes.", "Use one link for each.")
+    parts, whole = (inputs, outputs[0]) if len(inputs) > 1 else (outputs, inputs[0])
+    offsets = [number for entry in op.arguments for number in numbers_in(entry)]
+    if len(parts) == 1:
+        offsets = [0]
+    elif not op.groups("(") or not op.arguments:  # until August 2024 the parts lay one after another
+        offsets = [0, *accumulate(part.type.elements for part in parts[:-1])]
+    if len(offsets) != len(parts) or any(
+        a >= b for a, b in zip(offsets, [*offsets[1:], whole.type.elements], strict=True)
+    ):
+        fix = f"Give {len(parts)}, rising, each below the {whole.type.elements:,} elements of {whole.name}."
+        raise illegal(f"has the offsets {offsets}.", fix)
+    link = Link(op, inputs, outputs, offsets)
+    if len(parts) > 1 and link.tile.kind != "memory":
+        raise illegal(f"joins or distributes on a {link.tile.kind} tile.", "Do that on a memory tile.")
+    if len({output.repeat for output in outputs}) > 1:
+        raise illegal("has outputs with different repeat counts.", "Give them all the same.")
+    for fifo in (*inputs, *outputs):
+        if fifo.link:
+            raise fifo.illegal("is in two links.", "An objectFIFO can be in only one.", op.where)
+        fifo.link = link

@@ -1,0 +1,54 @@
+"""Holds the host's transfers against the sizes of its buffers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.frontends.mlir_aie.addressing import last_word
+from aiesim.frontends.mlir_aie.chains import check_bounds
+from aiesim.frontends.mlir_aie.code.sequence import HostSequence
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, DmaChannel
+from aiesim.frontends.mlir_aie.fifos.declared import Fifo
+from aiesim.frontends.mlir_aie.refusals import Illegal
+from aiesim.machine.dma import Bd
+from aiesim.machine.host import Push
+from aiesim.phrases import listed
+
+_MANY = 8  # objects: a type that is short by this factor was not meant as the buffer's size
+
+
+def check_host_buffers(design: Design, host: HostSequence, fifos: list[Fifo]) -> list[str]:
+    """Raises Illegal for a transfer that leaves its buffer. Gives what the verdict has to add."""
+    needed: dict[DeclaredBuffer, int] = {}
+    for _, bd, runs in _transfers(design, host):
+        if (buffer := design.buffers[bd.buffer]) in host.arguments:
+            needed[buffer] = max(needed.get(buffer, 0), last_word(bd.addressing, runs) + 1)
+    objects, caveats = {fifo.type for fifo in fifos}, []
+    # The compiler ignores these types, and some designs give every argument that of one object.
+    if needed and all(b.type in objects and words >= _MANY * b.type.words for b, words in needed.items()):
+        for buffer, words in needed.items():
+            buffer.type = replace(buffer.type, shape=(words * WORD_BYTES // buffer.type.dtype.bytes,))
+        sizes = listed([f"{buffer.type.elements:,} for {buffer.name}" for buffer in needed])
+        caveats.append(f"The arguments have the type of one object, so the host must allocate more elements: {sizes}.")
+    for channel, bd, runs in _transfers(design, host):
+        try:
+            check_bounds(f"a transfer of {channel.name}", bd.where, design.buffers[bd.buffer], bd.addressing, runs)
+        except Illegal as error:
+            error.problem = replace(error.problem, fix=host.starts.get(bd.where, "") + error.problem.fix)
+            raise
+    return caveats
+
+
+def _transfers(design: Design, host: HostSequence) -> Iterator[tuple[DmaChannel, Bd, int]]:
+    """Each BD that a task runs, and how often it has run by the end of that task."""
+    channels, runs = {channel.name: channel for channel in design.channels.values()}, dict[tuple[str, int], int]()
+    for push in (op for op in host.ops if isinstance(op, Push)):
+        channel, seen = channels[push.channel], list[int]()
+        place: int | None = push.task.start
+        while place is not None and place not in seen:
+            seen.append(place)
+            place = channel.bds[place].next
+        for each in seen:
+            more = push.task.repeat if place is None else channel.bds[each].addressing.iteration_wrap
+            runs[channel.name, each] = runs.get((channel.name, each), 0) + more
+            yield channel, channel.bds[each], runs[channel.name, each]

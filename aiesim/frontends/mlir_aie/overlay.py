@@ -1,0 +1,85 @@
+"""What an overlay may add to an mlir-aie program."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from aiesim.access.spellings import Count, Index, Record
+from aiesim.errors import InputError
+from aiesim.formats.yaml.tree import Map
+from aiesim.formats.yaml.validation import validate
+from aiesim.scenario.checks import check_stated
+from aiesim.scenario.documents import Overlay, Settings, read_documents, read_settings
+from aiesim.scenario.limits import Allowance
+from aiesim.scenario.load import document_paths
+from aiesim.scenario.merge import merge
+from aiesim.scenario.model import Scenario, Written
+
+MAX_DISPATCHES = 256
+_KEYS = (
+    "format",
+    "description",
+    "device",
+    "aie_clock",
+    "timing",
+    "external_memory",
+    "functions",
+    "objectfifos",
+    "host",
+    "expect",
+)
+_ORDER_KEYS = {"at", "same_as", "contiguous", "transposed", "rearrange", "axes", "hop", "frame", "ignore_padding"}
+
+
+class FunctionFacts(Record):
+    cycles: Annotated[Index, Field(le=1 << 32)]
+    """The body of one call. For `inline`, one load or store in a core's own body."""
+
+
+class FifoFacts(Record):
+    depth: Count | Annotated[tuple[Count, ...], Field(min_length=1)]
+    """Replaces the depth in the program: one number, or the producer's and then each consumer's."""
+
+
+class HostFacts(Record):
+    sequence: str | None = None
+    """The runtime sequence to check. The default is each in turn."""
+    arguments: dict[str, Annotated[int, Field(strict=True)]] = Field(default_factory=dict)
+    """The value of a scalar argument of the sequence, or the elements that the host allocates for a buffer."""
+    dispatches: Annotated[Count, Field(le=MAX_DISPATCHES)] | None = None
+    """How many dispatches must work on one loaded configuration."""
+    partly_written: tuple[str, ...] = ()
+    """Arguments of which a dispatch is meant to write only a part."""
+    waits_for_queue: bool = False
+    """The compiler makes the host wait until a task queue has room."""
+
+
+class ProgramOverlay(Scenario):
+    """Of a scenario's keys it has only those that an mlir-aie program leaves open."""
+
+    device: str = ""
+    """Replaces the name in aie.device."""
+    functions: dict[str, FunctionFacts] = Field(default_factory=dict)
+    """Kernel times, by the function's symbol."""
+    objectfifos: dict[str, FifoFacts] = Field(default_factory=dict)
+    """Depths to try, by the objectFIFO's symbol."""
+    host: HostFacts = HostFacts()
+    """How the program is dispatched."""
+
+
+def load_overlay(program: Path, overlays: Sequence[Overlay], settings: Settings) -> ProgramOverlay:
+    documents = (*read_documents({}, overlays, _KEYS)[1:], *read_settings(settings, _KEYS))
+    tree, allowance = Map(str(program)), Allowance()
+    for document in documents:
+        tree = merge(tree, document.tree, document.folder, allowance)
+    overlay = validate(ProgramOverlay, tree)
+    given = (str(program), *(name for document in documents for name in document.given))
+    overlay._written = Written(tree, (program.absolute(), *document_paths(documents)), given)
+    for number, expectation in enumerate(overlay.expect):
+        if others := sorted(expectation.model_fields_set - _ORDER_KEYS):
+            cause = f"expect[{number}].{others[0]} does not apply to an mlir-aie program."
+            raise InputError(cause, "Only order can be expected.", overlay.where("expect", number, others[0]))
+    check_stated(overlay)
+    return overlay

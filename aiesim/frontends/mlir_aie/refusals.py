@@ -1,0 +1,40 @@
+"""The ways in which lowering stops, beside input that cannot be understood."""
+
+from aiesim.errors import InputError, Problem
+from aiesim.formats.mlir.syntax import Op
+
+_REGISTERS = ("raw register writes", "Use aiex.dma_configure_task or aiex.npu.dma_memcpy_nd for transfers.")
+_RECONFIGURATION = ("reconfiguration", "Check each configuration as a program of its own.")
+_SWITCHES = ("switches set by hand", "Give the program as it is before routing, with aie.flow and aie.packet_flow.")
+_SCRATCHPAD = ("scratchpad parameters in BDs", "Write the value in as a constant.")
+CONTROL_PACKETS = ("control packets", "Check the design without them.")
+_NOT_MODELLED = {
+    **dict.fromkeys(("write32", "maskwrite32", "blockwrite", "writebd", "address_patch", "push_queue"), _REGISTERS),
+    **dict.fromkeys(("configure", "run", "load_pdi", "preempt", "core_reset"), _RECONFIGURATION),
+    **dict.fromkeys(("dma_channel_reset", "dma_channel_reset_for", "objectfifo_rearm_binding"), _RECONFIGURATION),
+    **dict.fromkeys(("switchbox", "shim_mux", "wire", "configure_cascade"), _SWITCHES),
+    **dict.fromkeys(("create_scratchpad", "update_from_scratchpad"), _SCRATCHPAD),
+    "control_packet": CONTROL_PACKETS,
+}
+
+
+class Illegal(Exception):
+    """The hardware cannot run the program."""
+
+    def __init__(self, kind: str, cause: str, fix: str, where: str, at: str = "") -> None:
+        super().__init__(cause)
+        self.problem = Problem(kind, cause, fix, at, where)
+
+
+class Undecidable(Exception):
+    """What a core or the host does depends on something that is not in the file."""
+
+    def __init__(self, cause: str, fix: str, where: str) -> None:
+        super().__init__(cause)
+        self.problem = Problem("unknown", cause, fix, where=where)
+
+
+def not_modelled(op: Op, what: str = "", fix: str = "") -> InputError:
+    if not what:
+        what, fix = _NOT_MODELLED.get(op.name.rpartition(".")[2], ("this op here", "docs/mlir-aie.md lists the ops."))
+    return InputError(f"{op.name} is not supported: aiesim does not model {what}.", fix, op.where)
