@@ -15,7 +15,7 @@ from aiesim.engine.counts import NEVER
 from aiesim.engine.events import GraphRecord, Recording, Repeat
 from aiesim.engine.options import Options
 from aiesim.engine.readings import note_conflicts, note_peak_stalls, note_rates, note_stalls
-from aiesim.engine.steady_state import History, Snapshot, due_period, measured_period
+from aiesim.engine.steady_state import History, Snapshot, due_period, measured_period, shortest_repeat
 from aiesim.errors import InputError
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.dma import Channel
@@ -26,6 +26,7 @@ from aiesim.machine.program import Graph, Machine
 MAX_PACE_RATIO = 10_000  # iterations of one graph for each of another's on the same tile
 MAX_HOST_CYCLES = 1 << 32
 _AFTER_THE_HOST = 1 << 22  # cycles
+_SNAPSHOT_EVERY = 4  # iterations, where they are only needed to measure over
 _SPARE_LOG_WORDS = 1 << 19  # of each port, for a trace
 
 
@@ -56,6 +57,9 @@ class Simulation:
         self.iterates = options.until is None and all(graph.iterations for graph in machine.graphs)
         self.history = History()
         self.window: tuple[Snapshot, Snapshot] | None = None  # the steady state, once the search for it has ended
+        self.may_repeat = (
+            shortest_repeat(machine) <= max(options.bound.fewest, options.bound.most) * options.bound.patience
+        )
         self.proved = False
         self.rounds = 0
 
@@ -171,10 +175,15 @@ class Simulation:
         return any(progress.record.halt for progress in graphs)
 
     def _search(self, now: int, most_iterations: int) -> None:
+        bound, words = self.options.bound, self._words()
+        if not (
+            self.may_repeat or self.rounds % _SNAPSHOT_EVERY == 1 or bound.reached(self.rounds, most_iterations, words)
+        ):
+            return
         self.control.settle(now)
-        snapshot, bound, words = self._snapshot(), self.options.bound, self._words()
+        self.history.snapshots.append(snapshot := self._snapshot())
         completed = {name: progress.completed for name, progress in self.graph_of.items()}
-        if earlier := self.history.repeats(self.control.fingerprint(now, completed), snapshot):
+        if self.may_repeat and (earlier := self.history.repeats(self.control.fingerprint(now, completed), snapshot)):
             self.window, self.proved = (earlier, snapshot), True
             for progress, before, after in zip(self.graphs, earlier.completed, snapshot.completed, strict=True):
                 # Only iterations that began after the earlier moment are sure to repeat from their first word.

@@ -33,8 +33,7 @@ class History:
         self._by_state: dict[Hashable, list[Snapshot]] = {}
 
     def repeats(self, state: Hashable, snapshot: Snapshot) -> Snapshot | None:
-        """Adds a snapshot, and returns the earlier one that it repeats, if any."""
-        self.snapshots.append(snapshot)
+        """The earlier snapshot that this one repeats, if any."""
         alike = self._by_state.setdefault(state, [])
         real_time = np.flatnonzero(snapshot.ports["interval_den"])
         for earlier in reversed(alike[-_MOST_ALIKE:]):
@@ -55,6 +54,16 @@ def _lags_alike(earlier: Any, later: Any) -> bool:
 
 def lag_growth(earlier: Any, later: Any) -> Fraction:
     return edges_of(later, "lag") - edges_of(earlier, "lag")
+
+
+def shortest_repeat(machine: Machine) -> int:
+    """No state comes again in fewer iterations than it takes for every port's rests and bursts to come round."""
+    counts = [1]
+    for port in machine.pl_ports:
+        pace = port.pace
+        for beats in filter(None, (pace.rests and pace.rests.every, pace.bursts and pace.bursts.beats)):
+            counts.append(Fraction(beats * pace.beat_words, port.words).numerator)
+    return max(counts)
 
 
 def due_period(machine: Machine, graph: Graph) -> Fraction | None:

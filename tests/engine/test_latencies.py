@@ -49,8 +49,8 @@ PATHS = {
     ),
     "gmio": (
         scenario(("din", "dout"), sources={"din": GMIO}, sinks={"dout": GMIO}),
-        lambda t: 2 * t.external_cycles + path(t, 1),
-        "external",
+        lambda t: t.external_cycles + t.external_write_cycles + path(t, 1),
+        "external external_write",
     ),
     "tile": (scenario(*THROUGH, **ENDS, buffers={"node": {**INT32, "shape": [4]}}), through_tile, "start lock read"),
     "spill": (

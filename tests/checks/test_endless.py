@@ -1,0 +1,132 @@
+"""A verdict holds for a run that never ends, however rare the event that would break it."""
+
+import copy
+import math
+
+import pytest
+
+import aiesim
+from aiesim.checks.endless import probes
+from tests.engine.agreement import compiled
+from tests.engine.designs import INT32, port, scenario
+from tests.engine.seeds import seeds
+from tests.oracles.cycles.model import CycleModel
+from tests.oracles.random_stalls import random_stalling
+
+PL = {**INT32, "clock": "500 MHz"}
+
+
+def run(design, **options):
+    return aiesim.run(design, **options)
+
+
+def lane(source, sink, *expect, cycles=10):
+    design = scenario(
+        ("din", "k"),
+        ("k", "dout"),
+        sources={"din": PL | source},
+        kernels={"k": {"cycles": cycles, "inputs": [port(32)], "outputs": [port(32)]}},
+        sinks={"dout": PL | sink},
+        expect=[{"at": "dout", **one} for one in expect],
+    )
+    return design | {"aie_clock": "1250 MHz"}
+
+
+def stall(every, cycles):
+    return {"stall": {"every": every, "cycles": cycles}}
+
+
+def failed(result):
+    return [check.kind for check in result.checks if not check.ok]
+
+
+def test_a_stall_once_a_minute_needs_the_fifo_that_it_would_need_at_once():
+    design = lane({"sample_rate": "250 MSa/s"}, stall(15 * 10**9 + 7, 4000))
+    result = run(design)
+    needed = result.budgets["din"].fifo_depth_needed
+    assert failed(result) == ["budget"]
+    assert 2000 - 320 < needed < 2000  # half of the stall's edges bring a sample, and the array holds a few hundred
+    assert result.budgets["din"].first_loss_ns == pytest.approx(60e9, rel=1e-3)
+    assert [run(design, set={"sources.din.fifo_depth": n}).verdict for n in (needed - 1, needed)] == ["fail", "pass"]
+
+
+def test_a_latency_limit_sees_a_late_stall():
+    design = lane({"sample_rate": "250 MSa/s", "fifo_depth": 5000}, stall(10**6 + 1, 4000), {"max_latency": "8 us"})
+    assert failed(run(design)) == ["latency"]
+    assert run(design, set={"expect.0.max_latency": "10 us"}).ok
+
+
+def test_rare_stalls_that_are_never_caught_up_miss_the_budget_whatever_the_fifo():
+    design = lane({"sample_rate": "499 MSa/s", "fifo_depth": 10**6}, stall(10**6, 4000))
+    budget = run(design).budgets["din"]
+    assert budget.fifo_depth_needed is None
+    assert budget.msps[0] == pytest.approx(500 / 1.004, rel=1e-4)
+
+
+def test_a_rare_stall_slows_a_graph_that_a_kernel_limits():
+    rate = run(lane({}, stall(320_000, 400_000), cycles=966)).ports["dout"].mb_per_s
+    calm = run(lane({}, {}, cycles=966)).ports["dout"].mb_per_s
+    assert rate == pytest.approx(320_000 * 4 / (320_000 * 4 / calm + 400_000 / 500), rel=2e-3)
+
+
+def test_the_stalls_of_two_sinks_can_follow_each_other():
+    design = lane({"sample_rate": "250 MSa/s"}, stall(10**6 + 3, 2000))
+    alone = run(design).budgets["din"].fifo_depth_needed
+    design["sinks"]["copy"] = PL | stall(10**6 + 33, 2000)
+    design["connections"].append({"from": "k", "to": "copy"})
+    assert run(design).budgets["din"].fifo_depth_needed > alone + 900
+
+
+def test_a_source_a_few_ppm_faster_than_its_sink_fills_the_buffers_in_the_end():
+    def latency_holds(clock):
+        design = lane({"clock": clock}, {"clock": "100 MHz"}, {"max_latency": "1 us"})
+        return run(design).ok
+
+    assert latency_holds("99.9999 MHz") and not latency_holds("100.0001 MHz")
+
+
+def test_a_burst_longer_than_the_search_still_builds_its_backlog():
+    source = {"sample_rate": "50 MSa/s", "bursts": {"samples": 32 * 1200, "period": "2 ms"}}
+    result = run(lane(source, {}, cycles=966))
+    assert result.budgets["din"].fifo_depth_needed == pytest.approx(32 * 1200 * 0.2, rel=0.05)
+
+
+def test_what_takes_too_long_to_play_out_is_unknown(monkeypatch):
+    monkeypatch.setattr(probes, "MAX_ITERATIONS", 100)
+    source = {"sample_rate": "50 MSa/s", "fifo_depth": 10**6, "bursts": {"samples": 32 * 5000, "period": "9 ms"}}
+    result = run(lane(source, {}, cycles=966))
+    assert result.verdict == "unknown"
+    assert "bursts of din take too many iterations to play out" in result.headline
+
+
+def tightened(design):
+    """With just the FIFOs that it is said to need."""
+    design, result = copy.deepcopy(design), run(design, iterations=8)
+    for name, budget in result.budgets.items():
+        (design["sources"] | design["sinks"])[name]["fifo_depth"] = budget.fifo_depth_needed or 0
+    return design
+
+
+@pytest.mark.parametrize("seed", seeds(0, 4))
+def test_the_verdict_does_not_depend_on_the_iterations(seed, tmp_path):
+    design = random_stalling(seed, tmp_path) | {"expect": [{"at": "dout", "max_latency": "700 ns"}]}
+    results = [run(design, iterations=iterations) for iterations in (1, 1400)]
+    assert len({(result.verdict, str(result.budgets), *(c.message for c in result.checks)) for result in results}) == 1
+
+
+@pytest.mark.parametrize("seed", seeds(20, 5))
+def test_no_pass_is_contradicted_by_a_long_run_of_the_model(seed, tmp_path):
+    design = tightened(random_stalling(seed, tmp_path))
+    program = compiled(design)
+    model = CycleModel(program.machine, program.conditions).run(cycles=100_000)
+    ports, words = model.actors, program.machine.words("din")
+    longest = max(
+        out - first for first, out in zip(ports["din"].cycles[::words], ports["dout"].cycles[::words], strict=False)
+    )
+    if run(design, iterations=8).ok:
+        for each in program.machine.pl_ports:
+            assert max((beats for _, beats in ports[each.name].backlogs), default=0) <= each.pace.fifo_beats, each.name
+        just_under = f"{math.floor((longest - 1) * 800)} ps"
+        assert not run(design | {"expect": [{"at": "dout", "max_latency": just_under}]}, iterations=8).ok
+    else:
+        assert any(budget.fifo_depth_needed is None for budget in run(design, iterations=8).budgets.values())
