@@ -49,7 +49,9 @@ def test_the_defaults_are_the_slowest_machine_that_was_published():
 def test_gmios_share_one_bandwidth_and_the_verdict_says_what_it_assumed():
     lane = chain({"expect": [{"at": "dout", "min_mb_per_s": 4500}]}, din=gmio(), dout=gmio())
     assert "External memory is taken to give 17.9 GB/s" in aiesim.run(lane).headline
-    assert aiesim.run(lanes(3, lane)).verdict == "fail"
+    crowded = aiesim.run(lanes(3, lane))
+    assert crowded.verdict == "fail"
+    assert crowded.bottleneck_reason.startswith("external memory is busy all the time, with 6 channels.")
     stated = aiesim.run(lanes(3, lane) | {"external_memory": {"bandwidth": "30 GB/s"}})
     assert stated.ok
     assert "External memory" not in stated.headline
@@ -60,6 +62,7 @@ def test_single_words_get_a_small_share_of_the_bandwidth():
     assert aiesim.run(scenario).ports["dout"].mb_per_s == pytest.approx(5000, rel=0.01)
     strided = aiesim.run(changed(scenario, to_dout={"read": columns(60, 50)}))
     assert strided.ports["dout"].mb_per_s == pytest.approx(1000, rel=0.01)
+    assert strided.bottleneck_reason.startswith("its short runs of addresses take 19 times their size")
 
 
 @pytest.mark.parametrize(

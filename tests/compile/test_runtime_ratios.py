@@ -8,10 +8,9 @@ from tests.designs.graphs import chain, changed, failure, kernel, lanes, plio, p
 DIN = plio(sample_rate="100 MSa/s")  # 256 samples in 3,200 cycles
 
 
-def pair(cycles, ratios=(0.4, 0.4), top=None, din=DIN, size=256):
-    return chain(
-        top, din=din, **{name: kernel(cycles, size, runtime_ratio=r) for name, r in zip("ab", ratios, strict=True)}
-    )
+def pair(cycles, ratios=(0.4, 0.4), top=None, din=DIN):
+    a, b = (kernel(cycles, 256, runtime_ratio=ratio) for ratio in ratios)
+    return chain(top, din=din, a=a, b=b)
 
 
 def test_kernels_that_are_busier_than_their_ratios_fail_and_the_fix_passes():

@@ -1,5 +1,6 @@
 """A core's routines, and the program that calls them."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,22 +23,10 @@ class _Call(NamedTuple):
 
 def lower_core(name: str, order: tuple[NetKernel, ...], design: Design, placement: Placement) -> Core:
     kernels = design.netlist.cores[name]
-    called = dict.fromkeys(kernels, 0)
     kinds: dict[_Call, int] = {}
-
-    def lap() -> list[int]:
-        numbers = []
-        for kernel in order:
-            call = called[kernel]
-            called[kernel] += 1
-            used = tuple(port for port in kernel.ports if port.used_in(call))
-            released = tuple(port for port in kernel.ports if port.released_in(call))
-            opened = tuple(port for port in used if port.window > 1 and call == port.at_call)
-            numbers.append(kinds.setdefault(_Call(kernel, used, released, opened), len(kinds)))
-        return numbers
-
+    calls = {kernel: iter(_number_calls(kernel, 2 * count, kinds)) for kernel, count in Counter(order).items()}
     # The first lap differs where a window fills, or where a buffer is held from one lap into the next.
-    first, later = lap(), lap()
+    first, later = ([next(calls[kernel]) for kernel in order] for _ in range(2))
     bodies = [_steps(call, design, placement) for call in kinds]
     program = StepLoop(rolled(later, bodies), None)
     if first != later:
@@ -46,6 +35,26 @@ def lower_core(name: str, order: tuple[NetKernel, ...], design: Design, placemen
     steps = laps * sum(len(bodies[number]) for number in later)
     routines = tuple(_routine(kernel, design) for kernel in kernels)
     return Core(name, routines, program, steps, placement.cores.get(name))
+
+
+def _number_calls(kernel: NetKernel, calls: int, kinds: dict[_Call, int]) -> list[int]:
+    """The number in `kinds` of each of the first calls. Those that no asynchronous port has a part in are all alike."""
+
+    def number(call: int) -> int:
+        used = tuple(port for port in kernel.ports if port.used_in(call))
+        released = tuple(port for port in kernel.ports if port.released_in(call))
+        opened = tuple(port for port in used if port.window > 1 and call == port.at_call)
+        return kinds.setdefault(_Call(kernel, used, released, opened), len(kinds))
+
+    special = {0}
+    for port in kernel.ports:
+        if port.every > 1:
+            special.update(range(port.at_call, calls, port.every))
+            special.update(range(port.at_call + max(port.hold - 1, 0), calls, port.every))
+    numbers = [number(next((call for call in range(calls) if call not in special), 0))] * calls
+    for call in sorted(special):
+        numbers[call] = number(call)
+    return numbers
 
 
 def _routine(kernel: NetKernel, design: Design) -> Routine:

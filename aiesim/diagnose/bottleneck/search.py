@@ -8,6 +8,7 @@ from itertools import islice
 
 from aiesim.checks.buffers import BufferUse, buffer_uses
 from aiesim.checks.result import Bottleneck
+from aiesim.diagnose.bottleneck.external import external_limit
 from aiesim.diagnose.bottleneck.stages import NOISE, buffer_limit, fifo_limit, stage_limit
 from aiesim.diagnose.what_if import BRIEF, with_fifos
 from aiesim.engine.events import GraphRecord, Recording
@@ -40,6 +41,8 @@ def find_bottleneck(
     with_another_copy: WithAnotherCopy = lambda buffer: None,
 ) -> Bottleneck:
     """`machine` need be no more than the graph's island."""
+    if shared := external_limit(machine, recording, graph):
+        return shared
     record = recording.graphs[graph.name]
     demand = {name: record.actors[name].demand for name in graph.actors if name in machine.actor}
     busiest = max(demand, key=demand.__getitem__)
