@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
+from aiesim.checks.routes import RouteEntry
 from aiesim.checks.tracks import Timeline
 from aiesim.errors import Problem
 from aiesim.machine.program import Machine
@@ -196,6 +197,7 @@ class Result:
     channels: dict[str, ChannelFigures] = field(default_factory=dict)
     resources: Resources = Resources(0, 0, 0, 0)
     tiles: list[TileFigures] = field(default_factory=list)
+    routes: list[RouteEntry] = field(default_factory=list, repr=False)
     periods: list[Period] = field(default_factory=list)
     dispatch: DispatchTime | None = None
     deadlock: list[str] = field(default_factory=list)  # the ports and kernels that wait for each other

@@ -58,7 +58,7 @@ def unchecked_timing(scenario: Scenario, machine: Machine, rated: set[str]) -> l
         found.append(f"port rates (assumed for {listed(assumed, 3)})")
     if guessed := [name for name, kernel in scenario.kernels.items() if kernel.assumed_order]:
         found.append(f"order within a call (assumed for {listed(guessed, 3)})")
-    return [*found, "routing"]
+    return found
 
 
 def _graph_name(graph: Graph) -> str:

@@ -21,6 +21,7 @@ class Compiled:
     undecided: tuple[Problem, ...] = ()  # each keeps it from passing, and makes the verdict unknown
     warnings: tuple[Problem, ...] = ()
     caveats: tuple[str, ...] = ()  # sentences for the verdict line, such as that AMD's compiler may object
+    tightest: Machine | None = None  # with the least buffering that the pins allow, if less could make it deadlock
 
     @cached_property
     def tiles(self) -> tuple[TileUse, ...]:

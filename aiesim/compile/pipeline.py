@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from numpy.typing import ArrayLike
 
@@ -11,16 +12,19 @@ from aiesim.compile.core_schedule import schedule_cores
 from aiesim.compile.design import Design, find_graphs
 from aiesim.compile.external import share_external_memory
 from aiesim.compile.feeds import feed_graphs
+from aiesim.compile.layout import Scheduled, lay_out
 from aiesim.compile.limits.compute import check_compute
-from aiesim.compile.limits.fifos import fit_fifos
-from aiesim.compile.limits.interface import check_clock, check_interface, unknown_pl_columns
+from aiesim.compile.limits.interface import check_clock, check_interface
 from aiesim.compile.limits.sizes import require_cycles, require_small_iterations, require_small_streams
-from aiesim.compile.limits.streams import check_columns, check_rows
 from aiesim.compile.lower.program import lower_design
-from aiesim.compile.lower.routes import straight_routes
 from aiesim.compile.netlist.build import build_netlist
-from aiesim.compile.place.buffers import place_buffers
-from aiesim.compile.place.pins import place_pinned
+from aiesim.compile.place.cascades import check_chains
+from aiesim.compile.place.fifos import check_fifos
+from aiesim.compile.place.interface import possible_pl_columns
+from aiesim.compile.place.no_room import NoRoom
+from aiesim.compile.place.programs import with_programs
+from aiesim.compile.placement import Placement
+from aiesim.compile.route.freedom import Freedom, has_loops
 from aiesim.device.catalog import load_device
 from aiesim.device.model import Device
 from aiesim.errors import Problem
@@ -51,26 +55,47 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
     require_small_iterations(design)
     schedules = schedule_cores(design)
 
-    placement = place_pinned(design, schedules, place_buffers(design))
-    problems = [*placement.problems, *check_columns(design, placement)]
-    problems += [*check_interface(design, placement), *check_compute(design, placement)]
-    # Too many PLIOs or kernels would show in the rows a second time.
-    if problems := problems or list(check_rows(design)):
-        return illegal(problems, placement.warnings)
-    if undecided := tuple(unknown_pl_columns(design)):
-        return Compiled(device, netlist.clock, conditions, undecided=undecided, warnings=netlist.warnings)
-    routes = straight_routes(design, placement)
+    programs = with_programs(design, schedules, Placement())
+    problems = [*check_interface(design, programs), *check_compute(design, programs), *check_fifos(design)]
+    if problems := problems or list(check_chains(design)):
+        return illegal(problems)
+    layout = lay_out(Scheduled(design, schedules), partial(_with_dmas, design))
+    placement = layout.placement
+    if layout.problems:
+        return illegal(layout.problems, placement.warnings)
+    if layout.undecided:
+        return Compiled(device, netlist.clock, conditions, undecided=layout.undecided, warnings=netlist.warnings)
 
     feeds = feed_graphs(design, inputs or {})
-    machine = lower_design(design, schedules, feeds, placement, routes)
-    fifos = fit_fifos(machine)
-    if fifos.problems:
-        return illegal(fifos.problems, placement.warnings)
+    machine = lower_design(*layout.scheduled, feeds, placement, layout.routes)
     require_small_streams(machine)
+    tightest = None
+    if scenario.routes == "shortest" or has_loops(design):
+        routes = Freedom(design, possible_pl_columns(netlist)).shortest_routes()
+        tightest = lower_design(design, schedules, feeds, layout.unplaced, routes)
+        if scenario.routes == "shortest":
+            machine, tightest = tightest, None
     external = share_external_memory(machine, scenario.external_memory)
     warnings = [*netlist.warnings, *placement.warnings, *(warning for feed in feeds for warning in feed.warnings)]
-    caveats = (*placement.caveats, *fifos.caveats, *external.caveats, *_host_caveats(machine), *_left_out(scenario))
-    return Compiled(device, netlist.clock, conditions, external.machine, warnings=tuple(warnings), caveats=caveats)
+    caveats = (*placement.caveats, *external.caveats, *_host_caveats(machine), *_left_out(scenario))
+    return Compiled(
+        device,
+        netlist.clock,
+        conditions,
+        external.machine,
+        warnings=tuple(warnings),
+        caveats=caveats,
+        tightest=tightest,
+    )
+
+
+def _with_dmas(design: Design, unshared: frozenset[str]) -> Scheduled:
+    """The rates stay as they are."""
+    netlist = build_netlist(design.netlist.scenario, design.netlist.device, unshared)
+    if netlist.problems:
+        raise NoRoom(*netlist.problems, proved=False)
+    changed = Design(netlist, design.counts, find_graphs(netlist))
+    return Scheduled(changed, schedule_cores(changed))
 
 
 def _stated_device(scenario: Scenario) -> Device:

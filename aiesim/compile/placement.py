@@ -23,6 +23,12 @@ class ChannelSlot(NamedTuple):
     number: int
 
 
+class DmaFifo(NamedTuple):
+    site: Site
+    s2mm: int  # the numbers of its channels
+    mm2s: int
+
+
 @dataclass(frozen=True)
 class Placement:
     """All by name. What is missing has no place yet."""
@@ -32,6 +38,7 @@ class Placement:
     channels: Mapping[str, ChannelSlot] = field(default_factory=dict)
     cores: Mapping[str, Site] = field(default_factory=dict)
     ports: Mapping[str, Site] = field(default_factory=dict)  # PLIOs and GMIOs
+    fifos: Mapping[str, DmaFifo] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
     caveats: tuple[str, ...] = ()

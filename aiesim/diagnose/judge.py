@@ -10,6 +10,7 @@ from aiesim.checks.expectations import Expected, resolve
 from aiesim.checks.figures import stopped_port
 from aiesim.checks.hazards import unwritten_readers
 from aiesim.checks.result import Check, Effort, Resources, Result
+from aiesim.checks.routes import route_entries
 from aiesim.checks.tiles import tile_figures
 from aiesim.checks.upstream import Upstream
 from aiesim.checks.values import moved_words
@@ -17,6 +18,7 @@ from aiesim.checks.verdict import headline, unchecked_timing, verdict_of, worst_
 from aiesim.compile.compiled import Compiled
 from aiesim.compile.usage import tile_uses
 from aiesim.diagnose.deadlock.explain import explain_deadlocks
+from aiesim.diagnose.deadlock.tightest import deadlocks_on_short_routes
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.fixes import passing, proposed
 from aiesim.diagnose.order_fix.mend import with_order_fixes
@@ -45,9 +47,10 @@ def judge(scenario: Scenario, compiled: Compiled, request: Request) -> Judged:
     if machine is None:
         result.verdict = "illegal" if compiled.problems else "unknown"
         result.checks = [*map(Check.failed, compiled.problems), *map(Check.undecided, compiled.undecided)]
-        result.unchecked, result.instances = ["order", "rate", "routing"], count_instances(scenario, {}, [])
+        result.unchecked, result.instances = ["order", "rate"], count_instances(scenario, {}, [])
         result.headline = headline(result, device)
         return Judged(result, None)
+    result.routes = route_entries(machine.routes)
     design = Design(scenario, compiled, request.documents, request.inputs)
     recording = _run(design, request, result)
     if request.fixes and not result.ok:
@@ -85,6 +88,9 @@ def _run(design: Design, request: Request, result: Result) -> Recording:
     holds = all(check.ok for check in result.checks)
     if holds and (shared := check_shared_cores(design, recording, expected, _checks_of)):
         result.checks.append(shared.check)
+    if len(running) == len(machine.graphs) and (deadlocks := deadlocks_on_short_routes(design)):
+        result.checks += deadlocks
+        result.deadlock = list(dict.fromkeys(step.name for check in deadlocks for step in check.waits))
     result.checks += map(Check.undecided, (*compiled.undecided, *contents.undecided))
     if request.strict:
         result.checks += [Check("warning", "", False, warning) for warning in result.warnings]

@@ -65,6 +65,9 @@ def _buffers(actor: Channel | Core) -> list[str]:
     return [bd.buffer for bd in actor.bds]
 
 
+_PLACE = ("site", "address", "number")
+
+
 class Likeness(NamedTuple):
     signature: Hashable  # equal for islands that differ only in names, values and how far east they lie
     names: list[str]  # those of like islands correspond, place by place
@@ -94,7 +97,9 @@ def likeness(island: Machine, conditions: Conditions) -> Likeness:
             flat.append(numbers.setdefault(value, len(numbers)))
         elif timed := _timed_fields(value.__class__):
             flat.append(value.__class__)
-            for name, names in timed:
+            # Only a memory tile's banks are modelled, so where anything else lies cannot change its timing.
+            placed = getattr(value, "tile", "memory") == "memory"
+            for name, names in timed if placed else [each for each in timed if each[0] not in _PLACE]:
                 walk(getattr(value, name), names)
         else:
             flat.append(value)

@@ -28,7 +28,7 @@ def route_fifo(route: Route, machine: Machine, timing: Timing) -> Fifo:
         parts = [Fifo(route.hops * timing.switch_cycles, route.hops * timing.switch_words)]
         if not isinstance(ends[1], Arbiter):
             parts.append(Fifo(timing.local_switch_cycles, timing.local_switch_words))
-        parts += [_end_fifo(end, machine, timing) for end in ends]
+        parts += [_end_fifo(end, machine, timing) for end in (ends[1:] if route.forked else ends)]
     latency, capacity = map(sum, zip(*parts, strict=True))
     # Whatever the constants, a word takes a cycle, and both ends can make their largest move.
     return Fifo(max(latency, 1), max(capacity, sum(_largest_move(end, device) for end in ends)) + route.fifo_words)

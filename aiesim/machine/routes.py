@@ -26,5 +26,6 @@ class Route:
     cascade: bool = False
     packet_id: int | None = None
     keeps_header: bool = field(default=False, kw_only=True)  # the consumer gets each packet's header as a word of data
+    forked: bool = field(default=False, kw_only=True)  # only the FIFOs after a broadcast's fork count
     wires: tuple[Wire, ...] = untimed(())
     where: str = untimed("")

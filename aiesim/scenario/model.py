@@ -119,6 +119,8 @@ class Scenario(Record):
     """The array clock. The default is the device's."""
     pl_columns: tuple[Index, Index] | None = None
     """The first and the last column that reach the PL, where you know better than the device's data."""
+    routes: Literal["found", "shortest"] = "found"
+    """With shortest, every stream holds the fewest words that the pins allow. Deadlock is always judged so as well."""
     pl_register_threshold: Frequency | None = None
     """The compiler's --pl-register-threshold: faster PLIO inputs have fewer ports. The default is aie_clock / 8."""
     iterations: Count | None = None

@@ -39,12 +39,14 @@ _lower = lru_cache(maxsize=1024)(lower)  # lanes repeat their patterns
 _PORT = "{port}"  # stands for the port's name in those messages, so that equal patterns are lowered once
 
 
-def build_netlist(scenario: Scenario, device: Device) -> Netlist:
-    return _Builder(scenario, device).build()
+def build_netlist(scenario: Scenario, device: Device, unshared: frozenset[str] = frozenset()) -> Netlist:
+    """`unshared` names kernels' outputs whose consumers lie too far away to share their buffers."""
+    return _Builder(scenario, device, unshared).build()
 
 
 class _Builder:
-    def __init__(self, scenario: Scenario, device: Device) -> None:
+    def __init__(self, scenario: Scenario, device: Device, unshared: frozenset[str]) -> None:
+        self.unshared = unshared
         self.scenario, self.device, self.clock = scenario, device, array_clock(scenario, device)
         self.wiring, self.cores = resolve_ports(scenario), choose_cores(scenario)
         self.pacing = Pacing(scenario, device, self.clock)
@@ -159,6 +161,8 @@ class _Builder:
         if connection.read or connection.write or connection.fifo_depth or writer.words != reader.words:
             return False
         if connection.packet_id is not None:
+            return False
+        if writer.name in self.unshared:
             return False
         cores = self.cores[writer.node], self.cores[reader.node]
         choices = [addressable(core.pin, self.device) for core in cores if core.pin]

@@ -233,6 +233,10 @@ class Netlist:
         return cores
 
     @cached_property
+    def pinned_tiles(self) -> set[Tile]:
+        return {kernel.pin for kernel in self.kernels.values() if kernel.pin}
+
+    @cached_property
     def buffer_of(self) -> dict[BufferPort, NetBuffer]:
         return {port: buffer for buffer in self.buffers.values() for port in buffer.ports}
 

@@ -1,11 +1,13 @@
-"""Packs shared buffers into memory tiles: a graph's buffers together, and one tile in each column before a second."""
+"""Packs shared buffers into memory tiles: a graph's buffers together, where their streams can run straight."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from aiesim.compile.design import Design
 from aiesim.compile.netlist.parts import NetBuffer
 from aiesim.compile.place.addresses import aligned, footprint
 from aiesim.compile.place.channels import pool_use
+from aiesim.compile.place.tile_order import TileOrder
 from aiesim.compile.place.tiles import MemoryTile, MemoryTiles, compiler_bds
 from aiesim.compile.placement import ChannelSlot, Location, Placement, memory_site
 from aiesim.device.dtypes import WORD_BYTES
@@ -15,19 +17,19 @@ from aiesim.errors import Problem
 _FEWER = "Use fewer or smaller buffers, fewer ports, or a larger device."
 
 
-def place_buffers(design: Design) -> Placement:
+def place_buffers(design: Design, order: TileOrder) -> Placement:
     device = design.netlist.device
     groups = [[buffer for buffer in graph.buffers if buffer.tile == "memory"] for graph in design.graphs]
     buffers = [buffer for group in groups for buffer in group]
     most = design.netlist.scenario.buffers_per_tile
-    packer = _Packer(device, buffers, most)
+    packer = _Packer(device, buffers, most, order)
     if packer.problems:
         return Placement(problems=packer.problems)
     if homeless := packer.pack(groups):
         if _misfit(homeless, device):
             return Placement(problems=tuple(filter(None, (_misfit(buffer, device) for buffer in buffers))))
         # Small buffers may have taken a corner of every tile, so try again with the large ones first.
-        packer = _Packer(device, buffers, most)
+        packer = _Packer(device, buffers, most, order)
         if packer.pack([[buffer] for buffer in sorted(buffers, key=_bulk, reverse=True)]):
             cause = f"finds no room in the {len(packer.tiles.at)} memory tiles of {device.name}"
             everyone = tuple(buffer.name for buffer in buffers)
@@ -65,7 +67,9 @@ def _totals(buffers: list[NetBuffer], device: Device) -> str:
 
 
 class _Packer:
-    def __init__(self, device: Device, buffers: list[NetBuffer], most: int | None) -> None:
+    def __init__(self, device: Device, buffers: list[NetBuffer], most: int | None, order: TileOrder) -> None:
+        self.order = order
+        order.restart()
         self.tiles, self.most = MemoryTiles(device, buffers), most or len(buffers)
         pinned = sorted((buffer for buffer in buffers if buffer.pin), key=lambda buffer: buffer.address is None)
         self.problems = tuple(problem for buffer in pinned if (problem := self._pin(buffer)))
@@ -78,6 +82,7 @@ class _Packer:
             return _problem(buffer, f"is pinned to memory tile {list(buffer.pin)}, which {device.name} lacks", fix)
         tile = self.tiles.at[buffer.pin]
         obstacle = self.tiles.add(tile, [buffer], cautious=False)
+        self.order.placed(tile, [buffer])
         others = tuple(other.name for other in tile.extents)
         return obstacle and _problem(buffer, f"does not fit {tile}: {obstacle.cause}", obstacle.fix, others)
 
@@ -90,20 +95,27 @@ class _Packer:
         homes, tiles = self.tiles.homes, self.tiles.at.values()
         own = {homes[buffer.name].tile: None for buffer in group if buffer.name in homes}
         free = [buffer for buffer in group if buffer.name not in homes]
-        if not free or self._first_fit([*own, *tiles], free, cautious=True):
+        if not free or self._first_fit(chain(own, self._ranked(tiles, free)), free, cautious=True):
             return None
         for buffer in free:
-            order = own | {tile: None for tile in tiles if not tile.extents} | dict.fromkeys(tiles)
+            ranked = [*self._ranked(tiles, [buffer])]
+            order = own | {tile: None for tile in ranked if not tile.extents} | dict.fromkeys(ranked)
             tile = self._first_fit(order, [buffer], cautious=True) or self._first_fit(order, [buffer], cautious=False)
             if not tile:
                 return buffer
             own[tile] = None
         return None
 
+    def _ranked(self, tiles: Iterable[MemoryTile], buffers: list[NetBuffer]) -> Iterator[MemoryTile]:
+        return self.order.ranked(tiles, buffers, lambda tile: self.tiles.has_streams(tile, buffers))
+
     def _first_fit(self, order: Iterable[MemoryTile], buffers: list[NetBuffer], cautious: bool) -> MemoryTile | None:
         tiles = self.tiles
         order = (tile for tile in order if len(tile.buffers) + len(buffers) <= self.most)
-        return next((t for t in order if tiles.has_streams(t, buffers) and not tiles.add(t, buffers, cautious)), None)
+        tile = next((t for t in order if tiles.has_streams(t, buffers) and not tiles.add(t, buffers, cautious)), None)
+        if tile:
+            self.order.placed(tile, buffers)
+        return tile
 
 
 def _placement(tiles: MemoryTiles) -> Placement:

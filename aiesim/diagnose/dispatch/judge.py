@@ -9,6 +9,7 @@ from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_wor
 from aiesim.checks.dispatch.state import used_up
 from aiesim.checks.dispatch.tasks import unfinished
 from aiesim.checks.result import Check, Fix, Resources, Result
+from aiesim.checks.routes import route_entries
 from aiesim.checks.verdict import headline, verdict_of, worst_first
 from aiesim.compile.usage import tile_uses
 from aiesim.diagnose.dispatch.depths import Depths, deeper_fifos
@@ -63,6 +64,7 @@ class _Trial:
         )
         result.checks = [*map(Check.failed, compiled.problems), *map(Check.undecided, compiled.undecided)]
         result.machine, result.unchecked = machine, ["order", "time"]
+        result.routes = route_entries(lowered.routes)
         self.remarks, self.claims, recording = list(compiled.caveats), list[str](), None
         if machine:
             result.resources = Resources(len(tile_uses(machine)), len(machine.cores), 0, 0)

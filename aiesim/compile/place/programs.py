@@ -1,4 +1,4 @@
-"""What is settled outside the memory tiles before kernels and ports are placed: pinned sites, locks and BDs."""
+"""The locks and BDs of kernels' buffers and external buffers. They do not depend on where those are placed."""
 
 from dataclasses import replace
 
@@ -6,19 +6,15 @@ from aiesim.compile.chains import STYLES, BufferProgram, program_buffer
 from aiesim.compile.core_schedule import Schedules
 from aiesim.compile.design import Design
 from aiesim.compile.netlist.parts import NetBuffer
-from aiesim.compile.placement import Location, Placement, compute_site
+from aiesim.compile.placement import Placement
 from aiesim.device.model import Device
 
 
-def place_pinned(design: Design, schedules: Schedules, placement: Placement) -> Placement:
+def with_programs(design: Design, schedules: Schedules, placement: Placement) -> Placement:
     device = design.netlist.device
     others = [buffer for buffer in design.buffers if buffer.tile != "memory"]
     programs = {buffer.name: _program(buffer, device, buffer.name not in schedules.unlocked) for buffer in others}
-    pinned = {b.name: (Location(compute_site(b.pin, device)),) * b.copies for b in others if b.pin}
-    cores = {kernel.core: compute_site(kernel.pin, device) for kernel in design.netlist.kernels.values() if kernel.pin}
-    return replace(
-        placement, programs={**placement.programs, **programs}, buffers={**placement.buffers, **pinned}, cores=cores
-    )
+    return replace(placement, programs={**placement.programs, **programs})
 
 
 def _program(buffer: NetBuffer, device: Device, locked: bool) -> BufferProgram:
