@@ -118,7 +118,6 @@ class Device:
     fast_clock_divisor: int  # a PLIO above the array clock over this is fast
     plio_in_per_column: int  # of 64 bits or fewer
     plio_out_per_column: int
-    shim_dma_columns: int
     streams_up: int  # from one tile to the next in a column
     streams_down: int
     core_streams: int  # a core's stream ports in each direction, and as many cascade ports
