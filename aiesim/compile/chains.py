@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from aiesim.access.descriptor import Addressing
-from aiesim.compile.locking import Locking, Pass, lock_buffer, unlocked
+from aiesim.compile.locking import CopyPass, Locking, lock_buffer, unlocked
 from aiesim.compile.netlist.parts import DmaPort, NetBuffer
 from aiesim.device.model import Device
 from aiesim.machine.dma import Bd, Task
@@ -48,7 +48,7 @@ def program_buffer(buffer: NetBuffer, style: Style, device: Device, locked: bool
     return BufferProgram(locking, {p: _chains(p, buffer, locking.passes[p], most) for p in buffer.dma_ports})
 
 
-def _chains(port: DmaPort, buffer: NetBuffer, passes: tuple[Pass, ...], most: int) -> Chains:
+def _chains(port: DmaPort, buffer: NetBuffer, passes: tuple[CopyPass, ...], most: int) -> Chains:
     """A ring if it takes at most so many BDs, or no more than tasks would."""
     tasks, first = port.transfer.tasks, passes[0]
     runs = sum(task.repeat * len(task.chain) for task in tasks) + max(0, len(first.releases) - 1)
@@ -66,11 +66,11 @@ def _chains(port: DmaPort, buffer: NetBuffer, passes: tuple[Pass, ...], most: in
     return _ring(bds, runs)
 
 
-def _acquiring(chain: list[Bd], each: Pass) -> list[Bd]:
+def _acquiring(chain: list[Bd], each: CopyPass) -> list[Bd]:
     return [replace(chain[0], acquire=each.acquire), *chain[1:]]
 
 
-def _releasing(chain: list[Bd], each: Pass) -> list[Bd]:
+def _releasing(chain: list[Bd], each: CopyPass) -> list[Bd]:
     """A BD has one release, so any others go on BDs of length 0."""
     if not each.releases:
         return chain
@@ -84,7 +84,7 @@ def _ring(bds: list[Bd], runs: int) -> Chains:
     return Chains(linked, (Task(0),), False, runs)
 
 
-def _queued(port: DmaPort, buffer: NetBuffer, passes: tuple[Pass, ...]) -> Chains:
+def _queued(port: DmaPort, buffer: NetBuffer, passes: tuple[CopyPass, ...]) -> Chains:
     """A BD takes its locks each time it runs, so a repeated chain has them in tasks before and after it."""
     bds: list[Bd] = []
     starts: dict[tuple[Bd, ...], int] = {}

@@ -8,7 +8,7 @@ from aiesim.compile.netlist.parts import BufferPort, NetBuffer
 from aiesim.machine.memory import LockOp
 
 
-class Pass(NamedTuple):
+class CopyPass(NamedTuple):
     """A port's use of one copy."""
 
     copy: int
@@ -19,11 +19,11 @@ class Pass(NamedTuple):
 @dataclass(frozen=True)
 class Locking:
     locks: Mapping[str, int]  # their initial values
-    passes: Mapping[BufferPort, tuple[Pass, ...]]  # each port goes round and round its own
+    passes: Mapping[BufferPort, tuple[CopyPass, ...]]  # each port goes round and round its own
 
 
 def unlocked(buffer: NetBuffer) -> Locking:
-    return Locking({}, dict.fromkeys(buffer.ports, tuple(map(Pass, range(buffer.copies)))))
+    return Locking({}, dict.fromkeys(buffer.ports, tuple(map(CopyPass, range(buffer.copies)))))
 
 
 def lock_buffer(buffer: NetBuffer, barrier: bool) -> Locking:
@@ -62,7 +62,9 @@ def _lock_for_each_port(buffer: NetBuffer) -> Locking:
             ready = buffer.hosted or (copy < buffer.initial_fills) == (port in buffer.readers)
             locks[lock(port, copy)] = locks.get(lock(port, copy), 0) + (len(others) if ready else 0)
         passes[port] = tuple(
-            Pass(copy, LockOp(lock(port, copy), -len(others)), tuple(LockOp(lock(other, copy), 1) for other in others))
+            CopyPass(
+                copy, LockOp(lock(port, copy), -len(others)), tuple(LockOp(lock(other, copy), 1) for other in others)
+            )
             for copy in ((_first_fill(port, buffer) + n) % buffer.copies for n in copies)
         )
     return Locking(locks, passes)
@@ -76,13 +78,13 @@ def _barrier(buffer: NetBuffer) -> Locking:
         locks[f"{buffer.copy_name(copy)}.written"] = writers if copy < buffer.initial_fills else 0
         locks[f"{buffer.copy_name(copy)}.read"] = 0
 
-    def one_pass(writes: bool, fill: int) -> Pass:
+    def one_pass(writes: bool, fill: int) -> CopyPass:
         lap, copy = divmod(fill, buffer.copies)
         written, read, even = f"{buffer.copy_name(copy)}.written", f"{buffer.copy_name(copy)}.read", lap % 2 == 0
         count = 1 if even else -1
         if writes:
-            return Pass(copy, LockOp(read, 0 if even else readers), (LockOp(written, count),))
-        return Pass(copy, LockOp(written, writers if even else 0), (LockOp(read, count),))
+            return CopyPass(copy, LockOp(read, 0 if even else readers), (LockOp(written, count),))
+        return CopyPass(copy, LockOp(written, writers if even else 0), (LockOp(read, count),))
 
     fills = range(2 * buffer.copies)
     writing = tuple(one_pass(True, buffer.initial_fills + fill) for fill in fills)
@@ -97,7 +99,7 @@ def _host_barrier(buffer: NetBuffer) -> Locking:
     laps = ("odd", 0, "even", 1), ("even", total, "odd", 1), ("odd", total, "even", -1), ("even", 0, "odd", -1)
     names = list(enumerate(map(buffer.copy_name, range(buffer.copies))))
     passes = tuple(
-        Pass(copy, LockOp(f"{name}.{awaited}", value), (LockOp(f"{name}.{counted}", count),))
+        CopyPass(copy, LockOp(f"{name}.{awaited}", value), (LockOp(f"{name}.{counted}", count),))
         for awaited, value, counted, count in laps
         for copy, name in names
     )

@@ -192,3 +192,9 @@ def test_a_program_stays_small_however_many_calls_it_makes():
     (core,) = compiled(scenario).machine.cores
     assert core.steps == 4097
     assert len(list(core.program.written())) <= 4
+
+
+def test_a_tile_can_run_out_of_locks():
+    nodes = {"a": plio(), "b": plio(), "mem": buffer(8, num_buffers=33), "x": plio(), "y": plio()}
+    (problem,) = compiled(graph(nodes, ["a > mem.in[0]", "b > mem.in[1]", "mem.out[0] > x", "mem.out[1] > y"])).problems
+    assert str(problem) == "mem fits no memory tile: that takes 66 locks, and a tile has 64.\nLower num_buffers."

@@ -41,10 +41,10 @@ _PORT = "{port}"  # stands for the port's name in those messages, so that equal 
 
 def build_netlist(scenario: Scenario, device: Device, unshared: frozenset[str] = frozenset()) -> Netlist:
     """`unshared` names kernels' outputs whose consumers lie too far away to share their buffers."""
-    return _Builder(scenario, device, unshared).build()
+    return _NetlistBuilder(scenario, device, unshared).build()
 
 
-class _Builder:
+class _NetlistBuilder:
     def __init__(self, scenario: Scenario, device: Device, unshared: frozenset[str]) -> None:
         self.unshared = unshared
         self.scenario, self.device, self.clock = scenario, device, array_clock(scenario, device)

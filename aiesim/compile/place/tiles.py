@@ -36,7 +36,7 @@ class DmaChoice(NamedTuple):
     numbers: dict[DmaPort, int]
 
 
-Ports = dict[MemoryTile, list[DmaPort]]
+TilePorts = dict[MemoryTile, list[DmaPort]]
 
 
 def compiler_bds(port: DmaPort, buffer: NetBuffer) -> int:
@@ -100,7 +100,7 @@ class MemoryTiles:
             other.extents = around[side]
         return None
 
-    def _share_out(self, tile: MemoryTile, buffers: list[NetBuffer], homes: dict[str, Home]) -> Ports | Obstacle:
+    def _share_out(self, tile: MemoryTile, buffers: list[NetBuffer], homes: dict[str, Home]) -> TilePorts | Obstacle:
         """The ports of each tile that this touches. A buffer with more than a tile has channels borrows neighbours'."""
         device, channels = self.device, self.device.memory.channels
         ports = {tile: [*tile.ports, *(port for buffer in buffers for port in buffer.dma_ports)]}
@@ -141,7 +141,7 @@ class MemoryTiles:
     def _reserved(self, port: DmaPort) -> int:
         return min(compiler_bds(port, self.buffers[port.buffer]), self.device.memory.pool_bds)
 
-    def _choose(self, ports: Ports, homes: dict[str, Home], cautious: bool) -> DmaChoice | Obstacle:
+    def _choose(self, ports: TilePorts, homes: dict[str, Home], cautious: bool) -> DmaChoice | Obstacle:
         abroad = {port for tile, own in ports.items() for port in own if self._abroad(port, tile, homes)}
         names = list(dict.fromkeys(port.buffer for own in ports.values() for port in own))
 
