@@ -126,8 +126,8 @@ def _route(route: Route) -> str:
     if route.packet_id is not None:
         parts.append(f"packet {route.packet_id}")
     if route.wires and not route.cascade:
-        runs = groupby(route.wires, key=lambda wire: wire.side)
-        moves = ", ".join(f"{side} on lane {'-'.join(str(wire.lane) for wire in wires)}" for side, wires in runs)
+        runs = groupby(route.wires, key=lambda wire: (wire.side, wire.lane))
+        moves = ", ".join(f"{len(list(wires))} {side} on lane {lane}" for (side, lane), wires in runs)
         parts.append(f"from {[route.wires[0].column, route.wires[0].row]} {moves}")
     if route.fifo_words:
         parts.append(f"a FIFO of {plural(route.fifo_words, 'word')}")
