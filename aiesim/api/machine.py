@@ -41,9 +41,8 @@ def machine_program(
     """The tiles, buffers, locks, BDs, core programs and routes of a design. Nothing is simulated."""
     if program := program_path(scenario):
         from aiesim.frontends.mlir_aie.lowering import lower_program
-        from aiesim.frontends.mlir_aie.overlay import load_overlay
-        from aiesim.frontends.mlir_aie.source import read_program
+        from aiesim.frontends.mlir_aie.source import read_programs
 
-        text, overlay = read_program(program), load_overlay(program, overlays, set)
-        return MachineProgram(lower_program(text, overlay, text.chosen(overlay)[0]).compiled)
+        texts, overlay = read_programs(program, overlays, set)
+        return MachineProgram(lower_program(texts[0], overlay).compiled)
     return MachineProgram(compile_scenario(load(scenario, overlays, set)))

@@ -40,6 +40,7 @@ def run(
     iterations: int | None = None,
     full: bool = False,
     strict: bool = False,
+    nominal: bool = False,
     inputs: Mapping[str, ArrayLike] | None = None,
     keep_data: bool = False,
     out: str | Path | None = None,
@@ -56,6 +57,7 @@ def run(
     A file whose name ends in .mlir is an mlir-aie program.
 
     `overlays` and `set` change it first. `full` simulates every cycle of every lane, and `strict` makes warnings fail.
+    `nominal` judges one run under the stated values, and tries no other start phases, kernel times or constants.
     `inputs` gives sources their samples, `keep_data` fills `Result.data` with those of every source and sink, and `out`
     is a folder for the sinks' files. `trace` fills `Result.timeline`, and so do `html`, `perfetto` and `vcd`, which are
     files for reports. `fixes=False` saves the runs that fill `Result.fixes`, and `fix` is a file for the first of them.
@@ -69,17 +71,16 @@ def run(
             cause = "an mlir-aie program has no iterations, and only the order of its data is followed."
             raise InputError(cause, "Leave out --iterations, --out, inputs and keep_data.", str(program))
         # Its reader and its checks take a tenth of a second to load.
-        from aiesim.diagnose.dispatch.judge import judge_program
-        from aiesim.frontends.mlir_aie.overlay import load_overlay
-        from aiesim.frontends.mlir_aie.source import read_program
+        from aiesim.diagnose.dispatch.judge import judge_programs
+        from aiesim.frontends.mlir_aie.source import read_programs
 
-        text, overlay = read_program(program), load_overlay(program, overlays, set)
+        texts, overlay = read_programs(program, overlays, set)
         guard = OutputGuard(overlay.files, force)
         reports, fix_file = Reports(guard, html, perfetto, vcd), None if fix is None else guard.claim(fix, "yaml")
         request = Request(
             strict=strict, trace=trace or reports.wanted, fixes=fixes or fix is not None, progress=progress
         )
-        return _delivered(judge_program(text, overlay, request), request, {}, reports, fix_file)
+        return _delivered(judge_programs(texts, overlay, request), request, {}, reports, fix_file)
     finished = isinstance(scenario, Scenario) and not overlays and not set
     documents = () if finished else read_documents(scenario, overlays) + read_settings(set)
     loaded = build(documents) if documents else load(scenario)
@@ -93,7 +94,7 @@ def run(
     compiled = compile_scenario(loaded, inputs)
     request = Request(
         full=full, strict=strict, trace=trace or reports.wanted, fixes=fixes or fix is not None, progress=progress,
-        documents=documents, inputs=inputs,
+        nominal=nominal, documents=documents, inputs=inputs,
     )  # fmt: skip
     outputs = None
     if machine := compiled.machine:

@@ -23,6 +23,7 @@ class QueuedTask:
     where: str
     pushed: Clock | None = None  # None if the configuration queued it
     ended: Clock | None = None
+    loaded_at_once: bool = False  # it is one run of one BD, on a channel that was known to be idle
 
     @property
     def places(self) -> list[int]:
@@ -71,6 +72,8 @@ class Tasks:
         if older and not self.known_done(older, host):
             self._overflow(push, older, host)
         task = QueuedTask(channel, push.task, push.where, host)
+        idle = all(self.known_done(last, host) for last in self.queued[channel.name][-1:])
+        task.loaded_at_once = idle and push.task.repeat == 1 and channel.bds[push.task.start].next is None
         self.queued[channel.name].append(task)
         self.waiting[channel.name].append(task)
         for write in (self._written[channel.name, place] for place in task.places):
@@ -92,7 +95,10 @@ class Tasks:
                 f"{line_of(running[0].where)} may still be using: nothing that the host has waited for implies its end."
             )
             fix = f"Use another BD id, or before this line {_AWAIT}. dma_free_task waits for nothing."
-            self.findings.add(Problem("descriptor", cause, fix, running[0].channel.name, write.where))
+            # Programs are known to run that rewrite a BD which the channel has loaded and can finish unaided.
+            harmless = all(task.loaded_at_once and task.ended is not None for task in running)
+            cause += " That is harmless only if the channel has loaded the BD by then." if harmless else ""
+            self.findings.add(Problem("descriptor", cause, fix, running[0].channel.name, write.where), not harmless)
         self._holds[key] = self._written[write.channel, write.place] = write
 
     def returned(self, host: Clock) -> None:

@@ -29,14 +29,13 @@ from aiesim.phrases import duration, listed, plural
 _WORST_FIRST = ("illegal", "deadlock", "fail", "unknown", "pass")
 
 
-def judge_program(text: ProgramText, overlay: ProgramOverlay, request: Request) -> Judged:
+def judge_programs(texts: list[ProgramText], overlay: ProgramOverlay, request: Request) -> Judged:
     """Each runtime sequence is judged on a freshly loaded array, and the worst gives the result."""
-    names = text.chosen(overlay)
-    judged = [_Trial(text, overlay, name, request).judge() for name in names]
-    worst = min(range(len(names)), key=lambda place: _WORST_FIRST.index(judged[place].result.verdict))
-    if names[1:]:
-        others = [f"@{name} {each.result.verdict}" for name, each in zip(names, judged, strict=True)]
-        judged[worst].result.headline += f" This is @{names[worst]}; each on a freshly loaded array: {listed(others)}."
+    judged = [_Trial(text, overlay, request).judge() for text in texts]
+    worst = min(range(len(texts)), key=lambda place: _WORST_FIRST.index(judged[place].result.verdict))
+    if texts[1:]:
+        verdicts = listed([f"{text.label} {each.result.verdict}" for text, each in zip(texts, judged, strict=True)])
+        judged[worst].result.headline += f" This is {texts[worst].label}. Each on a freshly loaded array: {verdicts}."
     return judged[worst]
 
 
@@ -44,12 +43,11 @@ def judge_program(text: ProgramText, overlay: ProgramOverlay, request: Request) 
 class _Trial:
     text: ProgramText
     overlay: ProgramOverlay
-    sequence: str | None
     request: Request
 
     @cached_property
     def lowered(self) -> LoweredProgram:
-        return lower_program(self.text, self.overlay, self.sequence)
+        return lower_program(self.text, self.overlay)
 
     @cached_property
     def how(self) -> Dispatching:
@@ -139,18 +137,14 @@ class _Trial:
             check = replace(check, message=f"{check.message}\n{fix.why}.")
             facts = {name: FifoFacts(**each) for name, each in fix.overlay["objectfifos"].items()}
             overlay = self.overlay.model_copy(update={"objectfifos": self.overlay.objectfifos | facts})
-            if (
-                _Trial(self.text, overlay, self.sequence, Request(strict=self.request.strict, fixes=False))
-                .judge()
-                .result.ok
-            ):
+            if _Trial(self.text, overlay, Request(strict=self.request.strict, fixes=False)).judge().result.ok:
                 result.fixes.append(Fix(f"{fix.why}.", fix.overlay))
                 break
         return check
 
     def _finishes(self, overlay: ProgramOverlay, sharing: Sharing) -> bool | None:
         """Whether one dispatch does, with the least that streams can hold. None if the program does not fit."""
-        machine = lower_program(self.text, overlay, self.sequence, sharing).compiled.machine
+        machine = lower_program(self.text, overlay, sharing).compiled.machine
         return machine and not Dispatches(machine, 1, self.how, least_words).run(1)
 
     def _placement_doubt(self) -> str:

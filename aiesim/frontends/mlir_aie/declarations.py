@@ -42,6 +42,10 @@ def declare(design: Design, text: ProgramText, overlay: ProgramOverlay, sharing:
         elif not _declare_value(design, op, design.values) and op.name not in (*_READ_LATER, *_PASSED_OVER):
             raise not_modelled(op)
     cores, fifos = [op for op in ops if op.name == "aie.core"], read_fifos(design, ops, overlay)
+    for op in (op for core in cores for op in core.walk() if op.name in ("aie.buffer", "aie.lock")):
+        local = ChainMap[str, object]({}, design.values)
+        _declare_value(design, op, local)
+        design.declared_in_cores[op] = [local[name] for name in op.results]
     cascades = [op for op in ops if op.name == "aie.cascade_flow"]
     if any(tile.logical for tile in design.tiles):
         place_tiles(design, fifos, [pair for core in cores for pair in _addressed(design, core)])

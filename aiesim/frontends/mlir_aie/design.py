@@ -140,6 +140,7 @@ class Design:
     fifo_ports: dict[tuple[str, bool, Site], FifoPort] = field(default_factory=dict)  # by FIFO, producing, and core
     pools: dict[str, PoolDepth] = field(default_factory=dict)  # by the lock that counts their free buffers
     calls: dict[tuple[str, str], int] = field(default_factory=dict)  # in one step, by its routine and line
+    declared_in_cores: dict[Op, list[object]] = field(default_factory=dict)  # buffers and locks
     functions: dict[str, Op] = field(default_factory=dict)
     undecided: list[Problem] = field(default_factory=list)
     interpreted: int = 0  # ops, in all its code

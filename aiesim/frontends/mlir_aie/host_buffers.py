@@ -23,7 +23,7 @@ def check_host_buffers(design: Design, host: HostSequence, fifos: list[Fifo]) ->
     for _, bd, runs in _transfers(design, host):
         if (buffer := design.buffers[bd.buffer]) in host.arguments:
             needed[buffer] = max(needed.get(buffer, 0), last_word(bd.addressing, runs) + 1)
-    objects, caveats = {fifo.type for fifo in fifos}, []
+    objects, caveats = {fifo.type for fifo in fifos} | {each.type for each in design.buffers.values() if each.tile}, []
     # The compiler ignores these types, and some designs give every argument that of one object.
     if needed and all(b.type in objects and words >= _MANY * b.type.words for b, words in needed.items()):
         for buffer, words in needed.items():

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from aiesim.compile.clocks import array_clock
 from aiesim.compile.compiled import Compiled
-from aiesim.errors import InputError, Problem, suggest
-from aiesim.formats.mlir.syntax import Op
+from aiesim.errors import Problem
 from aiesim.frontends.mlir_aie.assembly import assemble
-from aiesim.frontends.mlir_aie.code.cores import INLINE, CoreReader
+from aiesim.frontends.mlir_aie.code.cores import CoreReader
 from aiesim.frontends.mlir_aie.code.sequence import HostSequence, SequenceReader
 from aiesim.frontends.mlir_aie.code.structure import locking_ops
 from aiesim.frontends.mlir_aie.code.usage import Usage
@@ -52,9 +51,7 @@ class LoweredProgram:
     calls: Mapping[tuple[str, str], int] = field(default_factory=dict)  # that one step stands for, by routine and line
 
 
-def lower_program(
-    text: ProgramText, overlay: ProgramOverlay, sequence: str | None, sharing: Sharing = "placed"
-) -> LoweredProgram:
+def lower_program(text: ProgramText, overlay: ProgramOverlay, sharing: Sharing = "placed") -> LoweredProgram:
     """With any other `sharing` than as placed, neither limits nor routes are checked."""
     device = named_device(text.device, overlay.device)
     device = replace(device, timing=replace(device.timing, **overlay.timing))
@@ -62,7 +59,7 @@ def lower_program(
     older = bool(text.sequences) and all(op.name != "aie.runtime_sequence" for op in text.sequences.values())
     design = Design(device, sharing == "placed", spelt_as_of_2024=older)
     try:
-        return _lower(design, text, overlay, text.sequences[sequence] if sequence else None, sharing, compiled)
+        return _lower(design, text, overlay, sharing, compiled)
     except Illegal as error:
         return LoweredProgram(replace(compiled, problems=(error.problem,)))
     except Undecidable as error:
@@ -73,21 +70,16 @@ def _lower(
     design: Design,
     text: ProgramText,
     overlay: ProgramOverlay,
-    sequence: Op | None,
     sharing: Sharing,
     compiled: Compiled,
 ) -> LoweredProgram:
     fifos, ops = declare(design, text, overlay, sharing), text.device.body
-    for name in overlay.functions:
-        if name not in (known := [*design.functions, INLINE]):
-            raise InputError(
-                f"the program has no function {name}.", suggest(name, known), overlay.where("functions", name)
-            )
+    sequence = text.sequence
     host = HostSequence()
     if sequence:
         refuse_control_packets(design)
         chains = {op.symbol(): op for op in ops if op.name == "aie.bd_chain"}
-        host = SequenceReader(design, sequence, chains, text.name).read(overlay)
+        host = SequenceReader(design, sequence, chains, text.name).read(overlay.host.arguments)
         refuse_unrouted_packets(design)
     caveats = check_host_buffers(design, host, fifos)
     bodies = [op for op in ops if op.name == "aie.core"]

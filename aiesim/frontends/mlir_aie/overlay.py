@@ -18,6 +18,7 @@ from aiesim.scenario.merge import merge
 from aiesim.scenario.model import Scenario, Written
 
 MAX_DISPATCHES = 256
+INLINE = "inline"  # stands for the loads and stores in a core's own body, as if they were a function
 _KEYS = (
     "format",
     "description",

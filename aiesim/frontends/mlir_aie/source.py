@@ -1,5 +1,6 @@
 """Reads a file, and finds the device and the runtime sequences in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,50 +8,74 @@ from aiesim.errors import InputError, suggest
 from aiesim.formats.files import read_text
 from aiesim.formats.mlir.parse import MAX_BYTES, parse_mlir
 from aiesim.formats.mlir.syntax import Op
-from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
+from aiesim.frontends.mlir_aie.code.structure import parameters
+from aiesim.frontends.mlir_aie.overlay import INLINE, ProgramOverlay, load_overlay
 from aiesim.frontends.mlir_aie.refusals import not_modelled
+from aiesim.scenario.documents import Overlay, Settings
 
-MAX_OPS = 200_000  # that are written in a device
+MAX_SEQUENCES = 32
 _SEQUENCES = ("aie.runtime_sequence", "aiex.runtime_sequence")
 
 
 @dataclass(frozen=True)
 class ProgramText:
+    """One device, and the one of its runtime sequences that is to be checked."""
+
     device: Op
     sequences: dict[str, Op]
+    chosen: str | None  # None if it has none
 
     @property
     def name(self) -> str:
         return next(iter(self.device.symbols), "main")
 
-    def chosen(self, overlay: ProgramOverlay) -> list[str | None]:
-        """The sequences to check. None stands for a program without any."""
-        if (name := overlay.host.sequence) is None:
-            return [*self.sequences] or [None]
-        if name not in self.sequences:
-            cause = f"the program has no runtime sequence {name}."
-            raise InputError(cause, suggest(name, self.sequences) or "Remove it.", overlay.where("host", "sequence"))
-        return [name]
+    @property
+    def sequence(self) -> Op | None:
+        return None if self.chosen is None else self.sequences[self.chosen]
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}.{self.chosen}" if self.device.symbols and self.chosen else self.chosen or self.name
 
 
-def read_program(path: Path) -> ProgramText:
+def read_programs(
+    path: Path, overlays: Sequence[Overlay], settings: Settings
+) -> tuple[list[ProgramText], ProgramOverlay]:
+    """One for each runtime sequence that the overlay leaves to check."""
     ops = [op for top in parse_mlir(read_text(path, MAX_BYTES), str(path)).ops for op in top.walk()]
-    if len(ops) > MAX_OPS:
-        raise InputError(f"the program has over {MAX_OPS:,} ops.", "Write its repetitions as loops.", str(path))
     for op in ops:
         if op.generic and op.name.startswith(("aie.", "aiex.")):
             raise op.error("is in MLIR's generic form.", "Print the module as aie-opt does by default.")
         if op.name == "aiex.configure":
             raise not_modelled(op)
-    devices = [ProgramText(op, _sequences(op)) for op in ops if op.name == "aie.device"]
+    devices = {op: _sequences(op) for op in ops if op.name == "aie.device"}
     if not devices:
         raise InputError("the file holds no aie.device.", "Give what `python design.py` prints.", f"{path}:1")
-    chosen = [each for each in devices if each.sequences] or [each for each in devices if each.device.body] or devices
-    if chosen[1:]:
-        raise not_modelled(
-            chosen[1].device, "several devices with programs in one file", "Give each a file of its own."
-        )
-    return chosen[0]
+    texts = [ProgramText(device, sequences, name) for device, sequences in devices.items() for name in sequences]
+    texts = texts or [ProgramText(device, {}, None) for device in [each for each in devices if each.body] or devices]
+    overlay = load_overlay(path, overlays, settings)
+    _check_names(overlay, "functions", "function", [INLINE, *(op.symbol() for op in ops if op.name == "func.func")])
+    _check_names(overlay, "objectfifos", "objectFIFO", [op.symbol() for op in ops if op.name == "aie.objectfifo"])
+    if (name := overlay.host.sequence) is not None:
+        labels = [text.label for text in texts]
+        if not (texts := [text for text in texts if name in (text.label, text.chosen, text.name)]):
+            cause = f"the program has no runtime sequence {name}."
+            raise InputError(cause, suggest(name, labels), overlay.where("host", "sequence"))
+    if len(texts) > MAX_SEQUENCES:
+        cause = f"the file has {len(texts)} sequences or devices to check, and the limit is {MAX_SEQUENCES}."
+        raise InputError(cause, "Choose one with --set host.sequence=NAME.", str(path))
+    arguments = [name.lstrip("%") for text in texts if text.sequence for name in parameters(text.sequence)]
+    for name in sorted({*overlay.host.arguments, *overlay.host.partly_written} - set(arguments)):
+        fix = suggest(name, arguments) or "Remove it."
+        raise InputError(f"the runtime sequence has no argument {name}.", fix, overlay.where("host"))
+    return texts, overlay
+
+
+def _check_names(overlay: ProgramOverlay, key: str, noun: str, known: list[str]) -> None:
+    for name in getattr(overlay, key):
+        if name not in known:
+            fix = suggest(name, known) or "Remove it."
+            raise InputError(f"the program has no {noun} {name}.", fix, overlay.where(key, name))
 
 
 def _sequences(device: Op) -> dict[str, Op]:

@@ -13,12 +13,11 @@ from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
 from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.code.views import View
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, FifoPort, Tile
-from aiesim.frontends.mlir_aie.overlay import FunctionFacts
+from aiesim.frontends.mlir_aie.overlay import INLINE, FunctionFacts
 from aiesim.frontends.mlir_aie.refusals import Illegal, Undecidable, not_modelled
 from aiesim.machine.core import Core, CorePort, Move, Routine, StepLoop, Touch
 from aiesim.machine.memory import LockOp
 
-INLINE = "inline"  # the routine of loads and stores that stand in the core's own body
 _MAX_CALL_DEPTH = 8
 _MAX_KNOWN = 64  # elements of a buffer whose initial values are followed
 _RESHAPES = ("cast", "reinterpret_cast", "view", "collapse_shape", "expand_shape", "reshape", "memory_space_cast")
@@ -70,6 +69,8 @@ class CoreReader(CoreControl):
         return frozenset((port, held) for port, held in self._held.items() if held != _Held())
 
     def effect(self, op: Op) -> list[object]:
+        if op in self.design.declared_in_cores:
+            return self.design.declared_in_cores[op]
         if op.name == "aie.objectfifo.acquire":
             return self._acquire(op)
         if op.name == "aie.objectfifo.subview.access":

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from aiesim.errors import InputError, suggest
+from aiesim.errors import suggest
 from aiesim.formats.mlir.patterns import WrittenBd, decode_memcpy
 from aiesim.formats.mlir.syntax import Op, after, groups, unquoted
 from aiesim.formats.mlir.types import memrefs
@@ -13,7 +13,6 @@ from aiesim.frontends.mlir_aie.code.interpreter import Interpreter
 from aiesim.frontends.mlir_aie.code.registers import Registers
 from aiesim.frontends.mlir_aie.code.structure import parameters
 from aiesim.frontends.mlir_aie.design import Allocation, DeclaredBuffer, DeclaredLock, Design, DmaChannel
-from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.host import HostOp, HostWrite, Push, SetLock, Sync, WriteBd, WriteWord
@@ -57,11 +56,8 @@ class SequenceReader(Interpreter):
         self.sequence, self.registers = HostSequence(), Registers(design)
         self._in_use: dict[Site, set[int]] = {}
 
-    def read(self, overlay: ProgramOverlay) -> HostSequence:
-        scalars, names = overlay.host.arguments, [name.lstrip("%") for name in parameters(self.op)]
-        for name in sorted({*scalars, *overlay.host.partly_written} - set(names)):
-            cause = f"the runtime sequence has no argument {name}."
-            raise InputError(cause, suggest(name, names), overlay.where("host"))
+    def read(self, scalars: Mapping[str, int]) -> HostSequence:
+        """`scalars` has the values of scalar arguments, and the elements that are allocated for buffers."""
         for entry in self.op.arguments:
             name, types = unquoted(entry[0]).lstrip("%"), memrefs(self.op, entry)
             if types:

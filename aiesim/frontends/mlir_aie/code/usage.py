@@ -34,7 +34,7 @@ class Usage:
 
     def _note_uses(self, core: Op, code: Op, called: set[str]) -> None:
         for op in code.walk():
-            for buffer in map(self.design.values.get, op.operands):
+            for buffer in (*map(self.design.values.get, op.operands), *self.design.declared_in_cores.get(op, ())):
                 if isinstance(buffer, DeclaredBuffer):
                     self._cores[buffer.name].add(core)
                     self._stored.update([buffer.name] if op.name.endswith("store") else [])

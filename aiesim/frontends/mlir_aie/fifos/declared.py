@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from aiesim.errors import InputError, suggest
+from aiesim.errors import suggest
 from aiesim.formats.mlir import patterns
 from aiesim.formats.mlir.patterns import Dimension
 from aiesim.formats.mlir.syntax import Group, Items, Op, after, groups, symbols, tokens
@@ -83,10 +83,6 @@ def read_fifos(design: Design, ops: Sequence[Op], overlay: ProgramOverlay) -> li
         if op.symbol() in fifos:
             raise op.error(f"declares @{op.symbol()} a second time.", "Rename one of them.")
         fifos[op.symbol()] = _fifo(design, op, overlay.objectfifos.get(op.symbol()))
-    for name in overlay.objectfifos.keys() - fifos.keys():
-        raise InputError(
-            f"the program has no objectFIFO {name}.", suggest(name, fifos), overlay.where("objectfifos", name)
-        )
     for op in ops:
         if op.name == "aie.objectfifo.link":
             sides = [[named(op, name) for name in symbols(group.items)] for group in op.groups("[")]
