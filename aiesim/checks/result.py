@@ -63,6 +63,7 @@ class Bottleneck:
     name: str
     reason: str
     fix: str
+    too_few_copies: bool = False  # `name` is a buffer, rather than the channel of the same name
 
 
 @dataclass(frozen=True)
@@ -180,6 +181,13 @@ class Effort:
     stream_words: int = 0
 
 
+@dataclass(frozen=True)
+class ConditionsTried:
+    tried: int = 0
+    failed: int = 0
+    witness: list[str] | None = None  # the --set strings with which --nominal fails; empty if it fails without any
+
+
 @dataclass
 class Result:
     verdict: Verdict
@@ -201,6 +209,7 @@ class Result:
     periods: list[Period] = field(default_factory=list)
     dispatch: DispatchTime | None = None
     deadlock: list[str] = field(default_factory=list)  # the ports and kernels that wait for each other
+    conditions: ConditionsTried = ConditionsTried()
     fixes: list[Fix] = field(default_factory=list)
     device: str = ""
     aie_clock_mhz: float = 0

@@ -82,12 +82,35 @@ def headline(result: Result, device: Device, order_claim: str = "", remarks: Seq
     elif result.verdict == "deadlock":
         text = _deadlock(result)
     elif result.verdict == "unknown":
-        text = " ".join(next(check for check in result.checks if not check.ok).message.splitlines()).removesuffix(".")
+        text = _undecided(result)
     else:
         found = _successes(result, order_claim) if result.ok else _failures(result)
         text = "; ".join(found) or "the graph runs without deadlock"
     unchecked = f"Not checked: {', '.join(result.unchecked)}." if result.unchecked else ""
-    return " ".join(filter(None, [f"{result.verdict.upper()}: {text}.", _doubt(result, device), *remarks, unchecked]))
+    return " ".join(
+        filter(None, [f"{result.verdict.upper()}: {text}.", _doubt(result, device), _need(result), *remarks, unchecked])
+    )
+
+
+def _undecided(result: Result) -> str:
+    """The cause, and what would decide it."""
+    lines = next(check for check in result.checks if not check.ok).message.splitlines()
+    return " ".join(lines[:2]).removesuffix(".")
+
+
+def _need(result: Result) -> str:
+    """Tells a rate that is too low from a FIFO that is too short."""
+    missed = [check.at for check in result.checks if not check.ok and check.kind == "budget"]
+    budgets = {name: result.budgets[name] for name in missed if name in result.budgets}
+    if any(budget.fifo_depth_needed is None for budget in budgets.values()):
+        return "It is too slow."
+    depths = {
+        name: budget.fifo_depth_needed or 0 for name, budget in budgets.items() if budget.first_loss_ns is not None
+    }
+    if not depths:
+        return ""
+    worst = max(depths, key=depths.__getitem__)
+    return f"It is fast enough, but {worst} needs a FIFO of {plural(depths[worst], 'beat')}."
 
 
 def _deadlock(result: Result) -> str:

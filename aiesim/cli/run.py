@@ -18,6 +18,7 @@ def command(
     iterations: Annotated[int | None, typer.Option(help="Iterations that the figures and files cover.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Simulate every cycle of every lane.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
+    nominal: Annotated[bool, typer.Option("--nominal", help="Judge one run, under the stated values alone.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write DIR/<sink>.txt as aiesimulator would.")] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report for a browser.")] = None,
     trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for Perfetto.")] = None,
@@ -33,7 +34,7 @@ def command(
     with showing_progress() as progress:
         result = run(
             scenario, overlays or (), set=set_ or (), iterations=iterations, full=full, strict=strict, out=out,
-            html=html, perfetto=trace, vcd=vcd, fix=fix, force=force, progress=progress,
+            nominal=nominal, html=html, perfetto=trace, vcd=vcd, fix=fix, force=force, progress=progress,
         )  # fmt: skip
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))

@@ -38,7 +38,7 @@ class Design:
         """None unless the result compiles."""
         try:
             documents = (self.documents or read_documents(self.scenario)) + read_documents(overlay)
-            scenario = build(documents)
+            scenario = build(documents).model_copy(update={"iterations": self.scenario.iterations})
             compiled = compile_scenario(scenario, self.inputs)
         except InputError:
             return None

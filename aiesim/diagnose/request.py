@@ -1,13 +1,14 @@
 """What a caller wants of a run, beside its verdict."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from aiesim.checks.contents import Listen
+    from aiesim.diagnose.conditions.search import Memos
     from aiesim.scenario.documents import Documents
 
 Progress = Callable[[str, float], None]  # what is being done, and how much of it is done
@@ -18,10 +19,13 @@ class Request:
     full: bool = False
     strict: bool = False
     trace: bool = False
+    nominal: bool = False
     fixes: bool = True
+    hurry: bool = False  # only the verdict is wanted, so the first failure ends the search
     listen: "Listen | None" = None  # gives monitors that want every requested iteration of a graph
     logged: frozenset[str] = frozenset()  # actors whose every word's cycle the caller needs
     progress: Progress | None = None
     # What the scenario was built and compiled from. A fix is laid over that.
     documents: "Documents" = ()
     inputs: "Mapping[str, ArrayLike] | None" = None
+    memos: "Memos" = field(default_factory=dict)  # trials that the judging of a fix need not repeat

@@ -1,15 +1,18 @@
 """One graph that runs for ever: its figures, its budgets and its bottleneck."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from aiesim.checks.budget import judge_budget
-from aiesim.checks.buffers import BufferUse
+from aiesim.checks.buffers import BufferUse, buffer_uses
 from aiesim.checks.expectations import Expected
 from aiesim.checks.figures import channel_figures, kernel_figures, port_figures, timed_checks
-from aiesim.checks.result import Bottleneck, Budget, Check, Period, PortFigures, Result
+from aiesim.checks.result import Bottleneck, Budget, Check, Fix, Period, PortFigures, Result
 from aiesim.checks.upstream import Upstream
 from aiesim.diagnose.bottleneck.search import find_bottleneck
+from aiesim.diagnose.conditions.trials import Finding
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.overlays import more_copies
 from aiesim.diagnose.rate_margin import keeps_pace, pl_ports, unpaced
@@ -17,9 +20,12 @@ from aiesim.diagnose.what_if import BRIEF, island_with
 from aiesim.engine.events import GraphRecord, Recording
 from aiesim.engine.simulate import simulate
 from aiesim.errors import Problem
+from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
+from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph, Machine
+from aiesim.phrases import listed
 
 
 @dataclass
@@ -32,6 +38,8 @@ class Running:
     shares: dict[str, list[float]]  # by real-time source: how much of each instance gets anywhere
     rate_margin: float
     upstream: Upstream
+    conditions: Conditions
+    findings: list[Finding]
 
     @property
     def record(self) -> GraphRecord:
@@ -47,24 +55,79 @@ class Running:
         }
 
     @cached_property
-    def budgets(self) -> dict[str, tuple[Budget, Check]]:
-        clock, scenario = self.island.clock, self.design.scenario
-        return {
-            port.name: judge_budget(
-                port, self.record, self.shares.get(port.name, [1.0]), self.rate_margin, clock, scenario, self.bottleneck
+    def _varied(self) -> list["Running"]:
+        """The same graph under each variation that was worse in something."""
+        return [
+            replace(
+                self,
+                island=variation.machine(self.island),
+                conditions=variation.conditions(self.conditions),
+                recording=recording,
+                findings=[],
             )
-            for port in pl_ports(self.island, self.graph)
-            if port.pace.interval
-        }
+            for variation, recording in self.findings
+            if recording.graphs[self.graph.name].outcome in ("proved", "measured")
+        ]
+
+    def _budget(self, name: str) -> tuple[Budget, Check]:
+        """The FIFO and the verdict are the worst that were found, and the rates are the nominal ones."""
+
+        def backlog(run: Running) -> float:
+            seen = run.record.actors[name].backlog
+            assert seen
+            return math.inf if seen.grows else seen.beats
+
+        def judged(run: Running) -> tuple[Budget, Check]:
+            port, shares, scenario = run.island.actor[name], self.shares.get(name, [1.0]), self.design.scenario
+            assert isinstance(port, PlPort)
+            return judge_budget(port, run.record, shares, self.rate_margin, self.island.clock, scenario, run.bottleneck)
+
+        worst = max([self, *self._varied], key=backlog)
+        budget, check = judged(worst)
+        if worst is not self:
+            nominal = judged(self)[0]
+            budget = replace(budget, msps=nominal.msps, margin=nominal.margin)
+        if backlog(worst) == math.inf:
+            check = worst._with_relief(check, worst.bottleneck())
+        elif not check.ok:
+            check = replace(check, proposals=(*check.proposals, *self._starting_together(worst)))
+        return budget, check
+
+    @cached_property
+    def budgets(self) -> dict[str, tuple[Budget, Check]]:
+        return {port.name: self._budget(port.name) for port in pl_ports(self.island, self.graph) if port.pace.interval}
+
+    @cached_property
+    def _expected_checks(self) -> list[Check]:
+        clock = self.island.clock
+        checks = [check for one in self.expected for check in timed_checks(one, self.record, clock, self._limit)]
+        return [self._with_relief(c, self._limit()) if c.kind == "rate" and not c.ok else c for c in checks]
 
     @cached_property
     def checks(self) -> list[Check]:
-        record = self.record
-        checks = [check for one in self.expected for check in timed_checks(one, record, self.island.clock, self._limit)]
+        checks = []
+        for own, *others in zip(*(run._expected_checks for run in (self, *self._varied)), strict=True):
+            failed = [check for check in others if not check.ok]
+            checks.append(min(failed, key=lambda check: check.slack) if own.ok and failed else own)
         checks += [check for _, check in self.budgets.values()]
-        if checks and record.undecided:
-            checks.append(Check.undecided(Problem(checks[0].kind, record.undecided, at=checks[0].at)))
+        doubts = [run.record.undecided for run in (self, *self._varied) if run.record.undecided]
+        if checks and doubts:
+            checks.append(Check.undecided(Problem(checks[0].kind, doubts[0], at=checks[0].at)))
         return checks
+
+    def _with_relief(self, check: Check, limit: Bottleneck) -> Check:
+        """Proposes another copy, if too few copies of a buffer are the limit."""
+        buffer = buffer_uses(self.island, self.graph).get(limit.name)
+        if not buffer or not limit.too_few_copies:
+            return check
+        return replace(check, proposals=(more_copies(self.design, buffer, buffer.copies + 1),))
+
+    def _starting_together(self, worst: "Running") -> Iterator[Fix]:
+        sources = [port.name for port in pl_ports(self.island, self.graph) if port.sends and port.pace.interval]
+        unstated = [name for name in sources if name not in self.conditions.starts]
+        if unstated == sources and len({worst.conditions.starts.get(name, 0) for name in sources}) > 1:
+            why = f"start {listed(sources, 4)} together, and state that with start: 0 ns"
+            yield Fix(why, {"sources": {name: {"start": "0 ns"} for name in sources}})
 
     @property
     def rated(self) -> bool:
@@ -103,7 +166,7 @@ class Running:
 
     @cached_property
     def _bottleneck(self) -> Bottleneck:
-        conditions = self.design.compiled.conditions
+        conditions = self.conditions
         if not keeps_pace(self.island, self.graph, self.record):
             return find_bottleneck(self.island, conditions, self.recording, self.graph, self._with_another_copy)
         if any(seen.backlog and seen.backlog.grows for seen in self.record.actors.values()):

@@ -1,5 +1,6 @@
 """A result for the terminal: the verdict first, then why, then the figures. Like lanes share a row."""
 
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -64,6 +65,9 @@ def _messages(messages: list[str], style: str) -> Iterator[Text]:
 
 
 def _fixes(result: Result) -> Iterator[Text]:
+    if witness := result.conditions.witness:
+        options = shlex.join(word for setting in witness for word in ("--set", setting))
+        yield Text(f"To see the worst case, add: --nominal {options}")
     if result.fixes:
         lines = [f"- {fix.why}" for fix in result.fixes]
         yield Text("\n".join(["Simulated, and passed with each of these (--fix FILE writes the first):", *lines]))

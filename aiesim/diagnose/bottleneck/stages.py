@@ -19,11 +19,13 @@ _SHORT_RUNS = 1.05  # times the cycles that the stream alone needs
 def buffer_limit(buffer: BufferUse) -> Bottleneck:
     if buffer.copies > 1:
         reason = f"its {buffer.copies} copies are too few to keep both of its sides busy"
-        return Bottleneck(buffer.label, reason, "Raise its num_buffers.")
+        return Bottleneck(buffer.label, reason, "Raise its num_buffers.", too_few_copies=True)
     fix = (
         f"Remove single_buffer from {listed(buffer.ports)}." if buffer.tile == "compute" else "Give it num_buffers: 2."
     )
-    return Bottleneck(buffer.label, "it has one copy, so it cannot be written while it is read", fix)
+    return Bottleneck(
+        buffer.label, "it has one copy, so it cannot be written while it is read", fix, too_few_copies=True
+    )
 
 
 def fifo_limit(route: Route) -> Bottleneck:

@@ -1,25 +1,28 @@
 """Explains each deadlock: the chain of waits, what is too small, and the changes that clear it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from aiesim.checks.buffers import BufferUse, block_words, buffer_uses
 from aiesim.checks.result import Check, Fix
+from aiesim.checks.verdict import assumed_ports
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.deadlock.shortage import Shortage, find_shortage, halt_of
+from aiesim.diagnose.deadlock.tightest import Tightest
 from aiesim.diagnose.deadlock.waits import chain_of_waits, describe, is_cascade
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.overlays import deeper_fifo, more_copies, own_read_ports, together
 from aiesim.diagnose.what_if import graph_alone
-from aiesim.engine.events import Halt, Recording
+from aiesim.engine.events import Halt, Recording, Wait
 from aiesim.engine.islands import signature
 from aiesim.errors import Problem
 from aiesim.machine.delays import route_fifo
 from aiesim.machine.dma import Channel
 from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route
+from aiesim.phrases import listed
 
 _CASCADE = (
     "A cascade cannot have a FIFO. Make it a stream or a buffer, or the other path's blocks smaller. "
@@ -28,6 +31,10 @@ _CASCADE = (
 _LOOP = (
     "No FIFO within the limit clears it. A loop needs data to start with: give a buffer on it initial_fills, or state "
     "in `steps` that a kernel writes before it waits for the reply."
+)
+_HIDDEN = (
+    "This happens on the shortest routes that the pins allow, with the smallest FIFOs that the device may have. "
+    "The routes that aiesim found hold enough words to hide it, but AMD's compiler may choose others."
 )
 _NO_FIT = "The device has no room for that. Hold the data in a shared buffer, or make the other path's blocks smaller."
 
@@ -41,7 +48,12 @@ def deadlock_check(machine: Machine, halt: Halt, advice: Sequence[str] = (), fir
     return Check("deadlock", steps[0].name, False, "\n".join([*lines, *advice]), nodes=nodes, waits=steps)
 
 
-def explain_deadlocks(design: Design, recording: Recording) -> list[Check]:
+def explain_deadlocks(stated: Design, nominal: Recording, tight: Tightest | None) -> list[Check]:
+    """The chain of waits is that of the nominal run, if that stops. The changes must clear the tightest one too."""
+    halted = {name for name, record in nominal.graphs.items() if record.halt}
+    design, recording = stated, nominal
+    if tight and all(tight.recording.graphs[name].halt for name in halted):
+        design, recording = tight.design, tight.recording
     machine, conditions = design.machine, design.compiled.conditions
     stuck: list[_Stuck] = []
     solved: dict[object, _Stuck] = {}
@@ -55,7 +67,26 @@ def explain_deadlocks(design: Design, recording: Recording) -> list[Check]:
     # Buffers come first, since AIE-ML has only short FIFOs.
     for propose in (_Stuck.own_ports, _Stuck.copies, _Stuck.fifos):
         _keep_what_clears(design, stuck, propose)
-    return [one.check() for one in stuck]
+    checks = []
+    for one in stuck:
+        seen = nominal.graphs[one.alone.graphs[0].name].halt
+        check = one.check(stated.machine, seen) if seen else one.check(one.alone, one.halt, _HIDDEN)
+        checks.append(_if_assumed(check, stated, (seen or one.halt).waits))
+    return checks
+
+
+def _if_assumed(check: Check, design: Design, waits: Mapping[str, Wait]) -> Check:
+    """A deadlock that rests on what an import guessed may be none."""
+    chain, kernels = [waits[step.actor] for step in check.waits], design.scenario.kernels
+    ports = {port for wait in chain for port in (wait.route or (wait.acquire.port if wait.acquire else "",))}
+    guessed = [port for port in assumed_ports(design.scenario) if port in ports]
+    ordered = [wait.routine for wait in chain if wait.routine and kernels[wait.routine].assumed_order]
+    if not guessed and not ordered:
+        return check
+    cause = f"it deadlocks, but perhaps only because of what the import assumed of {listed([*guessed, *ordered], 4)}."
+    keys = [f"size, or every and hold, for {listed(guessed, 4)}"] if guessed else []
+    keys += [f"steps for {listed(ordered, 4)}"] if ordered else []
+    return replace(check, decided=False, message=f"{cause}\nState {'; and '.join(keys)}.\n{check.message}")
 
 
 @dataclass
@@ -75,7 +106,7 @@ class _Stuck:
         """Those that hold too little."""
         return [route for route in self.alone.routes if route.target in self.shortage.words]
 
-    def check(self) -> Check:
+    def check(self, machine: Machine, halt: Halt, *remarks: str) -> Check:
         advice = [str(problem) for problem in self._shortages()]
         if self.fixes:
             text = "; or ".join(fix.why for fix in self.fixes)
@@ -85,7 +116,7 @@ class _Stuck:
         else:
             chain = chain_of_waits(self.alone, self.halt)
             advice.append(_CASCADE if any(w.reason == "full" and is_cascade(self.alone, w) for w in chain) else _LOOP)
-        return replace(deadlock_check(self.alone, self.halt, advice), proposals=tuple(self.fixes))
+        return replace(deadlock_check(machine, halt, [*advice, *remarks]), proposals=tuple(self.fixes))
 
     def _blocks(self, route: Route) -> tuple[BufferUse, int, int] | None:
         """The buffer that a stream leads into, the words of a block, and the copies that would do for the FIFO."""

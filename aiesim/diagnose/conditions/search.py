@@ -1,0 +1,241 @@
+"""Decides how hard to look at each island: the harshest constants and a bound, a short search, or a long one."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from aiesim.checks.expectations import Expected
+from aiesim.diagnose.conditions.limits import timed_limits
+from aiesim.diagnose.conditions.sampling import Sampler
+from aiesim.diagnose.conditions.trials import Finding, Memo, Trial, Trials
+from aiesim.diagnose.conditions.variation import Variation
+from aiesim.diagnose.design import Design
+from aiesim.engine.events import Recording
+from aiesim.engine.islands import Likeness, islands, likeness
+from aiesim.engine.simulate import renamed
+from aiesim.machine.program import Machine
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    """For the islands of one family together. It ends with the trials or the stream words, whichever come first."""
+
+    trials: int
+    words: int
+    fewest: int  # trials of each island, whatever the rest says
+
+
+_SHORT, _LONG = _Allowance(18, 1 << 24, 2), _Allowance(240, 1 << 27, 12)
+_RESTLESS = 0.08  # of a channel's spare time: if its stalls vary by more, much worse ones may be rare and not yet seen
+_LEAST_SPARE = 0.02  # of a period
+_CLOSE = 0.9  # of a latency's limit
+_SIMPLIFICATIONS = 16  # runs, to shorten a witness
+
+Memos = dict[Hashable, Memo]
+
+
+@dataclass
+class Survey:
+    """What became of the timed checks under other conditions."""
+
+    findings: dict[str, list[Finding]] = field(default_factory=dict)  # by graph
+    tried: int = 0
+    failed: int = 0
+    bounded: bool = False  # some island was
+    searched: bool = False
+    failing: list[Machine] = field(default_factory=list)  # islands, also those that fail under the stated conditions
+    fails_as_stated: bool = False
+    witness: Variation | None = None
+    contending: set[str] = field(default_factory=set)  # the shared buffers of searched islands whose channels collide
+
+
+class _Kind:
+    """Islands that are alike in their timing and in what is asked of them. The first stands for all."""
+
+    def __init__(self, trials: Trials, sampler: Sampler) -> None:
+        self.trials, self.sampler = trials, sampler
+        self.alike: list[tuple[Machine, Likeness]] = []
+        self.corner_figures = trials.worst
+        self.words = 0
+
+    def run(self, variation: Variation, hurry: bool) -> None:
+        trial = self.trials.short(variation)
+        self.words += trial.words
+        if hurry and self.trials.breaks(trial.figures, trial.certain):
+            self.trials.corner(variation)
+
+    def trial(self, number: int) -> Variation:
+        # A slow oscillator would miss a rate that is expected of it, which is no fault of the design.
+        return self.sampler.trial(number, all(limit.ports for limit in self.trials.limits))
+
+    def spare(self, loads: Sequence[float]) -> Iterator[float]:
+        """The cycles that each memory-tile channel could lose besides, before its graph is too slow."""
+        island, limits = self.trials.island, self.trials.limits
+        graphs = (island.graph_of[channel.name].name for channel in island.channels if channel.tile == "memory")
+        for graph, load in zip(graphs, loads, strict=True):
+            allowed = [limit.most for limit in limits if limit.graph == graph and limit.figure == "period"]
+            period = float(min(allowed, default=self.trials.nominal.graphs[graph].period))
+            yield max(period - load, _LEAST_SPARE * period)
+
+    def strain(self, trial: Trial, calmest: Sequence[float]) -> float:
+        """The largest share of a channel's spare time that its stalls took up."""
+        triples = zip(trial.loads, calmest, self.spare(calmest), strict=True)
+        return max(((load - least) / spare for load, least, spare in triples), default=0)
+
+    def got_worse(self) -> bool:
+        """Whether a trial did worse than the corners, in a figure where that could matter."""
+        for place, limit in enumerate(self.trials.limits):
+            seen = max((trial.figures[place] for trial in self.trials.done), default=0)
+            matters = limit.figure == "backlog" or (limit.figure == "latency" and seen > _CLOSE * limit.most)
+            if matters and seen > self.corner_figures[place]:
+                return True
+        return False
+
+
+def survey(
+    design: Design,
+    nominal: Recording,
+    expected: Mapping[str, Sequence[Expected]],
+    memos: Memos,
+    *,
+    vary: bool,
+    hurry: bool,
+    progress: Callable[[float], None] | None = None,
+) -> Survey:
+    """Without `vary`, it only says which islands fail as they are. In a `hurry`, it ends at the first failure."""
+    kinds, found = _kinds(design, nominal, expected, memos), Survey()
+    families: dict[Hashable, list[_Kind]] = {}
+    for kind in kinds:
+        families.setdefault(_family(kind.trials), []).append(kind)
+    for done, family in enumerate(families.values() if vary else ()):
+        if progress:
+            progress(done / len(families))
+        if not (hurry and any(kind.trials.fails for kind in kinds)):
+            _examine([kind for kind in family if not kind.trials.too_slow], found, hurry)
+    for kind in kinds:
+        trials, original = kind.trials, kind.alike[0][1]
+        found.tried, found.failed = found.tried + trials.tried, found.failed + trials.failed
+        found.fails_as_stated |= trials.breaks(trials.figures(trials.nominal))
+        if trials.done and any(
+            seen.peak_memory_stall for g in trials.nominal.graphs.values() for seen in g.actors.values()
+        ):
+            found.contending |= {b.label for island, _ in kind.alike for b in island.buffers if b.tile == "memory"}
+        found.failing += [island for island, _ in kind.alike if trials.fails]
+        for island, like in kind.alike:
+            names = dict(zip(original.names, like.names, strict=True))
+            own = [Finding(f.variation.renamed(names), renamed(f.recording, original, like)) for f in trials.findings]
+            found.findings |= {graph.name: own for graph in island.graphs}
+    if failing := [kind.trials for kind in kinds if kind.trials.breaks(kind.trials.worst)]:
+        found.witness = _witness(failing, hurry)
+    return found
+
+
+def _kinds(design: Design, nominal: Recording, expected: Mapping[str, Sequence[Expected]], memos: Memos) -> list[_Kind]:
+    stated, kinds = design.compiled.conditions, dict[Hashable, _Kind]()
+    for island in islands(design.machine):
+        own = Recording({graph.name: nominal.graphs[graph.name] for graph in island.graphs})
+        own.grants = {name: takers for name, takers in nominal.grants.items() if name in island.lock}
+        limits = list(timed_limits(island, expected))
+        if not limits or any(record.outcome not in ("proved", "measured") for record in own.graphs.values()):
+            continue
+        ports = (replace(port, pace=replace(port.pace, fifo_beats=0)) for port in island.pl_ports)
+        like = likeness(replace(island, pl_ports=tuple(ports)), stated)
+        places = {name: str(place) for place, name in enumerate(like.names)}
+        fixed = tuple(port.name in stated.starts for port in island.pl_ports)
+        key = like.signature, fixed, tuple(limit.renamed(places) for limit in limits)
+        if key not in kinds:
+            memo = memos.setdefault((like.signature, *like.names), {})
+            sampler = Sampler(island, design.scenario, stated, own, seed=0)
+            kinds[key] = _Kind(Trials(island, stated, limits, own, memo), sampler)
+        kinds[key].alike.append((island, like))
+    return list(kinds.values())
+
+
+def _family(trials: Trials) -> Hashable:
+    """Equal for islands that do the same work, though their routes may differ. They share their trials out."""
+    records = [seen for record in trials.nominal.graphs.values() for seen in record.actors.values()]
+    return tuple((seen.moving, seen.accessing) for seen in records), tuple(c.tile for c in trials.island.channels)
+
+
+def _examine(family: list[_Kind], found: Survey, hurry: bool) -> None:
+    def over() -> bool:
+        return hurry and any(kind.trials.fails for kind in family)
+
+    unbounded: list[_Kind] = []
+    for kind in family:
+        corners = list(kind.sampler.corners())
+        for corner in corners:
+            if not over():
+                kind.trials.corner(corner)
+        kind.corner_figures = kind.trials.worst
+        if over() or kind.trials.too_slow:
+            continue
+        # Where the bound is too coarse for one, it is for its kin too.
+        if not unbounded and kind.trials.is_bounded(corners):
+            found.bounded = True
+        else:
+            unbounded.append(kind)
+    if over() or not unbounded:
+        return
+    found.searched = True
+    for number, kind in _shared_out(unbounded, _SHORT, 0):
+        kind.run(kind.trial(number), hurry)
+        if over():
+            return
+    seen = [(kind, trial) for kind in unbounded for trial in kind.trials.done]
+    calmest = [min(loads) for loads in zip(*(trial.loads for _, trial in seen), strict=True)]
+    if any(kind.strain(trial, calmest) > _RESTLESS for kind, trial in seen) or any(map(_Kind.got_worse, unbounded)):
+        for number, kind in _shared_out(unbounded, _LONG, len(seen)):
+            # Every third trial stays close to the worst so far.
+            worst = max(kind.trials.done, key=lambda trial, kind=kind: (kind.strain(trial, calmest), trial.figures))  # type: ignore[misc]
+            kind.run(
+                kind.sampler.near(worst.variation) if len(kind.trials.done) % 3 == 0 else kind.trial(number), hurry
+            )
+            if over():
+                return
+    for kind in unbounded:
+        kind.trials.confirm_worst()
+
+
+def _shared_out(family: list[_Kind], allowance: _Allowance, first: int) -> Iterator[tuple[int, _Kind]]:
+    """The number of each trial, and whose it is. Each round begins with another, so that each gets every sort."""
+    number, rounds, before = first, 0, sum(kind.words for kind in family)
+    while rounds < allowance.fewest or (
+        number - first < allowance.trials and sum(kind.words for kind in family) - before < allowance.words
+    ):
+        for place in range(len(family)):
+            yield number, family[(place + rounds) % len(family)]
+            number += 1
+        rounds += 1
+
+
+def _witness(failing: list[Trials], hurry: bool) -> Variation:
+    """The variation behind the worst failure, without the parts that make no difference to it."""
+    # A period that is too long is worse than any backlog.
+    trials, place = max(
+        (
+            (each, place)
+            for each in failing
+            for place, limit in enumerate(each.limits)
+            if each.worst[place] > limit.most
+        ),
+        key=lambda pair: (
+            pair[0].limits[pair[1]].figure == "period",
+            pair[0].worst[pair[1]] - pair[0].limits[pair[1]].most,
+        ),
+    )
+    limit = trials.limits[place]
+
+    def as_bad(recording: Recording, variation: Variation) -> bool:
+        seen = limit.seen(recording, variation.drifting)
+        return seen >= trials.worst[place] if limit.figure == "backlog" else seen > limit.most
+
+    if as_bad(trials.nominal, Variation()):
+        return Variation()
+    witness, recording = next(each for each in reversed(trials.findings) if as_bad(each.recording, each.variation))
+    quick = not hurry and all(record.outcome == "proved" for record in recording.graphs.values())
+    runs, trying = 0, list(witness.simpler())
+    while quick and trying and runs < _SIMPLIFICATIONS:
+        simpler, runs = trying.pop(0), runs + 1
+        if as_bad(trials.for_ever(simpler), simpler):
+            witness, trying = simpler, list(simpler.simpler())[-len(trying) :] if trying else []
+    return witness

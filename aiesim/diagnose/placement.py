@@ -1,0 +1,181 @@
+"""Times a design, and spreads its buffers over more tiles if the packing that the compiler chose is fragile."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from aiesim.checks.endless import run_for_ever
+from aiesim.checks.expectations import Expected, resolve
+from aiesim.checks.hazards import unwritten_readers
+from aiesim.checks.result import Fix
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.diagnose.conditions.limits import timed_limits
+from aiesim.diagnose.conditions.search import Survey, survey
+from aiesim.diagnose.design import Design
+from aiesim.diagnose.request import Request
+from aiesim.engine.events import Recording
+from aiesim.engine.options import Options
+from aiesim.machine.memory import Site, TileBuffer
+from aiesim.machine.program import Machine
+from aiesim.phrases import listed, plural
+from aiesim.scenario.load import interleave_block
+
+_GROUPS = (2, 4)
+
+
+@dataclass(frozen=True)
+class Timed:
+    design: Design
+    expected: dict[str, list[Expected]]
+    recording: Recording  # under the stated conditions
+    survey: Survey
+    spread: bool = False  # `design` has a buffers_per_tile that the user did not state
+
+    def crowded(self) -> list[Machine]:
+        """The failing islands whose channels collide, unless one has more work than time wherever it lies."""
+        islands = self.survey.failing
+        if any(map(self._overloaded, islands)):
+            return []
+        losers = {loser for loser, _ in self.recording.collisions}
+        return [
+            island
+            for island in islands
+            if losers.intersection(island.actor)
+            or any(finding.recording.collisions for finding in self.survey.findings[island.graphs[0].name])
+        ]
+
+    def looser_packings(self) -> list[int]:
+        """The values of buffers_per_tile that aiesim may try by itself."""
+        islands, scenario = self.crowded(), self.design.scenario
+        labels = (label for island in islands for tile in _by_tile(island).values() for label in tile)
+        if scenario.buffers_per_tile or all(scenario.buffers[label].tile for label in labels):
+            return []
+        return _looser_packings(islands)
+
+    def _overloaded(self, island: Machine) -> bool:
+        findings = self.survey.findings[island.graphs[0].name]
+        recordings = [self.recording, *(finding.recording for finding in findings if not finding.variation.drifting)]
+        return any(
+            seen.moving > limit.most
+            for limit in timed_limits(island, self.expected)
+            if limit.figure == "period"
+            for recording in recordings
+            for seen in recording.graphs[limit.graph].actors.values()
+        )
+
+
+def time_design(design: Design, request: Request) -> Timed:
+    """The design that it gives back is the one to judge."""
+    buffers = design.scenario.buffers.values()
+    movable = design.scenario.buffers_per_tile is None and any(not (b.tile or b.external) for b in buffers)
+    timed = _time(design, request, hurry=request.hurry or movable)
+    if not (movable and timed.survey.failing):
+        return timed
+    if spread := _spread(timed, request):
+        return spread
+    return timed if request.hurry else _surveyed(design, timed.expected, timed.recording, request, hurry=False)
+
+
+def _time(design: Design, request: Request, hurry: bool) -> Timed:
+    expected = resolve(design.scenario, design.machine)
+    options = Options(
+        full=request.full,
+        trace=request.trace,
+        logged=request.logged | unwritten_readers(design.machine),
+        progress=request.progress and partial(request.progress, "Simulating"),
+    )
+    recording = run_for_ever(design.machine, design.compiled.conditions, options)
+    return _surveyed(design, expected, recording, request, hurry)
+
+
+def _surveyed(
+    design: Design, expected: dict[str, list[Expected]], recording: Recording, request: Request, hurry: bool
+) -> Timed:
+    vary, progress = not request.nominal, request.progress and partial(request.progress, "Trying other conditions")
+    found = survey(design, recording, expected, request.memos, vary=vary, hurry=hurry, progress=progress)
+    return Timed(design, expected, recording, found)
+
+
+def _spread(timed: Timed, request: Request) -> Timed | None:
+    def attempt(most: int) -> Timed | None:
+        amended = timed.design.amended({"buffers_per_tile": most})
+        return amended and replace(_time(amended, request, hurry=True), spread=True)
+
+    def holds(attempted: Timed) -> bool:
+        return not attempted.survey.failing and not any(graph.halt for graph in attempted.recording.graphs.values())
+
+    if not (packings := timed.looser_packings()):
+        return None
+    *looser, loosest = packings
+    # If it fails with a tile for each buffer, its neighbours are not the cause.
+    last = attempt(loosest)
+    if last and not holds(last):
+        return None
+    return next((each for most in looser if (each := attempt(most)) and holds(each)), last)
+
+
+def _by_tile(machine: Machine) -> dict[Site, dict[str, TileBuffer]]:
+    """The first copy of each shared buffer, by its label."""
+    tiles: dict[Site, dict[str, TileBuffer]] = defaultdict(dict)
+    for buffer in machine.buffers:
+        if buffer.tile == "memory" and buffer.site and not buffer.copy:
+            tiles[buffer.site][buffer.label] = buffer
+    return tiles
+
+
+def most_on_a_tile(machine: Machine) -> int:
+    return max(map(len, _by_tile(machine).values()), default=0)
+
+
+def _looser_packings(islands: list[Machine]) -> list[int]:
+    """Buffers on a tile: one graph fewer each time, and in the end one buffer."""
+    if not islands:
+        return []
+    fullest = max(islands, key=most_on_a_tile)
+    most = most_on_a_tile(fullest)
+    each = max(1, most // len(fullest.graphs))
+    return list(dict.fromkeys([*range(most - each, 0, -each), 1])) if most > 1 else []
+
+
+def contention_fixes(timed: Timed) -> Iterator[list[Fix]]:
+    """Kinds of change that ease bank conflicts. Within a kind, the smallest change comes first."""
+    design, islands = timed.design, timed.crowded()
+    tiles = [tile for island in islands for tile in _by_tile(island).values()]
+    stated = {label: design.scenario.buffers[label] for tile in tiles for label in tile}
+    if not stated:
+        return
+    pinned = [label for label, buffer in stated.items() if buffer.tile]
+    if pinned or design.scenario.buffers_per_tile:
+        unpin = {"buffers": {label: {"tile": None, "address": None} for label in pinned}} if pinned else {}
+        first = f"unpin {listed(pinned, 4)}, and " if pinned else ""
+        yield [
+            Fix(f"{first}put at most {plural(most, 'buffer')} on a memory tile", unpin | {"buffers_per_tile": most})
+            for most in _looser_packings(islands)
+        ]
+    if any(len(tile) > 1 for tile in tiles):
+        yield [_staggered(tiles, design)]
+    mode = "linear" if any(buffer.banks == "interleaved" for buffer in stated.values()) else "interleaved"
+    why = f"use {mode} banks for {listed(list(stated), 4)}"
+    yield [Fix(why, {"buffers": {label: {"banks": mode} for label in stated}})]
+    if design.documents and (block := interleave_block(design.documents)):
+        yield [
+            Fix(
+                f"let the PL send {group} successive samples of an instance together (group: {group})",
+                {"interleave": {"group": group}},
+            )
+            for group in _GROUPS
+            if group > block.get("group", 1)
+        ]
+
+
+def _staggered(tiles: list[dict[str, TileBuffer]], design: Design) -> Fix:
+    """Each buffer of a tile starts one bank further on than the one before it."""
+    bank, changes = design.machine.device.bank_words, dict[str, Any]()
+    for tile in tiles:
+        for place, buffer in enumerate(sorted(tile.values(), key=lambda buffer: buffer.address)):
+            assert buffer.site
+            address = (buffer.address + place * bank) * WORD_BYTES
+            changes[buffer.label] = {"tile": [buffer.site.column, buffer.site.row - 1], "address": address}
+    return Fix(f"move {listed(list(changes), 4)} so that each starts in another bank", {"buffers": changes})
