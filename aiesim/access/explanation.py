@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from aiesim.access.legality import Port
 from aiesim.access.lowering import Lowered, lower
-from aiesim.access.nest import PAD, check_length, element_order, stream_length, to_nest, to_nests
+from aiesim.access.nest import PAD, element_order, stream_length, to_nest, to_nests
 from aiesim.access.rearrange import bind
 from aiesim.access.respell import as_domain, as_strided, as_tilings, bd_as_strided
 from aiesim.access.spellings import Addressed, Order, Pattern, Rearrange, Strided, Tiling
 from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 
-MAX_EXPLAINED = 1 << 24  # elements: the whole order is held, and may be printed
+MAX_EXPLAINED = 1 << 24  # elements of an order that is held, and may be printed
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,27 @@ class Explanation:
     device: Device
     lowered: Lowered
     order: NDArray[np.int64] | None
-    """Flat indices in stream order, -1 for padding; None if the pattern reaches below index 0."""
+    """Flat indices in stream order, -1 for padding; None if it is too long, or reaches below index 0."""
     notes: tuple[str, ...] = ()
     """How pasted text was read, where that is not plain."""
 
     @property
     def legal(self) -> bool:
         return not self.lowered.problems
+
+    @property
+    def length(self) -> int:
+        """The elements in the stream, padding included."""
+        return stream_length(self.patterns, self.port.shape, self.port.write)
+
+    def needed_order(self, purpose: str) -> NDArray[np.int64]:
+        """The order, or an error that says why there is none to `purpose`."""
+        if self.length > MAX_EXPLAINED:
+            cause = f"the pattern moves {self.length:,} elements, and the limit to {purpose} it is {MAX_EXPLAINED:,}."
+            raise InputError(cause, "Try the same loops on a smaller buffer.")
+        if self.order is None:
+            raise InputError(f"a pattern that reaches below index 0 has no order to {purpose}.", "Raise its offset.")
+        return self.order
 
     @property
     def synthesised(self) -> bool:
@@ -81,7 +95,7 @@ class Explanation:
     @cached_property
     def banks(self) -> Banks | None:
         """For a legal pattern on a memory tile, with the buffer starting in bank 0."""
-        if not self.lowered.transfer or self.port.dma.tile != "memory":
+        if not self.lowered.transfer or self.port.dma.tile != "memory" or self.order is None:
             return None
         words = self.lowered.transfer.addresses()
         words = words[words != PAD]
@@ -98,12 +112,11 @@ class Explanation:
     def _bds_as_strided(self) -> tuple[Pattern, ...] | None:
         """mlir-aie does not split a loop that overflows a field, so it is given the BDs as they are programmed."""
         transfer, port = self.lowered.transfer, self.port
-        if not transfer or self.order is None or any(task.repeat > 1 for task in transfer.tasks):
+        if not transfer or any(task.repeat > 1 for task in transfer.tasks):
             return None
         bds = [bd_as_strided(bd, port.dtype.bytes, prod(port.shape)) for bd, _ in transfer.runs()]
         patterns = tuple(bd for bd in bds if bd)
-        same = len(patterns) == len(bds) and np.array_equal(element_order(patterns, port.shape), self.order)
-        return patterns if same and self.allows(patterns) else None
+        return patterns if len(patterns) == len(bds) and self.allows(patterns) else None
 
     @cached_property
     def spellings(self) -> dict[str, tuple[Pattern, ...] | None]:
@@ -137,10 +150,9 @@ class Comparison:
 
 
 def compare(first: Explanation, second: Explanation) -> Comparison:
-    if first.order is None or second.order is None:
-        raise InputError("a pattern that reaches below index 0 has no order to compare.", "Raise its offset.")
-    shared = min(len(first.order), len(second.order))
-    differs = np.append(first.order[:shared] != second.order[:shared], len(first.order) != len(second.order))
+    one, other = first.needed_order("compare"), second.needed_order("compare")
+    shared = min(len(one), len(other))
+    differs = np.append(one[:shared] != other[:shared], len(one) != len(other))
     return Comparison(first, second, int(differs.argmax()) if differs.any() else None)
 
 
@@ -183,7 +195,6 @@ def explain(patterns: tuple[Pattern, ...], port: Port, device: Device, where: st
     """A port without a shape gets the one that its patterns imply, or that suits its lists of indices best."""
     if not port.shape and not all(isinstance(pattern, Order) for pattern in patterns):
         port = replace(port, shape=implied_shape(patterns, port.write))
-    check_length(stream_length(patterns, port.shape, port.write), MAX_EXPLAINED)
     lowered = _lowered(patterns, port)
     port = replace(port, shape=port.shape or implied_shape(lowered.patterns or patterns))
     findings = [*((True, each) for each in lowered.problems), *((False, each) for each in lowered.warnings)]
@@ -193,5 +204,6 @@ def explain(patterns: tuple[Pattern, ...], port: Port, device: Device, where: st
     lowered = replace(lowered, transfer=None if problems else lowered.transfer, problems=problems, warnings=warnings)
     nests = to_nests(tuple(each for each in patterns if isinstance(each, Addressed)), port.shape)
     defined = all((nest.reach() or (0, 0))[0] >= 0 for nest in nests)
-    order = element_order(patterns, port.shape, port.write) if defined else None
+    short = stream_length(patterns, port.shape, port.write) <= MAX_EXPLAINED
+    order = element_order(patterns, port.shape, port.write) if defined and short else None
     return Explanation(patterns, port, device, lowered, order)

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from aiesim.access import legality
-from aiesim.access.blocks import MAX_CUTS, TooManyCutsError
+from aiesim.access.blocks import MAX_CUTS, TooManyCutsError, to_blocks
 from aiesim.access.compiler import compiler_count, compiler_factors
 from aiesim.access.descriptor import Transfer
 from aiesim.access.legality import Port, pool_problem
@@ -109,8 +107,14 @@ def _rewrite(patterns: tuple[Addressed, ...], nests: list[Nest], port: Port) -> 
         chosen.append(min(legal, key=lambda option: compiler_count([option[1]], port.dma)))
     if compiler_count([new for _, new in chosen], port.dma) > port.dma.pool_bds:
         return None
-    same = all(np.array_equal(old.order(), new.order()) for old, (_, new) in zip(nests, chosen, strict=True))
+    same = all(_same_order(old, new) for old, (_, new) in zip(nests, chosen, strict=True))
     return tuple(tiling for tiling, _ in chosen) if same else None
+
+
+def _same_order(old: Nest, new: Nest) -> bool:
+    if old.padded or new.padded:
+        return new.length == old.length and new.first_difference(old.order()) is None
+    return to_blocks(old) == to_blocks(new)  # one block each, with its loops merged
 
 
 def _compiler_warning(port: Port, nests: list[Nest], ours: int, rewrite: tuple[Tiling, ...] | None) -> Problem:

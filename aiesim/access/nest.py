@@ -15,7 +15,8 @@ from aiesim.access.spellings import PAD as PAD
 from aiesim.access.spellings import Addressed, Domain, Order, Pattern, Rearrange, Strided, Tiling
 from aiesim.errors import InputError
 
-MAX_ELEMENTS = 1 << 26  # in one pass of a port, padding included
+MAX_PASS = 1 << 32  # elements in one pass of a port: loops are lowered without making their order
+MAX_ELEMENTS = 1 << 26  # where the order is made, or has padding
 PART_ELEMENTS = 1 << 16  # few enough to stay in the processor's cache
 _OUTSIDE = -(1 << 58)  # stays negative whatever index is added, and cannot overflow when every axis adds it
 
@@ -65,6 +66,10 @@ class Nest:
         axis = self.axes[index]
         return axis.start < 0 or self.last_start(index) + axis.tile > axis.extent
 
+    @property
+    def padded(self) -> bool:
+        return any(map(self.leaves_data, range(len(self.axes))))
+
     def data_starts(self, index: int) -> tuple[int, int] | None:
         """Along one axis, the lowest and the highest start of a tile that holds data."""
         axis, last = self.axes[index], self.last_start(index)
@@ -101,7 +106,7 @@ class Nest:
                 term = np.where((coordinate >= 0) & (coordinate < axis.extent), term, _OUTSIDE)
             terms.append(term)
         order: NDArray[np.int64] = np.ravel(sum(sorted(terms, key=np.size)))
-        if any(map(self.leaves_data, range(len(self.axes)))):
+        if self.padded:
             np.maximum(order, PAD, out=order)
         return order
 
@@ -137,7 +142,8 @@ class Nest:
         indices = np.full(positions.shape, self.base)
         for axis, coordinate in zip(self.axes, coordinates, strict=True):
             indices += np.where((coordinate >= 0) & (coordinate < axis.extent), coordinate * axis.pitch, _OUTSIDE)
-        return np.maximum(indices, PAD)
+        indices[indices < PAD] = PAD
+        return indices
 
 
 def _sums(start: int, terms: list[NDArray[np.int64]]) -> NDArray[np.int64]:
@@ -245,11 +251,11 @@ def check_length(length: int, limit: int) -> None:
         )
 
 
-def to_nests(patterns: tuple[Addressed, ...], shape: tuple[int, ...], limit: int = MAX_ELEMENTS) -> list[Nest]:
+def to_nests(patterns: tuple[Addressed, ...], shape: tuple[int, ...]) -> list[Nest]:
     """The nests of one port, checked against the limits. No pattern means the whole buffer in order."""
     size = prod(shape)
     nests = [to_nest(pattern, shape) for pattern in patterns] or [Nest((Axis(0, size, size, 1),))]
-    check_length(sum(nest.length for nest in nests), limit)
+    check_length(sum(nest.length for nest in nests), MAX_ELEMENTS if any(nest.padded for nest in nests) else MAX_PASS)
     for nest in nests:
         ends = (max(axis.extent, nest.last_start(index)) * abs(axis.pitch) for index, axis in enumerate(nest.axes))
         if sum(ends) >= 1 << 56:
@@ -279,7 +285,7 @@ def element_order(
         if isinstance(pattern, Rearrange):
             rearrangement = bind(pattern, shape, write)
             return (rearrangement.inverse() if write else rearrangement).order()
-        (nest,) = to_nests((pattern,), shape, limit)
+        (nest,) = to_nests((pattern,), shape)
         if any(axis.pitch < 0 for axis in nest.axes) and (reach := nest.reach()) and reach[0] < 0:
             raise InputError(f"the pattern reaches index {reach[0]}, before the buffer's start.", "Raise its offset.")
         return nest.order()

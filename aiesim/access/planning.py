@@ -38,8 +38,9 @@ def plan_bds(patterns: Sequence[Addressed], nests: list[Nest], port: Port) -> Pl
             else:
                 yield from fit_zeros(node.length, dma)
 
-    groups = []
-    for (fixed, _), group in groupby(zip(patterns or [None], nests, strict=True), key=_kind):
+    groups: list[tuple[bool, tuple[Node, ...]]] = []
+    written: Sequence[Addressed | None] = patterns or (None,)  # no pattern has the one nest of the whole buffer
+    for (fixed, _), group in groupby(zip(written, nests, strict=True), key=_kind):
         if fixed:
             groups.append((fixed, tuple(node for _, nest in group for node in strided_nodes(nest, port))))
         else:

@@ -121,7 +121,7 @@ def as_domain(pattern: Addressed, shape: tuple[int, ...]) -> Domain | None:
     for tiling in as_tilings(pattern, shape) or ():
         nest, view = to_nest(tiling, shape), view_of(tiling, shape)
         box = next(reshapings(nest, view), None)
-        if box and not box.tile_traversal and box.repetition == 1 and not any(map(nest.leaves_data, range(len(view)))):
+        if box and not box.tile_traversal and box.repetition == 1 and not nest.padded:
             return Domain(buffer_dimension=view, domain_offset=box.offset, domain_size=box.tiling_dimension)
     return None
 

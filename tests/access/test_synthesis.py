@@ -187,6 +187,18 @@ def test_what_no_dma_can_do_says_why_and_what_is_left_for_the_kernel(wanted, por
     assert cause in problem.cause and fix in problem.fix
 
 
+def test_any_short_list_is_given_exactly_or_refused():
+    rng, legal = random.Random(4), 0
+    for _ in range(80):
+        order = [rng.randint(-1, rng.choice([1, 9])) for _ in range(rng.randint(1, 10))]
+        port = {"tile": rng.choice(["memory", "memory", "compute"]), "shape": rng.choice([None, [10], [2, 5]])}
+        if explain_tiling({"order": order}, **port).legal:
+            legal += bool(found({"order": order}, **port))
+        else:
+            assert -1 in order and port["tile"] == "compute"
+    assert legal > 40
+
+
 def test_one_wrong_index_in_a_long_order_is_not_passed_over():
     order = np.arange(1 << 18).reshape(512, 512).T.ravel()
     order[123_457] += 1

@@ -1,6 +1,7 @@
 """`rearrange` and `order`, as users write them."""
 
 import json
+import tracemalloc
 
 import pytest
 
@@ -44,7 +45,7 @@ def test_the_order(pattern, shape, order):
         ("rearrange: a b -> b a\naxes: {a: 2, b: 2}\nshape: [8]", "2 (a) x 2 (b) = 4 elements, which is not the 8"),
         ("rearrange: a -> a" + " 2" * 16, "has 17 axes, and the limit is 16"),
         ("rearrange: a -> a\naxes: {a: 0}", "t.yaml:2: axes.a must be at least 1"),
-        ("rearrange: a b -> b a\naxes: {a: 1000000, b: 1000000}", "more than the limit of 16,777,216"),
+        ("rearrange: a b -> b a\naxes: {a: 1000000, b: 1000000}", "more than the limit of 4,294,967,296"),
         ("axes: {a: 2}", "needs the key 'rearrange'"),
         ("order: 3", "order: this is not a list of whole numbers"),
         ("order: []", "order: the list is empty"),
@@ -76,6 +77,19 @@ def test_json_of_an_order_that_no_dma_can_give(cli, tmp_path):
     assert (outcome.status, result["cpp"], result["order"]) == (1, None, [0, 4, 1, 5, 2, 6, 3, 7])
     assert aiesim.tiling_order(result["nearest"]["tilings"]).tolist() == [0, 1, 4, 5, 2, 3, 6, 7]
     assert aiesim.tiling_order(result["nearest"]["kernel"]).tolist() == [0, 2, 1, 3]
+
+
+def test_a_very_large_buffer_gets_its_tiling_without_an_array_of_its_size(cli, tmp_path):
+    (tmp_path / "t.yaml").write_text("{rearrange: r c -> c r, shape: [8192, 8192], tile: shim}")
+    cli("tiling", tmp_path / "t.yaml", "--shape", "4,4")  # loads the libraries
+    tracemalloc.start()
+    outcome = cli("tiling", tmp_path / "t.yaml")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert outcome.status == 0 and peak < 4 << 20
+    assert ".tiling_dimension = {1, 8192}" in outcome.out and "Elements: 67,108,864." in outcome.out
+    ((bd,),) = aiesim.explain_tiling(tmp_path / "t.yaml").lowered.transfer.chains
+    assert (bd.length, bd.steps, bd.wraps) == (1 << 26, (8192, 1 << 20, 1), (128, 64, 0))
 
 
 @pytest.fixture

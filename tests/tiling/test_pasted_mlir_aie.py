@@ -44,6 +44,7 @@ SPELLINGS = [
     (f"aie.objectfifo @f(%t toStream {DIMS}, {{%u}}, 2 : i32) : !aie.objectfifo<memref<8xui32>>", "memory read uint32"),
     (f"aie.dma_bd(%b : memref<8xf32>, 0, 8, {DIMS})", "memory read float"),
     ("dma_bd(%b : memref<8xi32> offset = 0 len = 8 sizes = [4, 2] strides = [1, 4])", "memory read int32"),
+    (f"aie.dma_bd(%arg1 : memref<8xi32>, 0, 8, {DIMS})", "shim read int32"),
     (PING_PONG, "compute write int32"),
     (MEMCPY, "shim read int32"),
     (f"aie.shim_dma_allocation @in(S2MM, 0, 0)\n{MEMCPY}", "shim write int32"),

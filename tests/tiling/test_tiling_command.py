@@ -131,7 +131,9 @@ def test_the_buffer_must_fit_the_tile(cli, saved, size, tile, status, message):
         (TRANSPOSE, ["--tile", "mem"], "unknown tile 'mem'"),
         (TRANSPOSE, ["--picture", "p.png"], "it is drawn as SVG"),
         (strided([4], [-1]), ["--picture", "p.svg"], "has no order to draw"),
-        (tiling([1 << 25], [1 << 25]), [], "more than the limit of 16,777,216"),
+        (tiling([1 << 25], [1 << 25]), ["--picture", "p.svg"], "the limit to draw it is 16,777,216"),
+        (tiling([1 << 33], [1 << 33]), [], "more than the limit of 4,294,967,296"),
+        (tiling([1 << 20], [1 << 20], [-1], repetition=65), [], "more than the limit of 67,108,864"),
         pytest.param([strided([1], [1])] * 257, [], "the limit of 256 patterns", id="long list"),
         pytest.param(" " * (1 << 20) + "x", [], "larger than the limit of 1,048,576 bytes", id="long file"),
     ],
@@ -149,6 +151,14 @@ def test_an_order_below_index_0_is_undefined(cli, saved):
     result = json.loads(cli("tiling", path, "--json").out)
     assert (result["order"], result["legal"]) == (None, False)
     assert "has no order to compare" in cli("tiling", path, "--equals", path).err
+
+
+def test_the_tilings_of_two_packets_keep_their_order_and_a_bd_each():
+    halves = [tiling([8], [4], [0], packet_port_id=0), tiling([8], [4], [4], packet_port_id=1)]
+    result = explain_tiling(halves, write=True)
+    assert result.order.tolist() == list(range(8))
+    assert [(bd.base, bd.length) for bd, _ in result.lowered.transfer.runs()] == [(0, 4), (4, 4)]
+    assert explain_tiling([half | {"packet_port_id": 0} for half in halves]).lowered.transfer.bd_count == 1
 
 
 def test_comparing_two_patterns(cli, saved):

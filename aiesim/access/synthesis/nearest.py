@@ -87,7 +87,7 @@ def _whole_words(order: Indices, per_word: int) -> Indices:
     """The words that hold the samples, without taking a word again for its next sample."""
     words = order // per_word
     words = words[np.diff(words, prepend=-1) != 0]
-    return np.add.outer(words * per_word, np.arange(per_word)).ravel()
+    return np.ravel(words[:, None] * per_word + np.arange(per_word))
 
 
 def nearest_to_order(

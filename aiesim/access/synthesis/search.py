@@ -8,7 +8,7 @@ import numpy as np
 
 from aiesim.access.compiler import PHASES
 from aiesim.access.legality import Port, no_padding_problems, pool_problem
-from aiesim.access.nest import MAX_ELEMENTS, PART_ELEMENTS, check_length
+from aiesim.access.nest import MAX_ELEMENTS, MAX_PASS, PART_ELEMENTS, check_length
 from aiesim.access.rearrange import bind
 from aiesim.access.spellings import PAD, Order, Rearrange, Strided, Tiling
 from aiesim.access.synthesis.lists import Pieces, list_for_order
@@ -57,7 +57,7 @@ def _too_many(port: Port, need: str, nearest: Nearest | None) -> Synthesis:
 
 def _from_rearrange(wanted: Rearrange, port: Port) -> Synthesis:
     rearrangement = bind(wanted, port.shape, port.write)
-    check_length(rearrangement.size, MAX_ELEMENTS)
+    check_length(rearrangement.size, MAX_PASS)
     as_read = rearrangement.inverse() if port.write else rearrangement
     memory, hints = as_read.source, [rearrangement.memory_shape]
     strides = {axis: prod(inner.size for inner in memory[place + 1 :]) for place, axis in enumerate(memory)}

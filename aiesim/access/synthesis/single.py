@@ -120,7 +120,7 @@ def tiling_for_order(order: Indices, port: Port, quick: bool = False) -> Candida
                 continue
             if _legal(tiling, port):
                 yield tiling
-            elif any(map(nest.leaves_data, range(len(nest.axes)))):
+            elif nest.padded:
                 yield from (smaller for smaller in smaller_tiles(tiling) if _legal(smaller, port))
 
     candidates = []

@@ -62,7 +62,7 @@ def _split(loop: FlatLoop, view: View) -> list[Loop] | None:
     wrap, stride, run = loop
     if not stride:
         return [Loop(wrap, 0 if stride == 0 else _UNPLACED, 0)]
-    loops, steps = [], list(pitches(view))
+    loops, steps = list[Loop](), list(pitches(view))
     while True:
         fitting = [axis for axis, pitch in enumerate(steps) if stride % pitch == 0 and view[axis] > 1]
         axis = max(fitting, default=0)

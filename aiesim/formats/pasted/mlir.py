@@ -77,6 +77,7 @@ class _Reader:
 
     def bd(self, op: Op, tile: str) -> PastedPattern:
         bd = decode_bd(op, self.number)
+        tile = tile or ("shim" if re.fullmatch(r"%arg\d+", bd.buffer) else "")  # an argument of the host's sequence
         listed = bd.dimensions or (Dimension(bd.length or bd.type.elements - bd.offset, 1),)
         pattern = replace(_pattern(op, listed, bd.type), offset=bd.offset, pad=bd.pads, tile=tile, port=bd.buffer)
         return with_length(pattern, bd.length)

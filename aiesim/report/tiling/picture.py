@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from aiesim.access.explanation import Explanation
-from aiesim.errors import InputError
 from aiesim.report.tiling.layout import Layout, lay_out
 from aiesim.report.tiling.text import heading
 
@@ -43,8 +42,9 @@ def _cells(layout: Layout, width: int) -> Iterator[str]:
 
 
 def picture(explanation: Explanation) -> str:
-    if not (coverage := explanation.coverage):
-        raise InputError("a pattern that reaches below index 0 has no order to draw.", "Raise its offset.")
+    explanation.needed_order("draw")
+    coverage = explanation.coverage
+    assert coverage
     layout = lay_out(explanation, coverage, _WINDOW, _WINDOW)
     images, rows, layers, columns = layout.cells.shape
     cell = max(8 + 7 * len(str(layout.first_visit[layout.visits > 0].max(initial=0))), _HEIGHT)

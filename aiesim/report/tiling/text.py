@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Addressing, Transfer
-from aiesim.access.explanation import Banks, Comparison, Coverage, Explanation
+from aiesim.access.explanation import MAX_EXPLAINED, Banks, Comparison, Coverage, Explanation
 from aiesim.access.nest import PAD, to_nest
 from aiesim.access.spellings import Strided
 from aiesim.formats.cpp.write import tilings_cpp
@@ -41,6 +41,8 @@ def explanation_text(explanation: Explanation, full: bool = False) -> str:
         sections.append(list(_order(explanation, explanation.order, full)))
         sections.append(list(_buffer_map(explanation, coverage)))
         sections.append([*_coverage(explanation, coverage), *_banks(explanation.banks)])
+    elif explanation.length > MAX_EXPLAINED:
+        sections.append([f"Elements: {explanation.length:,}. An order of more than {MAX_EXPLAINED:,} is not shown."])
     if lowered.transfer:
         sections.append(list(_descriptors(lowered.transfer, explanation)))
     if not explanation.synthesised:
