@@ -1,6 +1,8 @@
 """The page must not look better than the verdict. Charts are judged by their pixels."""
 
 import io
+import re
+import shlex
 
 import numpy as np
 import pytest
@@ -91,3 +93,23 @@ def test_messages_fold_only_if_their_figures_agree():
         "a.yaml:3: k1.in[0] needs 1,200 beats",
     ]
     assert alike_messages(texts) == [texts[:2], texts[2:]]
+
+
+def test_a_failure_under_other_conditions_leaves_no_chart_green(show):
+    """Each kernel has time enough on its own core, but their runtime ratios let the compiler join them."""
+    port = {"dtype": "int32", "size": 64}
+    kernel = {"cycles": 500, "runtime_ratio": 0.4, "inputs": [port], "outputs": [port]}
+    design = {
+        "sources": {"din": {"dtype": "int32", "sample_rate": "100 MSa/s"}},
+        "kernels": {"a": kernel, "b": kernel},
+        "sinks": {"dout": {"dtype": "int32"}},
+        "connections": chain("din", "a", "b", "dout"),
+    }
+    result = aiesim.run(design, trace=True)
+    assert result.verdict == "fail" and result.budgets["din"].met == 1
+    page, tried = show(result), result.conditions
+    assert not pixels(page.locator(".instances"), GREEN).any() and not pixels(page.locator("#backlog"), GREEN).any()
+    expect(page.locator(".conditions")).to_contain_text(re.compile(f"{tried.tried} were tried.* {tried.failed} failed"))
+    expect(page.locator("#timeline .caution")).to_be_visible()
+    nominal, *options = shlex.split(page.text_content(".conditions pre"))
+    assert nominal == "--nominal" and not aiesim.run(design, set=options[1::2], nominal=True).ok

@@ -1,5 +1,6 @@
 """The verdict, its reasons, and the figures that go with it."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -33,6 +34,8 @@ class Summary:
     failures: list[list[Check]]  # like messages together
     passes: list[list[Check]]
     warnings: list[list[str]]
+    conditions: str
+    witness: str  # the options with which a run shows the worst case; empty if this one does
     fixes: list[Remedy]
     figures: list[Figure]
     tone: str
@@ -51,10 +54,26 @@ def summarise(result: Result) -> Summary:
         failures=alike_messages((check for check in checks if not check.ok), lambda check: check.message),
         passes=alike_messages((check for check in checks if check.ok), lambda check: check.message),
         warnings=alike_messages(result.warnings),
+        conditions=_conditions(result),
+        witness=shlex.join(word for setting in result.conditions.witness or () for word in ("--set", setting)),
         fixes=[Remedy(fix.why, to_text(fix.overlay, block=GRAPH_SECTIONS)) for fix in result.fixes],
         figures=list(_figures(result)),
         tone={"pass": "good", "unknown": "limit"}.get(result.verdict, "bad"),
     )
+
+
+def _conditions(result: Result) -> str:
+    tried, failed = result.conditions.tried, result.conditions.failed
+    if tried <= 1:
+        return ""
+    text = f"{tried:,} were tried: the stated values, and others that the hardware may bring, such as a later start."
+    text += f" {failed:,} failed." if failed else " None failed."
+    needs = {name: budget.fifo_depth_needed for name, budget in result.budgets.items()}
+    if known := {name: beats for name, beats in needs.items() if beats is not None and None not in needs.values()}:
+        name = max(known, key=known.__getitem__)
+        worst = f"{name} needs a PL FIFO of {plural(known[name], 'beat')}" if known[name] else "no PL FIFO is needed"
+        text += f" In the worst case, {worst}."
+    return text
 
 
 def _title(result: Result, given: tuple[str, ...]) -> str:
@@ -72,6 +91,8 @@ def _figures(result: Result) -> Iterator[Figure]:
         yield Figure(
             "Instances met", f"{instances.met:,} of {instances.count:,}", note, instances.met != instances.count
         )
+    if result.dispatch:
+        yield Figure("Dispatch", duration(result.dispatch.ns / 1e9), plural(result.dispatch.cycles, "cycle"))
     if result.budgets:
         name, worst = min(result.budgets.items(), key=lambda item: item[1].margin)
         lossy = "budget" in failed and worst.margin >= 0

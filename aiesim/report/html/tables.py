@@ -50,9 +50,14 @@ class SharedCore(NamedTuple):
 
 def budget_tones(result: Result) -> dict[str, str]:
     """No port is `good` unless its check passed, whatever its figures are."""
-    failed = [check for check in result.checks if check.kind == "budget" and not check.ok]
-    undecided = any(not check.ok and not check.decided for check in result.checks)
-    tones = dict.fromkeys(result.budgets, "limit" if undecided else "good")
+    failed = [
+        check for check in result.checks if check.kind == "budget" and not check.ok and check.at in result.budgets
+    ]
+    # What is undecided, or fails under other conditions without naming a budget, casts doubt on them all.
+    others = [check for check in result.checks if not check.ok and check.at not in result.budgets]
+    doubtful = any(not check.decided for check in others) or bool(others and result.conditions.witness and not failed)
+    tones = dict.fromkeys(result.budgets, "limit" if doubtful else "good")
+    tones |= {check.at: "limit" for check in failed}
     return tones | {check.at: "bad" for check in failed if check.decided}
 
 
