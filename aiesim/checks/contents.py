@@ -109,9 +109,7 @@ class _GraphContents:
         ]
         self.has_data = any(endpoint.values is not None for endpoint in self.graph.endpoints)
         whole = self.has_data and not scenario.iterations
-        self.references = [
-            Reference(one, self.graph, whole) for one in expectations if one.stated.file and not origins_only
-        ]
+        self.references = [Reference(one, parts, whole) for one in expectations if one.stated.file and not origins_only]
         self.mixing = mixing_watchers(self.feeding, numbering, self._whole_ffts()) if self.orders else []
 
     def move(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,21 +13,27 @@ from aiesim.checks.upstream import Feeding
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import Halt
 from aiesim.engine.values.flow import Dataflow
-from aiesim.engine.values.parts import Place, endpoint_place
+from aiesim.engine.values.parts import GraphParts, Place, endpoint_place
 from aiesim.engine.values.words import Observer, Words
 from aiesim.errors import InputError, Problem
+from aiesim.formats.plio.packets import read_packets
 from aiesim.formats.plio.read import read_plio
 from aiesim.machine.interface import Endpoint, PlPort
-from aiesim.machine.program import Graph, Machine
+from aiesim.machine.program import Machine
 from aiesim.phrases import plural
 
 
 class Reference:
-    def __init__(self, expected: Expected, graph: Graph, whole: bool) -> None:
+    def __init__(self, expected: Expected, parts: GraphParts, whole: bool) -> None:
         """With `whole`, the run covers all of its input, so it must give all of the reference."""
         assert expected.sink and expected.stated.file
         self.expected, self.path, dtype = expected, expected.stated.file, expected.dtype
-        data = read_plio(self.path, dtype, None, where=expected.where)
+        graph = parts.graph
+        if takes_packets(expected.sink, parts.machine):
+            packets = read_packets(self.path, None, where=expected.where)
+            data = replace(packets.data, values=packets.components(dtype.component))
+        else:
+            data = read_plio(self.path, dtype, None, where=expected.where)
         count = max(1, graph.iterations) * expected.sink.words * WORD_BYTES // dtype.component_bytes
         if len(data.values) < count:
             has, needs = (plural(n // dtype.components, "sample") for n in (len(data.values), count))
@@ -105,10 +112,15 @@ def delivery_observers(feeding: Feeding, numbering: Numbering) -> tuple[list[Del
     return list(deliveries.values()), [(end, deliveries[at].arrive) for end, at in fed]
 
 
+def takes_packets(sink: Endpoint, machine: Machine) -> bool:
+    return any(route.target == sink.name and route.keeps_header for route in machine.routes)
+
+
 def moved_words(endpoint: Endpoint, machine: Machine, halt: Halt) -> int:
     """Until the halt. The host takes and gives only whole fills."""
     if not endpoint.buffers:
-        return halt.moved.get(endpoint.name, 0)
+        with_headers = machine.words(endpoint.name)
+        return halt.moved.get(endpoint.name, 0) * (endpoint.words or 1) // (with_headers or 1)
     fills = min(halt.moved.get(actor, 0) * endpoint.fills // machine.words(actor) for actor in endpoint.actors)
     return fills * machine.buffer[endpoint.buffers[0]].words
 

@@ -58,6 +58,7 @@ def add_arbiters(machine: Machine, sharing: Mapping[Route, Sharing] | None = Non
             tuple(outputs[name]),
             ordered=len(own) > 1 and said[passing[name][0]].merge_order is not None,
             words=_words(passing[name], machine),
+            input_words=tuple(_words(pieces[piece.source, name], machine) for piece in own),
             where=own[0].where,
         )
         for name, own in inputs.items()

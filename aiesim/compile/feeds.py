@@ -114,7 +114,7 @@ def _load(endpoint: Endpoint, netlist: Netlist, inputs: Mapping[str, ArrayLike])
         beats = -(-words * data.values.nbytes // max(1, values.nbytes) // plio.pace.beat_words)
         stalls = Counter[int]()
         for beat, edges in data.stalls.items():
-            stalls[math.floor(beat * filled)] += edges
+            stalls[math.floor(beat * filled)] += math.ceil(edges * filled)  # on the slower clock of full beats
         if pauses := tuple(sorted(pause for pause in stalls.items() if pause[0] <= beats)):
             rests = Rests(beats, pauses)
     return _Data(values, f"{path}:{data.lines}", rests, data.warnings, filled if plio and not packets else Fraction(1))

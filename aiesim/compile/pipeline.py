@@ -16,6 +16,7 @@ from aiesim.compile.layout import Scheduled, lay_out
 from aiesim.compile.limits.compute import check_compute
 from aiesim.compile.limits.interface import check_clock, check_interface
 from aiesim.compile.limits.sizes import require_cycles, require_small_iterations, require_small_streams
+from aiesim.compile.lower.packets import packet_caveats
 from aiesim.compile.lower.program import lower_design
 from aiesim.compile.netlist.build import build_netlist
 from aiesim.compile.place.cascades import check_chains
@@ -78,6 +79,7 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
     external = share_external_memory(machine, scenario.external_memory)
     warnings = [*netlist.warnings, *placement.warnings, *(warning for feed in feeds for warning in feed.warnings)]
     caveats = (*placement.caveats, *external.caveats, *_host_caveats(machine), *_left_out(scenario))
+    caveats += tuple(packet_caveats(machine))
     return Compiled(
         device,
         netlist.clock,

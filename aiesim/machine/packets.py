@@ -37,4 +37,5 @@ class Arbiter:
     outputs: tuple[Branch, ...]
     ordered: bool = False  # it takes one packet from each input in turn, and waits for it
     words: int = 0  # that it takes in one iteration of its graph, with the headers
+    input_words: tuple[int, ...] = untimed(())  # the same, for each input
     where: str = untimed("")

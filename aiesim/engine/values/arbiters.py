@@ -12,7 +12,11 @@ from aiesim.machine.program import Machine
 
 
 class UntimedArbiter(Untimed):
-    """It grants as was recorded, and after that round robin. It counts packets."""
+    """It grants as was recorded, and after that round robin. It counts packets.
+
+    An input may run ahead of the others. What it sends after the iterations that were asked for waits until they have
+    all come that far, so that those iterations' output is made of their own input.
+    """
 
     def __init__(self, arbiter: Arbiter, machine: Machine, shared: Shared) -> None:
         super().__init__(arbiter.name, shared, 0)
@@ -24,8 +28,14 @@ class UntimedArbiter(Untimed):
         arbiter, shared, sources = self.arbiter, self.shared, deque(self.inputs)
         coming = {source: self._packets(source) for source in sources}
         grants = shared.grants.get(self.name, deque())
+        iterations = 0 if arbiter.ordered else self.machine.graph_of[self.name].iterations
+        due = {source: words * iterations for source, words in zip(sources, arbiter.input_words, strict=False)}
         while True:
-            allowed = [grants[0]] if grants else [sources[0]] if arbiter.ordered else list(sources)
+            due = {source: words for source, words in due.items() if words > 0}
+            while due and grants and grants[0] not in due:
+                grants.popleft()
+            waiting = [source for source in sources if source in due or not due]
+            allowed = [grants[0]] if grants else [sources[0]] if arbiter.ordered else waiting
             source = next((source for source in allowed if self.inputs[source].words), None)
             if source is None:
                 self.starved = [self.inputs[source] for source in allowed]
@@ -34,7 +44,9 @@ class UntimedArbiter(Untimed):
             if grants:
                 grants.popleft()
             sources.rotate(-1 - sources.index(source))
-            yield from self._forward(source, next(coming[source]))
+            packet = next(coming[source])
+            yield from self._forward(source, packet)
+            due[source] = due.get(source, 0) - packet.words
             self.done += 1
 
     def _packets(self, source: str) -> Iterator[Packet]:
@@ -56,6 +68,7 @@ class UntimedArbiter(Untimed):
             receiver.words -= words
             for branch, target in taking:
                 target.words += words - (branch.drop_header and not moved)
-            self.shared.monitor.forwarded(self.arbiter, source, words, [branch for branch, _ in taking], not moved)
+            branches = [branch for branch, _ in taking]
+            self.shared.monitor.forwarded(self.arbiter, source, words, branches, None if moved else packet)
             self.shared.progress += 1
             moved += words

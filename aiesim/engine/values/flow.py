@@ -12,16 +12,17 @@ from aiesim.engine.values.calls import Calls
 from aiesim.engine.values.execution import Execution
 from aiesim.engine.values.folding import LapUse, block_cells, independent, lap_use
 from aiesim.engine.values.functions import resizes
+from aiesim.engine.values.headers import Headers
 from aiesim.engine.values.host_side import Emptying, HostPasses, ReadingPasses, Supply, WritingPasses
 from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, Transferred
-from aiesim.engine.values.origins import HEADER, UNWRITTEN, Makers
+from aiesim.engine.values.origins import UNWRITTEN, Makers
 from aiesim.engine.values.parts import GraphParts, Place, endpoint_place
 from aiesim.engine.values.streams import Streams
 from aiesim.engine.values.words import Observer, Words
 from aiesim.machine.core import Core, CorePort, Step
 from aiesim.machine.dma import Channel
 from aiesim.machine.interface import Endpoint, PlPort
-from aiesim.machine.packets import Arbiter, Branch
+from aiesim.machine.packets import Arbiter, Branch, Packet
 
 _BATCH_WORDS = 1 << 16  # at one port: small enough for the processor's cache, large enough to hide NumPy's overhead
 
@@ -57,6 +58,7 @@ class Dataflow(LapMonitor):
         }
         self._calls_of = {port: self.calls[routine.name] for port, routine in parts.routine_of.items()}
         self._streams = Streams(parts, observers)
+        self._headers = Headers(self.machine, parts.routes, self.in_word)
         self._buffers: dict[str, BufferWords] = {}
         self._cells: dict[tuple[str, int, int], Cells] = {}
         self._supplies: dict[str, Supply] = {}
@@ -100,13 +102,13 @@ class Dataflow(LapMonitor):
             calls.finish()
 
     def sent(self, port: PlPort, words: int) -> None:
-        self._supplies[port.name].send(words)
+        supply = self._supplies[port.name]
+        supply.send(words * supply.endpoint.words // port.words if port.packets else words)
 
     def transferred(self, channel: Channel, place: int, base: int) -> None:
         name, bd = channel.name, channel.bds[place]
-        if bd.packet_id is not None:
-            header = Words.constant(1, self.in_word, HEADER)
-            self._streams.sending[name].pieces.append(Words(header.values + bd.packet_id, header.origins))
+        if bd.packet_id is not None and name not in self._streams.switched:
+            self._streams.sending[name].pieces.append(self._headers.word(bd.packet_id, channel.site))
         if not (words := bd.addressing.length):
             return
         cells = self._cells.get((name, place, base))
@@ -122,12 +124,21 @@ class Dataflow(LapMonitor):
         if passes:
             passes.end(bd.words)
 
-    def forwarded(self, arbiter: Arbiter, source: str, words: int, branches: list[Branch], header: bool) -> None:
-        taken = self._streams.arbitrated[source, arbiter.name].take(words)
+    def forwarded(
+        self, arbiter: Arbiter, source: str, words: int, branches: list[Branch], begun: Packet | None
+    ) -> None:
+        """Only the data passes the arbiters. A header is made for the receiver that keeps it."""
+        streams, words = self._streams, words - (begun is not None)
+        data = [streams.arbitrated[source, arbiter.name].take(words)] if words else []
         for branch in branches:
-            piece = taken.part(1) if header and branch.drop_header else taken
-            if piece.length:
-                self._streams.branches[arbiter.name, branch.route.target].pieces.append(piece)
+            target, pieces = self.machine.end[branch.route.target], data
+            if begun and not (branch.drop_header or isinstance(target, Arbiter)):
+                pieces = [self._headers.arriving(begun.id, target.name), *data]
+            if isinstance(target, PlPort):
+                if whole := streams.outlets.get(Place("packets", target.name)):
+                    whole.pieces += pieces
+                pieces = data
+            streams.branches[arbiter.name, target.name].pieces += pieces
 
     def entered(self, core: Core, step: Step) -> None:
         self.calls[step.routine].enter()
@@ -135,10 +146,12 @@ class Dataflow(LapMonitor):
     def moved(self, core: Core, step: Step, port: CorePort, words: int, buffers: tuple[str, ...]) -> None:
         name = port.name
         calls = self._calls_of[name]
+        if port.packets:
+            port, words = self.parts.ports[name], self._headers.data_sent(port, words)
         if not buffers:
-            if port.output:
+            if port.output and words:
                 self._streams.sending[name].pieces.append(calls.give(port, words))
-            else:
+            elif words:
                 calls.take(port, self._streams.arriving[name].take(words))
             return
         if port.output:
@@ -158,7 +171,7 @@ class Dataflow(LapMonitor):
     def laps_at_once(self, lap: Lap) -> int:
         use = self._uses[lap] = lap_use(lap)
         laps, calls = _BATCH_WORDS // use.largest(self.machine), {self._calls_of[port] for port in use.ports}
-        if self._next_origins.keys() & use.ports:
+        if self._next_origins.keys() & use.ports or self._streams.switched & use.ports.keys():
             return 0
         return laps if laps > 1 and independent(lap, use, self.machine, calls, self._passes) else 0
 

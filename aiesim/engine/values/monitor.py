@@ -9,7 +9,7 @@ from aiesim.machine.dma import Channel, Task
 from aiesim.machine.host import HostOp
 from aiesim.machine.interface import PlPort
 from aiesim.machine.memory import LockOp
-from aiesim.machine.packets import Arbiter, Branch
+from aiesim.machine.packets import Arbiter, Branch, Packet
 
 
 class Transferred(NamedTuple):
@@ -59,8 +59,10 @@ class Monitor:
     def moved(self, core: Core, step: Step, port: CorePort, words: int, buffers: tuple[str, ...]) -> None:
         """One use of a buffer port, with the buffers that it sees, oldest first; or words of a stream."""
 
-    def forwarded(self, arbiter: Arbiter, source: str, words: int, branches: list[Branch], header: bool) -> None:
-        """Words of one packet. With `header`, they are its first."""
+    def forwarded(
+        self, arbiter: Arbiter, source: str, words: int, branches: list[Branch], begun: Packet | None
+    ) -> None:
+        """Words of one packet. If they are its first, with the header, it is `begun`."""
 
     def task_begun(self, channel: Channel, task: Task, pushed_at: int | None) -> None:
         """`pushed_at` is a place in the host's sequence, or None for a task that was queued from the start."""

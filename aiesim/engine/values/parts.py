@@ -1,10 +1,12 @@
 """The parts of a machine program that belong to one graph, and the places at which its words can be observed."""
 
+from dataclasses import replace
 from functools import cached_property
+from itertools import cycle, islice
 from typing import Literal, NamedTuple
 
 from aiesim.device.dtypes import DType
-from aiesim.machine.core import Core, CorePort
+from aiesim.machine.core import Core, CorePort, Routine
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST
 from aiesim.machine.interface import Endpoint
@@ -17,15 +19,27 @@ class Place(NamedTuple):
     """The stream of a PL port or a DMA channel, a port of a core, or the host's side of an external buffer.
 
     A channel's stream lies before its write pattern, and after its read pattern. A buffer, by its label, is a
-    place only on the way between others.
+    place only on the way between others. Where packets pass, a place has their data, and only a sink's
+    `packets` have their headers too.
     """
 
-    kind: Literal["stream", "port", "host", "buffer"]
+    kind: Literal["stream", "port", "host", "buffer", "packets"]
     name: str
 
 
 def endpoint_place(endpoint: Endpoint) -> Place:
     return Place("host" if endpoint.buffers else "stream", endpoint.name)
+
+
+def _without_headers(routine: Routine) -> Routine:
+    """Its code sees only the data of the packets that it sends."""
+
+    def port(old: CorePort) -> CorePort:
+        whole = sum(packet.words for packet in old.packets)
+        return replace(old, words=old.words - old.words // whole * len(old.packets), packets=()) if whole else old
+
+    sends = any(each.packets for each in routine.ports)
+    return replace(routine, ports=tuple(map(port, routine.ports))) if sends else routine
 
 
 class GraphParts:
@@ -34,7 +48,7 @@ class GraphParts:
         self.actors = [machine.actor[name] for name in graph.actors if name != HOST]
         self.channels = [actor for actor in self.actors if isinstance(actor, Channel)]
         self.cores = [actor for actor in self.actors if isinstance(actor, Core)]
-        self.routines = [routine for core in self.cores for routine in core.routines]
+        self.routines = [_without_headers(routine) for core in self.cores for routine in core.routines]
         self.ports = {port.name: port for routine in self.routines for port in routine.ports}
         self.routine_of = {port.name: routine for routine in self.routines for port in routine.ports}
         self.endpoints = {endpoint_place(endpoint): endpoint for endpoint in graph.endpoints}
@@ -73,6 +87,16 @@ class GraphParts:
         """In one iteration."""
         if place in self.endpoints:
             return self.endpoints[place].words
-        if place.kind == "stream":
+        if place.kind == "packets":
             return self.machine.words(place.name)
+        if place.kind == "stream":
+            return self.machine.words(place.name) - self._headers_sent(place.name)
         return self.ports[place.name].words * self.ports[place.name].uses
+
+    def _headers_sent(self, name: str) -> int:
+        """By a channel to an arbiter, in one iteration."""
+        channel = self.machine.actor[name]
+        if not isinstance(channel, Channel) or all(r.packet_id is None for r in self.routes if r.source == name):
+            return 0
+        places = (place for task in cycle(channel.tasks) for place in channel.chain(task))
+        return sum(channel.bds[place].packet_id is not None for place in islice(places, channel.runs))

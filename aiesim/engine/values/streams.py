@@ -30,6 +30,7 @@ class Streams:
             self.outlets[parts.end_place(link.target)] = outlet
             if not isinstance(target, PlPort):
                 self.arriving[link.target] = _queue(outlet)
+        self.switched = {source for source, _ in self.arbitrated}  # all that send to an arbiter
         for place, own in observers.items():
             self.outlets[place].observers += [*own, partial(self._count, place)]
 

@@ -48,13 +48,15 @@ def _rest(members: Members, tree: Entry) -> Entry:
         if connection.name
     ]
     rest["expect"] = [
-        entry | {key: _port_name(entry[key], members) for key in ("at", "same_as") if key in entry}
+        entry | {key: _port_name(entry[key], members) for key in ("at", "same_as", "latency_from") if key in entry}
         for entry in tree.get("expect", ())
     ]
     return {key: value for key, value in rest.items() if value}
 
 
 def _port_name(text: str, members: Members) -> str:
+    if text in members.names:
+        return members.names[text]
     ref = members.wiring.port(text)
     return members.port(ref) if members.element(ref) else members.names[ref.node]
 
