@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +54,8 @@ class Explanation:
     """Flat indices in stream order, -1 for padding; None if it is too long, or reaches below index 0."""
     notes: tuple[str, ...] = ()
     """How pasted text was read, where that is not plain."""
+    file: Path | None = None
+    """That the patterns were read from."""
 
     @property
     def legal(self) -> bool:

@@ -37,6 +37,13 @@ def _at(where: str) -> Iterator[None]:
         raise InputError(error.cause, error.fix, error.where or where) from None
 
 
+def _path(source: Source) -> Path | None:
+    is_path = isinstance(source, Path) or (
+        isinstance(source, str) and not re.search(r"[\n{<]|=\s*[\[(]|\[[^\]]*,", source)
+    )
+    return Path(str(source)) if is_path else None
+
+
 def _read(
     source: Source, defines: Mapping[str, str | int] | None, dtype: str = "int32", write: bool | None = None
 ) -> PatternFile:
@@ -44,8 +51,8 @@ def _read(
     if not isinstance(source, Path | str):
         return to_patterns(source)
     direction = None if write is None else "write" if write else "read"
-    if isinstance(source, str) and re.search(r"[\n{<]|=\s*[\[(]|\[[^\]]*,", source):
-        return parse_patterns(source, "<input>", macros, DTYPES[dtype], direction)
+    if not _path(source):
+        return parse_patterns(str(source), "<input>", macros, DTYPES[dtype], direction)
     return parse_patterns(read_text(Path(source), MAX_BYTES), str(source), macros, DTYPES[dtype], direction)
 
 
@@ -95,7 +102,7 @@ def explain_tiling(
     name = "the write" if writes else "the read"
     port = Port(name, _shape(file, shape), choice("dtype", dtype, "int32", DTYPES), dma, writes)
     with _at(file.where):
-        return replace(explain(file.patterns, port, target, file.where), notes=file.notes)
+        return replace(explain(file.patterns, port, target, file.where), notes=file.notes, file=_path(source))
 
 
 def compare_tilings(first: Source, second: Source, **settings: Any) -> Comparison:
@@ -104,9 +111,9 @@ def compare_tilings(first: Source, second: Source, **settings: Any) -> Compariso
 
 
 def draw_tiling(explanation: Explanation, path: Path, *, inputs: Sequence[Path] = (), force: bool = False) -> None:
-    """Writes the order of access as an SVG picture of the buffer. It never replaces one of `inputs`."""
+    """Writes the order of access as an SVG picture of the buffer. It never replaces the pattern's file or `inputs`."""
     from aiesim.report.tiling.picture import picture
 
     if path.suffix.lower() != ".svg":
         raise InputError(f"cannot write the picture to {path}: it is drawn as SVG.", "End the name in .svg.")
-    OutputGuard(inputs, force).claim(path, "xml").write(picture(explanation))
+    OutputGuard(filter(None, [explanation.file, *inputs]), force).claim(path, "xml").write(picture(explanation))

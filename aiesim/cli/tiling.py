@@ -51,6 +51,6 @@ def command(
         fine = explanation.legal
         report = json.dumps(explanation_json(explanation)) if as_json else explanation_text(explanation, full)
     if picture:
-        draw_tiling(explanation, picture, inputs=[file, equals or file], force=force)
+        draw_tiling(explanation, picture, inputs=[equals] if equals else [], force=force)
     print(report)
     raise typer.Exit(0 if fine else 1)

@@ -119,3 +119,8 @@ def test_random_graphs_give_whole_tracks_and_a_page(seed):
     for name, points in result.timeline.backlog.items() if result.steady_state == "proved" else ():
         assert result.budgets[name].fifo_depth_needed in (None, max(beats for _, beats in points))
     assert f"<title>{result.verdict.upper()}" in page(result)
+
+
+def test_a_loop_comes_after_what_feeds_it():
+    names = [track.name for track in traced("deadlock").timeline.tracks]
+    assert names[0] == "din" and names[-1] == "dout"

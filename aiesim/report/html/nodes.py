@@ -87,17 +87,19 @@ def _of_machine(machine: Machine) -> Network:
         nodes[core.name] = Described("kernel", (plural(len(core.routines), "function"),))
         owners |= {routine.name: [core.name] for routine in core.routines}
         owners |= {port.name: [core.name] for port in core.ports}
+    cores = {core.name for core in machine.cores}
+    channels: dict[str, list[str]] = {}  # one may have the name of its buffer, or of a core's port
     for use in uses:
         for user in use.users:
-            if user.actor not in nodes:
-                owners.setdefault(user.actor, []).append(use.label)
-    owners |= {name: [name] for name in nodes}
+            if user.actor not in cores:
+                channels.setdefault(user.actor, []).append(use.label)
+    owners |= {name: [name] for name in nodes} | channels
     joints = [
         Joint(tail, head, (route.source, route.target))
         for route in machine.routes
         for tail, head in product(owners.get(route.source, ()), owners.get(route.target, ()))
     ]
-    joints += [joint for use in uses for joint in _shared_memory(use, nodes)]
+    joints += [joint for use in uses for joint in _shared_memory(use, cores)]
     return Network(nodes, joints, {name: own[0] for name, own in owners.items()})
 
 
@@ -107,6 +109,6 @@ def _buffer_lines(use: BufferUse) -> tuple[str, ...]:
     return f"{_size(first.shape)} {first.dtype.name}" if first.shape else plural(first.words, "word"), where
 
 
-def _shared_memory(use: BufferUse, nodes: dict[str, Described]) -> Iterator[Joint]:
-    yield from (Joint(user.actor, use.label, (user.port, use.label)) for user in use.writers if user.actor in nodes)
-    yield from (Joint(use.label, user.actor, (use.label, user.port)) for user in use.readers if user.actor in nodes)
+def _shared_memory(use: BufferUse, cores: set[str]) -> Iterator[Joint]:
+    yield from (Joint(user.actor, use.label, (user.port, use.label)) for user in use.writers if user.actor in cores)
+    yield from (Joint(use.label, user.actor, (use.label, user.port)) for user in use.readers if user.actor in cores)

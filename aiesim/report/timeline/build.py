@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
+import rustworkx
+
 from aiesim.checks.arrivals import find_arrivals
 from aiesim.checks.buffers import BufferUse, buffer_uses
 from aiesim.checks.tracks import Interval, Timeline, TraceCoverage, Track, TrackKind
@@ -75,15 +77,16 @@ class _Traced:
 
     def tracks(self, causes: Causes) -> Iterator[Track]:
         """A buffer's copies follow its last writer, or stand before its first reader if it has no writer."""
-        places = {name: place for place, name in enumerate(self.graph.actors)}
+        uses = list(buffer_uses(self.machine, self.graph).values())
+        places = {name: place for place, name in enumerate(_along_the_data(self.machine, self.graph, uses))}
         guarded = {lock.label for lock in self.machine.locks}
         following: dict[int, list[BufferUse]] = defaultdict(list)
-        for use in buffer_uses(self.machine, self.graph).values():
+        for use in uses:
             if use.label in guarded or not use.names.isdisjoint(self.holds):
                 first = min(places[user.actor] for user in use.users)
                 following[max((places[user.actor] for user in use.writers), default=first - 1)].append(use)
         yield from self._copies(following[-1])
-        for place, name in enumerate(self.graph.actors):
+        for name, place in places.items():
             for track in self._activity(name, causes):
                 yield (whole := self._to_the_end(track, causes))
                 yield from self._stuck_ports(whole)
@@ -146,6 +149,20 @@ class _Traced:
             return NEVER
         each = actor.steps if isinstance(actor, Core) else actor.runs if isinstance(actor, Channel) else 1
         return sum(span.finished for span in self.spans[name]) // each
+
+
+def _along_the_data(machine: Machine, graph: Graph, uses: list[BufferUse]) -> list[str]:
+    """Each actor comes after all that feed it. Those on a loop, and those side by side, keep the graph's order."""
+    places = {name: place for place, name in enumerate(graph.actors)}
+    pairs = [(machine.owner[route.source], machine.owner[route.target]) for route in machine.routes]
+    pairs += [(writer.actor, reader.actor) for use in uses for writer in use.writers for reader in use.readers]
+    flow: rustworkx.PyDiGraph[str, None] = rustworkx.PyDiGraph()
+    flow.add_nodes_from(graph.actors)
+    flow.add_edges_from_no_data([(places[tail], places[head]) for tail, head in pairs if tail in places])
+    loops = rustworkx.lexicographical_topological_sort(
+        rustworkx.condensation(flow), key=lambda names: f"{min(map(places.__getitem__, names)):09}"
+    )
+    return [name for names in loops for name in sorted(names, key=places.__getitem__)]
 
 
 def _end(spans: list[Span]) -> int:
