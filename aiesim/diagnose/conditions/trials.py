@@ -117,7 +117,11 @@ class Trials:
 
     def confirm_worst(self) -> None:
         """A short run only suggests a figure. The verdict rests on unending runs of the worst."""
-        for place in range(len(self.limits) if self.done else 0):
+        periods = [place for place, limit in enumerate(self.limits) if limit.figure == "period"]
+        others = [place for place in range(len(self.limits)) if place not in periods]
+        # One run that is too slow decides the verdict, so the likeliest is enough.
+        slowest = sorted(periods, key=lambda at: max(t.figures[at] for t in self.done) / self.limits[at].most)[-1:]
+        for place in (*slowest, *others):
             worst = max(self.done, key=lambda trial: trial.figures[place])
             if worst.figures[place] > self.worst[place] and worst.variation.key not in self._confirmed:
                 breaks = self.breaks(self._confirm(worst.variation))
