@@ -30,7 +30,7 @@ class Expected:
         return self.place.name
 
 
-class _Names:
+class _PlaceNames:
     """The graph and place of each name. A kernel's port goes before the DMA channel that serves it."""
 
     def __init__(self, scenario: Scenario, upstream: Upstream) -> None:
@@ -55,7 +55,7 @@ def resolve(scenario: Scenario, machine: Machine) -> dict[str, list[Expected]]:
     if not scenario.expect:
         return expected
     upstream = Upstream(machine)
-    names = _Names(scenario, upstream)
+    names = _PlaceNames(scenario, upstream)
     for number, stated in enumerate(scenario.expect):
         where = scenario.where("expect", number)
         graph, place = names.find(stated.at, where)

@@ -25,7 +25,7 @@ from aiesim.phrases import plural
 from aiesim.scenario.model import Scenario
 from aiesim.scenario.ports import Wiring
 
-Pass = tuple[Cells, ...]
+PassCells = tuple[Cells, ...]
 
 
 class SharedCell(NamedTuple):
@@ -48,7 +48,7 @@ class Hazards:
     first_unread: int = 0
 
 
-def first_pass(channel: Channel) -> Pass:
+def first_pass(channel: Channel) -> PassCells:
     """What a channel moves until it releases a lock, goes on to another copy, or is back at its start."""
     found: list[Cells] = []
     runs: Counter[int] = Counter()
@@ -72,7 +72,7 @@ def find_hazards(buffer: BufferUse, machine: Machine) -> Hazards:
         return Hazards()
     words = buffer.first.words
 
-    def passes(users: list[User]) -> tuple[Pass, ...]:
+    def passes(users: list[User]) -> tuple[PassCells, ...]:
         """A kernel may touch every cell."""
         return tuple(first_pass(channels[user]) if user in channels else (linear_cells(0, words),) for user in users)
 
@@ -80,12 +80,12 @@ def find_hazards(buffer: BufferUse, machine: Machine) -> Hazards:
     return _hazards(passes(buffer.writers), passes(buffer.readers), words, initialised)
 
 
-def addresses(cells: Pass) -> NDArray[np.int64]:
+def addresses(cells: PassCells) -> NDArray[np.int64]:
     return np.concatenate([each.addresses() for each in cells])
 
 
 @lru_cache(maxsize=256)
-def _hazards(writers: tuple[Pass, ...], readers: tuple[Pass, ...], words: int, initialised: bool) -> Hazards:
+def _hazards(writers: tuple[PassCells, ...], readers: tuple[PassCells, ...], words: int, initialised: bool) -> Hazards:
     writer_of, shared = np.full(words, -1, np.int32), None
     for number, written in enumerate(map(addresses, writers)):
         if shared is None and len(common := written[writer_of[written] >= 0]):

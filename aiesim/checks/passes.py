@@ -21,26 +21,21 @@ class _Gate:
 
     def __init__(self, observer: Observer, words: int) -> None:
         self.observer, self.words = observer, words
-        self._passed, self._allowed = 0, 0.0
+        self._passed, self._allowed, self._then_shut = 0, 0.0, False
         self._held: list[Words] = []
 
-    def open(self, iterations: float) -> None:
+    def open(self, iterations: float, then_shut: bool = False) -> None:
         self._allowed = iterations * self.words if iterations < math.inf else iterations
-        held, self._held = self._held, []
+        held, self._held, self._then_shut = self._held, [], then_shut
         for words in held:
             self(words)
 
-    def shut(self) -> None:
-        self._allowed, self._held = -1, []
-
     def __call__(self, words: Words) -> None:
-        if self._allowed < 0:
-            return
         count = int(min(words.length, self._allowed - self._passed))
         self._passed += count
         if count:
             self.observer(words.part(0, count))
-        if count < words.length:
+        if count < words.length and not self._then_shut:
             self._held.append(words.part(count))
 
 
@@ -49,7 +44,7 @@ class DataPass:
     """Checks can share a pass unless one numbers an output's samples afresh that another follows through it."""
 
     checks: list[OrderCheck] = field(default_factory=list)
-    first: list[tuple[Place, Observer]] = field(default_factory=list)  # of the first iteration alone
+    first: list[tuple[Place, Observer]] = field(default_factory=list)  # that need to see only the first iteration
     every: list[tuple[Place, Observer]] = field(default_factory=list)  # of all that were asked for
     renumbered: set[Place] = field(default_factory=set)
     kept: set[Place] = field(default_factory=set)
@@ -90,9 +85,10 @@ class DataPass:
         list(flow.run(1))
         iterations = 1
         if parts.graph.iterations:
-            iterations = _proof_iterations(self.checks, parts, asked)
+            delayed = _delayed(parts) if once else 0
+            iterations = _proof_iterations(self.checks, parts, max(asked, 1 + delayed))
             for gate in once:
-                gate.shut()
+                gate.open(1 + delayed, then_shut=True)
             for gate in proving:
                 gate.open(iterations)
             for done in flow.run(iterations):
@@ -101,13 +97,21 @@ class DataPass:
         return flow, list(flow.missing(iterations)) if parts.graph.iterations else []
 
 
+def _delayed(parts: GraphParts) -> int:
+    """The most iterations by which buffers that start full can hold samples back."""
+    written = {bd.buffer for channel in parts.channels if channel.writes for bd in channel.bds}
+    return sum(buffer.initial is not None and buffer.name in written for buffer in parts.buffers)
+
+
 def _proof_iterations(checks: list[OrderCheck], parts: GraphParts, asked: int) -> int:
     """Each iteration's origins are those of the one before, moved on by an iteration.
 
-    So a check that holds through two of its own periods holds for ever. Asynchronous ports and histories can lag by
-    some more.
+    So a check that holds through two of its own periods holds for ever. Asynchronous ports, histories and buffers
+    that start full can lag by some more.
     """
-    lagging = sum(port.uses < routine.calls for routine in parts.routines for port in routine.inputs[:1])
+    lagging = _delayed(parts) + sum(
+        port.uses < routine.calls for routine in parts.routines for port in routine.inputs[:1]
+    )
     lagging += sum(-(-history_words(port) // (port.words * port.uses)) for port in parts.ports.values())
     largest = max((endpoint.words for endpoint in parts.graph.endpoints), default=1)
     for check in checks:
@@ -115,4 +119,4 @@ def _proof_iterations(checks: list[OrderCheck], parts: GraphParts, asked: int) -
         if period > 1 and (2 * period + lagging) * largest > MAX_PROOF_WORDS:
             cause = f"this check and the graph's iterations line up only after {period:,} iterations."
             raise InputError(cause, "Use a run or block length that divides the port's samples.", check.expected.where)
-    return max([1, asked, *(2 * check.period() + lagging for check in checks)])
+    return max([asked, *(2 * check.period() + lagging for check in checks)])

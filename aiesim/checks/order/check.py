@@ -43,6 +43,8 @@ class Numbering:
             return f"a buffer's initial value, that of cell {position} of {maker.name}{within}"
         if maker.kind == "port":
             return f"sample {position} of {maker.name}{within}"
+        if Place("host", maker.name) in self.parts.endpoints:
+            return f"{maker.name} sample {position}{within}"
         turn, place = divmod(position, maker.group)
         lap, instance = divmod(turn, maker.instances)
         return f"{maker.name} instance {instance} sample {lap * maker.group + place}{within}"

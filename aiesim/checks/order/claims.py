@@ -88,10 +88,6 @@ def _loose_patterns(checks: list[OrderCheck], compared: set[Place], feeding: Fee
             constant = not channel.writes and len(feeding.of(place, "none")) == 2
             if not constant and _reorders(channel, feeding.parts.machine):
                 yield channel.name
-    kept = {port.name for check in checks for port in check.path.outputs}
-    for name, port in feeding.parts.ports.items():
-        if port.order is not None and name not in kept and Place("port", name) not in compared:
-            yield name
 
 
 def _reorders(channel: Channel, machine: Machine) -> bool:

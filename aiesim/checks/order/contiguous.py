@@ -16,7 +16,7 @@ from aiesim.errors import Problem
 from aiesim.phrases import listed
 
 
-class Instances:
+class InstanceOrigins:
     """Tells which instance a sample belongs to. An instance goes by the origin of its first sample."""
 
     def __init__(self, numbering: Numbering, sample_bytes: int) -> None:
@@ -27,15 +27,14 @@ class Instances:
     def of(self, origins: Origins) -> Origins:
         makers, positions = origins >> MAKER_SHIFT, origins & POSITION_MASK
         group_bytes = self._groups[makers] * self.sample_bytes
-        return origins - positions + positions // group_bytes % self._counts[makers] * group_bytes
+        return np.asarray(origins - positions + positions // group_bytes % self._counts[makers] * group_bytes)
 
     def origins(self, instances: Origins, samples: Origins) -> Origins:
         """Of these samples of these instances."""
         makers = instances >> MAKER_SHIFT
         count, group = self._counts[makers], self._groups[makers]
-        if group.max() == 1:
-            return instances + samples * (count * self.sample_bytes)
-        return instances + (samples + samples // group * group * (count - 1)) * self.sample_bytes
+        positions = samples * count if group.max() == 1 else samples + samples // group * group * (count - 1)
+        return np.asarray(instances + positions * self.sample_bytes)
 
 
 class Contiguous(OrderCheck):
@@ -52,7 +51,7 @@ class Contiguous(OrderCheck):
         )
         self.unit = unit = min(numbering.part_bytes, size)
         self.stream = OriginStream(numbering.part_bytes, unit, self.run * size // unit, stated.ignore_padding)
-        self.instances = Instances(numbering, size)
+        self.instances = InstanceOrigins(numbering, size)
         self.runs: Counter[int] = Counter()  # seen so far of each instance
         self.rule = f"each run of {stated.contiguous} is{{}} one instance's next samples"
         if stated.hop:

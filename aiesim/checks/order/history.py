@@ -3,7 +3,7 @@
 import numpy as np
 
 from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
-from aiesim.checks.order.contiguous import Contiguous, Instances
+from aiesim.checks.order.contiguous import Contiguous, InstanceOrigins
 from aiesim.checks.result import Check
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.origins import Origins
@@ -20,7 +20,7 @@ def history_words(port: CorePort) -> int:
     return 0 if port.output else port.margin_words + (port.window - 1) * port.words
 
 
-def sample_instances(origins: Origins, instances: Instances) -> Origins:
+def sample_instances(origins: Origins, instances: InstanceOrigins) -> Origins:
     """-1 for what is no sample."""
     return np.where(origins < 0, _NONE, instances.of(np.maximum(origins, 0)))
 
@@ -33,7 +33,7 @@ class History(OrderCheck):
         self.port, self.runs, self.place = port, runs, Place("port", port.name)
         source = runs.path.sources[0]
         scale = runs.path.scales[endpoint_place(source)] - runs.path.scales[self.place]
-        self.instances = Instances(numbering, max(1, int(source.dtype.bytes * 2.0**scale)))
+        self.instances = InstanceOrigins(numbering, max(1, int(source.dtype.bytes * 2.0**scale)))
         unit = min(numbering.part_bytes, self.instances.sample_bytes)
         self.block, self.history = (words * WORD_BYTES // unit for words in (port.words, history_words(port)))
         self.stream = OriginStream(numbering.part_bytes, unit, self.block, ignore_padding=False)

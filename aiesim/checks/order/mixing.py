@@ -1,7 +1,7 @@
 """Notices the built-in FFTs whose points come from several instances."""
 
 from aiesim.checks.order.check import Numbering, OriginStream
-from aiesim.checks.order.contiguous import Instances
+from aiesim.checks.order.contiguous import InstanceOrigins
 from aiesim.checks.order.history import sample_instances
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.origins import scale_of
@@ -20,7 +20,7 @@ class Mixing:
         frames = self.stream.blocks(words)
         if frames.size and (origin := int(frames.max())) >= 0:
             size = int(self.numbering.makers.of(origin).dtype.bytes * 2.0 ** scale_of(origin))
-            instances = sample_instances(frames, Instances(self.numbering, max(1, size)))
+            instances = sample_instances(frames, InstanceOrigins(self.numbering, max(1, size)))
             self.mixes |= bool(((instances >= 0) & (instances != instances.max(axis=1, keepdims=True))).any())
 
 

@@ -1,9 +1,10 @@
 """The changes of patterns that could mend some order checks, the likeliest first."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from aiesim.access.spellings import Order, Pattern
+from aiesim.access.spellings import Order, Pattern, Tiling
 from aiesim.access.synthesis.search import synthesise
 from aiesim.checks.buffers import BufferUse, buffer_uses
 from aiesim.checks.order.check import OrderCheck
@@ -15,7 +16,7 @@ from aiesim.diagnose.order_fix.ports import PatternedPort, patterned_port
 from aiesim.diagnose.order_fix.probe import Probe
 from aiesim.diagnose.order_fix.wanted import wanted_streams
 from aiesim.engine.values.parts import Place
-from aiesim.errors import Problem
+from aiesim.errors import InputError, Problem
 
 _MOST_BUFFERS = 12  # that are suspected of one failure
 _MOST_WORDS = 1 << 20  # in one of them
@@ -28,28 +29,30 @@ class Change:
     edit: str = ""  # where the user's own pattern needs just this
 
 
-Candidate = tuple[Change, ...]
+Changes = tuple[Change, ...]
 
 
-def _doubt(candidate: Candidate) -> tuple[int, int, int, int]:
+def _doubt(candidate: Changes) -> tuple[int, int, int, int]:
     """A slip in a pattern is likelier than a pattern that is wholly wrong, and that than one that is missing."""
     return (
         max(0 if change.edit else 1 if change.port.patterns else 2 for change in candidate),
         any(change.port.port.dma.tile != "memory" for change in candidate),
         len(candidate),
-        sum(len(change.patterns) for change in candidate),
+        sum(
+            1 + len(each.tile_traversal) for change in candidate for each in change.patterns if isinstance(each, Tiling)
+        ),
     )
 
 
 @dataclass
-class Search:
+class PatternSearch:
     """For checks of one graph that bear on each other, of which some have failed."""
 
     design: Design
     checks: list[OrderCheck]
     impossible: list[Problem] = field(default_factory=list)  # why ports cannot give the order that they need
 
-    def candidates(self) -> Iterator[Candidate]:
+    def candidates(self) -> Iterator[Changes]:
         """Each small edit as soon as it is found, so that the search seldom goes further."""
         seen, larger = set(), []
         for candidate in self._all():
@@ -61,16 +64,17 @@ class Search:
                     larger.append(candidate)
         yield from sorted(larger, key=_doubt)
 
-    def _all(self) -> Iterator[Candidate]:
+    def _all(self) -> Iterator[Changes]:
         parts = self.checks[0].numbering.parts
         feeding, uses = Feeding(parts), buffer_uses(parts.machine, parts.graph)
         failed = [check for check in self.checks if check.failure] or self.checks
         channels = sorted((c for check in failed for c in check.path.channels), key=lambda each: not each.patterned)
         labels = dict.fromkeys(parts.machine.buffer[channel.bds[0].buffer].label for channel in channels)
         for buffer in [uses[label] for label in labels if uses[label].first.words <= _MOST_WORDS][:_MOST_BUFFERS]:
-            yield from self._at(buffer, feeding)
+            with suppress(InputError):  # its orders are too long to write out
+                yield from self._at(buffer, feeding)
 
-    def _at(self, buffer: BufferUse, feeding: Feeding) -> Iterator[Candidate]:
+    def _at(self, buffer: BufferUse, feeding: Feeding) -> Iterator[Changes]:
         checks = [check for check in self.checks if Place("buffer", buffer.label) in check.path.scales]
         own = [channel for channel in feeding.parts.channels if channel.bds[0].buffer in buffer.names]
         ports = {Place("stream", channel.name): patterned_port(channel, self.design) for channel in own}

@@ -1,8 +1,9 @@
-"""The smallest changes of a user's pattern: one number, or two loops that change places."""
+"""The smallest changes of a user's pattern: one number, or one loop or axis that changes its place."""
 
 import math
+import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from aiesim.access.lowering import lower
 from aiesim.access.nest import element_order, stream_length
-from aiesim.access.spellings import PAD, Order, Pattern, Tiling
+from aiesim.access.spellings import PAD, Order, Pattern, Rearrange, Tiling
 from aiesim.diagnose.order_fix.orders import FREE, NeededOrder
 from aiesim.diagnose.order_fix.ports import PatternedPort
 from aiesim.errors import InputError
@@ -18,7 +19,7 @@ from aiesim.formats.yaml.tree import dotted
 
 _MOST_PATTERNS = 8  # in a list whose numbers are tried
 _NOT_ADDRESSES = ("packet_port_id", "phase")
-Steps = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 
 
 class Edit(NamedTuple):
@@ -59,7 +60,10 @@ def _edits(port: PatternedPort, needed: NeededOrder) -> Iterator[Edit]:
     for number, pattern in enumerate(port.patterns):
         if isinstance(pattern, Order):
             continue
-        within: Steps = (port.key, number) if len(port.patterns) > 1 else ()
+        within: FieldPath = (port.key, number) if len(port.patterns) > 1 else ()
+        for text in _axes_moved(pattern.rearrange) if isinstance(pattern, Rearrange) else ():
+            changed = _replaced(port.patterns, (number, "rearrange"), text)
+            yield Edit(f'set {dotted([*within, "rearrange"])} to "{text}"', changed)
         for steps, old in _numbers(pattern, ()):
             near = {old - 2, old - 1, old + 1, old + 2, old * 2, old * len(needed.cells) // len(port.order)}
             lowest = -math.inf if steps[0] in ("offset", "domain_offset") else 0 if "stride" in steps else 1
@@ -72,6 +76,21 @@ def _edits(port: PatternedPort, needed: NeededOrder) -> Iterator[Edit]:
             swapped = _replaced(_replaced(loops, (first,), loops[second]), (second,), loops[first])
             what = f"swap loops {first} and {second} of {dotted([*within, 'tile_traversal'])}"
             yield Edit(what, _replaced(port.patterns, (number, "tile_traversal"), swapped))
+
+
+def _axes_moved(text: str) -> Iterator[str]:
+    """With two axes of one side swapped, or one of them moved. The brackets stay where they are."""
+    sides = text.split("->")
+    for side in (1, 0):
+        pieces = re.split(r"(\w+)", sides[side])
+        names = pieces[1::2]
+        for start, end in permutations(range(len(names)), 2):
+            swapped, moved = names.copy(), names.copy()
+            swapped[start], swapped[end] = names[end], names[start]
+            moved.insert(end, moved.pop(start))
+            for order in (swapped, moved):
+                pieces[1::2] = order
+                yield "->".join("".join(pieces) if number == side else each for number, each in enumerate(sides))
 
 
 def _likely_numbers(port: PatternedPort, needed: NeededOrder) -> set[int]:
@@ -87,7 +106,7 @@ def _likely_numbers(port: PatternedPort, needed: NeededOrder) -> set[int]:
     return numbers
 
 
-def _numbers(value: Any, steps: Steps) -> Iterator[tuple[Steps, int]]:
+def _numbers(value: Any, steps: FieldPath) -> Iterator[tuple[FieldPath, int]]:
     if isinstance(value, int):
         yield steps, value
     elif isinstance(value, BaseModel | dict | tuple):
@@ -97,7 +116,7 @@ def _numbers(value: Any, steps: Steps) -> Iterator[tuple[Steps, int]]:
                 yield from _numbers(item, (*steps, key))
 
 
-def _replaced(value: Any, steps: Steps, new: Any) -> Any:
+def _replaced(value: Any, steps: FieldPath, new: Any) -> Any:
     if not steps:
         return new
     step = steps[0]

@@ -1,7 +1,7 @@
 """Tries the candidates on the compiled design, and gives each failed order check the one that mends it."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from aiesim.access.respell import as_tilings
@@ -13,11 +13,12 @@ from aiesim.checks.order.contiguous import Contiguous
 from aiesim.checks.result import Check, Fix
 from aiesim.compile.connectivity import connected
 from aiesim.diagnose.design import Design
-from aiesim.diagnose.order_fix.candidates import Candidate, Change, Search
+from aiesim.diagnose.order_fix.candidates import Change, Changes, PatternSearch
 from aiesim.diagnose.overlays import together
 from aiesim.errors import InputError
 from aiesim.formats.cpp.write import tilings_cpp
 from aiesim.formats.yaml.write import flow
+from aiesim.phrases import listed
 from aiesim.scenario.ports import node_of
 
 _MOST_TRIES = 6
@@ -28,10 +29,10 @@ _MOST_SHOWN = 2  # changes in a message
 class _Fault:
     """Order checks that share a buffer or a source."""
 
-    search: Search
+    search: PatternSearch
     names: set[str]  # at which they, and the hazards of their buffers, can fail
-    candidates: Iterator[Candidate]
-    mend: Candidate = ()
+    candidates: Iterator[Changes]
+    mend: Changes = ()
 
     def causes(self, check: Check) -> bool:
         names = {check.at, node_of(check.at)} if check.kind == "hazard" else {check.at}
@@ -47,9 +48,12 @@ def with_order_fixes(design: Design, contents: Contents) -> list[Check]:
         if not trying:
             break
         _try(design, trying)
-    checks = list(contents.checks)
+    checks, mends = list(contents.checks), [change for fault in faults for change in fault.mend]
+    proposals = (_fix(mends),) if mends else ()
     for fault in faults:
-        checks = [_told(check, fault) if check.kind == "order" and fault.causes(check) else check for check in checks]
+        failed = [place for place, check in enumerate(checks) if check.kind == "order" and fault.causes(check)]
+        for place in failed:
+            checks[place] = _told(checks[place], fault, proposals, checks[failed[0]].at if place != failed[0] else "")
     return checks
 
 
@@ -60,13 +64,16 @@ def _faults(design: Design, checks: list[OrderCheck]) -> Iterator[_Fault]:
 
     first: dict[str, OrderCheck] = {}
     for group in connected(checks, [(first.setdefault(name, each), each) for each in checks for name in shared(each)]):
-        search, names = Search(design, group), {name for each in group for name in (each.expected.at, *shared(each))}
+        search, names = (
+            PatternSearch(design, group),
+            {name for each in group for name in (each.expected.at, *shared(each))},
+        )
         yield _Fault(search, names, search.candidates())
 
 
-def _try(design: Design, trying: dict[_Fault, Candidate]) -> None:
+def _try(design: Design, trying: dict[_Fault, Changes]) -> None:
     """All at once, since compiling a design takes longer than moving its data."""
-    amended = design.amended(together(map(_fix, trying.values())).overlay)
+    amended = design.amended(_fix([change for each in trying.values() for change in each]).overlay)
     try:
         failures = untimed_failures(amended.scenario, amended.machine) if amended else None
     except InputError:
@@ -76,30 +83,39 @@ def _try(design: Design, trying: dict[_Fault, Candidate]) -> None:
             fault.mend = candidate
 
 
-def _fix(candidate: Candidate) -> Fix:
-    return together(Fix(_why(change), change.port.overlay(change.patterns)) for change in candidate)
+def _fix(changes: Sequence[Change]) -> Fix:
+    """Like changes of several ports are told once."""
+    alike: dict[str, list[Change]] = {}
+    for change in changes:
+        alike.setdefault(_why(change, ""), []).append(change)
+    whys = {key: _why(own[0], listed([each.port.port.name for each in own], 3)) for key, own in alike.items()}
+    return together(Fix(whys[key], each.port.overlay(each.patterns)) for key, own in alike.items() for each in own)
 
 
-def _why(change: Change) -> str:
-    port = change.port
+def _why(change: Change, ports: str) -> str:
     if change.edit:
-        return f"{change.edit} in the {port.key} pattern of {port.port.name}"
-    return f"give {port.port.name} {port.key}: {flow(change.patterns if change.patterns[1:] else change.patterns[0])}"
+        return f"{change.edit} in the {change.port.key} pattern of {ports}"
+    return f"give {ports} {change.port.key}: {flow(change.patterns if change.patterns[1:] else change.patterns[0])}"
 
 
-def _told(check: Check, fault: _Fault) -> Check:
+def _told(check: Check, fault: _Fault, proposals: tuple[Fix, ...], told_at: str) -> Check:
+    """`told_at` is the place of a check whose message has the change already."""
     if not fault.mend:
         impossible = fault.search.impossible[:1]
         return replace(check, message=check.message + "".join(f"\nFor that order, {each}" for each in impossible))
-    lines = [check.message.partition("\n")[0]]
-    for change in fault.mend[:_MOST_SHOWN]:
-        why, where = _why(change), change.port.where
-        lines.append(f"{where}{': ' if where else ''}{'to' if where else 'To'} mend it, {why}.{_in_cpp(change)}")
-    if more := fault.mend[_MOST_SHOWN:]:
-        lines.append(f"The fix changes {len(more)} more of that buffer's ports.")
+    cause, _, suspects = check.message.partition("\n")
+    lines = [cause] if all(change.port.patterns for change in fault.mend) else [cause, suspects]
+    if told_at:
+        lines.append(f"The change that mends the order at {told_at} mends this too.")
+    else:
+        for change in fault.mend[:_MOST_SHOWN]:
+            lead = f"{change.port.where}: to" if change.port.where else "To"
+            lines.append(f"{lead} mend it, {_why(change, change.port.port.name)}.{_in_cpp(change)}")
+        if more := [change.port.port.name for change in fault.mend[_MOST_SHOWN:]]:
+            lines.append(f"Also change {listed(more, 3)}, as the fix does.")
     ports = [change.port.port.name for change in fault.mend]
     nodes = (*dict.fromkeys(map(node_of, ports)), *ports)
-    return replace(check, message="\n".join(lines), nodes=nodes, proposals=(_fix(fault.mend),))
+    return replace(check, message="\n".join(lines), nodes=nodes, proposals=proposals)
 
 
 def _in_cpp(change: Change) -> str:

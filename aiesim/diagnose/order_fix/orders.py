@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from aiesim.access.synthesis.loops import Indices
 from aiesim.checks.order.check import OrderCheck
 from aiesim.diagnose.order_fix.ports import PatternedPort
 from aiesim.diagnose.order_fix.probe import Probe
 from aiesim.engine.values.origins import MAKER_SHIFT, PAD, POSITION_MASK, Origins
 from aiesim.engine.values.parts import Place
 
-Indices = NDArray[np.int64]
 FREE = -100  # where no check says what must be
 
 

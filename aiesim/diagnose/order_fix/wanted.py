@@ -11,7 +11,7 @@ from aiesim.diagnose.order_fix.probe import Probe
 from aiesim.engine.values.origins import MAKER_SHIFT, Origins, scaled, split_origins, unscaled
 from aiesim.engine.values.parts import endpoint_place
 
-Sharing = dict[Contiguous, tuple[int, ...]]  # the instances of each check
+InstanceShares = dict[Contiguous, tuple[int, ...]]  # the instances of each check
 
 
 def wanted_streams(probe: Probe) -> Iterator[dict[OrderCheck, Origins]]:
@@ -43,7 +43,7 @@ def _present(check: Contiguous, written: Origins) -> tuple[int, ...]:
     return tuple(found)
 
 
-def _sharings(probe: Probe, present: Sharing) -> Iterator[Sharing]:
+def _sharings(probe: Probe, present: InstanceShares) -> Iterator[InstanceShares]:
     failing = [check for check in present if check.failure]
     for changing in (failing, list(present)):
         kept = {check: tuple(check.runs) for check in present if check not in changing}

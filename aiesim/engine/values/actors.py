@@ -146,8 +146,9 @@ class UntimedChannel(Untimed):
                 while words and sender.left <= 0:
                     yield
                 sender.send(words)
-                for each in sender.receivers if bd.packet_id is not None else ():
-                    each.announce(Packet(bd.packet_id, words))
+                if bd.packet_id is not None:
+                    for each in sender.receivers:
+                        each.announce(Packet(bd.packet_id, words))
             counter = counters[place]
             counters[place] = (counter + 1) % addressing.iteration_wrap
             shared.monitor.transferred(channel, place, addressing.base + counter * addressing.iteration_step)

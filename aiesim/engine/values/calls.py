@@ -8,7 +8,7 @@ import numpy as np
 
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values import functions
-from aiesim.engine.values.functions import Blocks
+from aiesim.engine.values.functions import CallWords
 from aiesim.engine.values.origins import ABSENT, PAD, Makers, Origins, resize_origins
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
@@ -105,7 +105,7 @@ class Calls:
             return Words(values, self._new_origins(port, position))
         return Words(values, self._kept_origins(port, first.origins))
 
-    def _values(self, port: CorePort, first: Words | None) -> Blocks:
+    def _values(self, port: CorePort, first: Words | None) -> CallWords:
         if callable(self.function):
             returned = self._returned or self._call()
             number = next(n for n, output in enumerate(self.routine.outputs) if output.name == port.name)

@@ -10,7 +10,7 @@ from aiesim.device.dtypes import WORD_BYTES, DType
 from aiesim.errors import InputError
 from aiesim.machine.core import CorePort, Routine
 
-Blocks = NDArray[np.uint32]  # one row a call
+CallWords = NDArray[np.uint32]  # one row a call
 _FFT_SAMPLES = 1 << 13  # at once, so that the copies in double precision stay in the processor's cache
 
 
@@ -31,7 +31,7 @@ def reorder(blocks: NDArray[Any], order: NDArray[np.int64], samples: int, pad: i
     return pieces.reshape(len(blocks), -1)
 
 
-def copy(source: CorePort, output: CorePort, first: Blocks) -> Blocks:
+def copy(source: CorePort, output: CorePort, first: CallWords) -> CallWords:
     """An output's blocks from those of the first input."""
     if output.order is not None:
         first = reorder(np.ascontiguousarray(first).view(np.uint8), output.order, samples_in(source), 0)
@@ -42,7 +42,7 @@ def copy(source: CorePort, output: CorePort, first: Blocks) -> Blocks:
     return first if first.shape[1] == output.words else first.take(np.arange(output.words), axis=1, mode="wrap")
 
 
-def fft(source: DType, output: DType, points: int, first: Blocks) -> tuple[Blocks, float]:
+def fft(source: DType, output: DType, points: int, first: CallWords) -> tuple[CallWords, float]:
     """The unscaled spectra, and the largest size of any of their components."""
     frames = np.ascontiguousarray(first).view(source.component).reshape(-1, 2 * points)
     spectra, peak = np.empty(frames.shape, output.component), 0.0
@@ -55,7 +55,7 @@ def fft(source: DType, output: DType, points: int, first: Blocks) -> tuple[Block
     return spectra.view(np.uint32).reshape(len(first), -1), float(peak)
 
 
-def call(routine: Routine, inputs: list[Blocks]) -> Sequence[Any]:
+def call(routine: Routine, inputs: list[CallWords]) -> Sequence[Any]:
     """One call of a Python function: what it returns for each output."""
     assert callable(routine.function)
     ports = zip(routine.inputs, inputs, strict=True)
@@ -70,7 +70,7 @@ def call(routine: Routine, inputs: list[Blocks]) -> Sequence[Any]:
     return results
 
 
-def returned_block(routine: Routine, port: CorePort, result: Any) -> Blocks:
+def returned_block(routine: Routine, port: CorePort, result: Any) -> CallWords:
     samples, size = np.asarray(result).reshape(-1), samples_in(port)
     if len(samples) != size or samples.dtype.kind not in "biufV" + "c" * (port.dtype.components == 2):
         cause = f"the function of {routine.name} returned {len(samples)} {samples.dtype} values for {port.name}."

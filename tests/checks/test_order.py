@@ -117,10 +117,10 @@ def test_an_initial_value_in_place_of_a_sample():
 
 def test_a_graph_with_no_pattern_is_told_that_it_needs_one():
     message = failure(aiesim.run(reading(None, runs(8), instances=4)), "order")
-    assert message.endswith("Every port before it is linear: give one of them a `read` or `write` pattern.")
+    assert message.splitlines()[1] == "Every port before it is linear: give one of them a `read` or `write` pattern."
 
 
-TWO = side_by_side(chain(), graph({"x": plio(), "y": plio()}, ["x > y"]))
+TWO = side_by_side(chain(mem=buffer(8)), graph({"x": plio(), "y": plio()}, ["x > y"]))
 UNCHECKABLE = {
     "new data": (
         chain({"expect": [SAME]}, k=kernel(9, 8, 4)), "the order at dout cannot be checked, because k.out[0] makes",
@@ -165,38 +165,42 @@ def test_two_writers_on_one_cell(tmp_path):
     assert design([0, 4]).run().ok
 
 
-def test_a_kernel_buffer_that_is_partly_written_warns():
+def test_a_kernel_buffer_that_is_partly_written_is_unknown_until_the_user_says_more():
     scenario = changed(chain(k=kernel(9, 16)), to_k={"write": tiles([12])})
-    assert (
-        aiesim.run(scenario)
-        .warnings[0]
-        .startswith("nothing writes cell 12 of k.in[0], so the kernel must not read it.")
-    )
-    assert aiesim.run(scenario, strict=True).headline.startswith("FAIL: there are warnings, and the run is strict.")
+    result = aiesim.run(scenario)
+    assert result.verdict == "unknown"
+    assert failure(result, "hazard").startswith("nothing writes cell 12 of k.in[0], and the kernel may read it.")
+    assert aiesim.run(scenario, set=["kernels.k.inputs[0].skips_unwritten=true"]).ok
+
+
+def test_a_strict_run_fails_on_a_warning():
+    result = aiesim.run(chain({"expect": [SAME]}), strict=True)
+    assert result.headline.startswith("FAIL: there are warnings, and the run is strict.")
 
 
 def test_the_verdict_names_what_it_did_not_check():
-    assert aiesim.run(chain()).headline == "PASS: the graph runs without deadlock. Not checked: order, rate, routing."
+    assert aiesim.run(chain()).headline == "PASS: the graph runs without deadlock. Not checked: order, rate."
     partly = changed(TWO, x={"sample_rate": "1 MSa/s"}) | {"expect": [SAME]}
-    assert aiesim.run(partly).unchecked == ["order of x", "rate of din", "routing"]
+    assert aiesim.run(partly).unchecked == ["order of x", "rate of din"]
     assert "kernel time (cycles is 0 by default for k)" in aiesim.run(chain(k=kernel(None, 8))).unchecked
 
 
 def test_a_pattern_after_the_last_check_is_named():
     scenario = chain({"expect": [{"at": "k", "contiguous": 8}]}, k=kernel(9, 32), mem=buffer(4, 8))
-    assert aiesim.run(changed(scenario, to_dout={"read": tiles([4, 8])})).unchecked == ["rate", "routing"]
+    assert aiesim.run(changed(scenario, to_dout={"read": tiles([4, 8])})).unchecked == ["rate"]
     assert aiesim.run(changed(scenario, to_dout={"read": columns(4, 8)})).unchecked[0] == "order through mem.out[0]"
 
 
 @pytest.mark.parametrize("check", [{"at": "dout", "same_as": "mem.out[0]"}, {"at": "mem.in[0]", "same_as": "din"}])
 def test_a_pattern_just_outside_a_check_is_named(check):
-    scenario = changed(reading(columns(4, 8), check), to_mem={"write": columns(4, 8)})
+    scenario = chain({"expect": [check]}, a=kernel(9, 32), mem=buffer(4, 8), b=kernel(9, 32))
+    scenario = changed(scenario, to_mem={"write": columns(4, 8)}, to_b={"read": columns(4, 8)})
     assert aiesim.run(scenario).unchecked[0] == "order through mem.in[0], mem.out[0]"
 
 
 def test_a_kernels_own_reordering_is_a_suspect():
     scenario = chain({"expect": [SAME]}, k=kernel(9, 8, port(8, origins=tiles([1], (0, 2, 4), (0, 1, 2)))))
-    assert failure(aiesim.run(scenario), "order").endswith("Check the pattern of the `origins` of k.out[0].")
+    assert failure(aiesim.run(scenario), "order").splitlines()[1] == "Check the pattern of the `origins` of k.out[0]."
 
 
 def test_json_has_the_keys_of_the_contract():

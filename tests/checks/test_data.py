@@ -114,8 +114,9 @@ def test_a_reference_longer_than_the_whole_run_fails_unless_iterations_are_state
 
 def test_a_reference_covers_the_patterns_before_it(tmp_path):
     expect = [{"at": "mem.in[0]", "same_as": "din"}, {"at": "dout", "file": numbers(tmp_path / "golden.txt", GOLDEN)}]
-    scenario = changed(chain({"expect": expect}, din=RAMP, mem=buffer(4, 4)), to_dout={"read": columns(4, 4)})
-    assert aiesim.run(scenario, iterations=2).unchecked == ["rate", "routing"]
+    scenario = chain({"expect": expect}, din=RAMP, k=kernel(9, 16), mem=buffer(4, 4))
+    result = aiesim.run(changed(scenario, to_dout={"read": columns(4, 4)}), iterations=2)
+    assert result.unchecked == ["rate"]
 
 
 def test_the_host_fills_and_empties_external_buffers(tmp_path):

@@ -1,0 +1,126 @@
+"""A failed order check comes with the pattern that mends it."""
+
+import random
+
+import pytest
+
+import aiesim
+from tests.checks.mistakes import DESIGNS, SAME, mistaken
+from tests.designs.graphs import (
+    Saved,
+    buffer,
+    chain,
+    changed,
+    columns,
+    failure,
+    graph,
+    kernel,
+    lanes,
+    plio,
+    tiles,
+    wire,
+)
+from tests.engine.seeds import seeds
+
+TRANSPOSING = chain({"expect": [SAME | {"transposed": [6, 4]}]}, mem=buffer(4, 6))
+
+
+def mended(scenario):
+    """The failed result, once its first fix has been seen to pass."""
+    result = aiesim.run(scenario)
+    assert result.verdict == "fail"
+    assert aiesim.run(scenario, [result.fixes[0].overlay]).ok
+    return result
+
+
+@pytest.mark.parametrize("design", DESIGNS, ids=lambda design: design.__name__)
+def test_the_designs_are_right_before_a_mistake(design):
+    assert aiesim.run(design(random.Random(0))).ok
+
+
+def test_random_mistakes_in_one_field_are_mended_where_they_were_made():
+    failed = 0
+    for seed in seeds(0, 50):
+        scenario, port = mistaken(random.Random(seed))
+        try:
+            result = aiesim.run(scenario, nominal=True)
+        except aiesim.InputError:
+            continue
+        if wrong := [check for check in result.checks if check.kind == "order" and not check.ok]:
+            failed += 1
+            assert result.fixes, seed
+            assert port in wrong[0].nodes, seed
+    assert failed > 15
+
+
+def test_the_bundled_mistake_is_mended_through_a_file(tmp_path):
+    result = aiesim.run("wrong_tiling", fix=tmp_path / "fix.yaml")
+    assert ".tiling_dimension = {1, 1, 1024}," in failure(result, "order")
+    assert aiesim.run("wrong_tiling", [tmp_path / "fix.yaml"]).ok
+
+
+def test_a_slip_is_mended_in_the_users_own_spelling_and_at_their_line(tmp_path):
+    design = Saved(changed(TRANSPOSING, to_dout={"read": tiles([1, 6], (0, 1, 3))}), tmp_path)
+    lines = failure(mended(design.path), "order").splitlines()
+    told = "to mend it, set tile_traversal[0].wrap to 4 in the read pattern of mem.out[0]. In C++:"
+    assert lines[1] == design.at("connections[1]") + told
+    assert lines[2] == "  adf::read_access(mem.out[0]) = adf::tiling({"
+
+
+def test_the_line_is_that_of_the_cpp_after_an_import():
+    scenario = changed(TRANSPOSING, to_dout={"read": tiles([1, 6], (0, 1, 3)), "declared_at": "graph.h:42"})
+    assert "\ngraph.h:42: to mend it" in failure(mended(scenario), "order")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "why"),
+    [
+        (tiles([1, 1], (0, 1, 4), (1, 1, 6)), "Swap loops 0 and 1 of tile_traversal in the read pattern"),
+        ({"sizes": [4, 6], "strides": [1, 2]}, "Set strides[1] to 4 in the read pattern"),
+        ({"rearrange": "row column -> row column"}, 'Set rearrange to "row column -> column row" in the read pattern'),
+        (None, "Give mem.out[0] read: {buffer_dimension: [4, 6], tiling_dimension: [1, 6],"),
+        ({"order": list(range(23, -1, -1))}, "Give mem.out[0] read: {buffer_dimension: [4, 6],"),
+    ],
+)
+def test_every_spelling_and_none(pattern, why):
+    scenario = changed(TRANSPOSING, to_dout={"read": pattern})
+    assert mended(scenario).fixes[0].why.startswith(why)
+
+
+def test_the_pattern_at_fault_is_blamed_and_not_the_nearest():
+    scenario = chain({"expect": [SAME]}, a=buffer(4, 6), b=buffer(4, 6))
+    scenario = changed(scenario, to_b={"read": tiles([1, 6], (0, 0, 4)), "write": columns(4, 6)})
+    assert mended(scenario).checks[0].nodes == ("a", "a.out[0]")
+
+
+def test_one_mistake_on_every_lane_is_one_fix():
+    result = mended(lanes(5, changed(TRANSPOSING, to_dout={"read": tiles([1, 6], (0, 1, 3))})))
+    assert result.fixes[0].why.endswith("pattern of mem_0.out[0], mem_1.out[0], mem_2.out[0] and 2 more.")
+
+
+def test_readers_that_all_take_the_same_instance():
+    nodes = {"din": plio(instances=4), "mem": buffer(4, 8)} | {f"k{n}": kernel(9, 8, []) for n in range(4)}
+    wires = [wire(f"mem.out[{n}]", f"k{n}", read=tiles([1, 8], offset=[0, 0])) for n in range(4)]
+    result = mended(graph(nodes, ["din > mem", *wires], expect=[{"at": "k*", "contiguous": 8}]))
+    assert failure(result, "order").endswith("Also change mem.out[3], as the fix does.")
+
+
+def test_a_second_check_points_at_the_first():
+    scenario = chain({"expect": [{"at": "k", "contiguous": 8}, SAME]}, mem=buffer(8), k=kernel(9, 8))
+    result = mended(changed(scenario, to_k={"read": tiles([1], (0, 0, 8))}))
+    assert result.checks[1].message.endswith("The change that mends the order at k.in[0] mends this too.")
+
+
+def test_a_broadcast_gets_the_pattern_on_each_connection_that_states_it():
+    nodes = {"din": plio(), "mem": buffer(4, 6), "dout": plio(), "copy": plio()}
+    wires = [wire("mem", sink, read=tiles([1, 6], (0, 1, 3))) for sink in ("dout", "copy")]
+    result = mended(graph(nodes, ["din > mem", *wires], expect=TRANSPOSING["expect"]))
+    assert list(result.fixes[0].overlay["connections"]) == ["1", "2"]
+
+
+def test_an_order_that_no_dma_can_give_is_explained():
+    half = {"dtype": "int16"}
+    scenario = chain({"expect": TRANSPOSING["expect"]}, din=plio(**half), mem=buffer(4, 6, **half), dout=plio(**half))
+    result = aiesim.run(changed(scenario, to_dout={"read": tiles([2, 6], (0, 2, 2))}))
+    assert "For that order, mem.out[0] needs the int16 samples [0, 4] in one word" in failure(result, "order")
+    assert not result.fixes
