@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from aiesim.access.legality import Port
 from aiesim.access.lowering import Lowered, lower
-from aiesim.access.nest import PAD, element_order, stream_length, to_nest, to_nests
+from aiesim.access.nest import PAD, to_nest, to_nests
+from aiesim.access.order import element_order, stream_length
 from aiesim.access.rearrange import bind
 from aiesim.access.respell import as_domain, as_strided, as_tilings, bd_as_strided
 from aiesim.access.spellings import Addressed, Order, Pattern, Rearrange, Strided, Tiling

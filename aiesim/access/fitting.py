@@ -8,6 +8,11 @@ from aiesim.access.descriptor import Addressing
 from aiesim.device.model import Dma
 
 
+def divisors(number: int) -> list[int]:
+    low = [each for each in range(1, isqrt(number) + 1) if number % each == 0]
+    return sorted({*low, *(number // each for each in low)})
+
+
 def largest_divisor(number: int, limit: int) -> int:
     if number <= limit:
         return number

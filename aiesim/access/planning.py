@@ -11,9 +11,9 @@ from aiesim.access.legality import Port
 from aiesim.access.nest import Nest
 from aiesim.access.spellings import Addressed, Strided, Tiling
 from aiesim.access.strided import strided_nodes
-from aiesim.access.tasks import Plan, bd_count, chain_length, plan_tasks
+from aiesim.access.tasks import TaskPlan, bd_count, chain_length, plan_tasks
 
-Cost = Callable[[tuple[Node, ...]], tuple[int, ...]]
+PlanCost = Callable[[tuple[Node, ...]], tuple[int, ...]]
 
 
 def _kind(entry: tuple[Addressed | None, Nest]) -> tuple[bool, int]:
@@ -22,12 +22,12 @@ def _kind(entry: tuple[Addressed | None, Nest]) -> tuple[bool, int]:
     return isinstance(pattern, Strided), pattern.packet_port_id if isinstance(pattern, Tiling) else -1
 
 
-def plan_bds(patterns: Sequence[Addressed], nests: list[Nest], port: Port) -> Plan:
+def plan_bds(patterns: Sequence[Addressed], nests: list[Nest], port: Port) -> TaskPlan:
     """Each block is cut either for its own fewest BDs, or for the fewest runs, in case it gets no task of its own."""
     dma = port.dma
     plan_of = cache(partial(plan_tasks, dma=dma))
 
-    def fitted(nodes: tuple[Node, ...], cost: Cost) -> Iterator[Node]:
+    def fitted(nodes: tuple[Node, ...], cost: PlanCost) -> Iterator[Node]:
         for node in nodes:
             if isinstance(node, Repeat):
                 yield replace(node, body=tuple(fitted(node.body, cost)))
@@ -49,7 +49,7 @@ def plan_bds(patterns: Sequence[Addressed], nests: list[Nest], port: Port) -> Pl
     if sum(len(nodes) for _, nodes in groups) > MAX_CUTS:
         raise TooManyCutsError
 
-    def planned(cost: Cost) -> Plan:
+    def planned(cost: PlanCost) -> TaskPlan:
         return plan_of(tuple(node for fixed, nodes in groups for node in (nodes if fixed else fitted(nodes, cost))))
 
     fewest_runs = planned(lambda way: (chain_length(way),))

@@ -10,7 +10,7 @@ from aiesim.access.fitting import descriptor
 from aiesim.device.model import Dma
 
 
-class Job(NamedTuple):
+class PlannedTask(NamedTuple):
     """A task whose chain is not yet written out, since it may be far too long."""
 
     body: tuple[Node, ...]
@@ -19,7 +19,7 @@ class Job(NamedTuple):
     iteration_wrap: int = 1
 
 
-Plan = tuple[Job, ...]
+TaskPlan = tuple[PlannedTask, ...]
 
 
 def chain_length(nodes: Iterable[Node]) -> int:
@@ -27,27 +27,27 @@ def chain_length(nodes: Iterable[Node]) -> int:
     return sum(node.times * chain_length(node.body) if isinstance(node, Repeat) else 1 for node in nodes)
 
 
-def bd_count(plan: Plan) -> int:
+def bd_count(plan: TaskPlan) -> int:
     chains = [(job.iteration_wrap, job.iteration_step, job.body) for job in plan]
     return sum(chain_length(chain[2]) for index, chain in enumerate(chains) if chain not in chains[:index])
 
 
-def _cost(plan: Plan) -> tuple[int, int]:
+def _cost(plan: TaskPlan) -> tuple[int, int]:
     return bd_count(plan), len(plan)
 
 
-def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> Plan:
+def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> TaskPlan:
     """The plan with the fewest BDs that the search finds."""
     if not any(isinstance(node, Repeat) for node in nodes):
-        return (Job(nodes),)
+        return (PlannedTask(nodes),)
 
     @cache
-    def best(nodes: tuple[Node, ...], slots: int) -> Plan:
+    def best(nodes: tuple[Node, ...], slots: int) -> TaskPlan:
         return min(sequence_plans(nodes, slots), key=_cost) if nodes else ()
 
-    def sequence_plans(nodes: tuple[Node, ...], slots: int) -> Iterator[Plan]:
+    def sequence_plans(nodes: tuple[Node, ...], slots: int) -> Iterator[TaskPlan]:
         """One loop gets tasks of its own; what comes before it is a plain chain."""
-        yield (Job(nodes),)
+        yield (PlannedTask(nodes),)
         loops = [(index, node) for index, node in enumerate(nodes) if isinstance(node, Repeat)]
         for index, loop in sorted(loops, key=lambda entry: -chain_length([entry[1]]))[:slots]:
             head, tail = best(nodes[:index], 0), nodes[index + 1 :]
@@ -56,7 +56,7 @@ def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> Plan:
                 for middle in loop_plans(loop, own):
                     yield head + middle + best(tail, free - len(middle))
 
-    def loop_plans(loop: Repeat, slots: int) -> Iterator[Plan]:
+    def loop_plans(loop: Repeat, slots: int) -> Iterator[TaskPlan]:
         most = dma.max_iteration_wrap if loop.step else dma.max_repeat
         fewest = -(-loop.times // most)
         even = next((n for n in range(fewest, dma.pool_bds + 1) if loop.times % n == 0), 1)
@@ -66,11 +66,11 @@ def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> Plan:
                 continue
             body = looped(copies, loop.step, loop.body)
             # A plain repeat can also run a chain that already uses its iteration counters.
-            job = Job(body) if loop.step or copies > 1 else best(body, 1)[0]
-            for inner in dict.fromkeys((Job(body), job)):
+            job = PlannedTask(body) if loop.step or copies > 1 else best(body, 1)[0]
+            for inner in dict.fromkeys((PlannedTask(body), job)):
                 turns = min(loop.times // copies, most // inner.repeat)
                 left = looped(loop.times - turns * copies, loop.step, shifted(loop.body, turns * copies * loop.step))
-                task = Job(body, turns, copies * loop.step, turns) if loop.step else inner
+                task = PlannedTask(body, turns, copies * loop.step, turns) if loop.step else inner
                 if not left or slots > 1:
                     yield (task._replace(repeat=turns * inner.repeat), *best(left, slots - 1))
         if loop.times <= slots:
@@ -88,8 +88,8 @@ def _written_out(nodes: Iterable[Node]) -> Iterator[Block | Zeros]:
             yield node
 
 
-def to_transfer(plan: Plan, dma: Dma) -> Transfer:
-    def task(job: Job) -> RepeatedChain:
+def to_transfer(plan: TaskPlan, dma: Dma) -> Transfer:
+    def task(job: PlannedTask) -> RepeatedChain:
         chain = (descriptor(piece, dma, job.iteration_step, job.iteration_wrap) for piece in _written_out(job.body))
         return RepeatedChain(tuple(chain), job.repeat)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from aiesim.access.explanation import Comparison, Explanation, compare, explain, implied_shape
 from aiesim.access.legality import Port
-from aiesim.access.nest import element_order
+from aiesim.access.order import element_order
 from aiesim.access.spellings import Pattern, Shape
 from aiesim.device.catalog import DEFAULT_DEVICE, load_device
 from aiesim.device.dtypes import DTYPES

@@ -2,7 +2,7 @@
 
 from aiesim.access.explanation import implied_shape
 from aiesim.access.lowering import lower
-from aiesim.access.nest import element_order
+from aiesim.access.order import element_order
 from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES
 from tests.access.random_patterns import parse

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import aiesim
-from aiesim.access.nest import element_order
+from aiesim.access.order import element_order
 from aiesim.errors import InputError
 from tests.access.ports import lowered, strided, tiling
 from tests.access.random_patterns import parse

@@ -1,7 +1,7 @@
 import pytest
 
 from aiesim.access.descriptor import Addressing
-from aiesim.access.nest import element_order
+from aiesim.access.order import element_order
 from aiesim.access.respell import as_tilings
 from tests.access.ports import lowered, strided, tiling
 from tests.access.random_patterns import parse

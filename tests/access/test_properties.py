@@ -4,7 +4,8 @@ from collections import Counter
 import pytest
 
 from aiesim.access.lowering import lower
-from aiesim.access.nest import element_order, to_nest
+from aiesim.access.nest import to_nest
+from aiesim.access.order import element_order
 from aiesim.access.respell import as_domain, as_strided, as_tilings, reshapings
 from tests.access.random_patterns import parse, random_port
 from tests.oracles.patterns import assert_in_range, elements, pattern_order, walk

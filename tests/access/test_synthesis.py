@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from aiesim.access.lowering import lower
-from aiesim.access.nest import element_order, to_nest
+from aiesim.access.nest import to_nest
+from aiesim.access.order import element_order
 from aiesim.api.tiling import explain_tiling
 from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import aiesim
-from aiesim.access.nest import element_order
+from aiesim.access.order import element_order
 from aiesim.compile.chains import STYLES, program_buffer
 from aiesim.compile.lower.loops import rolled
 from aiesim.compile.netlist.build import build_netlist

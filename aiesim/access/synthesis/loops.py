@@ -9,11 +9,12 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
-from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from aiesim.access.fitting import divisors
 
 Indices = NDArray[np.int64]
 
@@ -44,11 +45,6 @@ class _Lines(NamedTuple):
     loop: FlatLoop
     ends: Indices  # the positions of the first and the last data on each line
     padded: bool
-
-
-def divisors(number: int) -> list[int]:
-    low = [each for each in range(1, isqrt(number) + 1) if number % each == 0]
-    return sorted({*low, *(number // each for each in low)})
 
 
 def sample(length: int, most: int) -> Indices:

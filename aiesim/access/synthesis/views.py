@@ -6,10 +6,11 @@ from math import prod
 
 import numpy as np
 
+from aiesim.access.fitting import divisors
 from aiesim.access.nest import Loop, pitches
 from aiesim.access.respell import tiling_of
 from aiesim.access.spellings import Tiling, Traversal
-from aiesim.access.synthesis.loops import FlatLoop, Indices, Outline, divisors
+from aiesim.access.synthesis.loops import FlatLoop, Indices, Outline
 
 View = tuple[int, ...]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from aiesim.access.nest import element_order
+from aiesim.access.order import element_order
 from aiesim.compile.netlist.cores import CoreChoice
 from aiesim.compile.netlist.parts import NetKernel, NetPort, NetStep
 from aiesim.device.dtypes import DTYPES, WORD_BYTES

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from aiesim.access.lowering import lower
-from aiesim.access.nest import element_order, stream_length
+from aiesim.access.order import element_order, stream_length
 from aiesim.access.spellings import PAD, Order, Pattern, Rearrange, Tiling
 from aiesim.diagnose.order_fix.orders import FREE, NeededOrder
 from aiesim.diagnose.order_fix.ports import PatternedPort

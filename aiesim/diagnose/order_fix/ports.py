@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.legality import Port
-from aiesim.access.nest import element_order
+from aiesim.access.order import element_order
 from aiesim.access.spellings import Pattern
 from aiesim.diagnose.design import Design
 from aiesim.machine.dma import Channel

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from math import ceil, isqrt
+from math import ceil
 from typing import Any, NamedTuple
 
+from aiesim.access.fitting import divisors
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.explore.planning.requirement import Goal
 from aiesim.scenario.limits import MAX_INSTANCES
@@ -54,11 +55,6 @@ class Choice:
         }
 
 
-def _divisors(number: int) -> list[int]:
-    low = [each for each in range(1, isqrt(number) + 1) if number % each == 0]
-    return sorted({*low, *(number // each for each in low)})
-
-
 def _widths(goal: Goal) -> list[int]:
     stated = goal.block.plio_width
     return [stated] if stated else [width for width in _WIDTHS if width >= 8 * goal.sample_bytes]
@@ -71,7 +67,7 @@ def folds(goal: Goal) -> list[Fold]:
     if block.theta:
         carried = (Fraction(block.theta) * width / (8 * goal.sample_bytes) for width in _widths(goal))
         sizes = [int(size) for size in carried if size.denominator == 1]
-        shares = [(kernels, size // kernels) for size in sizes for kernels in _divisors(size)]
+        shares = [(kernels, size // kernels) for size in sizes for kernels in divisors(size)]
     else:
         fits_memory = 2 * memory.memory_bytes // (COPIES * goal.block_bytes)
         sortable = goal.group(2) * goal.sample_bytes % WORD_BYTES == 0
@@ -94,7 +90,7 @@ def _batches(goal: Goal, fold: Fold) -> list[int]:
     if block.batch or block.kernel_interleave:
         return [block.batch or fold.kernel_instances // (block.kernel_interleave or 1)]
     roomy = goal.device.compute.memory_bytes // 2 // (2 * COPIES * goal.block_bytes)
-    return sorted(_divisors(fold.kernel_instances), key=lambda batch: -batch if batch <= roomy else batch)
+    return sorted(divisors(fold.kernel_instances), key=lambda batch: -batch if batch <= roomy else batch)
 
 
 def choices(goal: Goal, fold: Fold) -> Iterator[Choice]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.access.nest import element_order
+from aiesim.access.order import element_order
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Arrivals
 from aiesim.compile.netlist.cores import natural
