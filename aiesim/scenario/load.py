@@ -9,7 +9,16 @@ from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.tree import Map, shown
 from aiesim.formats.yaml.validation import validate
 from aiesim.scenario.checks import check, check_counts
-from aiesim.scenario.documents import Document, Documents, Overlay, Settings, as_tree, read_documents, read_settings
+from aiesim.scenario.documents import (
+    UNNAMED,
+    Document,
+    Documents,
+    Overlay,
+    Settings,
+    as_tree,
+    read_documents,
+    read_settings,
+)
 from aiesim.scenario.interleave import Interleave, expand_interleave
 from aiesim.scenario.limits import Allowance
 from aiesim.scenario.merge import merge
@@ -43,9 +52,7 @@ def build(documents: Documents, set: Settings = ()) -> Scenario:
     tree = _laid_over(tree, layers)
     check_counts(tree, tree.where)
     scenario = validate(Scenario, tree)
-    scenario._written = Written(
-        tree, document_paths(documents), tuple(name for each in documents for name in each.given)
-    )
+    scenario._written = Written(tree, document_paths(documents), _given(documents))
     return _checked(scenario)
 
 
@@ -53,6 +60,11 @@ def _checked(scenario: Scenario) -> Scenario:
     scenario = expand_wildcards(scenario)
     check(scenario)
     return scenario
+
+
+def _given(documents: Documents) -> tuple[str, ...]:
+    """Without the changes that aiesim itself lays over a scenario, such as a looser placement."""
+    return *documents[0].given, *(name for each in documents[1:] for name in each.given if name != UNNAMED)
 
 
 def document_paths(documents: Documents) -> tuple[Path, ...]:

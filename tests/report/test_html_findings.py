@@ -132,3 +132,39 @@ def test_zoom_closes_in_on_the_first_call_and_a_tip_follows_the_keys(show):
     for _ in range(4):
         page.keyboard.press("ArrowRight")
     assert before.startswith("din0") and page.inner_text("#tip") not in ("", before)
+
+
+PROGRAM = """aie.device(npu1) {
+  %shim = aie.tile(0, 0)
+  %tile = aie.tile(0, 2)
+  aie.objectfifo @in(%shim, {%tile}, 2 : i32) : !aie.objectfifo<memref<16xi32>>
+  aie.objectfifo @out(%tile, {%shim}, 2 : i32) : !aie.objectfifo<memref<16xi32>>
+  aie.core(%tile) {
+    %a = aie.objectfifo.acquire @in(Consume, 1) : !aie.objectfifosubview<memref<16xi32>>
+    %b = aie.objectfifo.acquire @out(Produce, 1) : !aie.objectfifosubview<memref<16xi32>>
+    aie.objectfifo.release @in(Consume, 1)
+    aie.objectfifo.release @out(Produce, 1)
+    aie.end
+  }
+  aiex.runtime_sequence(%x: memref<16xi32>, %y: memref<WORDSxi32>) {
+    aiex.npu.dma_memcpy_nd(%x[0, 0, 0, 0][1, 1, 1, 16][0, 0, 0, 1]) {id = 0 : i64, metadata = @in} : memref<16xi32>
+    aiex.npu.dma_memcpy_nd(%y[0, 0, 0, 0][1, 1, 1, WORDS][0, 0, 0, 1]) {id = 1 : i64, metadata = @out}
+      : memref<WORDSxi32>
+    aiex.npu.dma_wait {symbol = @out}
+  }
+}"""
+
+
+@pytest.mark.parametrize(("words", "verdict"), [(16, "pass"), (32, "deadlock")])
+def test_an_mlir_aie_program_is_drawn_from_its_machine(words, verdict, show, tmp_path):
+    (path := tmp_path / "copy.mlir").write_text(PROGRAM.replace("WORDS", str(words)))
+    result = aiesim.run(path, trace=True)
+    assert result.verdict == verdict
+    page = show(result)
+    expect(page.locator(".graph:visible .box")).to_have_count(5)
+    expect(page.locator(".graph:visible .arrow")).to_have_count(4)
+    assert bool(page.locator(".graph:visible .box.bad").count()) == (verdict == "deadlock")
+    host, *_ = (row for row in timeline_rows(page) if "the host" in row[:2])
+    assert (host[0] == "1") == (verdict == "deadlock")
+    with pytest.raises(aiesim.InputError, match="is an input"):
+        aiesim.write_html(result, path, force=True)

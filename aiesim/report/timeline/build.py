@@ -106,7 +106,7 @@ class _Traced:
                 intervals = kernel_intervals(place, spans)
                 yield Track(routine.name, "kernel", group, tuple(intervals), name, causes.of_kernel(actor, routine))
         elif name == HOST:
-            yield Track("host", "host", group, tuple(host_intervals(self.machine.host, spans)), name)
+            yield Track(HOST, "host", group, tuple(host_intervals(self.machine.host, spans)), name)
 
     def _to_the_end(self, track: Track, causes: Causes) -> Track:
         """After a halt nothing changes, so the rest of the track is known."""
