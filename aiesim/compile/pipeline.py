@@ -12,7 +12,8 @@ from aiesim.compile.core_schedule import schedule_cores
 from aiesim.compile.design import Design, find_graphs
 from aiesim.compile.external import share_external_memory
 from aiesim.compile.feeds import feed_graphs
-from aiesim.compile.layout import Scheduled, lay_out
+from aiesim.compile.layout.attempts import Scheduled, lay_out
+from aiesim.compile.layout.freedom import Freedom, has_loops
 from aiesim.compile.limits.compute import check_compute
 from aiesim.compile.limits.interface import check_clock, check_interface
 from aiesim.compile.limits.sizes import require_cycles, require_small_iterations, require_small_streams
@@ -25,7 +26,6 @@ from aiesim.compile.place.interface import possible_pl_columns
 from aiesim.compile.place.no_room import NoRoom
 from aiesim.compile.place.programs import with_programs
 from aiesim.compile.placement import Placement
-from aiesim.compile.route.freedom import Freedom, has_loops
 from aiesim.device.catalog import load_device
 from aiesim.device.model import Device
 from aiesim.errors import Problem

@@ -33,6 +33,7 @@ class Proof(NamedTuple):
     cause: str
     fix: str
     flows: list[Flow]
+    ports: tuple[str, ...] = ()  # the interface ports, if it is about those
 
 
 class _Spans:
@@ -115,8 +116,8 @@ def crowded_boundary(demands: Sequence[Demand], device: Device) -> Proof | None:
         f"and only {wires_there} wires lead {'out' if outward else 'in'}: {_names(crossing)}."
     )
     fix = (
-        f"At least {plural(-spare, 'stream')} must go: pin {'its' if spare == -1 else 'their'} ends elsewhere or "
-        "leave them unpinned, or let streams share a wire as packets."
+        f"Take {plural(-spare, 'stream')} off that boundary: move or remove the pins of their ends, join them in a "
+        "memory tile, or let them share a wire as packets."
     )
     return Proof(cause, fix, crossing)
 
@@ -140,9 +141,8 @@ def crowded_interface(flows: Iterable[Flow], device: Device) -> Proof | None:
                 least = {kind: min(len(ports.intersection(way)) for way in ways[kind]) for kind in within}
                 crowd = {end: least[kind] for kind in within if least[kind] for end in kinds[kind]}
                 if sum(crowd.values()) > len(ports) * len(columns):
-                    return Proof(
-                        *_too_few_ports(crowd, columns, len(ports), sends, device), [ends[end] for end in crowd]
-                    )
+                    cause, fix = _too_few_ports(crowd, columns, len(ports), sends, device)
+                    return Proof(cause, fix, [ends[end] for end in crowd], tuple(end.name for end in crowd))
     return None
 
 

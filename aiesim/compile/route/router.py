@@ -32,7 +32,7 @@ def route(
     try:
         nets = Nets(flows, SwitchGraph(device), keep_apart)
         if proof := crowded_interface(flows, device):
-            raise Unroutable(*proof)
+            raise Unroutable(proof.cause, proof.fix, proof.flows)
         return _routing(flows, nets, _negotiate(nets, strangers_share))
     except Unroutable as failure:
         return Routing(problem=failure.problem, proved=failure.proved, crowded=failure.names)
@@ -46,7 +46,7 @@ def _negotiate(nets: Nets, strangers_share: bool) -> Occupancy:
         if fewest is None:
             for demands in _demands(nets, strangers_share):
                 if proof := crowded_boundary(demands, nets.graph.device):
-                    raise Unroutable(*proof)
+                    raise Unroutable(proof.cause, proof.fix, proof.flows)
         since += 1
         if fewest is None or len(conflicts) < len(fewest):
             fewest, since = conflicts, 0

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from aiesim.compile.connectivity import connected
 from aiesim.compile.design import Design
+from aiesim.compile.layout.streams import stream_route
 from aiesim.compile.netlist.cores import addressable
 from aiesim.compile.netlist.parts import DmaPort, NetEnd, NetPort, NetStream, NetTerminal
 from aiesim.compile.place.interface import interface_ports
 from aiesim.compile.placement import compute_site, memory_site
 from aiesim.compile.route.flows import Flow, SwitchPort
 from aiesim.compile.route.proof import Block, Demand, Proof, crowded_boundary, crowded_interface
-from aiesim.compile.route.streams import stream_route
 from aiesim.compile.route.switches import rows_between, rows_of
 from aiesim.machine.memory import Site
 from aiesim.machine.routes import Route

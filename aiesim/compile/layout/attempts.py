@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from aiesim.compile.core_schedule import Schedules
 from aiesim.compile.design import Design
-from aiesim.compile.netlist.parts import NetStream
+from aiesim.compile.layout.freedom import Freedom
+from aiesim.compile.layout.streams import stream_branches, stream_flows, stream_route, with_interface
+from aiesim.compile.netlist.parts import Netlist, NetStream
 from aiesim.compile.place.buffers import place_buffers
 from aiesim.compile.place.cores import place_cores
 from aiesim.compile.place.interface import (
@@ -23,10 +25,8 @@ from aiesim.compile.place.ties import Attempt, Ties
 from aiesim.compile.place.tile_order import TileOrder
 from aiesim.compile.placement import Placement
 from aiesim.compile.route.flows import Flow, Routing, SwitchPort
-from aiesim.compile.route.freedom import Freedom
 from aiesim.compile.route.proof import Proof
 from aiesim.compile.route.router import route
-from aiesim.compile.route.streams import stream_branches, stream_flows, stream_route, with_interface
 from aiesim.errors import Problem
 from aiesim.machine.memory import Site
 from aiesim.machine.routes import Route
@@ -101,13 +101,13 @@ def lay_out(first: Scheduled, redesign: Redesign) -> Layout:
 
 def _refused(first: Scheduled, doubts: Sequence[Problem] = ()) -> Layout:
     """With the proofs that no placement can be routed, or else with the doubts."""
-    design, device = first.design, first.design.netlist.device
-    possible = possible_pl_columns(design.netlist)
+    design, netlist, device = first.design, first.design.netlist, first.design.netlist.device
+    possible = possible_pl_columns(netlist)
     if proofs := Freedom(design, possible).proofs():
-        return Layout(first, Placement(), problems=tuple(map(_problem, proofs)))
+        return Layout(first, Placement(), problems=tuple(_problem(proof, netlist) for proof in proofs))
     if not doubts and possible != device.plio_columns:
         fix = f"More than these {device.pl_columns} columns may reach the PL: state them as pl_columns: [first, last]."
-        doubts = [replace(_problem(proof), fix=fix) for proof in Freedom(design, device.plio_columns).proofs()]
+        doubts = [replace(_problem(proof, netlist), fix=fix) for proof in Freedom(design, device.plio_columns).proofs()]
     return Layout(first, Placement(), undecided=tuple(doubts))
 
 
@@ -137,9 +137,10 @@ def _crowded_sites(flows: dict[NetStream, list[Flow]], routing: Routing) -> Iter
         yield from (end.site for end in (flow.source, *flow.targets) if isinstance(end, SwitchPort))
 
 
-def _problem(proof: Proof) -> Problem:
-    last, others = proof.flows[-1], tuple(flow.name for flow in proof.flows[:-1])
-    return Problem("routing", proof.cause, proof.fix, last.name, last.where, others)
+def _problem(proof: Proof, netlist: Netlist) -> Problem:
+    *others, last = proof.ports or dict.fromkeys(flow.name for flow in proof.flows)
+    where = netlist.where(last) if proof.ports else proof.flows[-1].where
+    return Problem("routing", proof.cause, proof.fix, last, where, tuple(others))
 
 
 def _gave_up(failures: list[Routing]) -> Problem:

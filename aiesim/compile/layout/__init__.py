@@ -1,0 +1,1 @@
+"""Brings placing and routing together. `attempts.lay_out` is the way in."""
