@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aiesim.api.examples import copy_examples as copy_examples
     from aiesim.api.examples import examples as examples
     from aiesim.api.expand import expand as expand
+    from aiesim.api.export import export_graph as export_graph
     from aiesim.api.machine import machine_program as machine_program
     from aiesim.api.reports import write_html as write_html
     from aiesim.api.reports import write_trace as write_trace
@@ -32,13 +33,12 @@ if TYPE_CHECKING:
     from aiesim.explore.regression.regress import regress as regress
     from aiesim.explore.sweeping.sweep import sweep as sweep
     from aiesim.explore.sweeping.view import SweepInterrupted as SweepInterrupted
-    from aiesim.frontends.adf.exporting import export_graph as export_graph
     from aiesim.frontends.adf.importing import import_graph as import_graph
     from aiesim.scenario.load import load as load
     from aiesim.scenario.model import Scenario as Scenario
 
 _HOMES = {
-    "export_graph": "frontends.adf.exporting",
+    "export_graph": "api.export",
     "import_graph": "frontends.adf.importing",
     "copy_examples": "api.examples",
     "examples": "api.examples",

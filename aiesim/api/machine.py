@@ -5,6 +5,7 @@ from typing import Any
 
 from aiesim.compile.compiled import Compiled
 from aiesim.compile.pipeline import compile_scenario
+from aiesim.diagnose.placement import as_placed
 from aiesim.report.machine.data import machine_data
 from aiesim.report.machine.text import machine_text
 from aiesim.scenario.documents import program_path
@@ -38,11 +39,11 @@ class MachineProgram:
 def machine_program(
     scenario: Overlay | Scenario, overlays: Sequence[Overlay] = (), *, set: Settings = ()
 ) -> MachineProgram:
-    """The tiles, buffers, locks, BDs, core programs and routes of a design. Nothing is simulated."""
+    """The tiles, buffers, locks, BDs, core programs and routes of a design. It is placed as `run` places it."""
     if program := program_path(scenario):
         from aiesim.frontends.mlir_aie.lowering import lower_program
         from aiesim.frontends.mlir_aie.source import read_programs
 
         texts, overlay = read_programs(program, overlays, set)
         return MachineProgram(lower_program(texts[0], overlay).compiled)
-    return MachineProgram(compile_scenario(load(scenario, overlays, set)))
+    return MachineProgram(compile_scenario(as_placed(load(scenario, overlays, set))))

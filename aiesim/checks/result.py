@@ -186,6 +186,7 @@ class ConditionsTried:
     tried: int = 0
     failed: int = 0
     witness: list[str] | None = None  # the --set strings with which --nominal fails; empty if it fails without any
+    searched: bool = field(default=False, metadata=_NOT_JSON)  # else a bound covers them all, or nothing is timed
 
 
 @dataclass

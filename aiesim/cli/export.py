@@ -18,7 +18,7 @@ def command(
     What C++ cannot hold goes in an overlay beside the header. The header has been checked against aiesim import only,
     not against Vitis.
     """
-    from aiesim.frontends.adf.exporting import export_graph
+    from aiesim.api.export import export_graph
 
     exported = export_graph(scenario, output, overlays or (), set=settings or (), force=force)
     print(f"Wrote {output}, with the class {exported.graph}. What C++ cannot hold belongs in {exported.overlay}.")

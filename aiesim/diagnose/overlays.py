@@ -8,17 +8,19 @@ from aiesim.checks.result import Fix
 from aiesim.diagnose.design import Design
 from aiesim.phrases import listed
 
+_MOST_CLAUSES = 2
 
-def together(fixes: Iterable[Fix], most: int = 8) -> Fix:
+
+def together(fixes: Iterable[Fix]) -> Fix:
     """All of them at once."""
     overlay: dict[str, Any] = {}
     clauses: dict[str, None] = {}
     for fix in fixes:
         overlay = _merged(overlay, fix.overlay)
         clauses[fix.why] = None
-    shown = list(clauses)[:most]
-    more = f", and make {len(clauses) - most} more such changes" if len(clauses) > most else ""
-    return Fix(" and ".join(shown) + more, overlay)
+    if len(clauses) <= _MOST_CLAUSES:
+        return Fix(" and ".join(clauses), overlay)
+    return Fix(f"{next(iter(clauses))}, and make {len(clauses) - 1} more such changes", overlay)
 
 
 def _merged(old: Any, new: Any) -> Any:

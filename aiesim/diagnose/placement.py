@@ -10,6 +10,7 @@ from aiesim.checks.endless import run_for_ever
 from aiesim.checks.expectations import Expected, resolve
 from aiesim.checks.hazards import unwritten_readers
 from aiesim.checks.result import Fix
+from aiesim.compile.pipeline import compile_scenario
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.conditions.limits import timed_limits
 from aiesim.diagnose.conditions.search import Survey, survey
@@ -21,6 +22,7 @@ from aiesim.machine.memory import Site, TileBuffer
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed, plural
 from aiesim.scenario.load import interleave_block
+from aiesim.scenario.model import Scenario
 
 _GROUPS = (2, 4)
 
@@ -66,10 +68,25 @@ class Timed:
         )
 
 
+def as_placed(scenario: Scenario) -> Scenario:
+    """With the buffers_per_tile that a run would choose, if any. It simulates only where there could be one."""
+    terminals = (*scenario.sources.values(), *scenario.sinks.values())
+    timed = any(t.sample_rate for t in terminals) or any(e.min_mb_per_s or e.max_latency for e in scenario.expect)
+    if not (timed and _is_movable(scenario)):
+        return scenario
+    compiled = compile_scenario(scenario)
+    if not compiled.machine or most_on_a_tile(compiled.machine) < 2:
+        return scenario
+    return time_design(Design(scenario, compiled), Request(hurry=True)).design.scenario
+
+
+def _is_movable(scenario: Scenario) -> bool:
+    return scenario.buffers_per_tile is None and any(not (b.tile or b.external) for b in scenario.buffers.values())
+
+
 def time_design(design: Design, request: Request) -> Timed:
     """The design that it gives back is the one to judge."""
-    buffers = design.scenario.buffers.values()
-    movable = design.scenario.buffers_per_tile is None and any(not (b.tile or b.external) for b in buffers)
+    movable = _is_movable(design.scenario)
     timed = _time(design, request, hurry=request.hurry or movable)
     if not (movable and timed.survey.failing):
         return timed

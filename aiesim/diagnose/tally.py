@@ -33,7 +33,7 @@ class Tally:
 
     def conditions(self) -> ConditionsTried:
         witness = self.witness or ([] if self.fails_as_stated else None)
-        return ConditionsTried(1 + self.tried, self.fails_as_stated + self.failed, witness)
+        return ConditionsTried(1 + self.tried, self.fails_as_stated + self.failed, witness, self.timed.survey.searched)
 
     def remarks(self, result: Result) -> Iterator[str]:
         survey, scenario = self.timed.survey, self.timed.design.scenario

@@ -4,9 +4,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from aiesim.api.export import export_graph
 from aiesim.api.run import run
 from aiesim.errors import InputError
-from aiesim.frontends.adf.exporting import export_graph
 from aiesim.frontends.adf.importing import import_graph
 from aiesim.scenario.bundled import bundled
 from aiesim.scenario.load import load

@@ -2,8 +2,8 @@
 
 import pytest
 
+from aiesim.api.export import export_graph
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.frontends.adf.exporting import export_graph
 from aiesim.scenario.load import load
 from tests.adf.sources import import_together
 from tests.oracles.random_graphs import random_scenario

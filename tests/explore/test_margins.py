@@ -13,12 +13,18 @@ from tests.explore.designs import OVERHEAD, PERIOD, PORT, chain, save
 
 @given(st.sets(st.integers(1, 60)), st.integers(-5, 70), st.sampled_from([1, -1]))
 def test_the_value_found_passes_and_the_next_does_not_whatever_the_verdicts(failing, guess, sign):
-    found = last_passing(lambda value: value * sign not in failing, 0, guess * sign, 60 * sign) * sign
+    found = (
+        last_passing(lambda value: value * sign not in failing, 0, guess * sign, 60 * sign, lambda start, limit: ())
+        * sign
+    )
     assert found not in failing and (found == 60 or found + 1 in failing)
 
 
 def test_a_hole_on_the_way_becomes_the_limit():
-    assert last_passing(lambda value: value <= 100 and not 45 <= value <= 55, 0, 100, 1000) == 44
+    def passes(value):
+        return value <= 100 and not 45 <= value <= 55
+
+    assert last_passing(passes, 0, 100, 1000, lambda start, limit: range(start + 10, limit, 10)) == 44
 
 
 def test_a_lone_kernel_meets_the_closed_form(cli, tmp_path):

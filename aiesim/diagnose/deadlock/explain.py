@@ -168,7 +168,8 @@ class _Stuck:
             buffer = self.buffers[label]
             words = max(1, (copies - 2 * buffer.copies) * buffer.first.words)
             depths[buffer.writers[0].port, buffer.readers[0].port] = words
-        return together(deeper_fifo(self.design, *ends, words) for ends, words in depths.items()) if depths else None
+        fixes = [deeper_fifo(self.design, *ends, words) for ends, words in depths.items()]
+        return replace(together(fixes), why=" and ".join(fix.why for fix in fixes)) if fixes else None
 
 
 def _keep_what_clears(design: Design, stuck: list[_Stuck], propose: Callable[[_Stuck], Fix | None]) -> None:

@@ -1,15 +1,17 @@
 """Finds where a design stops passing, in few runs when the guess is good."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 _GROWTH = 4
-_PARTS = 4  # the way to a boundary is checked at each quarter
 
 
-def last_passing(passes: Callable[[int], bool], start: int, guess: int, end: int) -> int:
+def last_passing(
+    passes: Callable[[int], bool], start: int, guess: int, end: int, between: Callable[[int, int], Iterable[int]]
+) -> int:
     """A value from `start`, which passes, towards `end`, that was seen to pass while the next was seen to fail.
 
     Neither is inferred, so both hold where verdicts are not monotonic. The result is `end` if that passes.
+    The values that `between(start, result)` gives were seen to pass too.
     """
     sign = 1 if end >= start else -1
 
@@ -19,7 +21,7 @@ def last_passing(passes: Callable[[int], bool], start: int, guess: int, end: int
     bad, probe = abs(end - start) + 1, (guess - start) * sign
     while True:
         good = _boundary(holds, probe, bad)
-        on_the_way = sorted({good * part // _PARTS for part in range(1, _PARTS)} - {0})
+        on_the_way = sorted(abs(value - start) for value in between(start, start + sign * good))
         if (hole := next((distance for distance in on_the_way if not holds(distance)), None)) is None:
             return start + sign * good
         bad = probe = hole

@@ -1,14 +1,17 @@
 """The most cycles that each kernel may take, and the lowest array clock, found by simulating."""
 
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
 from math import ceil
 
-from aiesim.api.run import run
+from aiesim.api.run import run, run_for_verdict
 from aiesim.checks.result import Result
 from aiesim.compile.clocks import MEGA
+from aiesim.diagnose.conditions.search import Memos
+from aiesim.diagnose.conditions.variation import FASTEST
+from aiesim.diagnose.placement import most_on_a_tile
 from aiesim.diagnose.request import Progress
 from aiesim.diagnose.what_if import alike_islands
 from aiesim.engine.steady_state import due_period
@@ -24,6 +27,7 @@ from aiesim.scenario.load import Overlay, Settings, load
 from aiesim.scenario.model import Kernel, Scenario
 
 MOST_CYCLES = 1 << 36  # about a minute a call; a kernel that may take so long has no limit
+_FEW_CYCLES = 20  # the range of call_cycles covers these
 
 
 def margins(
@@ -35,7 +39,8 @@ def margins(
 ) -> ShownMargins:
     """How far a passing design's kernels and array clock are from making it fail.
 
-    Each value was simulated and passed. One cycle more, or one MHz less, failed or gives a core more work than time.
+    The design passes from its present values up to each. One cycle more, or one MHz less, failed or gives a core more
+    work than time.
     """
     loaded = load(scenario, overlays, set)
     result = run(loaded, fixes=False, progress=progress)
@@ -44,7 +49,10 @@ def margins(
     if not result.budgets and not _timed_expectations(loaded):
         fix = "Give a source or sink a sample_rate, or expect a min_mb_per_s or a max_latency."
         raise InputError("the design has no budget, so it has no margins.", fix, loaded.where())
-    return _Prober(loaded, result, progress).margins()
+    assert result.scenario and result.machine
+    # The margins are those of the design as it is placed now.
+    most = result.scenario.buffers_per_tile or most_on_a_tile(result.machine) or None
+    return _Prober(loaded.model_copy(update={"buffers_per_tile": most}), result, progress).margins()
 
 
 def _timed_expectations(scenario: Scenario) -> bool:
@@ -52,13 +60,12 @@ def _timed_expectations(scenario: Scenario) -> bool:
 
 
 def _taking(kernel: Kernel, cycles: int) -> Kernel:
-    """Its steps keep their shares of a call, and the last that states its cycles takes what rounding leaves."""
-    stated = {place: step.cycles for place, step in enumerate(kernel.steps) if step.cycles is not None}
-    scaled = {place: own * cycles // (kernel.call_cycles or 1) for place, own in stated.items()}
-    if stated and (kernel.cycles is None or len(stated) == len(kernel.steps)):
-        scaled[max(stated)] += cycles - sum(scaled.values())
-    steps = tuple(step.model_copy(update={"cycles": scaled.get(place)}) for place, step in enumerate(kernel.steps))
-    return kernel.model_copy(update={"cycles": None if stated and kernel.cycles is None else cycles, "steps": steps})
+    """Its steps keep their shares of a call, and the last takes what rounding leaves."""
+    shares = [own * cycles // (kernel.call_cycles or 1) for own in kernel.step_cycles]
+    if shares:
+        shares[-1] += cycles - sum(shares)
+    steps = tuple(step.model_copy(update={"cycles": own}) for step, own in zip(kernel.steps, shares, strict=True))
+    return kernel.model_copy(update={"cycles": None if steps else cycles, "steps": steps})
 
 
 class _Prober:
@@ -69,6 +76,8 @@ class _Prober:
         self.conditions = Conditions(machine.device.timing)
         self.cycles = {name: kernel.call_cycles or 0 for name, kernel in scenario.kernels.items()}
         self.verdicts: dict[object, bool] = {}
+        self.memos: Memos = {}
+        self.searched = result.conditions.searched
         dues = {graph.name: due_period(machine, graph) for graph in machine.graphs}
         self.cores = [(core, due) for core in machine.cores if (due := dues[machine.graph_of[core.name].name])]
         self.core_of = {routine.name: (core, due) for core, due in self.cores for routine in core.routines}
@@ -112,8 +121,19 @@ class _Prober:
             changed = {name: _taking(kernels[name], count) for name, count in cycles.items()}
             clock = {"aie_clock": Fraction(clock_mhz * MEGA)} if clock_mhz else {}
             scenario = self.scenario.model_copy(update={"kernels": kernels | changed, **clock})
-            self.verdicts[key] = run(scenario, fixes=False).ok
+            result = run_for_verdict(scenario, memos=self.memos)
+            self.verdicts[key] = result.ok
+            self.searched |= result.ok and result.conditions.searched
         return self.verdicts[key]
+
+    def _between(self, start: int, limit: int) -> Iterator[int]:
+        """Values whose verdicts cover all that lies between, since each also speaks of somewhat faster kernels.
+
+        Where a bound decides, less is never worse, and there is nothing to check.
+        """
+        low, value = sorted((start, limit))
+        while self.searched and (value := min(ceil(value * FASTEST), value - 1)) > max(low, _FEW_CYCLES):
+            yield value
 
     def _report(self, done: int) -> None:
         if self.progress:
@@ -125,7 +145,7 @@ class _Prober:
 
         if names[0] not in self.core_of and passes(MOST_CYCLES):
             return None
-        return last_passing(passes, self.cycles[names[0]], guess, MOST_CYCLES)
+        return last_passing(passes, self.cycles[names[0]], guess, MOST_CYCLES, self._between)
 
     def _together(self, alone: dict[str, int]) -> dict[str, int]:
         """Counted in cycles of the longest kernel."""
@@ -138,12 +158,14 @@ class _Prober:
             return {}
         guesses = [most * longest // self.cycles[name] for name, most in alone.items() if self.cycles[name]]
         guess = min(guesses or alone.values())
-        return scaled(last_passing(lambda count: self._passes(scaled(count)), longest, guess, MOST_CYCLES))
+        return scaled(
+            last_passing(lambda count: self._passes(scaled(count)), longest, guess, MOST_CYCLES, self._between)
+        )
 
     def _lowest_clock(self) -> int | float:
         now = self.result.aie_clock_mhz
         guess = ceil(now / (1 + (figures_of(self.result).margin or 0)))
-        lowest = last_passing(lambda mhz: self._passes({}, mhz), ceil(now), guess, 1)
+        lowest = last_passing(lambda mhz: self._passes({}, mhz), ceil(now), guess, 1, self._between)
         return min(lowest, now)
 
     def margins(self) -> ShownMargins:

@@ -1,10 +1,11 @@
 """Best-first search: bounds rule out, the mapping prices, and only a simulation passes."""
 
 import heapq
+import math
 from collections.abc import Iterator
 from itertools import count, islice
 
-from aiesim.api.run import load_simulator, run
+from aiesim.api.run import load_simulator, run_for_verdict
 from aiesim.checks.result import Result
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.compile.usage import tile_uses
@@ -20,6 +21,7 @@ from aiesim.scenario.model import Scenario
 
 MOST_TRIES = 1000
 MOST_IN_FAMILY = 120  # a family is the designs with one number of lanes and of kernels
+_MOST_RIVALS = 6  # simulations, once a design has passed at more than its least cost
 # Trade-offs are sampled, since they cost simulations and cannot change the winner's cost.
 _MOST_EQUALS = 3
 _MOST_DEARER = 6
@@ -65,7 +67,12 @@ class Search:
 
         for family in self.families.values():
             enqueue(bounds.within(self.goal, family), 0)
-        while queue and len(self.tried) < MOST_TRIES:
+        best: tuple[Choice, Design] | None = None
+        most_simulated = math.inf
+        # A design that has to be spread over more tiles passes at a higher cost, which a later one may beat.
+        while queue and len(self.tried) < MOST_TRIES and self.simulated < most_simulated:
+            if best and best[1].cost <= queue[0][0]:
+                break
             cost, place, choice, rest, taken = heapq.heappop(queue)
             if rest:
                 enqueue(rest, taken)
@@ -73,10 +80,12 @@ class Search:
                 continue
             if self._cost(choice) > cost:
                 heapq.heappush(queue, (self._cost(choice), place, choice, None, 0))
-            elif design := self._simulate(choice):
-                return choice, design
+            elif (design := self._simulate(choice)) and (not best or design.cost < best[1].cost):
+                best, most_simulated = (choice, design), min(most_simulated, self.simulated + _MOST_RIVALS)
+                if design.cost <= cost:
+                    return best
         self.untried += [entry[0] for entry in queue[:1]]
-        return None
+        return best
 
     def trade_offs(self, winner: Choice) -> list[Design]:
         """The winner with other batches, and a design from each of some dearer families."""
@@ -117,7 +126,7 @@ class Search:
     def _simulate(self, choice: Choice) -> Design | None:
         if not self.simulated:
             load_simulator(self.progress)
-        result = run(self._scenario(choice), strict=self.strict, fixes=False)
+        result = run_for_verdict(self._scenario(choice), self.strict)
         self.tried.add(choice)
         self.simulated += 1
         self.words += result.effort.stream_words

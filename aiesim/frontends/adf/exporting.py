@@ -1,6 +1,6 @@
 """A scenario -> an ADF graph header, and an overlay with the rest of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from aiesim.frontends.adf.export.members import Members
 from aiesim.frontends.adf.export.overlay import overlay_text
 from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path
 from aiesim.frontends.adf.translate.naming import identifier
-from aiesim.scenario.load import Overlay, Settings, load
 from aiesim.scenario.model import Scenario
 
 
@@ -24,20 +23,12 @@ class Exported:
     warnings: tuple[str, ...]
 
 
-def export_graph(
-    scenario: Overlay | Scenario,
-    output: str | Path,
-    overlays: Sequence[Overlay] = (),
-    *,
-    set: Settings = (),
-    force: bool = False,
-) -> Exported:
-    """Writes a scenario as an ADF graph header, and the rest of it as an overlay beside that, unless there is one."""
-    output = Path(output)
+def write_graph(design: Scenario, output: Path, force: bool, as_placed: Callable[[Scenario], Scenario]) -> Exported:
+    """`as_placed` adds what a run would find out about the placement."""
     check_output(output, (".h", ".hh", ".hpp", ".hxx"), "graph.h")
-    design = load(scenario, overlays, set)
     guard = OutputGuard(design.files, force)
     header_file, overlay_file = guard.claim(output, "cpp"), claim_overlay(guard, output)
+    design = as_placed(design)
     members, compiled, folder = Members(design), compile_scenario(design), output.parent.resolve()
     name = identifier(output.stem).removesuffix("graph").rstrip("_") or "top"
     header = Header(members, compiled, f"{name}_graph", folder)
