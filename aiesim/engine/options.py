@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 MAX_SPANS = 50_000  # of one island's trace
+_FEWEST_HUGE, _HUGE_WORDS = 4, 1 << 27  # so many iterations do, where they come to so many words
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,8 @@ class Bound:
 
     def reached(self, slowest: int, fastest: int, words: int, times: int = 1) -> bool:
         """`slowest` and `fastest` are the iterations of the graphs that have done the fewest and the most."""
-        return slowest >= self.fewest and (fastest >= self.most * times or words >= self.words * times)
+        enough = slowest >= self.fewest or (self.words > 0 and slowest >= _FEWEST_HUGE and words >= _HUGE_WORDS)
+        return enough and (fastest >= self.most * times or words >= self.words * times)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from aiesim.engine.events import GraphRecord, Recording
 from aiesim.engine.island_run import Simulation
 from aiesim.engine.islands import Likeness, islands, likeness
 from aiesim.engine.options import Options
+from aiesim.engine.slices import joined, slice_counts, sliced
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.memory import Site
 from aiesim.machine.program import Machine
@@ -27,7 +28,7 @@ def simulate(machine: Machine, conditions: Conditions, options: Options = _PLAIN
 def by_island(run: Run, machine: Machine, conditions: Conditions, options: Options) -> Recording:
     """The whole machine's record, from what `run` records of its islands."""
     whole, each = Recording(), _each_alone if options.full else _alike_once
-    for part in each(run, islands(machine), conditions, options):
+    for part in each(partial(_in_slices, run), islands(machine), conditions, options):
         whole.graphs |= part.graphs
         whole.conflicts |= part.conflicts
         whole.collisions |= part.collisions
@@ -40,6 +41,21 @@ def by_island(run: Run, machine: Machine, conditions: Conditions, options: Optio
 
 def _run(island: Machine, conditions: Conditions, options: Options) -> Recording:
     return Simulation(island, conditions, options).run()
+
+
+def _in_slices(run: Run, island: Machine, conditions: Conditions, options: Options) -> Recording:
+    sources = {port.name for port in island.pl_ports if port.sends}
+    every_word = (
+        options.full or options.until is not None or not options.logged.isdisjoint(island.actor.keys() - sources)
+    )
+    if not every_word and (counts := slice_counts(island)):
+        recording = run(sliced(island, counts), conditions, options)
+        if all(record.outcome in ("proved", "measured") for record in recording.graphs.values()):
+            for graph in island.graphs:
+                if graph.name in counts:
+                    recording.graphs[graph.name] = joined(recording.graphs[graph.name], graph, counts[graph.name])
+            return recording
+    return run(island, conditions, options)
 
 
 def _with_share(options: Options, done: int, count: int) -> Options:
