@@ -11,6 +11,8 @@ from aiesim.api.run import run
 from aiesim.checks.expectations import resolve
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.diagnose.request import Progress
+from aiesim.engine.values.parts import GraphParts
+from aiesim.engine.values.signals import Signal
 from aiesim.errors import InputError
 from aiesim.formats.outputs import OutputGuard
 from aiesim.machine.interface import Endpoint
@@ -48,6 +50,16 @@ def _lanes(scenario: Scenario, machine: Machine, endpoints: dict[str, Endpoint])
         if expected.sink and source and source.sends and unchanged:
             lanes[expected.sink.name] = expected.sink, source
     return list(lanes.values())
+
+
+def _stimulus_words(machine: Machine) -> dict[str, int]:
+    """By source. A kernel with a window needs later blocks before it gives the last of the iterations asked for."""
+    words = {}
+    for graph in machine.graphs:
+        ports = [port for port in GraphParts(machine, graph).ports.values() if port.window > 1]
+        ahead = sum(-(-(port.window - 1) // port.uses) for port in ports)
+        words |= {end.name: end.words * (graph.iterations + ahead) for end in graph.endpoints if end.sends}
+    return words
 
 
 def _check_size(scenario: Scenario, machine: Machine, lanes: list[tuple[Endpoint, Endpoint]]) -> None:
@@ -92,9 +104,12 @@ def write_testbench(
     result = run(loaded, iterations=iterations, inputs=inputs, keep_data=True, progress=progress)
     if not result.ok:
         return Bench(result)
-    ports = []
+    ports, stimulus = [], _stimulus_words(machine)
     for name, endpoint in endpoints.items():
-        components = endpoint.dtype.from_samples(result.data[name])
+        if endpoint.sends:
+            components = Signal(endpoint).next_words(stimulus[name]).view(endpoint.dtype.component)
+        else:
+            components = endpoint.dtype.from_samples(result.data[name])
         ports.append(BenchPort(name, endpoint.sends, endpoint.width, beat_count(endpoint, components)))
         with files[f"{name}.txt"].open() as text, files[f"{name}.hex"].open() as hexadecimal:
             write_text(text, endpoint, components)

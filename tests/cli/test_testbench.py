@@ -124,6 +124,30 @@ def test_a_sink_in_another_order_has_no_lane(tmp_path):
     assert {line.split(",")[0] for line in lines(tmp_path / "lanes.csv")[1:]} == {"din"}
 
 
+def kernel(**port):
+    return {"cycles": 10, "inputs": [{"dtype": "int32", "size": 8} | port], "outputs": [{"dtype": "int32", "size": 8}]}
+
+
+def test_the_stimulus_fills_the_window_of_the_last_call(tmp_path):
+    design = {"sources": {"din": {"dtype": "int32", "data": "ramp"}}, "sinks": {"dout": {"dtype": "int32"}}}
+    design |= {
+        "kernels": {"k": kernel(window=3)},
+        "connections": [{"from": "din", "to": "k"}, {"from": "k", "to": "dout"}],
+    }
+    aiesim.write_testbench(design, tmp_path, iterations=2)
+    assert [int(line, 16) for line in lines(tmp_path / "din.hex")] == list(range(4 * 8))
+    assert [int(line, 16) for line in lines(tmp_path / "dout.hex")] == list(range(2 * 8))
+
+
+def test_packets_are_refused(tmp_path):
+    design = {"sources": {"din": {"dtype": "int32"}}, "kernels": {"a": kernel(), "b": kernel()}}
+    design["sinks"] = {"a_out": {"dtype": "int32"}, "b_out": {"dtype": "int32"}}
+    design["connections"] = [{"from": "din", "to": name, "packet_id": number} for number, name in enumerate("ab")]
+    design["connections"] += [{"from": name, "to": f"{name}_out"} for name in "ab"]
+    with pytest.raises(aiesim.InputError, match="din carries packets, and a testbench has no signal for their TLAST"):
+        aiesim.write_testbench(design, tmp_path)
+
+
 def test_the_command_replaces_only_its_own_files_and_never_an_input(cli, tmp_path):
     design, folder = tmp_path / "s.json", tmp_path / "tb"
     design.write_text(json.dumps(transposer()))

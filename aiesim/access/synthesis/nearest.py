@@ -13,7 +13,7 @@ from aiesim.access.nest import PART_ELEMENTS, Axis, Nest
 from aiesim.access.spellings import MAX_LOOPS, PAD, Rearrange, Tiling
 from aiesim.access.synthesis.loops import Indices, outlines
 from aiesim.access.synthesis.single import outline_of, tiling_for_loops
-from aiesim.access.synthesis.views import View
+from aiesim.access.synthesis.views import BufferView
 from aiesim.formats.yaml.write import flow
 
 
@@ -55,7 +55,7 @@ def _kernel_order(wanted: list[NamedLoop], moved: list[NamedLoop], write: bool) 
     return Rearrange(rearrange=text, axes={names[loop.name]: loop.wrap for loop in reversed(wanted)})
 
 
-def nearest_to_loops(loops: list[NamedLoop], base: int, port: Port, hints: Sequence[View] = ()) -> Nearest | None:
+def nearest_to_loops(loops: list[NamedLoop], base: int, port: Port, hints: Sequence[BufferView] = ()) -> Nearest | None:
     """The DMA keeps as many of the outer loops as it can, so that the kernel works on the smallest block."""
     for block, outer in _blocks(loops, port.per_word):
         moving = [loop for loop in block if loop.stride]

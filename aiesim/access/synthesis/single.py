@@ -16,7 +16,7 @@ from aiesim.access.planning import plan_bds
 from aiesim.access.spellings import MAX_LOOPS, Strided, Tiling
 from aiesim.access.strided import strided_problems
 from aiesim.access.synthesis.loops import FlatLoop, Indices, Outline, outlines, sample
-from aiesim.access.synthesis.views import View, smaller_tiles, tilings_in, views
+from aiesim.access.synthesis.views import BufferView, smaller_tiles, tilings_in, views
 from aiesim.access.tasks import bd_count
 
 _MAX_OUTLINES = 24
@@ -66,7 +66,7 @@ def _legal(tiling: Tiling, port: Port) -> bool:
     return len(tiling.tile_traversal) <= MAX_LOOPS and not any(problems)
 
 
-def _tilings(outline: Outline, port: Port, hints: Sequence[View]) -> Iterator[Tiling]:
+def _tilings(outline: Outline, port: Port, hints: Sequence[BufferView]) -> Iterator[Tiling]:
     size = prod(port.shape) if port.shape else None
     tried = set()
     for view in views(outline, (*hints, port.shape), size, port.per_word, port.dma.dimensions):
@@ -89,7 +89,7 @@ def outline_of(loops: Sequence[tuple[int, int]], base: int = 0) -> Outline:
     return Outline(tuple(merged), np.array([0, last]), np.array([base, highest]))
 
 
-def tiling_for_loops(outline: Outline, port: Port, hints: Sequence[View] = ()) -> Candidate | None:
+def tiling_for_loops(outline: Outline, port: Port, hints: Sequence[BufferView] = ()) -> Candidate | None:
     """For loops that are known to be right. Of tilings that cost the same, the first is the most natural."""
     legal = (Candidate((tiling,), port) for tiling in _tilings(outline, port, hints) if _legal(tiling, port))
     return min(legal, key=lambda candidate: candidate.cost, default=None)

@@ -12,7 +12,7 @@ from aiesim.access.respell import tiling_of
 from aiesim.access.spellings import Tiling, Traversal
 from aiesim.access.synthesis.loops import FlatLoop, Indices, Outline
 
-View = tuple[int, ...]
+BufferView = tuple[int, ...]
 
 _MAX_PITCHES = 12
 _MAX_VIEWS = 48  # of those that are tried only because there is padding to explain
@@ -20,14 +20,16 @@ _MAX_PLACINGS = 64  # in one view, of the loops that have no stride
 _UNPLACED = -1
 
 
-def _view(chain: Sequence[int], outline: Outline, size: int | None, per_word: int) -> View:
+def _view(chain: Sequence[int], outline: Outline, size: int | None, per_word: int) -> BufferView:
     """The shape with these pitches. A buffer of unknown `size` is as large as the data needs."""
     pitch = chain[-1] if chain else per_word
     rows = size // pitch if size else int(outline.indices.max()) // pitch + 1
     return (*(high // low for low, high in pairwise((1, *chain))), rows) if chain else (rows * per_word,)
 
 
-def views(outline: Outline, hints: Sequence[View], size: int | None, per_word: int, rank: int) -> Iterator[View]:
+def views(
+    outline: Outline, hints: Sequence[BufferView], size: int | None, per_word: int, rank: int
+) -> Iterator[BufferView]:
     """Shapes of up to `rank` dimensions, the most natural first."""
     yield from (hint for hint in hints if 1 < len(hint) <= rank)
     # The rows of the matrix that the inner loops take a tile from. Further loops add a dimension only for padding.
@@ -58,7 +60,7 @@ def views(outline: Outline, hints: Sequence[View], size: int | None, per_word: i
             yield from ((*view[:place], 1, *view[place:]) for place in range(len(view), -1, -1))
 
 
-def _split(loop: FlatLoop, view: View) -> list[Loop] | None:
+def _split(loop: FlatLoop, view: BufferView) -> list[Loop] | None:
     """One loop along one dimension, or several where its data runs on into the next row."""
     wrap, stride, run = loop
     if not stride:
@@ -76,7 +78,7 @@ def _split(loop: FlatLoop, view: View) -> list[Loop] | None:
         wrap, stride, run = wrap // turns, steps[axis + 1], -(-run // turns)
 
 
-def _placed(outline: Outline, view: View) -> tuple[list[Loop], list[int], Indices] | None:
+def _placed(outline: Outline, view: BufferView) -> tuple[list[Loop], list[int], Indices] | None:
     """The loops, the first tile's origin and the data's coordinates; None if the loops do not fit this view."""
     parts = [_split(loop, view) for loop in outline.loops]
     if None in parts or outline.indices.max() >= prod(view):
@@ -94,7 +96,7 @@ def _last(loops: list[Loop], starts: list[int], axis: int) -> int:
     return starts[axis] + sum(loop.span for loop in loops if loop.axis == axis)
 
 
-def tilings_in(outline: Outline, view: View) -> Iterator[Tiling]:
+def tilings_in(outline: Outline, view: BufferView) -> Iterator[Tiling]:
     """Tilings that agree with the outline's data. Their padding may yet be wrong."""
     if not (placed := _placed(outline, view)):
         return
