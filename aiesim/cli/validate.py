@@ -22,26 +22,30 @@ def command(
     raise typer.Exit(0 if validation.ok else 1)
 
 
-_MARKS = {"test": "", "calibration": "fitted", "input": "input", "exempt": "exempt"}
-_ROW = "{:21} {:19} {:>9} {:>9} {:>7}  {}"
+_MARKS = {"test": "", "calibration": "fitted", "input": "input"}
+_ROW = "{:31} {:19} {:>9} {:>9} {:>7}  {}"
 
 
 def _lines(validation: "Validation") -> list[str]:
-    from aiesim.api.validate import ERROR_LIMIT, MEAN_ERROR_LIMIT
+    from aiesim.api.validate import ERROR_LIMIT, LATENCY_ERROR_LIMIT, MEAN_ERROR_LIMIT, MEAN_LATENCY_ERROR_LIMIT
 
     errors, source = validation.errors, ""
     lines = [
-        f"{'PASS' if validation.ok else 'FAIL'}: the {len(errors)} figures not used for calibration have a mean error "
-        f"of {validation.mean_error:.2%} (limit {MEAN_ERROR_LIMIT:.0%}),",
+        f"{'PASS' if validation.ok else 'FAIL'}: the {len(errors)} rates and times not used for calibration have a mean "
+        f"error of {validation.mean_error:.2%} (limit {MEAN_ERROR_LIMIT:.0%}),",
         f"and the largest is {max(errors):.2%} (limit {ERROR_LIMIT:.0%}).",
+        f"The {len(validation.latency_errors)} latencies not used for it have a mean error of "
+        f"{validation.mean_latency_error:.2%} (limit {MEAN_LATENCY_ERROR_LIMIT:.0%}), and the largest is "
+        f"{max(validation.latency_errors, default=0):.2%} (limit {LATENCY_ERROR_LIMIT:.0%}).",
         "",
         _ROW.format("validation/...", "Figure", "Published", "Simulated", "Error", "").rstrip(),
     ]
     for row in validation.rows:
-        if row.source != source:
-            source = row.source
-            lines += ["", f"{source} ({row.device})"]
-        name = f"{row.scenario.removeprefix('validation/')} {row.set.removeprefix('params.')}"
+        if (title := f"{row.source} ({row.device})") != source:
+            source = title
+            lines += ["", title]
+        settings = [each for each in row.set.split(", ") if not each.startswith(("device=", "clock="))]
+        name = " ".join([row.scenario.removeprefix("validation/"), *settings])
         values = [value if isinstance(value, str) else f"{value:.6g}" for value in (row.published, row.simulated)]
         error = "" if row.error is None else f"{row.error:+.2%}"
         figure = ", ".join(filter(None, (row.quantity, row.unit)))
@@ -51,6 +55,5 @@ def _lines(validation: "Validation") -> list[str]:
         "",
         "fitted: timing constants were calibrated on these rows, so they are no test.",
         "input:  the scenario's kernel cycles are derived from this figure.",
-        "exempt: no one constant fits both these and the FFT latencies.",
         "Nothing is claimed for devices that do not appear here.",
     ]

@@ -52,6 +52,7 @@ def load_device(name: str = DEFAULT_DEVICE) -> Device:
         ),
         external=Dram(**section("external")),
         timing=Timing(**section("timing")),
+        mlir_aie_timing=section("mlir_aie_timing"),
         timing_ranges=section("timing_ranges"),
         facts=facts,
     )

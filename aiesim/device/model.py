@@ -64,6 +64,7 @@ class Timing:
     crossing_beats: int
     call_cycles: int
     port_cycles: int
+    shared_call_cycles: int
     cascade_cycles: int
     cascade_beats: int
     external_cycles: int
@@ -130,6 +131,7 @@ class Device:
     speed_grades: dict[str, tuple[int, int]]  # highest array and PL clock, in MHz
     default_speed_grade: str
     default_clock_mhz: int  # 0: the grade's highest
+    latency_error: tuple[float, int]  # a real latency may be higher by this share, plus so many cycles
     validated_error: float  # 0: no published figure was compared
     memory: Dma
     compute: Dma
@@ -137,6 +139,7 @@ class Device:
     switches: Switches
     external: Dram
     timing: Timing
+    mlir_aie_timing: dict[str, int]  # the constants that differ for that front end
     timing_ranges: dict[str, tuple[int, int]]  # of those that are not known: the kindest value, then the harshest
     facts: dict[str, Fact]
 

@@ -18,6 +18,7 @@ from aiesim.diagnose.deadlock.explain import explain_deadlocks
 from aiesim.diagnose.deadlock.tightest import tightest
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.fixes import passing, proposed
+from aiesim.diagnose.latency_error import latency_doubts
 from aiesim.diagnose.order_fix.mend import with_order_fixes
 from aiesim.diagnose.placement import Timed, contention_fixes, time_design
 from aiesim.diagnose.rate_margin import keeps_pace, rate_margins
@@ -104,6 +105,8 @@ def _result(timed: Timed, request: Request) -> Result:
     if tight and not halts:
         tally.add(tight.witness if deadlocks else None)
     holds = not request.nominal and all(check.ok for check in result.checks)
+    if holds:
+        result.checks += latency_doubts(machine, recording, timed.expected)
     if holds and (shared := check_shared_cores(design, recording, timed.expected, partial(_checks_of, request))):
         result.checks.append(shared.check)
         tally.add(shared.witness)

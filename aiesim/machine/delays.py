@@ -97,10 +97,11 @@ class StepCost(NamedTuple):
 def step_costs(core: Core, device: Device, conditions: Conditions) -> dict[Step, StepCost]:
     timing = conditions.timing
     widths = {port.name: beat_words(port, device) for port in core.ports if port.kind != "buffer"}
+    entering = timing.call_cycles + (timing.shared_call_cycles if len(core.routines) > 1 else 0)
     costs = {}
     for step in core.program.written():
         if step not in costs:
-            overhead = timing.call_cycles * step.enters + timing.port_cycles * len(step.acquires)
+            overhead = entering * step.enters + timing.port_cycles * len(step.acquires)
             beats = max((-(-move.words // widths[move.port]) for move in step.moves if move.port in widths), default=0)
             cycles = math.floor(step.cycles * conditions.speeds.get(step.routine, 1))
             costs[step] = StepCost(overhead, max(cycles, beats), beats)

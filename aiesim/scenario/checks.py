@@ -328,7 +328,7 @@ def _demands(expectation: Expectation) -> Faults:
         yield from _idle(expectation, "transposed", "without rearrange", "put the transpose into rearrange")
     yield from _overlap(expectation)
     if expectation.max_latency is None:
-        yield from _idle(expectation, "latency_from", "with max_latency")
+        yield from _idle(expectation, "latency_from latency_error", "with max_latency")
     if expectation.file is None:
         yield from _idle(expectation, "tolerance", "with a file of expected values")
     demands = ("contiguous", "same_as", "min_mb_per_s", "max_latency", "file")

@@ -80,6 +80,8 @@ class Expectation(Declared):
     """The lowest steady rate."""
     max_latency: Duration | None = None
     """At a sink: the longest time from an iteration's first word in to its first word out."""
+    latency_error: Duration | None = None
+    """With max_latency: how much higher the real latency may be than the simulated one. The default is validated."""
     latency_from: PortName | None = None
     """With max_latency: the source from which it counts. The default is the earliest of those that feed the sink."""
     file: Path | None = None

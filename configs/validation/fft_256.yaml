@@ -1,12 +1,13 @@
 # Vitis_Libraries, dsp/docs/src/csv_data_files/L2/fft_ifft_dit_1ch_benchmark.csv.
 # The kernel's cycles are the published interval, 446, less the model's overhead of a call.
 description: A 256-point FFT that sets the rate of its graph
+iterations: 16
 sources:
   din: {dtype: cint16, width: 64, clock: 625 MHz}
 kernels:
   fft:
     function: fft
-    cycles: 412
+    cycles: 402
     inputs: [{dtype: cint16, size: 256}]
     outputs: [{dtype: cint16, size: 256}]
 sinks:

@@ -34,6 +34,7 @@ def open_ranges(island: Machine, scenario: Scenario) -> dict[str, tuple[int, int
         "crossing_beats": plio,
         "call_cycles": bool(island.cores),
         "port_cycles": bool(island.cores),
+        "shared_call_cycles": any(len(core.routines) > 1 for core in island.cores),
         "cascade_cycles": any(route.cascade for route in island.routes),
         "external_ahead_cycles": any(map(uses_external_memory, island.actor.values())),
         "packet_cycles": bool(island.arbiters),

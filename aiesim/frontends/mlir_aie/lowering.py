@@ -54,7 +54,7 @@ class LoweredProgram:
 def lower_program(text: ProgramText, overlay: ProgramOverlay, sharing: Sharing = "placed") -> LoweredProgram:
     """With any other `sharing` than as placed, neither limits nor routes are checked."""
     device = named_device(text.device, overlay.device)
-    device = replace(device, timing=replace(device.timing, **overlay.timing))
+    device = replace(device, timing=replace(device.timing, **device.mlir_aie_timing | overlay.timing))
     compiled = Compiled(device, array_clock(overlay, device), Conditions(device.timing))
     older = bool(text.sequences) and all(op.name != "aie.runtime_sequence" for op in text.sequences.values())
     design = Design(device, sharing == "placed", spelt_as_of_2024=older)

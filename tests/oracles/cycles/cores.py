@@ -27,7 +27,8 @@ class Core(Actor):
         for port in moves:
             if port.kind == "buffer" and not port.output:
                 self.read(port, [self.store(port).read(address) for address in self.cells(port)])
-        yield from self.until(start + timing.call_cycles * step.enters + timing.port_cycles * len(step.acquires))
+        call = timing.call_cycles + timing.shared_call_cycles * (len(self.part.routines) > 1)
+        yield from self.until(start + call * step.enters + timing.port_cycles * len(step.acquires))
         cycles = math.floor(step.cycles * model.conditions.speeds.get(step.routine, 1))
         streams = {port: words for port, words in moves.items() if port.kind != "buffer"}
         yield from self.beats(cycles, streams) if streams else self.until(max(model.now + cycles, start + 1))
