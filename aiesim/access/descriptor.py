@@ -25,15 +25,15 @@ class Addressing:
     iteration_step: int = 1
     iteration_wrap: int = 1
 
-    def offsets(self) -> NDArray[np.int64]:
-        """Word offsets from a run's origin in stream order, -1 for a pad word."""
+    def offsets(self, start: int = 0, stop: int | None = None) -> NDArray[np.int64]:
+        """Word offsets from a run's origin in stream order, -1 for a pad word. Only the slice asked for is made."""
         axes, inner = [], 1
         for step, wrap, (before, after) in zip(self.steps, self.wraps, self.pads, strict=True):
             needed = -(-self.length // inner)
             extent = min(before + wrap + after, needed) if wrap else needed
             axes.append(Axis(-before, extent, wrap or extent, step))
             inner *= extent
-        return Nest(tuple(axes)).order()[: self.length]
+        return Nest(tuple(axes)).section(start, self.length if stop is None else min(stop, self.length))
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from aiesim.errors import InputError
 MAX_PASS = 1 << 32  # elements in one pass of a port: loops are lowered without making their order
 MAX_ELEMENTS = 1 << 26  # where the order is made, or has padding
 PART_ELEMENTS = 1 << 16  # few enough to stay in the processor's cache
+_SHORT = 16  # elements of a nest that is not worth cutting
 _OUTSIDE = -(1 << 58)  # stays negative whatever index is added, and cannot overflow when every axis adds it
 
 
@@ -109,27 +110,33 @@ class Nest:
             np.maximum(order, PAD, out=order)
         return order
 
-    def parts(self, most: int = PART_ELEMENTS) -> Iterator["Nest"]:
-        """Nests of at most so many elements, whose orders, one after another, are this one's."""
-        if self.length <= most:
-            yield self
-            return
+    def _turns(self, first: int, count: int) -> "Nest":
+        """Some turns of the outermost loop."""
         *inner, outer = self.loops
-        turns = max(most // (self.length // outer.wrap), 1)
-        for first in range(0, outer.wrap, turns):
-            axes = [axis._replace(tile=1) for axis in self.axes]
-            axes[outer.axis] = axes[outer.axis]._replace(start=axes[outer.axis].start + first * outer.stride)
-            loops = (*inner, outer._replace(wrap=min(turns, outer.wrap - first)))
-            yield from Nest(tuple(axes), loops, self.base).parts(most)
+        axes = [axis._replace(tile=1) for axis in self.axes]
+        axes[outer.axis] = axes[outer.axis]._replace(start=axes[outer.axis].start + first * outer.stride)
+        return Nest(tuple(axes), (*inner, outer._replace(wrap=count)), self.base)
+
+    def section(self, start: int, stop: int) -> NDArray[np.int64]:
+        """order()[start:stop], at a cost that does not depend on the rest."""
+        stop = min(stop, self.length)
+        if stop <= start:
+            return np.empty(0, np.int64)
+        if self.length <= max(2 * (stop - start), _SHORT):
+            return self.order()[start:stop]
+        turn = self.length // self.loops[-1].wrap
+        first, end = start // turn, -(-stop // turn)
+        if end - first == 2:  # the ends of two turns, which may be long
+            return np.concatenate([self.section(start, (first + 1) * turn), self.section((first + 1) * turn, stop)])
+        around, start, stop = self._turns(first, end - first), start - first * turn, stop - first * turn
+        return around.section(start, stop) if end - first == 1 else around.order()[start:stop]
 
     def first_difference(self, order: NDArray[np.int64]) -> int | None:
         """From an order of the same length. It makes no array of that length."""
-        start = 0
-        for part in self.parts():
-            differs = part.order() != order[start : start + part.length]
+        for start in range(0, len(order), PART_ELEMENTS):
+            differs = self.section(start, start + PART_ELEMENTS) != order[start : start + PART_ELEMENTS]
             if differs.any():
                 return start + int(differs.argmax())
-            start += part.length
         return None
 
     def at(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from aiesim.access.fitting import largest_divisor
 from aiesim.access.spellings import MAX_LOOPS, Rearrange
 from aiesim.errors import InputError, suggest
 
 _EXAMPLE = 'Write it as in "(n i) -> (i n)": names, outermost first, with one level of brackets.'
+_ROW = 4096  # elements
 _ELLIPSIS = "..."
 _Side = list[list[str]]  # groups of names, outermost first
 
@@ -44,8 +46,30 @@ class Rearrangement:
         """Of one without repeats."""
         return Rearrangement(self.target, self.source, self.memory_shape)
 
-    def order(self) -> NDArray[np.int64]:
-        """For each position of the target, the position in the source."""
+    def strides(self) -> list[int]:
+        """For each axis of the target, the distance between its neighbours in the source; 0 for a repeat."""
+        pitches = {axis: prod(each.size for each in self.source[place + 1 :]) for place, axis in enumerate(self.source)}
+        return [pitches.get(axis, 0) for axis in self.target]
+
+    def _section(self, start: int, stop: int) -> NDArray[np.int64]:
+        """One row of the innermost axes is made once, and added to the start of each row that is needed."""
+        sizes, strides, row = [1, *(axis.size for axis in self.target)], [0, *self.strides()], np.zeros(1, np.int64)
+        for place in reversed(range(len(sizes))):
+            part = largest_divisor(sizes[place], _ROW // len(row))
+            row = np.add.outer(np.arange(part) * strides[place], row).ravel()
+            sizes[place], strides[place] = sizes[place] // part, strides[place] * part
+            if sizes[place] > 1:
+                break
+        first = start // len(row)
+        counters = np.unravel_index(np.arange(first, -(-stop // len(row))), sizes)
+        rows: NDArray[np.int64] = np.add.outer(np.dot(strides, counters), row).ravel()
+        return rows[start - first * len(row) : stop - first * len(row)]
+
+    def order(self, start: int = 0, stop: int | None = None) -> NDArray[np.int64]:
+        """For each position of the target, the position in the source. Only the slice asked for is made."""
+        stop = self.size if stop is None else min(stop, self.size)
+        if stop - start < self.size:
+            return self._section(min(start, stop), stop)
         import einops
 
         # Numbered names, since a user's own could clash with the parameters of `repeat`.

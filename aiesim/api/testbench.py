@@ -54,7 +54,7 @@ def _lanes(scenario: Scenario, machine: Machine, endpoints: dict[str, Endpoint])
 
 def _stimulus_words(machine: Machine) -> dict[str, int]:
     """By source. A kernel with a window needs later blocks before it gives the last of the iterations asked for."""
-    words = {}
+    words: dict[str, int] = {}
     for graph in machine.graphs:
         ports = [port for port in GraphParts(machine, graph).ports.values() if port.window > 1]
         ahead = sum(-(-(port.window - 1) // port.uses) for port in ports)

@@ -10,6 +10,7 @@ import pytest
 from aiesim.access.lowering import lower
 from aiesim.access.nest import to_nest
 from aiesim.access.order import element_order
+from aiesim.access.rearrange import bind
 from aiesim.api.tiling import explain_tiling
 from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES
@@ -207,7 +208,7 @@ def test_one_wrong_index_in_a_long_order_is_not_passed_over():
     assert len(result.tilings) > 1 and np.array_equal(element_order(result.tilings, result.port.shape), order)
 
 
-def test_parts_and_single_positions_of_a_nest_agree_with_its_order():
+def test_sections_and_single_positions_of_a_nest_agree_with_its_order():
     rng = random.Random(8)
     for _ in range(60):
         raw, shape, *_ = random_port(rng)
@@ -215,6 +216,21 @@ def test_parts_and_single_positions_of_a_nest_agree_with_its_order():
         if nest.length and prod(shape) > 1:
             order = nest.order().tolist()
             assert nest.at(np.arange(nest.length)).tolist() == order
-            parts = list(nest.parts(50))
-            assert max(part.length for part in parts) <= 50
-            assert np.concatenate([part.order() for part in parts]).tolist() == order
+            for start in rng.choices(range(nest.length), k=5):
+                stop = start + rng.choice([0, 1, 7, 100])
+                assert nest.section(start, stop).tolist() == order[start:stop]
+
+
+def test_slices_of_a_rearrangement_and_of_its_bds_agree_with_the_whole():
+    rng = random.Random(9)
+    for _ in range(30):
+        axes = {name: rng.choice([1, 2, 6, 35]) for name in "abr"} | {"c": rng.choice([3, 64, 4099])}
+        if prod(axes.values()) > 1 << 18:
+            continue
+        (pattern,) = parse([{"rearrange": f"a b c -> {' '.join(rng.sample('abcr', 4))}", "axes": axes}])
+        transfer = explain_tiling(pattern, tile="shim").lowered.transfer
+        for make in bind(pattern).order, *([transfer.chains[0][0].offsets] if transfer else []):
+            whole = make()
+            for start in rng.choices(range(len(whole)), k=4):
+                stop = start + rng.choice([0, 1, 100, 9000])
+                assert make(start, stop).tolist() == whole[start:stop].tolist()

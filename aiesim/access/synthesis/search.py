@@ -59,9 +59,8 @@ def _from_rearrange(wanted: Rearrange, port: Port) -> Synthesis:
     rearrangement = bind(wanted, port.shape, port.write)
     check_length(rearrangement.size, MAX_PASS)
     as_read = rearrangement.inverse() if port.write else rearrangement
-    memory, hints = as_read.source, [rearrangement.memory_shape]
-    strides = {axis: prod(inner.size for inner in memory[place + 1 :]) for place, axis in enumerate(memory)}
-    loops = [NamedLoop(axis.name, axis.size, strides.get(axis, 0)) for axis in as_read.target[::-1] if axis.size > 1]
+    hints, axes = [rearrangement.memory_shape], zip(as_read.target, as_read.strides(), strict=True)
+    loops = [NamedLoop(axis.name, axis.size, stride) for axis, stride in axes if axis.size > 1][::-1]
     outline = outline_of([(loop.wrap, loop.stride) for loop in loops])
     found = tiling_for_loops(outline, port, hints)
     if found and found.fits:
@@ -72,16 +71,7 @@ def _from_rearrange(wanted: Rearrange, port: Port) -> Synthesis:
     # Every cell is visited, so the first word that is not whole is at the end of the first run.
     run = outline.loops[0].wrap if outline.loops and outline.loops[0].stride == 1 else 1
     start = run // port.per_word * port.per_word
-    word = [_index(loops, position) for position in range(start, min(start + port.per_word, rearrangement.size))]
-    return _refused(port, _broken_word(port, start, word), nearest)
-
-
-def _index(loops: list[NamedLoop], position: int) -> int:
-    index = 0
-    for loop in loops:
-        position, counter = divmod(position, loop.wrap)
-        index += counter * loop.stride
-    return index
+    return _refused(port, _broken_word(port, start, as_read.order(start, start + port.per_word).tolist()), nearest)
 
 
 def _first_broken_word(order: Indices, per_word: int) -> int | None:
