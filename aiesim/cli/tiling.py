@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,6 +41,8 @@ def command(
         sizes = [int(size) for size in shape.strip("[]{}").replace("x", ",").split(",") if shape]
     except ValueError:
         raise InputError(f"--shape {shape!r} is not a list of sizes.", "Write it as 8,8.") from None
+    if re.search(r"[0-9],0[0-9][0-9]\b", shape):
+        raise InputError(f"a comma in --shape {shape} separates two sizes.", "Write numbers without commas, as 1024.")
     defines = {name: value if sign else "1" for name, sign, value in (each.partition("=") for each in define or ())}
     port: dict[str, Any] = {"dtype": dtype, "tile": tile, "write": write, "device": device}
     if equals:

@@ -70,7 +70,7 @@ class OutputGuard:
             self._refuse_input(identity, output)
 
     def claim(self, path: str | Path, mark: Mark) -> OutputFile:
-        output = self._free(Path(path), mark)
+        output = self._free(path, mark)
         if not self._force and not _replaceable(output.target):
             cause = f"{path} exists, and aiesim did not write it, or it was changed since."
             raise InputError(cause, "Choose another path, or give --force to replace it.")
@@ -78,9 +78,10 @@ class OutputGuard:
 
     def claim_to_update(self, path: str | Path) -> OutputFile:
         """For a baseline or a journal. The caller reads it first, refuses anything else, and keeps users' edits."""
-        return self._free(Path(path), "none")
+        return self._free(path, "none")
 
-    def _free(self, path: Path, mark: Mark) -> OutputFile:
+    def _free(self, given: str | Path, mark: Mark) -> OutputFile:
+        path = Path(os.path.expanduser(given))
         target = _writable(path)
         identity = _identity(target)
         self._refuse_input(identity, path)
@@ -100,7 +101,7 @@ class OutputGuard:
 
 
 def _resolved(path: str | Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))
+    return Path(os.path.realpath(path))
 
 
 def _identity(path: str | Path) -> object:

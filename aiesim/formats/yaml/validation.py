@@ -147,11 +147,19 @@ def _stray_key(kind: Any, location: Sequence[str | int], path: list[str | int], 
     return cause, f"With them, choose from: {', '.join(known_keys(kind, location[:-1]))}."
 
 
+def _field_at(kind: Any, location: Sequence[str | int]) -> FieldInfo | None:
+    """That of the key, or of the list that holds the item."""
+    while location and isinstance(location[-1], int):
+        location = location[:-1]
+    fields = {key: field for each in _kinds_at(kind, location[:-1]) for key, field in _fields(each).items()}
+    return fields.get(location[-1]) if location else None
+
+
 def _explain(error: ErrorDetails, kind: Any, name: str) -> tuple[str, str]:
     code, value, context, location = error["type"], error["input"], error.get("ctx", {}), error["loc"]
     subject = name or "the document"
-    fields = {key: field for each in _kinds_at(kind, location[:-1]) for key, field in _fields(each).items()}
-    meaning = (fields[location[-1]].description or "") if location and location[-1] in fields else ""
+    field = _field_at(kind, location)
+    meaning = (field.description or "") if field else ""
     if isinstance(invalid := context.get("error"), Invalid):
         return (f"{name}: " if name else "") + invalid.cause, invalid.fix
     if code == "value_error":  # a plain ValueError: its first sentence is the cause, and the rest the fix
@@ -176,8 +184,8 @@ def _explain(error: ErrorDetails, kind: Any, name: str) -> tuple[str, str]:
         return cause, f"Use {context['expected']}."
     if bound := next((key for key in _BOUNDS if key in context), None):
         cause = f"{subject} must be {_BOUNDS[bound]} {context[bound]:,}, not {shown(value)}."
-        advice = "Raise it" if bound in ("ge", "gt") else "Lower it"
-        if location and location[-1] in fields and not fields[location[-1]].is_required():
+        advice = f"Give a {'larger' if bound in ('ge', 'gt') else 'smaller'} number"
+        if field and isinstance(location[-1], str) and not field.is_required():
             advice += ", or leave the key out"
         return cause, f"{advice}. {meaning}".strip()
     if needed := _NEEDED.get(code.partition("_")[0]):
