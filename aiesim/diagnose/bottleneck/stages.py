@@ -69,7 +69,7 @@ def _core_limit(core: Core, seen: ActorRecord, cycles: str, machine: Machine, co
     busiest = seen.computing.index(max(seen.computing))
     routine = core.routines[busiest]
     costs = step_costs(core, machine.device, conditions)
-    if len(core.routines) > 1:
+    if len(core.routines) > 1 and core.steps:  # else they are the calls of one program, not kernels that could part
         reason, fix = f"its core, {core.name}, computes for {cycles}", "Give it its own core."
     elif any(cost.beats > step.cycles for step, cost in costs.items()):
         reason, fix = f"its streams move one word a cycle, for {cycles}", "Use buffer ports, or larger calls."
