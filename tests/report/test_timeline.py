@@ -110,7 +110,7 @@ def test_tracing_does_not_call_a_kernels_function_again():
 
 @pytest.mark.parametrize("seed", [*range(7), *range(11, 19), *range(38, 50), 61])
 def test_random_graphs_give_whole_tracks_and_a_page(seed):
-    result = aiesim.run(random_scenario(seed), trace=True, fixes=False)
+    result = aiesim.run(random_scenario(seed), trace=True, nominal=True, fixes=False)
     for track in result.timeline.tracks if result.timeline else ():
         assert [i.start for i in track.intervals] == [0, *(i.end for i in track.intervals)][: len(track.intervals)]
         for interval in track.intervals:
@@ -124,3 +124,12 @@ def test_random_graphs_give_whole_tracks_and_a_page(seed):
 def test_a_loop_comes_after_what_feeds_it():
     names = [track.name for track in traced("deadlock").timeline.tracks]
     assert names[0] == "din" and names[-1] == "dout"
+
+
+@pytest.mark.parametrize("source", [{"start": "3 us"}, {"bursts": {"samples": 96, "period": "6 us"}}], ids=str)
+def test_backlog_follows_a_late_start_and_bursts(source):
+    design = fold(cycles=1000 if "bursts" in source else 100)
+    design["sources"]["din"] |= source | {"fifo_depth": 1000}
+    result = aiesim.run(design, trace=True, nominal=True)
+    points = result.timeline.backlog["din"]
+    assert result.ok and max(beats for _, beats in points) == result.budgets["din"].fifo_depth_needed
