@@ -47,9 +47,13 @@ def written(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("split", "packet switching (pktsplit) is not modelled."),
-        ("packets", "packet switching (pktstream) is not modelled."),
-        ("branch", "packet switching (packet_port_id"),
+        ("branches", "a pktsplit has from 1 to 32 branches."),
+        ("open branch", "pktsplit.out[0] is not connected."),
+        ("branch", "a tiling of mem.out[0] has a packet_port_id, but its connection has no packet_id."),
+        ("two splits", "a pktsplit behind another is not modelled."),
+        ("unequal", "pktmerge has 1 input, and feeds pktsplit with 2 outputs."),
+        ("ordered twice", "a pktorderedmerge that feeds several ports or meets another merge is not modelled."),
+        ("round", "packets that leave merge come back to it."),
         ("descriptor", "buffer_descriptor.length must be at least 1"),
         ("autostart", "disable_dma_autostart is not modelled."),
         ("bypass", "bypass is not modelled."),
@@ -121,7 +125,7 @@ def test_an_address_that_would_make_buffers_overlap_is_left_out(fault):
 
 def test_a_failed_import_leaves_the_old_scenario(fault, tmp_path, cli):
     (tmp_path / "graph.yaml").write_text("old")
-    outcome = cli("import", fault("split"), "-o", tmp_path / "graph.yaml")
+    outcome = cli("import", fault("bypass"), "-o", tmp_path / "graph.yaml")
     assert (outcome.status, outcome.out) == (2, "")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("graph.yaml", "old")]
 

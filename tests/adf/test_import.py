@@ -129,6 +129,7 @@ def test_locations_and_fifos(habits):
         {"dtype": "int32", "size": 32, "tile": (5, 3)},
         {"dtype": "int32", "size": 32, "single_buffer": True},
     ]
+    assert design.sources["in"].column == 7
     into = {connection.to: connection for connection in design.connections}
     assert (into["swapped"].fifo_depth, into["padded"].read_channel) == (32, 5)
     assert design.kernels["stages_0"].core == design.kernels["stages_1"].core == "stages_0"
@@ -233,7 +234,6 @@ def test_what_is_assumed_is_said(habits, note):
 
 def test_what_is_left_out_is_named_with_its_line(habits):
     expected = {
-        "adf::shim(7)": "location<PLIO>: routes are not modelled",
         "area_group": "location<graph>: aiesim places the graph itself",
         "adf::bank(5": "location<buffer>: the tile is kept, but not the place within it",
         "create(idle)": "sleeper: has no port that carries data",

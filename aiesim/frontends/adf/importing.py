@@ -13,8 +13,10 @@ from aiesim.formats.yaml.tree import Map, Seq, printable
 from aiesim.frontends.adf.capture.recorder import record
 from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path, starter_overlay
 from aiesim.frontends.adf.translate.entries import describe
-from aiesim.frontends.adf.translate.graph import Entry, Graph, Node
+from aiesim.frontends.adf.translate.graph import Graph
 from aiesim.frontends.adf.translate.locations import Locations
+from aiesim.frontends.adf.translate.packets import describe_packets, follow_packet_files
+from aiesim.frontends.adf.translate.parts import Entry, Node
 from aiesim.frontends.adf.translate.rates import assume_rates
 from aiesim.frontends.adf.translate.steps import assume_steps
 from aiesim.frontends.adf.translate.terminals import describe_terminals
@@ -68,8 +70,10 @@ def import_graph(
     if not graph.nodes:
         raise InputError("the graph is empty.", "Check --top and the -D options.", str(source))
     describe(graph)
+    describe_packets(graph)
     home = source.absolute().parent
     describe_terminals(graph, [Path.cwd(), home, *home.parents[:2], *folders])
+    follow_packet_files(graph)
     Locations(graph).apply()
     assume_rates(graph)
     assume_steps(graph)

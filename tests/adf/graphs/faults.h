@@ -8,7 +8,6 @@ using namespace adf;
 
 void pass(input_buffer<int32, extents<16>>& in, output_buffer<int32, extents<16>>& out) {}
 void unsized(input_buffer<int32>& in);
-void route(input_pktstream* in);
 void nibbles(input_buffer<int4, extents<16>>& in);
 void wide(input_buffer<cacc64, extents<16>>& in);
 void gains(int32 gain, int32& next, input_stream<int32>* in);
@@ -27,6 +26,13 @@ struct Faulty : graph {
 
     void feed(kernel& to) { connect((plio = input_plio::create("in.txt")).out[0], to.in[0]); }
 
+    template <class First, class Second>
+    void chain(First first, Second second) {
+        connect(k.out[0], first.in[0]);
+        connect(first.out[0], second.in[0]);
+        for (std::size_t i = 0; i < second.out.size(); i++) connect(second.out[i], output_plio::create("o.txt").in[0]);
+    }
+
     Faulty() {
         std::string fault = std::getenv("FAULT");
         if (fault == "empty") return;
@@ -36,9 +42,13 @@ struct Faulty : graph {
         connect(mem.out[0], k.in[0]);
         if (fault != "loose") connect(k.out[0], out);
 
-        if (fault == "split") pktsplit<2>::create();
-        if (fault == "packets") other = kernel::create(route);
+        if (fault == "branches") pktsplit<33>::create();
+        if (fault == "open branch") connect(k.out[0], pktsplit<1>::create().in[0]);
         if (fault == "branch") read_access(mem.out[0]) = tiling({.tiling_dimension = {16}, .packet_port_id = 0});
+        if (fault == "two splits") chain(pktsplit<1>::create(), pktsplit<1>::create());
+        if (fault == "unequal") chain(pktmerge<1>::create(), pktsplit<2>::create());
+        if (fault == "ordered twice") chain(pktorderedmerge<1>::create(), pktmerge<1>::create());
+        if (fault == "round") { auto merge = pktmerge<2>::create(); connect(k.out[0], merge.in[0]); connect(merge.out[0], merge.in[1]); }
         if (fault == "descriptor") read_access(mem.out[0]) = buffer_descriptor(0, 0, {}, {});
         if (fault == "autostart") disable_dma_autostart(mem.in[0]);
         if (fault == "bypass") bypass::create(k);

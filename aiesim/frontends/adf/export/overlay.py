@@ -7,7 +7,7 @@ from typing import Any
 from aiesim.formats.yaml.write import to_text
 from aiesim.frontends.adf.export.header import megahertz
 from aiesim.frontends.adf.export.members import Members, is_asynchronous
-from aiesim.frontends.adf.translate.graph import Entry
+from aiesim.frontends.adf.translate.parts import Entry
 from aiesim.scenario.dump import to_tree
 from aiesim.scenario.model import GRAPH_SECTIONS, Kernel, Sink, Source
 from aiesim.scenario.ports import PortRef

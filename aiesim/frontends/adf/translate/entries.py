@@ -8,7 +8,8 @@ from aiesim.access.words import BufferDescriptor, descriptor_patterns
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError
 from aiesim.formats.yaml.validation import validate
-from aiesim.frontends.adf.translate.graph import Entry, Graph, Link, Node, Port, refusal
+from aiesim.frontends.adf.translate.graph import Graph
+from aiesim.frontends.adf.translate.parts import Entry, Link, Node, Port
 
 _ACCUMULATORS = {"accfloat": "float", "caccfloat": "cfloat"}
 _ACCUMULATORS |= {f"acc{bits}": "int32" if bits <= 32 else "int64" for bits in range(16, 81, 8)}
@@ -97,10 +98,10 @@ def _data_port(port: Port, links: list[Link], graph: Graph) -> None:
     # What connect<...> says, from the nearest call outwards.
     outward = [link.hops if port.side == "out" else link.hops[::-1] for link in links]
     stated: list[Entry] = [hop.kinds[port.side == "in"] | {"where": hop.where} for hops in outward for hop in hops]
-    if argument["kind"] in ("stream", "cascade"):
+    if argument["kind"] in ("stream", "cascade", "packets"):
         cascade = argument["element"]["name"] in _ACCUMULATORS or any(each.get("kind") == "cascade" for each in stated)
         dtype = _dtype(argument["element"], str(port), node, graph, in_memory=False)
-        port.entry |= {"dtype": dtype, "kind": "cascade" if cascade else argument["kind"]}
+        port.entry |= {"dtype": dtype, "kind": "cascade" if cascade or argument["kind"] == "cascade" else "stream"}
         if samples := port.take("samples_per_iteration"):
             port.entry["size"] = samples
         return
@@ -158,8 +159,6 @@ def _patterns(recorded: Entry | None, shape: list[int], port: Port, where: str) 
     if "length" in recorded:
         descriptor = validate(BufferDescriptor, recorded, where, ["buffer_descriptor"])
         return [each.model_dump(exclude_defaults=True) for each in descriptor_patterns(descriptor, port.dtype, where)]
-    if recorded["packet_port_id"] != -1:
-        raise refusal("packet_port_id, which selects a branch of pktsplit or pktmerge", where)
     seen_as = recorded["buffer_dimension"] or shape
     recorded = recorded | {"buffer_dimension": seen_as, "tiling_dimension": recorded["tiling_dimension"] or seen_as}
     return [{key: value for key, value in recorded.items() if value != _TILING_DEFAULTS.get(key, [])}]

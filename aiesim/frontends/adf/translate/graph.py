@@ -1,101 +1,18 @@
 """The recorded calls as one flat graph: sub-graphs are dissolved, and each constraint lies with its node or port."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
-from aiesim.device.dtypes import DTYPES, DType
 from aiesim.errors import InputError
 from aiesim.frontends.adf.capture.recorder import Event, Record
-from aiesim.frontends.adf.translate.naming import Step, node_names
+from aiesim.frontends.adf.translate.hops import follow_hops
+from aiesim.frontends.adf.translate.naming import node_names
 from aiesim.frontends.adf.translate.notes import Notes
-
-Entry = dict[str, Any]  # as in a scenario file
+from aiesim.frontends.adf.translate.parts import Entry, Hop, Link, Node, Port, Setting, refusal
 
 _MAX_BUFFER_PORTS = 256
-
-
-def refusal(call: str, where: str) -> InputError:
-    what = f"packet switching ({call})" if "pkt" in call else call
-    return InputError(f"{what} is not modelled.", "Import a part of the graph with --top.", where)
-
-
-@dataclass(frozen=True)
-class Setting:
-    value: Any
-    where: str
-
-
-@dataclass(eq=False, kw_only=True)
-class Subject:
-    settings: dict[str, Setting] = field(default_factory=dict)  # those not yet taken into the scenario
-    entry: Entry = field(default_factory=dict)
-
-    def take(self, name: str, default: Any = None) -> Any:
-        return self.settings.pop(name).value if name in self.settings else default
-
-
-@dataclass(eq=False)
-class Node(Subject):
-    """`kind` is the ADF class: kernel, shared_buffer, input_plio, port, ..."""
-
-    kind: str
-    details: dict[str, Any]
-    where: str
-    name: str = ""
-    path: Sequence[Step] = ()
-    ports: dict[tuple[str, int], "Port"] = field(default_factory=dict)
-
-    def side(self, side: str) -> list["Port"]:
-        return [port for port in self.ports.values() if port.side == side]
-
-    @property
-    def is_buffer(self) -> bool:
-        return self.kind.endswith("_buffer")
-
-    @property
-    def is_terminal(self) -> bool:
-        return self.kind.endswith(("_plio", "_gmio"))
-
-
-@dataclass(eq=False)
-class Port(Subject):
-    node: Node
-    side: str
-    index: int
-    argument: dict[str, Any] = field(default_factory=dict)  # what a kernel's signature says
-
-    def __str__(self) -> str:
-        return self.node.name + ("" if self.node.is_terminal or not self.side else f".{self.side}[{self.index}]")
-
-    @property
-    def dtype(self) -> DType:
-        return DTYPES[(self.entry or self.node.entry)["dtype"]]
-
-    @property
-    def is_parameter(self) -> bool:
-        return self.argument.get("kind") == "parameter"
-
-
-@dataclass(eq=False)
-class Hop(Subject):
-    """One call of connect."""
-
-    start: Port
-    end: Port
-    kinds: tuple[Entry, Entry]  # its template arguments
-    where: str
-
-
-@dataclass(eq=False)
-class Link:
-    """From an output to an input, through any number of graphs' ports."""
-
-    start: Port
-    end: Port
-    hops: tuple[Hop, ...]
-    entry: Entry = field(default_factory=dict)
+_MAX_BRANCHES = 32
 
 
 class Graph:
@@ -119,8 +36,11 @@ class Graph:
             where = self._where(event["line"])
             self.subject(event["target"], where).settings[event["name"]] = Setting(event["value"], where)
         self.locations = [{**event, "where": self._where(event["line"])} for event in events["location"]]
-        self.links = self._links()
-        self.nodes = [node for node in self._nodes.values() if node.kind != "port" and self._is_used(node)]
+        switches = [node for node in self._nodes.values() if node.is_switch]
+        self.links = [link for chain in follow_hops(self.hops.values(), switches) if (link := self._link(chain))]
+        self._connected = {port for link in self.links for port in (link.start, link.end)}
+        real = (node for node in self._nodes.values() if node.kind != "port" and not node.is_switch)
+        self.nodes = [node for node in real if self._is_used(node)]
 
     def leave_out(self, subject: str, reason: str, where: str, doubt: str = "") -> None:
         self.left_out.add(subject, reason, where)
@@ -148,7 +68,9 @@ class Graph:
         if arguments is None:
             raise InputError("this kernel's class registers no function.", "Add REGISTER_FUNCTION.", node.where)
         sides: list[tuple[str, Entry]]
-        if node.is_buffer:
+        if node.is_switch and not all(0 < node.details[side] <= _MAX_BRANCHES for side in ("in", "out")):
+            raise InputError(f"a {node.kind} has from 1 to {_MAX_BRANCHES} branches.", "Use several.", node.where)
+        if node.is_buffer or node.is_switch:
             if not all(0 <= node.details[side] <= _MAX_BUFFER_PORTS for side in ("in", "out")):
                 cause = f"a buffer has from 0 to {_MAX_BUFFER_PORTS} writers, and as many readers."
                 raise InputError(cause, "Correct the numbers in create().", node.where)
@@ -158,8 +80,6 @@ class Graph:
         else:
             sides = [("" if node.kind == "port" else "out" if node.kind.startswith("input") else "in", {})]
         for side, argument in sides:
-            if argument.get("kind") == "packets":
-                raise refusal("pktstream", node.where)
             port = Port(node, side, len(node.side(side)), argument)
             node.ports[side, port.index] = port
 
@@ -179,39 +99,15 @@ class Graph:
         assert isinstance(start, Port) and isinstance(end, Port)
         if start.side == "in" or end.side in ("out", "inout"):
             raise InputError(f"this connects {start} to {end}.", "Connect an output to an input, in that order.", where)
-        if "packets" in (event["from_as"].get("kind"), event["to_as"].get("kind")):
-            raise refusal("pktstream", where)
         self.hops[event["id"]] = Hop(start, end, (event["from_as"], event["to_as"]), where)
-
-    def _links(self) -> list[Link]:
-        leaving: dict[Port, list[Hop]] = defaultdict(list)
-        reached: dict[Port, Hop] = {}
-        for hop in self.hops.values():
-            if (earlier := reached.setdefault(hop.end, hop)) is not hop:
-                cause = f"{hop.end} is connected a second time; the first is at {earlier.where}."
-                raise InputError(cause, "An input takes one connection.", hop.where)
-            leaving[hop.start].append(hop)
-
-        def routes(first: Hop) -> Iterator[tuple[Hop, ...]]:
-            waiting: list[tuple[Hop, ...]] = [(first,)]
-            while waiting:
-                route = waiting.pop()
-                onward = leaving.get(route[-1].end, [])
-                waiting += [(*route, hop) for hop in reversed(onward)]
-                if not onward:
-                    yield route
-
-        found = [route for hop in self.hops.values() if hop.start not in reached for route in routes(hop)]
-        links = [link for route in found if (link := self._link(route))]
-        self._connected = {port for link in links for port in (link.start, link.end)}
-        return links
 
     def _link(self, route: tuple[Hop, ...]) -> Link | None:
         start, end = route[0].start, route[-1].end
-        if not (start.side or end.side):
+        if not (start.side or end.side) and not any(hop.end.node.is_switch for hop in route):
             return None
         for hop in route[1:] + route[:1] * (not start.side):  # what is said of a graph's port holds for the real one
-            self._pass_on(hop.start, start, end)
+            if not hop.start.node.is_switch:
+                self._pass_on(hop.start, start, end)
         if not end.side:
             self._pass_on(end, start, end)
         if start.is_parameter or end.is_parameter:

@@ -9,20 +9,19 @@ from aiesim.compile.place.addresses import ALIGNMENT
 from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.errors import InputError
-from aiesim.frontends.adf.translate.graph import Entry, Graph, Link, Node, Port
+from aiesim.frontends.adf.translate.graph import Graph
+from aiesim.frontends.adf.translate.parts import Entry, Link, Node, Port
 
 Tile = tuple[int, int]
 Placed = Node | Port | None  # a kernel, a buffer or a kernel's buffer; None is the array's origin
 
 _ALIGNMENT_BYTES = ALIGNMENT * WORD_BYTES
-_MEMORY_TILE = 1  # in adf::tile_type
+_MEMORY_TILE, _SHIM_TILE = 1, 2  # in adf::tile_type
 _NO_BEARING = ("stack", "parameter")  # on how data moves
 _NOT_MODELLED = {
     "graph": "aiesim places the graph itself",
     "not_equal": "aiesim places kernels and buffers itself",
     "fifo": "the FIFO's depth is modelled, not its place",
-    "PLIO": "routes are not modelled",
-    "GMIO": "routes are not modelled",
 }
 
 
@@ -100,6 +99,8 @@ class Locations:
         kind, where = constraint["kind"], constraint["where"]
         if kind == "dma":
             self._channel(constraint)
+        elif kind in ("PLIO", "GMIO"):
+            self._column(constraint)
         elif thing := self._placed(constraint, where):
             self._place(thing, constraint)
         elif kind not in _NO_BEARING:
@@ -131,9 +132,24 @@ class Locations:
         elif kinds & {"bank", "address"}:
             self._leave_out(constraint, "the tile is kept, but not the place within it")
 
+    def _column(self, constraint: Entry) -> None:
+        places = constraint["places"]
+        columns = {place["numbers"][0] if place["kind"] == "shim" and place["numbers"] else None for place in places}
+        node = self.graph.subject(constraint["target"], constraint["where"]) if constraint["target"][0] else None
+        if len(columns) != 1 or None in columns or not (isinstance(node, Node) and node.is_terminal):
+            self._leave_out(constraint, "it does not name one column, so aiesim chooses the place")
+            return
+        node.entry["column"] = columns.pop()
+        if any(len(place["numbers"]) > 1 for place in places):
+            self._leave_out(constraint, "the column is kept, but not the channel")
+
     def _channel(self, constraint: Entry) -> None:
         port, places = self.graph.subject(constraint["target"], constraint["where"]), constraint["places"]
         numbers = places[0]["numbers"] if len(places) == 1 and places[0]["kind"] == "dma_channel" else []
+        external = isinstance(port, Port) and port.node.kind == "external_buffer" and numbers[:-3] == [_SHIM_TILE]
+        if isinstance(port, Port) and external and port.node.entry.setdefault("column", numbers[1]) == numbers[1]:
+            self._leave_out(constraint, "the column is kept, but not the channel")
+            return
         if not (isinstance(port, Port) and _in_memory_tile(port.node) and numbers[:-3] == [_MEMORY_TILE]):
             self._leave_out(constraint, "only the channels of memory tiles are modelled")
             return

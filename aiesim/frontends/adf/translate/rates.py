@@ -6,13 +6,15 @@ rates that balance. Where no whole numbers do, a part of the graph without repet
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 
 from aiesim.compile.connectivity import spread
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.frontends.adf.translate.graph import Entry, Graph, Node, Port
+from aiesim.frontends.adf.translate.graph import Graph
+from aiesim.frontends.adf.translate.parts import Entry, Link, Node, Port
 
 _STREAM_SAMPLES = 256  # a call, where nothing suggests a number
 _PASSES = 32
@@ -28,10 +30,11 @@ class _Part:
 
 @dataclass(eq=False)
 class _Net:
-    """An output and its inputs. `known` holds the bytes of one use of each port that has a size."""
+    """An output, or one branch of its split, and its inputs. `known` has the bytes of one use of each sized port."""
 
     known: dict[Port, int] = field(default_factory=dict)
     streams: list[Port] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
 
     def ports(self, asynchronous: bool) -> list[Port]:
         return [port for port in self.known if bool(port.argument.get("async")) == asynchronous]
@@ -66,18 +69,48 @@ def assume_rates(graph: Graph) -> None:
     for _ in range(_PASSES):
         if not sum(map(adjust, sized)):
             break
-    for net in [*sized, *(net for net in nets if not net.known and net.streams)]:
+    flows: dict[_Net, int] = {}
+    sizes: dict[Port, list[int]] = defaultdict(list)  # of a stream, for each of its branches
+    free = [net for net in nets if not net.known and net.streams]
+    for net in [*sized, *sorted(free, key=lambda net: not net.links[0].packet_words)]:
         if net.known:
             flow = firings(setter(net)) * net.known[setter(net)]
         else:
             step = math.lcm(*(firings(port) * _grain(port) for port in net.streams))
-            flow = step * -(-_likely_bytes(net.streams, parts) // step)
+            packet = firings(net.streams[0]) * net.links[0].packet_words * WORD_BYTES
+            flow = step * -(-(packet or _likely_bytes(net.streams, parts)) // step)
+        flows[net] = flow
         for port in net.streams:
-            size = max(1, flow // (firings(port) * port.dtype.bytes))
-            port.entry |= {"size": size, "assumed": True}
-            graph.assumed.add(str(port), f"a {port.entry['kind']}, moving {size} samples a call", port.node.where)
+            port.entry["size"] = max(1, flow // (firings(port) * port.dtype.bytes))
+            sizes[port].append(port.entry["size"])
         for port in net.ports(True):
             _assume_use(port, max(1, firings(port) * net.known[port] // flow), graph)
+    for port, own in sizes.items():
+        port.entry |= {"size": sum(own), "assumed": True}
+        graph.assumed.add(str(port), f"a {port.entry['kind']}, moving {sum(own)} samples a call", port.node.where)
+    _size_packets(flows, firings)
+
+
+def _size_packets(flows: dict[_Net, int], firings: Callable[[Port], int]) -> None:
+    """A stream or a source sends to its branches in turn, so those that take more need longer packets."""
+    splits: dict[Port, list[_Net]] = defaultdict(list)
+    for net in flows:
+        splits[net.links[0].start].append(net)
+    for sender, nets in splits.items():
+        if sender in nets[0].streams:
+            turns, usual = firings(sender), [flows[nets[0]] // firings(sender)] * len(nets)
+        elif sender.node.is_terminal and "file" not in sender.node.entry:
+            usual = [_block_bytes(net.links[0]) for net in nets]
+            turns = math.gcd(*(max(1, flows[net] // size) for net, size in zip(nets, usual, strict=True)))
+        else:
+            continue
+        sizes = [flows[net] // turns for net in nets]
+        for net, size in zip(nets, sizes, strict=True) if len(nets) > 1 and sizes != usual else ():
+            net.links[0].entry["packet_size"] = max(1, size // sender.dtype.bytes)
+
+
+def _block_bytes(link: Link) -> int:
+    return max(1, _samples(link.end, link.entry.get("write", []))) * link.end.dtype.bytes
 
 
 def _assume_use(port: Port, every: int, graph: Graph) -> None:
@@ -106,7 +139,7 @@ def _likely_bytes(streams: list[Port], parts: dict[Node, _Part]) -> int:
 
 def _samples(port: Port, tilings: list[Entry]) -> int:
     if not tilings:
-        return int(port.entry.get("size") or math.prod(port.node.entry["shape"]))
+        return int(port.entry.get("size") or math.prod(port.node.entry.get("shape", ())))
     return sum(
         math.prod(each.get("sizes") or each["tiling_dimension"])
         * math.prod(loop["wrap"] for loop in each.get("tile_traversal", ()))
@@ -116,14 +149,23 @@ def _samples(port: Port, tilings: list[Entry]) -> int:
 
 
 def _nets(graph: Graph) -> list[_Net]:
-    nets: dict[Port, _Net] = defaultdict(_Net)
+    nets: dict[tuple[Port, int | None], _Net] = defaultdict(_Net)
+    branches: dict[Port, set[object]] = defaultdict(set)
     for link in graph.links:
-        net = nets[link.start]
-        for port, tilings in ((link.start, link.entry.get("read", [])), (link.end, link.entry.get("write", []))):
+        branches[link.start].add(link.entry.get("packet_id"))
+        branches[link.end].add(link)
+    for link in graph.links:
+        net = nets[link.start, link.entry.get("packet_id")]
+        net.links.append(link)
+        for port, key, branch in ((link.start, "read", "packet_id"), (link.end, "write", "merge_order")):
+            tilings = link.entry.get(key, [])
+            own = [each for each in tilings if each.get("packet_port_id", -1) == link.entry.get(branch)]
             if port.node.kind == "kernel" and "size" not in port.entry:
                 net.streams += [port] * (port not in net.streams[:1])
             elif not port.node.is_terminal:
-                net.known[port] = max(1, _samples(port, tilings)) * port.dtype.bytes  # 0 is refused later
+                shared_by = 1 if own else len(branches[port])
+                # A size of 0 is refused later.
+                net.known[port] = max(1, _samples(port, own or tilings) * port.dtype.bytes // shared_by)
     return list(nets.values())
 
 

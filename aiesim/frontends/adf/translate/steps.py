@@ -12,7 +12,8 @@ from itertools import pairwise
 import rustworkx as rx
 
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.frontends.adf.translate.graph import Graph, Link, Node, Port
+from aiesim.frontends.adf.translate.graph import Graph
+from aiesim.frontends.adf.translate.parts import Link, Node, Port
 
 
 @dataclass(eq=False)

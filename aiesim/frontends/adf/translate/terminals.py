@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from aiesim.frontends.adf.translate.graph import Graph, Node, refusal
+from aiesim.frontends.adf.translate.graph import Graph
+from aiesim.frontends.adf.translate.parts import Node, refusal
 
 _OPEN_PORT_WIDTH = 128  # at the default clock this is the stream's own rate, so the guess holds nothing back
 
@@ -16,6 +17,12 @@ def describe_terminals(graph: Graph, data_folders: Sequence[Path]) -> None:
         for port, other in ((link.start, link.end), (link.end, link.start)):
             if not other.node.is_terminal:
                 dtypes.setdefault(port.node, (other.entry or other.node.entry)["dtype"])
+    for link in graph.links:  # packets are words, whatever their kernels make of them
+        for port, other in ((link.start, link.end), (link.end, link.start)):
+            if link.branches and port.node.is_terminal and not other.node.is_terminal:
+                too_wide = 8 * other.dtype.bytes > port.node.details.get("width", _OPEN_PORT_WIDTH)
+                if too_wide or other.dtype.name != dtypes[port.node]:
+                    dtypes[port.node] = "int32"
     for link in graph.links:  # a source that also goes straight to a sink
         if link.start.node in dtypes:
             dtypes.setdefault(link.end.node, dtypes[link.start.node])

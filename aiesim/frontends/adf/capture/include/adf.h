@@ -36,5 +36,6 @@
 #include "aiesim/interfaces.h"
 #include "aiesim/locations.h"
 #include "aiesim/names.h"
+#include "aiesim/packets.h"
 #include "aiesim/refused.h"
 #include "aiesim/tiling.h"

@@ -7,26 +7,9 @@ namespace aiesim {
 
 inline void refuse(const char* call, Line line) { write("refused", {{"call", call}, {"line", line}}); }
 
-template <class Switch>
-struct PacketSwitch : Node {
-    static Switch create(AIESIM_HERE) {
-        refuse(Switch::call, line);
-        return {};
-    }
-};
-
 }  // namespace aiesim
 
 namespace adf {
-
-#define AIESIM_PACKET_SWITCH(name)                    \
-    template <int Ways>                               \
-    struct name : aiesim::PacketSwitch<name<Ways>> {  \
-        static constexpr const char* call = #name;    \
-    };
-AIESIM_PACKET_SWITCH(pktsplit)
-AIESIM_PACKET_SWITCH(pktmerge)
-AIESIM_PACKET_SWITCH(pktorderedmerge)
 
 struct bypass : aiesim::Node {
     static bypass create(const kernel&, AIESIM_HERE) {
