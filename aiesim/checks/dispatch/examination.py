@@ -35,17 +35,25 @@ def examine(machine: Machine, how: Dispatching) -> Examination:
     found = Examination()
     try:
         _examine(machine, how, found)
-    except OutOfSteps:
-        cause = f"the program takes more than the {MAX_STEPS:,} steps that aiesim follows, or part of it never waits."
-        found.findings.add(Problem("unknown", cause, "Check the same design with smaller sizes."), certain=False)
+    except OutOfSteps as error:
+        found.findings.add(_too_long(*error.args), certain=False)
     return found
+
+
+def _too_long(steps: int) -> Problem:
+    if steps < MAX_STEPS:
+        cause = f"the array takes over {steps:,} steps before the host does anything: part of it never waits."
+        return Problem("unknown", cause, "Look for a BD ring or an endless loop that takes no lock.")
+    cause = f"the dispatches take over the {steps:,} steps that aiesim follows."
+    return Problem("unknown", cause, "Check the same design with smaller sizes.")
 
 
 def _examine(machine: Machine, how: Dispatching, found: Examination) -> None:
     if machine.host:
         found.succession = follow_dispatches(machine, how)
     succession = found.succession
-    count = max(succession.done if succession.repeats and not how.dispatches else min(succession.done, 2), 1)
+    whole = succession.stranded or (succession.repeats and not how.dispatches)
+    count = max(succession.done if whole else min(succession.done, 2), 1)
     ordering, run = _ordered(machine, count, how, {})
     if hang := run.run(count):
         found.hang = hang
@@ -63,7 +71,7 @@ def _examine(machine: Machine, how: Dispatching, found: Examination) -> None:
     found.warnings = check_host_buffers(machine, how.partly_written, found.findings)
     if not found.findings.failed and not found.tight:
         _try_laggards(machine, count, how, contested, found)
-    if machine.host and not (succession.hang or succession.repeats or how.dispatches):
+    if machine.host and not (succession.hang or succession.repeats or succession.stranded or how.dispatches):
         cause = f"the array's state has not come round after {PATIENCE} dispatches: {listed(succession.drift, 3)}."
         found.findings.add(Problem("unfinished", cause, "Say how many must work: --set host.dispatches=N."), False)
 

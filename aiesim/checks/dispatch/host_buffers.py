@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from aiesim.checks.dispatch.findings import Findings, line_of
 from aiesim.checks.dispatch.tasks import QueuedTask
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.values.buffers import Cells, bd_cells
+from aiesim.engine.values.cells import Cells, bd_cells
 from aiesim.errors import Problem
 from aiesim.machine.dma import Bd, Channel
 from aiesim.machine.host import Push

@@ -13,7 +13,7 @@ from aiesim.checks.dispatch.supply import Clock, Gift, Needs, Part, Supply
 from aiesim.checks.dispatch.tasks import Tasks
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.bounded import StreamMonitor
-from aiesim.engine.values.buffers import Cells, bd_cells, linear_cells
+from aiesim.engine.values.cells import Cells, bd_cells, linear_cells
 from aiesim.errors import Problem
 from aiesim.machine.core import Core, Step
 from aiesim.machine.dma import Channel, Task

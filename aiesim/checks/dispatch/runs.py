@@ -11,6 +11,7 @@ from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route
 
 MAX_STEPS = 6_000_000  # of one run
+MAX_STEPS_AT_LOAD = 200_000  # before the host has done anything
 _DETOUR = 2  # hops by which another router's way may be longer
 
 
@@ -71,11 +72,13 @@ class Dispatches:
         self.machine = replace(machine, host=machine.host * count)
         depth = machine.device.shim.queue_depth if how.waits_for_queue else None
         self.execution = BoundedExecution(
-            self.machine, lambda route: holds(machine, route), monitor or StreamMonitor(), MAX_STEPS, depth, laggard
+            self.machine, lambda route: holds(machine, route), monitor or StreamMonitor(), depth, laggard
         )
 
     def run(self, count: int) -> Hang | None:
         """Until so many are done in all."""
-        finished = self.execution.run(count * self.ops)
+        if not self.execution.host.done:
+            self.execution.run(0, MAX_STEPS_AT_LOAD)
+        finished = self.execution.run(count * self.ops, MAX_STEPS if count and self.ops else MAX_STEPS_AT_LOAD)
         self.done = count if finished else self.execution.host.done // self.ops
         return None if finished else Hang(self.machine, self.execution.halt(), self.done + 1, self.ops)

@@ -1,13 +1,18 @@
 """Whether a dispatch leaves the array fit for the next."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_words
+from aiesim.engine.values.bounded import BoundedExecution, StreamMonitor
+from aiesim.errors import Problem
 from aiesim.machine.core import Core, Step, StepLoop
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST
 from aiesim.machine.program import Machine
+from aiesim.phrases import listed
 
 PATIENCE = 130  # dispatches: a lock that drifts by one in each has run out or over by then
 
@@ -19,42 +24,52 @@ class Succession:
     done: int = 0
     hang: Hang | None = None
     repeats: bool = False  # the last left the array as an earlier one had
-    drift: list[str] = field(default_factory=list)  # what the first changed for good
+    stranded: bool = False  # the last left a task of the host unfinished
+    drift: list[str] = field(default_factory=list)  # what the first changed
     lasts: tuple[int, str] | None = None  # dispatches until a core's loops end, and that core
+    midway: list[Problem] = field(default_factory=list)  # of cores that a dispatch leaves in the middle of their loop
+
+
+class CallCounter(StreamMonitor):
+    """It counts by routine and line."""
+
+    def __init__(self) -> None:
+        self.calls = Counter[tuple[str, str]]()
+
+    def entered(self, core: Core, step: Step) -> None:
+        self.calls[step.routine, step.where] += 1
 
 
 def follow_dispatches(machine: Machine, how: Dispatching) -> Succession:
-    most, found = how.dispatches or PATIENCE, Succession()
-    dispatches = Dispatches(machine, most, how, least_words)
+    """Until they repeat or go wrong, or for as many as are asked for."""
+    most, found, counter = how.dispatches or PATIENCE, Succession(), CallCounter()
+    dispatches = Dispatches(machine, most, how, least_words, counter)
+    dispatches.run(0)
     execution, seen = dispatches.execution, []
-    execution.run(0)
-    loaded, steps = execution.levels(), {}
-    while found.done < most and (how.dispatches or not found.repeats):
+    loaded, steps = execution.levels(), dict[str, int]()
+    while found.done < most and not found.stranded and (how.dispatches or not found.repeats):
         steps = {name: core.done for name, core in execution.cores.items()}
+        counter.calls.clear()
         if hang := dispatches.run(found.done + 1):
             found.hang = hang
             break
         found.done += 1
-        levels, waits = execution.levels(), execution.shared.waiting
+        levels = execution.levels()
         if found.done == 1:
             found.drift = [
-                _drift(machine, name, loaded[name], level) for name, level in levels.items() if level != loaded[name]
+                _drift(machine, name, loaded[name], now) for name, now in levels.items() if now != loaded[name]
             ]
-        state = (
-            levels,
-            {actor: op.lock for actor, op in waits.items()},
-            [len(c.queue) for c in execution.channels.values()],
-        )
+        awaited = {actor: op.lock for actor, op in execution.shared.waiting.items()}
+        state = levels, awaited, [len(channel.queue) for channel in execution.channels.values()]
         found.repeats |= state in seen
+        found.stranded = any(
+            each.channel.tile == "shim" and not each.channel.tasks and each.stalled
+            for each in execution.channels.values()
+        )
         seen.append(state)
     if found.repeats and not how.dispatches:
-        ends = ((_steps(core.program), execution.cores[core.name].done, core.name) for core in machine.cores)
-        counts = [
-            (found.done + (total - done) // (done - steps[name]), name)
-            for total, done, name in ends
-            if total and done > steps[name]
-        ]
-        found.lasts = min(counts, default=None)
+        found.lasts = min(_lasting(machine, execution, steps, found.done), default=None)
+        found.midway = [problem for core in machine.cores for problem in _midway(core, counter.calls)]
     return found
 
 
@@ -64,12 +79,40 @@ def _drift(machine: Machine, name: str, before: int, after: int) -> str:
     return f"{name} has {after:,} words of an unfinished buffer"
 
 
-def _steps(item: Step | StepLoop) -> int | None:
-    """None if it never ends."""
+def _lasting(
+    machine: Machine, execution: BoundedExecution, before: Mapping[str, int], done: int
+) -> Iterator[tuple[int, str]]:
+    """`before` has the steps that each core had made before the last dispatch."""
+    for core in machine.cores:
+        made, total = execution.cores[core.name].done, _steps(core.program)
+        if total is not None and made > before[core.name]:
+            yield done + (total.total() - made) // (made - before[core.name]), core.name
+
+
+def _steps(item: Step | StepLoop) -> Counter[str] | None:
+    """By the routine that they enter, or ''. None if they never end."""
     if isinstance(item, Step):
-        return 1
+        return Counter([item.routine if item.enters else ""])
     counts = [_steps(each) for each in item.body]
-    return None if item.times is None or None in counts else item.times * sum(filter(None, counts))
+    if item.times is None or None in counts:
+        return None
+    return Counter({name: count * item.times for name, count in sum(filter(None, counts), Counter[str]()).items()})
+
+
+def _midway(core: Core, calls: Counter[tuple[str, str]]) -> Iterator[Problem]:
+    """A dispatch makes whole turns of an endless loop only if it calls functions in the same proportions."""
+    last = core.program.body[-1]
+    turn = _steps(StepLoop(last.body)) if isinstance(last, StepLoop) and last.times is None else None
+    made = {name: sum(count for (routine, _), count in calls.items() if routine == name) for name in turn or () if name}
+    if turn and len({Fraction(count, turn[name]) for name, count in made.items()}) > 1:
+        counts = listed(
+            [f"{count:,} of {turn[name]:,} calls of {name.partition('.')[2]}" for name, count in made.items()]
+        )
+        cause = (
+            f"a dispatch leaves {core.name} in the middle of its loop, where the next one goes on: it makes {counts}."
+        )
+        fix = "Match the loop's counts to what the host moves. If it is meant, say how many: --set host.dispatches=N."
+        yield Problem("unfinished", cause, fix, core.name, core.routines[0].where)
 
 
 def used_up(hang: Hang) -> str:
@@ -79,35 +122,26 @@ def used_up(hang: Hang) -> str:
         actor, wait = machine.actor.get(name), waits.get(name)
         if wait is None and (isinstance(actor, Core) or (isinstance(actor, Channel) and actor.tasks)):
             return f"{name} has ended"
-        if (
-            wait
-            and wait.acquire
-            and not wait.blockers
-            and actor
-            and _only_reads_initial_values(machine, name, wait.acquire.lock)
-        ):
-            return f"{name} has used up the initial values"
+        if wait and wait.acquire and not wait.blockers:
+            guarded = _read_under(machine, name, wait.acquire.lock)
+            if guarded and all(machine.buffer[buffer].initial is not None for buffer in guarded):
+                return f"{name} has used up the initial values"
     return ""
 
 
 def _awaited(hang: Hang) -> Iterator[str]:
-    seen, names = {HOST}, [HOST]
+    names = [HOST]
     for name in names:
         yield name
-        more = [
-            other for other in (hang.halt.waits[name].blockers if name in hang.halt.waits else ()) if other not in seen
-        ]
-        seen.update(more)
-        names += more
+        wait = hang.halt.waits.get(name)
+        names += [other for other in (wait.blockers if wait else ()) if other not in names]
 
 
-def _only_reads_initial_values(machine: Machine, name: str, lock: str) -> bool:
+def _read_under(machine: Machine, name: str, lock: str) -> set[str]:
+    """The buffers that an actor takes this lock to read."""
     actor = machine.actor[name]
     if isinstance(actor, Channel):
-        buffers = {bd.buffer for bd in actor.bds if not actor.writes}
-    else:
-        assert isinstance(actor, Core)
-        steps = [step for step in actor.program.written() if any(op.lock == lock for op in step.acquires)]
-        ports = {op.port for step in steps for op in step.acquires if op.lock == lock}
-        buffers = {buffer for port in actor.ports if port.name in ports and not port.output for buffer in port.buffers}
-    return bool(buffers) and all(machine.buffer[buffer].initial is not None for buffer in buffers)
+        return {bd.buffer for bd in actor.bds if not actor.writes}
+    assert isinstance(actor, Core)
+    ports = {op.port for acquires, op in actor.lock_operations() if acquires and op.lock == lock}
+    return {buffer for port in actor.ports if port.name in ports and not port.output for buffer in port.buffers}

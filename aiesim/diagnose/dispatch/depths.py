@@ -30,7 +30,7 @@ def deeper_fifos(hang: Hang, pools: Mapping[str, PoolDepth], outcome: Callable[[
         if depth := _least_depth(trial, outcome):
             name, (depths,) = trial[0].fifo, _with_depth(trial, depth).values()
             spelt = f"{depth}" if trial[0].shared else f"{depths} (the producer's, then each consumer's)"
-            why = f"{name} needs {depth}, holds {trial[0].depths[trial[0].place]}: give it the depth {spelt}"
+            why = f"{name} needs {depth}, holds {trial[0].depths[trial[0].place]}: give it the depth {spelt}."
             yield Fix(why, {"objectfifos": {name: {"depth": depth if trial[0].shared else depths}}})
 
 

@@ -24,6 +24,11 @@ def hang_check(hang: Hang, opening: str, kind: str = "deadlock", first: str = ""
     return Check(kind, first or steps[0].name, False, "\n".join(lines), nodes=nodes, waits=tuple(steps))
 
 
+def without_chain(check: Check) -> Check:
+    steps = {f"{number}. {step.sentence}" for number, step in enumerate(check.waits, 1)}
+    return replace(check, message="\n".join(line for line in check.message.splitlines() if line not in steps))
+
+
 def _located(hang: Hang, wait: Wait, step: Blocked) -> Blocked:
     actor, note = hang.machine.actor.get(wait.actor), ""
     if wait.acquire:

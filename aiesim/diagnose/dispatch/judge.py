@@ -1,26 +1,26 @@
 """Gathers every finding on an mlir-aie program into one result."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import replace
 
-from aiesim.checks.dispatch.examination import Examination, examine
+from aiesim.checks.dispatch.examination import examine
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_words
-from aiesim.checks.dispatch.state import used_up
-from aiesim.checks.dispatch.tasks import unfinished
-from aiesim.checks.result import Check, Fix, Resources, Result
+from aiesim.checks.result import Check, Resources, Result
 from aiesim.checks.routes import route_entries
 from aiesim.checks.verdict import headline, verdict_of, worst_first
+from aiesim.compile.clocks import MEGA
 from aiesim.compile.usage import tile_uses
-from aiesim.diagnose.dispatch.depths import Depths, deeper_fifos
-from aiesim.diagnose.dispatch.hang import hang_check
+from aiesim.diagnose.dispatch.depths import deeper_fifos
+from aiesim.diagnose.dispatch.findings import HELD, Wording, first_hang, in_flight, later_dispatches, without_host
+from aiesim.diagnose.dispatch.hang import without_chain
 from aiesim.diagnose.judge import Judged
 from aiesim.diagnose.request import Request
 from aiesim.engine.events import Recording
+from aiesim.engine.values.bounded import OutOfSteps
 from aiesim.errors import Problem
 from aiesim.frontends.mlir_aie.assembly import with_shared_parts
 from aiesim.frontends.mlir_aie.fifos.pools import Sharing
-from aiesim.frontends.mlir_aie.lowering import LoweredProgram, lower_program
+from aiesim.frontends.mlir_aie.lowering import lower_program
 from aiesim.frontends.mlir_aie.overlay import FifoFacts, ProgramOverlay
 from aiesim.frontends.mlir_aie.source import ProgramText
 from aiesim.machine.program import Machine
@@ -39,189 +39,129 @@ def judge_programs(texts: list[ProgramText], overlay: ProgramOverlay, request: R
     return judged[worst]
 
 
-@dataclass
 class _Trial:
-    text: ProgramText
-    overlay: ProgramOverlay
-    request: Request
-
-    @cached_property
-    def lowered(self) -> LoweredProgram:
-        return lower_program(self.text, self.overlay)
-
-    @cached_property
-    def how(self) -> Dispatching:
-        host = self.overlay.host
-        return Dispatching(1 if self.lowered.reloads else host.dispatches, host.waits_for_queue, host.partly_written)
+    def __init__(self, text: ProgramText, overlay: ProgramOverlay, request: Request) -> None:
+        self.text, self.overlay, self.request = text, overlay, request
+        self.lowered = lowered = lower_program(text, overlay)
+        host, compiled = overlay.host, lowered.compiled
+        self.how = Dispatching(1 if lowered.reloads else host.dispatches, host.waits_for_queue, host.partly_written)
+        self.wording = Wording(remarks=list(compiled.caveats))
+        self.result = Result(
+            "illegal",
+            checks=[*map(Check.failed, compiled.problems), *map(Check.undecided, compiled.undecided)],
+            unchecked=["order", "time"],
+            routes=route_entries(lowered.routes),
+            device=compiled.device.name,
+            aie_clock_mhz=float(compiled.clock / MEGA),
+            scenario=overlay,
+            machine=compiled.machine,
+        )
 
     def judge(self) -> Judged:
-        lowered, compiled = self.lowered, self.lowered.compiled
-        device, machine = compiled.device, compiled.machine
-        result = Result(
-            "illegal", scenario=self.overlay, device=device.name, aie_clock_mhz=float(compiled.clock / 10**6)
-        )
-        result.checks = [*map(Check.failed, compiled.problems), *map(Check.undecided, compiled.undecided)]
-        result.machine, result.unchecked = machine, ["order", "time"]
-        result.routes = route_entries(lowered.routes)
-        self.remarks, self.claims, recording = list(compiled.caveats), list[str](), None
-        if machine:
+        result, compiled, recording = self.result, self.lowered.compiled, None
+        if machine := compiled.machine:
             result.resources = Resources(len(tile_uses(machine)), len(machine.cores), 0, 0)
-        if machine and not compiled.undecided:
-            recording = self._run(machine, result)
+            recording = None if compiled.undecided else self._run(machine)
         if self.request.strict:
             result.checks += [Check("warning", "", False, warning) for warning in result.warnings]
         result.checks = worst_first(result.checks)
         result.verdict = "illegal" if compiled.problems else verdict_of(result.checks)
-        result.deadlock = [
-            step.name for check in result.checks if check.kind == "deadlock" and check.decided for step in check.waits
-        ]
-        if lowered.placed and result.verdict != "illegal":
-            self.remarks.append("aiesim placed the logical tiles.")
-        result.headline = headline(result, device, "; ".join(self.claims), self.remarks)
+        if result.verdict == "deadlock":
+            result.deadlock = [step.name for step in result.checks[0].waits]
+        if self.lowered.placed and result.verdict != "illegal":
+            self.wording.remarks.append("aiesim placed the logical tiles.")
+        # A chain of waits stays out of the verdict line.
+        brief = [without_chain(check) for check in result.checks]
+        claims = "; ".join(self.wording.claims)
+        result.headline = headline(replace(result, checks=brief), compiled.device, claims, self.wording.remarks)
         return Judged(result, recording)
 
-    def _run(self, machine: Machine, result: Result) -> Recording | None:
+    @property
+    def _holds(self) -> bool:
+        return all(check.ok for check in self.result.checks)
+
+    def _run(self, machine: Machine) -> Recording | None:
+        result, wording = self.result, self.wording
         if self.lowered.only_flows or not machine.graphs:
             flows = len(self.lowered.routes)
-            self.claims.append(f"{plural(flows, 'stream')} can be routed" if flows else "its buffers and locks fit")
-            self.remarks.append("The program runs nothing.")
+            wording.claims.append(f"{plural(flows, 'stream')} can be routed" if flows else "its buffers and locks fit")
+            wording.remarks.append("The program runs nothing.")
             result.unchecked = []
             return None
         found = examine(machine, self.how)
-        result.checks += [*self._hangs(found, result), *found.findings.checks, *self._outlasting(found)]
+        hung = first_hang(found)
+        result.checks += [*([self._explained(*hung)] if hung else []), *found.findings.checks, *in_flight(found)]
         result.warnings += map(str, found.warnings)
-        self.remarks += [f"Only part of {problem.at} is written." for problem in found.warnings]
+        wording.remarks += [f"Only part of {problem.at} is written." for problem in found.warnings]
         if not machine.host:
-            result.checks += self._without_host(machine, found)
+            result.checks += without_host(machine, found, self.text.device.where, wording)
             return None
-        if all(check.ok for check in result.checks):
-            result.checks += [*self._next_dispatch(found), *self._other_placement("least")]
-        if all(check.ok for check in result.checks):
-            result.checks += [Check(kind, "", True, message) for kind, message in _HELD.items()]
+        if self._holds:
+            result.checks += later_dispatches(found, self.how.dispatches is not None, wording)
+        if self._holds and self.lowered.open_fifos and not self._finishes(self.overlay, "least"):
+            result.checks.append(Check("deadlock", self.lowered.open_fifos[0], False, self._open(), decided=False))
+        if self._holds:
+            result.checks += [Check(kind, "", True, message) for kind, message in HELD.items()]
         if len({route.source for route in machine.routes if route.packet_id is not None}) > 1:
             result.unchecked.append("packet flows that the compiler routes through one arbiter")
         if found.merged:
             result.warnings.append(f"the order in which packets reach {listed(found.merged)} depends on timing.")
-        if self.overlay.functions or self.overlay.expect or self.request.trace:
-            return self._timed(result)
-        return None
+        wanted = self.overlay.functions or self.overlay.expect or self.request.trace
+        return self._timed(machine) if wanted and (found.rest or found.hang) else None
 
-    def _hangs(self, found: Examination, result: Result) -> Iterator[Check]:
-        if found.hang and found.hang.dispatch == 1:
-            when = f"if {found.laggard} is slow" if found.laggard else "whatever the kernels' times"
-            check = hang_check(found.hang, f"deadlock: the dispatch hangs, {when}.")
-            if self.lowered.open_fifos and self._finishes(self.overlay, "most"):
-                yield replace(check, decided=False, message=f"{self._placement_doubt()}\n{check.message}")
-            else:
-                yield self._with_depths(check, found.hang, result)
-        elif found.hang:
-            yield self._later_hang(found, found.hang)
-        elif found.tight:
-            opening = (
-                "the dispatch finishes only if its streams hold enough words, which is not certain. If they hold none:"
-            )
-            check = hang_check(
-                found.tight, opening, advice="Give the data a buffer to wait in, or reorder the transfers."
-            )
-            yield self._with_depths(replace(check, decided=False), found.tight, result)
-
-    def _with_depths(self, check: Check, hang: Hang, result: Result) -> Check:
+    def _explained(self, check: Check, hang: Hang) -> Check:
+        """With what placement has to do with it, or the depth that clears it."""
+        if self.lowered.open_fifos and self._finishes(self.overlay, "most"):
+            return replace(check, decided=False, message=f"{self._open()}\n{check.message}")
         if not self.request.fixes:
             return check
-
-        def amended(depths: Depths) -> ProgramOverlay:
-            changed = {name: FifoFacts(depth=tuple(each)) for name, each in depths.items()}
-            return self.overlay.model_copy(update={"objectfifos": self.overlay.objectfifos | changed})
-
-        for fix in deeper_fifos(hang, self.lowered.pools, lambda depths: self._finishes(amended(depths), "placed")):
-            check = replace(check, message=f"{check.message}\n{fix.why}.")
-            facts = {name: FifoFacts(**each) for name, each in fix.overlay["objectfifos"].items()}
-            overlay = self.overlay.model_copy(update={"objectfifos": self.overlay.objectfifos | facts})
-            if _Trial(self.text, overlay, Request(strict=self.request.strict, fixes=False)).judge().result.ok:
-                result.fixes.append(Fix(f"{fix.why}.", fix.overlay))
+        for fix in deeper_fifos(hang, self.lowered.pools, lambda depths: self._finishes(self._deeper(depths))):
+            check = replace(check, message=f"{check.message}\n{fix.why}")
+            depths = {name: entry["depth"] for name, entry in fix.overlay["objectfifos"].items()}
+            if (
+                _Trial(self.text, self._deeper(depths), Request(strict=self.request.strict, fixes=False))
+                .judge()
+                .result.ok
+            ):
+                self.result.fixes.append(fix)
                 break
         return check
 
-    def _finishes(self, overlay: ProgramOverlay, sharing: Sharing) -> bool | None:
-        """Whether one dispatch does, with the least that streams can hold. None if the program does not fit."""
-        machine = lower_program(self.text, overlay, sharing).compiled.machine
-        return machine and not Dispatches(machine, 1, self.how, least_words).run(1)
+    def _deeper(self, depths: Mapping[str, object]) -> ProgramOverlay:
+        changed = {name: FifoFacts.model_validate({"depth": depth}) for name, depth in depths.items()}
+        return self.overlay.model_copy(update={"objectfifos": self.overlay.objectfifos | changed})
 
-    def _placement_doubt(self) -> str:
+    def _finishes(self, overlay: ProgramOverlay, sharing: Sharing = "placed") -> bool | None:
+        """Whether one dispatch does, with the least that streams can hold. None if that cannot be tried."""
+        machine = lower_program(self.text, overlay, sharing).compiled.machine
+        try:
+            return not Dispatches(machine, 1, self.how, least_words).run(1) if machine else None
+        except OutOfSteps:
+            return None
+
+    def _open(self) -> str:
         return (
             f"whether it hangs depends on the placer: {listed(self.lowered.open_fifos, 3)} holds more or fewer "
             "objects in shared memory than by DMA. Place those cores, or give such an objectFIFO via_DMA."
         )
 
-    def _other_placement(self, sharing: Sharing) -> Iterator[Check]:
-        if self.lowered.open_fifos and not self._finishes(self.overlay, sharing):
-            yield Check("deadlock", self.lowered.open_fifos[0], False, self._placement_doubt(), decided=False)
+    def _timed(self, machine: Machine) -> Recording:
+        from aiesim.diagnose.dispatch.timing import time_dispatch  # it loads the simulator
 
-    def _outlasting(self, found: Examination) -> Iterator[Check]:
-        for task in {task.channel.name: task for task in reversed(found.outlasting)}.values():
-            problem = unfinished(task)
-            if task.ended is None and found.rest and task.channel.name in found.rest.halt.waits:
-                opening = str(replace(problem, fix=""))
-                yield hang_check(found.rest, opening, "unfinished", task.channel.name, problem.fix)
-            else:
-                yield Check.failed(problem)
-
-    def _next_dispatch(self, found: Examination) -> Iterator[Check]:
-        succession = found.succession
-        claim = "finishes for any kernel times, with no race and nothing in flight"
-        hang = succession.hang
-        if hang and (self.how.dispatches or not used_up(hang)):
-            yield self._later_hang(found, hang)
-            return
-        self.claims.append(f"{'the' if hang or succession.done == 1 else 'each'} dispatch {claim}")
-        if hang:
-            served = "one dispatch" if succession.done == 1 else f"{succession.done} dispatches"
-            self.remarks.append(f"It serves only {served} for each load: by then {used_up(hang)}.")
-        elif succession.lasts:
-            self.remarks.append(f"{succession.lasts[1]} ends after about {succession.lasts[0]:,} dispatches.")
-
-    def _later_hang(self, found: Examination, hang: Hang) -> Check:
-        drift = f" After the first, {listed(found.succession.drift, 3)}." if found.succession.drift else ""
-        opening = f"a dispatch does not leave the array as it found it, and dispatch {hang.dispatch} hangs.{drift}"
-        return hang_check(hang, opening, "unfinished")
-
-    def _without_host(self, machine: Machine, found: Examination) -> Iterator[Check]:
-        waits = found.rest.halt.waits if found.rest else {}
-        if machine.cores and not any(core.name in waits for core in machine.cores):
-            self.claims.append("every core comes to its end, with no race")
-        elif found.rest:
-            cause = "the program fits and can be routed, but it has no runtime sequence, and so no dispatch to judge."
-            yield Check.undecided(
-                Problem("unknown", cause, "Add an aie.runtime_sequence.", where=self.text.device.where)
-            )
-
-    def _timed(self, result: Result) -> Recording:
-        from aiesim.diagnose.dispatch.timing import time_dispatch
-
-        assert result.machine
-        shared = with_shared_parts(result.machine, self.overlay.external_memory)
-        result.machine, caveats = shared.machine, shared.caveats
-        recording, contents = time_dispatch(self.overlay, self.lowered, result.machine, self.request, result)
+        result, wording, shared = self.result, self.wording, with_shared_parts(machine, self.overlay.external_memory)
+        result.machine = shared.machine
+        recording, contents = time_dispatch(self.overlay, self.lowered, shared.machine, self.request, result)
+        if not result.dispatch:
+            cause = "the dispatch does not finish in the timed run, where packet flows share their arbiters."
+            if self._holds:
+                result.checks.append(Check.undecided(Problem("deadlock", cause, "Look at it with --html.")))
+            return recording
         result.checks += [*contents.checks, *map(Check.undecided, contents.undecided)]
         result.warnings += map(str, contents.warnings)
-        if self.overlay.expect:
-            result.unchecked[:1] = contents.unchecked
-            self.claims += filter(None, [contents.claim])
-        if result.dispatch:
-            result.unchecked.remove("time")
-            least = "at least " if self.lowered.untimed else ""
-            self.remarks += [
-                f"It takes {least}{duration(result.dispatch.ns / 1e9)}; no such time was compared with an NPU's.",
-                *caveats,
-            ]
-            result.unchecked += [f"kernel time (no cycles for {listed(self.lowered.untimed, 3)})"] if least else []
+        result.unchecked[:2] = contents.unchecked if self.overlay.expect else ["order"]
+        wording.claims += filter(None, [contents.claim])
+        if untimed := self.lowered.untimed:
+            result.unchecked.append(f"kernel time (no cycles for {listed(untimed, 3)})")
+        taken = f"{'at least ' if untimed else ''}{duration(result.dispatch.ns / 1e9)}"
+        wording.remarks += [f"It takes {taken}; no such time was compared with an NPU's.", *shared.caveats]
         return recording
-
-
-_HELD = {
-    "deadlock": "the dispatch finishes, even if its streams hold nothing",
-    "race": "a lock, stream or token orders every two accesses to a cell",
-    "queue": "no task queue can overflow",
-    "descriptor": "no BD is rewritten while a task may use it",
-    "unfinished": "no transfer is in flight when the host returns",
-}

@@ -1,14 +1,14 @@
 """One dispatch in time: its duration, where that goes, and the order of its data."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 from aiesim.checks.contents import Contents, check_contents
 from aiesim.checks.dispatch.host_buffers import host_runs
-from aiesim.checks.dispatch.runs import Dispatches, Dispatching, least_words
+from aiesim.checks.dispatch.runs import Dispatches, Dispatching, most_words
+from aiesim.checks.dispatch.state import CallCounter
 from aiesim.checks.expectations import resolve
 from aiesim.checks.figures import channel_figures, kernel_figures, mb_per_s
 from aiesim.checks.result import DispatchTime, Effort, PortFigures, Result
@@ -20,20 +20,10 @@ from aiesim.engine.events import Recording
 from aiesim.engine.options import Options
 from aiesim.engine.simulate import simulate
 from aiesim.engine.stepper.cache import compiled_stepper
-from aiesim.engine.values.bounded import StreamMonitor
 from aiesim.frontends.mlir_aie.lowering import LoweredProgram
-from aiesim.machine.core import Core, Step
 from aiesim.machine.host import HOST
 from aiesim.machine.program import Machine
 from aiesim.scenario.model import Scenario
-
-
-class _CallCounter(StreamMonitor):
-    def __init__(self, in_step: Mapping[tuple[str, str], int]) -> None:
-        self.in_step, self.calls = in_step, Counter[str]()
-
-    def entered(self, core: Core, step: Step) -> None:
-        self.calls[step.routine] += self.in_step[step.routine, step.where]
 
 
 def time_dispatch(
@@ -60,11 +50,13 @@ def time_dispatch(
             "in" if end.sends else "out", moved * WORD_BYTES // end.dtype.bytes, rate, rate
         )
     result.channels = {channel.name: channel_figures(channel, record) for channel in machine.channels if channel.bds}
-    counter = _CallCounter(lowered.calls)
-    Dispatches(machine, 1, Dispatching(), least_words, counter).run(1)
+    counter, calls = CallCounter(), Counter[str]()
+    Dispatches(machine, 1, Dispatching(), most_words, counter).run(1)
+    for (routine, where), steps in counter.calls.items():
+        calls[routine] += steps * lowered.calls[routine, where]
     for core in machine.cores:
         for name, figures in kernel_figures(core, graph, record).items():
-            result.kernels[name] = replace(figures, calls=counter.calls[name])
+            result.kernels[name] = replace(figures, calls=calls[name])
     limit = find_bottleneck(machine, conditions, recording, graph)
     result.bottleneck, result.bottleneck_reason = limit.name, f"{limit.reason}. {limit.fix}"
     return recording, check_contents(overlay, machine, recording, expected) if overlay.expect else Contents()

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from aiesim.engine.events import Halt, Wait
-from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel, UntimedCore, UntimedHost
+from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel, UntimedHost
+from aiesim.engine.values.cores import UntimedCore
 from aiesim.engine.values.monitor import Monitor
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.host import HOST, SetLock, Sync
@@ -24,7 +25,7 @@ NOWHERE = "nowhere"  # the other end of a channel without a route
 
 
 class OutOfSteps(Exception):
-    """The run went on for longer than it may."""
+    """The run went on for more steps than it may, which are its argument."""
 
 
 class StreamMonitor(Monitor):
@@ -100,7 +101,7 @@ class _BoundedChannel(UntimedChannel):
             self.done += 1
             shared.progress += 1
             if self.done >= self.limit:
-                raise OutOfSteps
+                raise OutOfSteps(self.limit)
 
     def _receive(self, words: int) -> Iterator[None]:
         self.inlet.wanted, self.stalled = words, "empty"
@@ -166,12 +167,11 @@ class BoundedExecution:
         machine: Machine,
         holds: Callable[[Route], int],
         monitor: StreamMonitor,
-        most_steps: int,
         queue_depth: int | None = None,
         laggard: str = "",
     ) -> None:
-        """Without a `queue_depth` the host never waits to push. `most_steps` counts acquires, BD runs and steps."""
-        self.machine, self.holds, self.most_steps = machine, holds, most_steps
+        """Without a `queue_depth` the host never waits to push."""
+        self.machine, self.holds, self.most_steps = machine, holds, 0
         initial = {lock.name: lock.initial for lock in machine.locks}
         self.shared = shared = _FairLocks(monitor, initial, {}, {}, {}, laggard=laggard)
         self.channels = {channel.name: _BoundedChannel(channel, shared) for channel in machine.channels}
@@ -182,13 +182,17 @@ class BoundedExecution:
         self.cores = {core.name: UntimedCore(core, shared) for core in machine.cores}
         self.host = _PausingHost(machine.host, {**self.channels}, queue_depth or sys.maxsize, shared)
         actors: list[Untimed] = [*self.channels.values(), *self.cores.values()]
-        for actor in actors:
-            actor.limit = most_steps
         self._array = [actor for actor in actors if actor.name != laggard]
         self._laggards = [actor for actor in actors if actor.name == laggard]
 
-    def run(self, until: int) -> bool:
-        """Until the host has done so many operations and the array has settled, or nothing can move."""
+    def run(self, until: int, most_steps: int) -> bool:
+        """Until the host has done so many operations and the array has settled, or nothing can move.
+
+        `most_steps` counts acquires, moves, BD runs and steps, from the start.
+        """
+        self.most_steps = most_steps
+        for actor in (*self._array, *self._laggards):
+            actor.limit = most_steps
         while (
             self._moves(self._array)
             or (self.host.done < until and self._moves([self.host]))
@@ -202,7 +206,7 @@ class BoundedExecution:
         for actor in actors:
             next(actor.running, None)
         if self.shared.progress > self.most_steps:
-            raise OutOfSteps
+            raise OutOfSteps(self.most_steps)
         return self.shared.progress != before
 
     def levels(self) -> dict[str, int]:

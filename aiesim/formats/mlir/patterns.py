@@ -79,7 +79,7 @@ def decode_bd(op: Op, resolve: Resolve = Op.integer) -> WrittenBd:
     listed = dimensions(op, everything)
     return WrittenBd(
         op.operand(),
-        memref(op, first),
+        memref(op, first, unsized=bool(length)),
         resolve(op, offset),
         resolve(op, length) if length else None,
         listed or _zipped(op, sizes, strides),
@@ -99,4 +99,4 @@ def decode_memcpy(op: Op, resolve: Resolve = Op.integer) -> tuple[WrittenBd, tup
         raise op.error(f"has {len(offsets)} offsets and {len(sizes)} sizes.", "Give four of each.")
     listed = _zipped(op, sizes, strides)
     start = sum(offset * dimension.stride for offset, dimension in zip(offsets, listed, strict=True))
-    return WrittenBd(entry[0], memref(op, op.items), start, None, listed), tuple(offsets)
+    return WrittenBd(entry[0], memref(op, op.items, unsized=True), start, None, listed), tuple(offsets)

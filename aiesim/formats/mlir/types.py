@@ -16,6 +16,11 @@ _BLOCKS = {'"v8bfp16ebs8"': 9, '"v16bfp16ebs16"': 17}
 class Memref:
     shape: tuple[int, ...]  # outermost first
     dtype: DType
+    sized: bool = True  # else it is `memref<?xT>` or `memref<*xT>`, and counts as one element
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return tuple(prod(self.shape[axis + 1 :]) for axis in range(len(self.shape)))
 
     @property
     def elements(self) -> int:
@@ -30,24 +35,24 @@ class Memref:
         return -(-self.bytes // WORD_BYTES)
 
 
-def memrefs(op: Op, items: Items) -> list[Memref]:
+def memrefs(op: Op, items: Items, unsized: bool = False) -> list[Memref]:
     """Every memref type among the items, also within brackets. `op` is named in messages."""
     found = []
     for before, item in zip(("", *items), items, strict=False):
         if isinstance(item, Group):
-            found += [_memref(op, item)] if before == "memref" else memrefs(op, item.items)
+            found += [_memref(op, item, unsized)] if before == "memref" else memrefs(op, item.items, unsized)
     return found
 
 
-def memref(op: Op, items: Items) -> Memref:
-    if not (found := memrefs(op, items)):
+def memref(op: Op, items: Items, unsized: bool = False) -> Memref:
+    if not (found := memrefs(op, items, unsized)):
         raise op.error("lacks a memref type.")
     return found[0]
 
 
-def _memref(op: Op, group: Group) -> Memref:
+def _memref(op: Op, group: Group, unsized: bool) -> Memref:
     first = group.entries[0] if group.entries else ()
-    match = re.fullmatch(r"((?:[0-9]{1,12}x){0,16})(.+)", spelt(first).replace(" ", ""))
+    match = re.fullmatch(r"((?:(?:[0-9]{1,12}|[?*])x){0,16})(.+)", spelt(first).replace(" ", ""))
     name = match[2] if match else ""
     block = next((size for kind, size in _BLOCKS.items() if first and _holds(first[-1], kind)), 0)
     if block:
@@ -56,11 +61,14 @@ def _memref(op: Op, group: Group) -> Memref:
         dtype = DTYPES[f"{whole[1].strip('s')}int{whole[2]}"]
     else:
         dtype = DTYPES.get(_FLOATS.get(name, "uint8" if name.startswith("f8E") else ""))
-    if match is None or dtype is None:
+    open_ended = bool(match and re.search(r"[?*]", match[1]))
+    if match is None or dtype is None or (open_ended and not unsized):
         raise op.error(
             f"has the type memref<{spelt(first)}>, which aiesim does not read.",
             "It needs fixed sizes, and integers or floats of whole bytes.",
         )
+    if open_ended:
+        return Memref((), dtype, sized=False)
     shape = tuple(map(int, match[1].split("x")[:-1]))
     if 0 in shape:
         raise op.error(f"has the type memref<{spelt(first)}>, which holds nothing.", "Give it a size.")

@@ -10,7 +10,7 @@ from aiesim.formats.mlir.patterns import Dimension, Resolve, WrittenBd, decode_b
 from aiesim.formats.mlir.syntax import Group, Items, Op, unquoted
 from aiesim.frontends.mlir_aie.addressing import Encoder, last_word
 from aiesim.frontends.mlir_aie.arithmetic import evaluate
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DeclaredLock, Design, DmaChannel, Tile
+from aiesim.frontends.mlir_aie.design import BufferPart, DeclaredBuffer, DeclaredLock, Design, DmaChannel, Tile
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.memory import LockOp
@@ -65,13 +65,13 @@ def decode_use_lock(op: Op, lock: object, resolve: Resolve) -> tuple[bool, LockO
     action = unquoted(op.argument(1)[0])
     if action not in ("Acquire", "AcquireGreaterEqual", "Release"):
         raise op.error(f"has the action '{action}'.", "Write Acquire, AcquireGreaterEqual or Release.")
-    if any("NonBlocking" in unquoted(entry[0]) for entry in op.arguments) or not op.flag("acq_en", True):
+    if any("NonBlocking" in unquoted(entry[0]) for entry in op.arguments):
         raise not_modelled(op, "acquires that do not wait", "Make it a plain acquire.")
     value = resolve(op, op.arguments[2]) if op.arguments[2:] else 1
     if abs(value) > MAX_LOCK_VALUE:
         cause = f"the value {value} for {lock.name} is more than a lock can count."
         raise Illegal("resources", cause, f"Use at most {MAX_LOCK_VALUE}.", op.where)
-    if action == "AcquireGreaterEqual" and value == 0:
+    if (action == "AcquireGreaterEqual" and value == 0) or (action != "Release" and not op.flag("acq_en", True)):
         return False, LockOp(lock.name, 0, where=op.where)  # it neither waits nor takes, like a release of 0
     return action != "Release", LockOp(lock.name, -value if action == "AcquireGreaterEqual" else value, where=op.where)
 
@@ -115,7 +115,8 @@ class ChainReader:
             elif op.name == "aie.use_lock":
                 acquiring, operation = decode_use_lock(op, self.values.get(op.operand()), self.resolve)
                 self._check_sees(op, operation.lock, self.design.locks[operation.lock].tile)
-                (acquires if acquiring else releases).append(operation)
+                if acquiring or operation.value:
+                    (acquires if acquiring else releases).append(operation)
             elif op.name == "aie.dma_bd_packet":
                 packet_id = checked_packet_id(op, op.integer(op.argument(1)))
             elif op.name.startswith("aie") and op.name not in _PASSED_OVER:
@@ -145,12 +146,15 @@ class ChainReader:
         return op
 
     def encode(self, op: Op, written: WrittenBd, iteration: Dimension | None) -> tuple[str, Addressing]:
-        if not isinstance(buffer := self.values.get(written.buffer), DeclaredBuffer):
+        buffer = self.values.get(written.buffer)
+        buffer, start = buffer if isinstance(buffer, BufferPart) else (buffer, 0)
+        if not isinstance(buffer, DeclaredBuffer):
             raise op.error(f"names {written.buffer}, which is not a buffer.", "Name a buffer, or a host argument.")
         channel = self.channel
         self._check_sees(op, buffer.name, buffer.tile)
         encoder = Encoder(f"a BD of {channel.name}", op.where, written, self.design.dma(channel.tile), channel.writes)
         addressing = encoder.encode(iteration, self.in_task)
+        addressing = replace(addressing, base=addressing.base + start)
         if not self.in_task:  # a task's is checked when it starts, for as many runs as it makes
             check_bounds(encoder.subject, op.where, buffer, addressing, addressing.iteration_wrap)
         channel.patterned |= bool(written.dimensions)
@@ -200,7 +204,8 @@ def split_iteration(op: Op, written: WrittenBd, iteration: Dimension | None) -> 
         cause = f"a BD has the length {stated:,}, but its inner three sizes make {length:,}."
         raise Illegal("tiling", cause, "Leave the fourth size out of the length: repeat_count runs it.", op.where)
     length = stated if op.name == "aie.dma_bd" else length
-    return replace(written, dimensions=dimensions, length=length, pads=written.pads[-3:]), iteration
+    pads = ((0, 0),) * (len(dimensions) - len(written.pads)) + written.pads[-3:] if written.pads else ()
+    return replace(written, dimensions=dimensions, length=length, pads=pads), iteration
 
 
 def check_bounds(subject: str, where: str, buffer: DeclaredBuffer, addressing: Addressing, runs: int) -> None:

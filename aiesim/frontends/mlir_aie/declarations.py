@@ -15,7 +15,7 @@ from aiesim.frontends.mlir_aie.fifos.pools import Sharing, make_ends
 from aiesim.frontends.mlir_aie.fifos.rings import connect_fifos
 from aiesim.frontends.mlir_aie.flows import read_flows
 from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
-from aiesim.frontends.mlir_aie.placing import place_tiles
+from aiesim.frontends.mlir_aie.placing import Placer
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.frontends.mlir_aie.source import ProgramText
 from aiesim.frontends.mlir_aie.tiles import declare_tile
@@ -48,7 +48,7 @@ def declare(design: Design, text: ProgramText, overlay: ProgramOverlay, sharing:
         design.declared_in_cores[op] = [local[name] for name in op.results]
     cascades = [op for op in ops if op.name == "aie.cascade_flow"]
     if any(tile.logical for tile in design.tiles):
-        place_tiles(design, fifos, [pair for core in cores for pair in _addressed(design, core)])
+        Placer(design, fifos, [pair for core in cores for pair in _addressed(design, core)]).place()
     _check_cores(design, cores)
     for op in (op for op in ops if op.name == "aie.shim_dma_allocation"):
         design.allocations[op.symbol()] = _allocation(design, op)

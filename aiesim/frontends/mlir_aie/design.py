@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from aiesim.device.model import Device, Dma, TileType
 from aiesim.errors import Problem
@@ -48,6 +49,13 @@ class DeclaredBuffer:
     initial: str = ""  # a `dense<...>`
     address: int | None = None  # in bytes
     bank: int | None = None
+
+
+class BufferPart(NamedTuple):
+    """A view of a host buffer, from one of its words on."""
+
+    buffer: DeclaredBuffer
+    start: int
 
 
 @dataclass(eq=False)

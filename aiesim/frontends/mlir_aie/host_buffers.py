@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from aiesim.device.dtypes import WORD_BYTES
+from aiesim.formats.mlir.types import Memref
 from aiesim.frontends.mlir_aie.addressing import last_word
 from aiesim.frontends.mlir_aie.chains import check_bounds
 from aiesim.frontends.mlir_aie.code.sequence import HostSequence
@@ -25,11 +26,12 @@ def check_host_buffers(design: Design, host: HostSequence, fifos: list[Fifo]) ->
             needed[buffer] = max(needed.get(buffer, 0), last_word(bd.addressing, runs) + 1)
     objects, caveats = {fifo.type for fifo in fifos} | {each.type for each in design.buffers.values() if each.tile}, []
     # The compiler ignores these types, and some designs give every argument that of one object.
-    if needed and all(b.type in objects and words >= _MANY * b.type.words for b, words in needed.items()):
-        for buffer, words in needed.items():
-            buffer.type = replace(buffer.type, shape=(words * WORD_BYTES // buffer.type.dtype.bytes,))
-        sizes = listed([f"{buffer.type.elements:,} for {buffer.name}" for buffer in needed])
-        caveats.append(f"The arguments have the type of one object, so the host must allocate more elements: {sizes}.")
+    placeholders = all(each.type in objects and words >= _MANY * each.type.words for each, words in needed.items())
+    if unsized := [buffer for buffer in needed if placeholders or not buffer.type.sized]:
+        for buffer in unsized:
+            buffer.type = Memref((-(-needed[buffer] * WORD_BYTES // buffer.type.dtype.bytes),), buffer.type.dtype)
+        sizes = listed([f"{buffer.type.elements:,} for {buffer.name}" for buffer in unsized])
+        caveats.append(f"The arguments' types do not give their sizes, so the host must allocate elements: {sizes}.")
     for channel, bd, runs in _transfers(design, host):
         try:
             check_bounds(f"a transfer of {channel.name}", bd.where, design.buffers[bd.buffer], bd.addressing, runs)

@@ -24,7 +24,7 @@ from aiesim.frontends.mlir_aie.flows import (
 from aiesim.frontends.mlir_aie.host_buffers import check_host_buffers
 from aiesim.frontends.mlir_aie.limits import assign_addresses, channel_problems, lock_problems, missing_dmas
 from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
-from aiesim.frontends.mlir_aie.refusals import Illegal, Undecidable
+from aiesim.frontends.mlir_aie.refusals import PLACE_THEM, Illegal, Undecidable
 from aiesim.frontends.mlir_aie.source import ProgramText
 from aiesim.frontends.mlir_aie.tiles import named_device
 from aiesim.machine.conditions import Conditions
@@ -32,10 +32,6 @@ from aiesim.machine.host import Sync, WriteWord
 from aiesim.machine.routes import Route
 
 _STACK_BYTES = 1024  # unless a core states its stack_size
-_PIN = (
-    "aiesim chose where the logical tiles go, and mlir-aie may do better. "
-    "Place them, or give the program as it is after --aie-place-tiles."
-)
 
 
 @dataclass(frozen=True)
@@ -103,7 +99,7 @@ def _lower(
         if certain := tuple(problem for tile, problem in exceeded if tile.site not in movable):
             return LoweredProgram(replace(compiled, problems=certain))
         if exceeded:
-            return LoweredProgram(replace(compiled, undecided=(replace(exceeded[0][1], fix=_PIN),)))
+            return LoweredProgram(replace(compiled, undecided=(replace(exceeded[0][1], fix=PLACE_THEM),)))
         if (routing := route_flows(design)).problem:
             return LoweredProgram(_unrouted(design, compiled, routing.problem, routing.proved))
     routes = list(routes_of(design, routing))
@@ -136,5 +132,5 @@ def _shares_site(design: Design, tile: Tile) -> bool:
 
 def _unrouted(design: Design, compiled: Compiled, problem: Problem, proved: bool) -> Compiled:
     if any(tile.logical for tile in design.tiles):
-        return replace(compiled, undecided=(replace(problem, fix=_PIN),))
+        return replace(compiled, undecided=(replace(problem, fix=PLACE_THEM),))
     return replace(compiled, problems=(problem,)) if proved else replace(compiled, undecided=(problem,))

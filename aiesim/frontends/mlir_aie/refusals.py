@@ -8,6 +8,10 @@ _RECONFIGURATION = ("reconfiguration", "Check each configuration as a program of
 _SWITCHES = ("switches set by hand", "Give the program as it is before routing, with aie.flow and aie.packet_flow.")
 _SCRATCHPAD = ("scratchpad parameters in BDs", "Write the value in as a constant.")
 CONTROL_PACKETS = ("control packets", "Check the design without them.")
+PLACE_THEM = (
+    "aiesim chose where the logical tiles go, and mlir-aie may do better. "
+    "Place them, or give the program as it is after --aie-place-tiles."
+)
 _NOT_MODELLED = {
     **dict.fromkeys(("write32", "maskwrite32", "blockwrite", "writebd", "address_patch", "push_queue"), _REGISTERS),
     **dict.fromkeys(("configure", "run", "load_pdi", "preempt", "core_reset"), _RECONFIGURATION),

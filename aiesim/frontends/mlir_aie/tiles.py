@@ -9,6 +9,7 @@ from aiesim.formats.mlir.syntax import Op, spelt
 from aiesim.frontends.mlir_aie.design import Design, Tile
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 
+MAX_TILES = 512
 _KINDS: dict[str, TileType] = {"CoreTile": "compute", "MemTile": "memory", "ShimNOCTile": "shim", "ShimPLTile": "shim"}
 
 
@@ -61,5 +62,7 @@ def declare_tile(design: Design, op: Op) -> Tile:
             op.where,
         )
     tile = Tile(kinds[0], column, row, op.where, logical and None in (column, row))
+    if len(design.tiles) == MAX_TILES:
+        raise op.error(f"is one more than the limit of {MAX_TILES} tiles.", "Declare each tile once.")
     design.tiles.append(tile)
     return tile

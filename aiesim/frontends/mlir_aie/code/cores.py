@@ -14,7 +14,7 @@ from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.code.views import View
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, FifoPort, Tile
 from aiesim.frontends.mlir_aie.overlay import INLINE, FunctionFacts
-from aiesim.frontends.mlir_aie.refusals import Illegal, Undecidable, not_modelled
+from aiesim.frontends.mlir_aie.refusals import PLACE_THEM, Illegal, Undecidable, not_modelled
 from aiesim.machine.core import Core, CorePort, Move, Routine, StepLoop, Touch
 from aiesim.machine.memory import LockOp
 
@@ -151,6 +151,8 @@ class CoreReader(CoreControl):
     def _check_sees(self, where: str, name: str, tile: Tile | None) -> None:
         if self.design.placement_counts and not (tile and self.tile.sees(tile)):
             cause = f"{self.name} cannot address {name}, which is in {tile or 'external memory'}."
+            if tile and (tile.logical or self.tile.logical):
+                raise Undecidable(cause, PLACE_THEM, where)
             raise Illegal("placement", cause, "A core addresses its own memory, and that north, south and west.", where)
 
     def _views(self, op: Op) -> list[View]:

@@ -1,18 +1,20 @@
 """The runtime sequence: the host's transfers, tokens and BD ids."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from operator import mul
 
+from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import suggest
 from aiesim.formats.mlir.patterns import WrittenBd, decode_memcpy
 from aiesim.formats.mlir.syntax import Op, after, groups, unquoted
-from aiesim.formats.mlir.types import memrefs
+from aiesim.formats.mlir.types import Memref, memref, memrefs
 from aiesim.frontends.mlir_aie import chains
 from aiesim.frontends.mlir_aie.chains import ChainReader, blocks_of, is_s2mm
 from aiesim.frontends.mlir_aie.code.interpreter import Interpreter
 from aiesim.frontends.mlir_aie.code.registers import Registers
 from aiesim.frontends.mlir_aie.code.structure import parameters
-from aiesim.frontends.mlir_aie.design import Allocation, DeclaredBuffer, DeclaredLock, Design, DmaChannel
+from aiesim.frontends.mlir_aie.design import Allocation, BufferPart, DeclaredBuffer, DeclaredLock, Design, DmaChannel
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.host import HostOp, HostWrite, Push, SetLock, Sync, WriteBd, WriteWord
@@ -59,9 +61,9 @@ class SequenceReader(Interpreter):
     def read(self, scalars: Mapping[str, int]) -> HostSequence:
         """`scalars` has the values of scalar arguments, and the elements that are allocated for buffers."""
         for entry in self.op.arguments:
-            name, types = unquoted(entry[0]).lstrip("%"), memrefs(self.op, entry)
+            name, types = unquoted(entry[0]).lstrip("%"), memrefs(self.op, entry, unsized=True)
             if types:
-                allocated = replace(types[0], shape=(max(scalars[name], 1),)) if name in scalars else types[0]
+                allocated = Memref((max(scalars[name], 1),), types[0].dtype) if name in scalars else types[0]
                 buffer = self.design.add_buffer(DeclaredBuffer(name, None, allocated, self.op.where))
                 self.sequence.arguments.append(buffer)
             self.values[f"%{name}"] = buffer if types else scalars.get(name)
@@ -91,9 +93,29 @@ class SequenceReader(Interpreter):
             self.registers.other_configuration = None if self.sequence.reloads else op
         elif op.name in ("memref.cast", "memref.assume_alignment"):
             return self.operands(op)
+        elif op.name in ("memref.subview", "memref.reinterpret_cast", "memref.view"):
+            return [self._part(op)]
         elif op.name not in _PASSED_OVER and not op.name.startswith("aie.trace"):
             self.registers.write(op, self.known)
         return []
+
+    def _part(self, op: Op) -> BufferPart:
+        """Transfers state their own strides, so only where a view begins counts."""
+        whole, kind, lists = self.value(op, (op.operand(),)), memref(op, op.items), op.groups("[")
+        buffer, start = whole if isinstance(whole, BufferPart) else (whole, 0)
+        offsets = [self.known(op, entry) for entry in lists[0].entries] if lists else []
+        if op.name == "memref.subview":
+            dense = len(offsets) == len(kind.shape) and (len(offsets) == 1 or not isinstance(whole, BufferPart))
+            offsets = [sum(map(mul, offsets, kind.strides))] if dense else []
+        if not isinstance(buffer, DeclaredBuffer) or len(offsets) != 1:
+            raise not_modelled(op, "this view", "Give the transfer the argument itself, and an offset.")
+        words, rest = divmod(offsets[0] * kind.dtype.bytes, WORD_BYTES)
+        if rest or words < 0:
+            cause = (
+                f"this view begins at byte {words * WORD_BYTES + rest} of {buffer.name}, which is not one of its words."
+            )
+            raise Illegal("tiling", cause, f"Begin it at a multiple of {WORD_BYTES} bytes.", op.where)
+        return BufferPart(buffer, words + (0 if op.name == "memref.reinterpret_cast" else start))
 
     def _allocation(self, op: Op, symbol: str) -> Allocation:
         allocations = self.design.allocations

@@ -24,7 +24,7 @@ class View:
 
     @staticmethod
     def whole(buffer: str, memref: Memref, written: bool | None) -> "View":
-        return View(buffer, memref.dtype.bytes, Bounds(0, memref.elements - 1), Bounds(0, 0), _strides(memref), written)
+        return View(buffer, memref.dtype.bytes, Bounds(0, memref.elements - 1), Bounds(0, 0), memref.strides, written)
 
     def blurred(self) -> "View":
         return replace(self, strides=None, certain=False)
@@ -32,7 +32,7 @@ class View:
     def reshaped(self, memref: Memref) -> "View":
         """The same cells, as a dense array of another shape."""
         same = memref.dtype.bytes == self.element_bytes and memref.elements == self.cells.high - self.cells.low + 1
-        return replace(self, strides=_strides(memref) if same else None)
+        return replace(self, strides=memref.strides if same else None)
 
     def part(self, offsets: Sequence[object], sizes: Sequence[object] = (), steps: Sequence[object] = ()) -> "View":
         """One cell, or a subview."""
@@ -51,7 +51,3 @@ class View:
     def touch(self, writes: bool, where: str, certain: bool = True) -> Touch:
         start, stop = self.cells.low * self.element_bytes, (self.cells.high + 1) * self.element_bytes
         return Touch(self.buffer, writes, start // WORD_BYTES, -(-stop // WORD_BYTES), self.certain and certain, where)
-
-
-def _strides(memref: Memref) -> tuple[int, ...]:
-    return tuple(prod(memref.shape[axis + 1 :]) for axis in range(len(memref.shape)))
