@@ -13,7 +13,7 @@ import aiesim
 from aiesim.report.alike import alike_messages
 from tests.report.designs import chain, fold, traced
 
-RED, GREEN = (0xCF, 0x2B, 0x3A), (0x12, 0x80, 0x4F)
+RED, GREEN, AMBER = (0xCF, 0x2B, 0x3A), (0x12, 0x80, 0x4F), (0xA5, 0x5F, 0x00)
 
 
 def pixels(locator, colour):
@@ -113,3 +113,15 @@ def test_a_failure_under_other_conditions_leaves_no_chart_green(show):
     expect(page.locator("#timeline .caution")).to_be_visible()
     nominal, *options = shlex.split(page.text_content(".conditions pre"))
     assert nominal == "--nominal" and not aiesim.run(design, set=options[1::2], nominal=True).ok
+
+
+def test_an_undecided_latency_is_amber_and_casts_no_doubt_on_a_budget(show):
+    design = fold()
+    latency = traced("pass").ports["dout"].latency_ns.last
+    design["expect"].append({"at": "dout", "max_latency": f"{latency + 30:.0f} ns"})
+    result = aiesim.run(design, trace=True, fixes=False)
+    assert result.verdict == "unknown"
+    page = show(result)
+    assert pixels(page.locator("h1"), AMBER).any() and not pixels(page.locator("header"), GREEN).any()
+    expect(page.locator(".graph:visible .box", has_text="dout")).to_contain_text("undecided")
+    assert pixels(page.locator(".instances"), GREEN).any()

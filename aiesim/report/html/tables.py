@@ -12,6 +12,7 @@ from aiesim.report.alike import gathered, masked
 
 T = TypeVar("T")
 _MOST_BARS = 256  # beyond this, neighbours that get the same rate are one bar
+_NOT_OF_RATES = ("order", "values", "hazard", "latency", "warning")  # kinds of check
 _LIKE = 0.05  # of the time: loads that round to the same multiple share a row
 
 
@@ -54,7 +55,7 @@ def budget_tones(result: Result) -> dict[str, str]:
         check for check in result.checks if check.kind == "budget" and not check.ok and check.at in result.budgets
     ]
     # What is undecided, or fails under other conditions without naming a budget, casts doubt on them all.
-    others = [check for check in result.checks if not check.ok and check.at not in result.budgets]
+    others = [c for c in result.checks if not c.ok and c.at not in result.budgets and c.kind not in _NOT_OF_RATES]
     doubtful = any(not check.decided for check in others) or bool(others and result.conditions.witness and not failed)
     tones = dict.fromkeys(result.budgets, "limit" if doubtful else "good")
     tones |= {check.at: "limit" for check in failed}
