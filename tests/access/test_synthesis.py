@@ -88,9 +88,9 @@ def test_a_list_has_the_fewest_tilings():
 
 
 def test_padding_inside_a_buffer_takes_one_bd_but_two_tilings():
-    result = explain_tiling({"order": [-1, -1, 4, 5, 6, -1]}, shape=[16])
+    result = explain_tiling({"order": [-1, -1, 1, 2, 3, -1]}, shape=[16])
     assert (len(result.tilings), result.lowered.compiler_bds, result.lowered.transfer.bd_count) == (2, 4, 1)
-    assert result.spellings["mlir-aie"] == parse([strided([3], [1], offset=4, pad=[[2, 1]], buffer_length=16)])
+    assert result.spellings["mlir-aie"] == parse([strided([3], [1], offset=1, pad=[[2, 1]], buffer_length=16)])
 
 
 def padded_nest(rng):
@@ -117,7 +117,7 @@ def test_random_nests_need_no_more_bds_than_they_were_written_with(make, count):
         order = element_order(patterns, shape)
         new = lower(parse([{"order": order}]), shape, dtype, dma, write, "p")
         assert elements(walk(new.transfer), dtype.bytes) == order.tolist(), raw
-        assert (new.compiler_bds, new.transfer.bd_count) <= (old.compiler_bds, old.transfer.bd_count), raw
+        assert new.compiler_bds <= old.compiler_bds and new.transfer.bd_count <= old.transfer.bd_count, raw
         compared += 1
     assert compared >= 25
 

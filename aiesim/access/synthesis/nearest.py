@@ -66,7 +66,7 @@ def nearest_to_loops(loops: list[NamedLoop], base: int, port: Port, hints: Seque
             found = tiling_for_loops(
                 outline_of([(loop.wrap, loop.stride) for loop in moved + outer], base), port, hints
             )
-            if found and found.fits and found.compiler_bds <= port.dma.pool_bds:
+            if found and found.fits and found.compiles:
                 kernel = _kernel_order(block, moved, port.write)
                 work = f"reorder each block of {prod(loop.wrap for loop in moved):,} samples by {flow(kernel)}"
                 return Nearest(found.tilings, work, kernel)

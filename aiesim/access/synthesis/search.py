@@ -94,8 +94,7 @@ def _search(order: Indices, port: Port) -> Candidate | int:
     if single and (single.compiler_bds <= 2 * PHASES or order.min() != PAD):
         return single if single.fits else single.bds
     usable = single if single and single.fits else None
-    compiles = usable and usable.compiler_bds <= port.dma.pool_bds
-    if usable and compiles and len(order) > _WORTH_A_LIST:
+    if usable and usable.compiles and len(order) > _WORTH_A_LIST:
         return usable
     pieces = Pieces(order)
     boxes = len(list(islice(pieces.ends(), 2 * port.dma.pool_bds + 1)))
@@ -103,7 +102,7 @@ def _search(order: Indices, port: Port) -> Candidate | int:
         return usable or (single.bds if single else pieces.count())
     sized = replace(port, shape=port.shape or (int(order.max()) + 1,))  # so that all the tilings see one buffer
     several = list_for_order(order, pieces, sized, usable.compiler_bds if usable else None)
-    if several and several.fits and not (usable and compiles and several.bds > usable.bds):
+    if several and several.may_replace(usable or several):
         return several
     return usable or min((each.bds for each in (single, several) if each), default=4 * port.dma.pool_bds)
 

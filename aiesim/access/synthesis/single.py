@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from math import prod
 
 import numpy as np
@@ -52,6 +52,14 @@ class Candidate:
         return self.bds <= self.port.dma.pool_bds
 
     @property
+    def compiles(self) -> bool:
+        return self.compiler_bds <= self.port.dma.pool_bds
+
+    def may_replace(self, other: "Candidate") -> bool:
+        """More BDs in hardware are worth having only if AMD's compiler can then take the port."""
+        return self.fits and (self.bds <= other.bds or (self.compiles and not other.compiles))
+
+    @property
     def cost(self) -> tuple[bool, int, int, int]:
         return not self.fits, self.compiler_bds, len(self.tilings), self.bds
 
@@ -95,6 +103,15 @@ def tiling_for_loops(outline: Outline, port: Port, hints: Sequence[BufferView] =
     return min(legal, key=lambda candidate: candidate.cost, default=None)
 
 
+def _best(candidates: list[Candidate]) -> Candidate:
+    """The first is the most natural. The hardware's count is slow to find, so the compiler's is compared first."""
+    natural = candidates[0]
+    for _, equals in groupby(sorted(candidates, key=lambda each: each.compiler_bds), lambda each: each.compiler_bds):
+        if better := [each for each in equals if each.may_replace(natural)]:
+            return min(better, key=lambda each: each.cost)
+    return min(candidates, key=lambda each: each.bds)
+
+
 def _zeros(length: int, port: Port) -> Tiling:
     size = max(prod(port.shape) // port.per_word, 1) * port.per_word
     return Tiling(buffer_dimension=(size,), tiling_dimension=(length,), offset=(-length,))
@@ -128,11 +145,8 @@ def tiling_for_order(order: Indices, port: Port, quick: bool = False) -> Candida
         candidates.append(Candidate((tiling,), port))
         if candidates[-1].ideal or (quick and candidates[-1].compiler_bds == PHASES):
             break
-    # The hardware's count takes longest to find, so it is left until the compiler's has been compared.
-    candidates.sort(key=lambda candidate: candidate.compiler_bds)
     while candidates:
-        fewest = next((each.compiler_bds for each in candidates if each.fits), candidates[0].compiler_bds)
-        best = min((each for each in candidates if each.compiler_bds == fewest), key=lambda each: each.cost)
+        best = _best(candidates)
         if (wrong := best.nests[0].first_difference(order)) is None:
             return best
         witness = np.array([wrong])

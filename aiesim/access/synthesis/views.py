@@ -47,6 +47,7 @@ def views(
         return
     strides = {loop.stride for loop in outline.loops if loop.stride}
     spans = {loop.stride * loop.run for loop in outline.loops if loop.stride}
+    spans.add(int(outline.indices.min()) or 1)  # data with padding before it must start a row
     candidates = {pitch for each in strides | spans for pitch in divisors(each)[1:] if pitch % per_word == 0}
     ranked = sorted(candidates, key=lambda pitch: (pitch not in strides, -pitch))
     usable = (pitch for pitch in ranked if _placed(outline, _view([pitch], outline, size, per_word)))
