@@ -117,8 +117,7 @@ def test_a_failure_under_other_conditions_leaves_no_chart_green(show):
 
 def test_an_undecided_latency_is_amber_and_casts_no_doubt_on_a_budget(show):
     design = fold()
-    latency = traced("pass").ports["dout"].latency_ns.last
-    design["expect"].append({"at": "dout", "max_latency": f"{latency + 30:.0f} ns"})
+    design["expect"].append({"at": "dout", "max_latency": "1 us", "latency_error": "900 ns"})
     result = aiesim.run(design, trace=True, fixes=False)
     assert result.verdict == "unknown"
     page = show(result)
