@@ -31,8 +31,8 @@ def _lines(validation: "Validation") -> list[str]:
 
     errors, source = validation.errors, ""
     lines = [
-        f"{'PASS' if validation.ok else 'FAIL'}: the {len(errors)} rates and times not used for calibration have a mean "
-        f"error of {validation.mean_error:.2%} (limit {MEAN_ERROR_LIMIT:.0%}),",
+        f"{'PASS' if validation.ok else 'FAIL'}: the {len(errors)} rates and times not used for calibration have a "
+        f"mean error of {validation.mean_error:.2%} (limit {MEAN_ERROR_LIMIT:.0%}),",
         f"and the largest is {max(errors):.2%} (limit {ERROR_LIMIT:.0%}).",
         f"The {len(validation.latency_errors)} latencies not used for it have a mean error of "
         f"{validation.mean_latency_error:.2%} (limit {MEAN_LATENCY_ERROR_LIMIT:.0%}), and the largest is "

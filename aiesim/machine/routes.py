@@ -5,13 +5,15 @@ from typing import Literal, NamedTuple
 
 from aiesim.machine.marks import NAME, untimed
 
+Side = Literal["north", "south", "east", "west"]
+
 
 class Wire(NamedTuple):
     """It leaves the switch of this tile by this side."""
 
     column: int
     row: int
-    side: Literal["north", "south", "east", "west"]
+    side: Side
     lane: int
 
 

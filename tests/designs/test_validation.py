@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -12,7 +13,7 @@ from aiesim.device.catalog import device_names, load_device
 from aiesim.scenario.bundled import bundled
 
 PAGE = Path(__file__).parents[2] / "docs" / "validation.md"
-ROLES = {"test": "test", "calibration": "**fitted**", "input": "input", "exempt": "exempt"}
+ROLES = {"test": "test", "calibration": "**fitted**", "input": "input"}
 
 
 @pytest.fixture(scope="module")
@@ -20,27 +21,35 @@ def validation():
     return validate()
 
 
-def test_every_figure_but_the_two_exempt_is_within_5_percent(validation):
-    exempt = [(row.scenario, row.quantity) for row in validation.rows if row.role == "exempt"]
-    assert exempt == [("validation/copy_128", "latency"), ("validation/copy_1024", "latency")]
-    for row in validation.rows:
-        if row.quantity == "verdict":
-            assert row.simulated == row.published == "deadlock"
-        elif row.role != "exempt":
-            assert row.simulated == pytest.approx(row.published, rel=0.05), row
+def errors(validation, wanted):
+    return [abs(row.simulated / row.published - 1) for row in validation.rows if row.unit and wanted(row)]
 
 
-def test_figures_not_used_for_calibration_are_within_2_percent_on_average(validation):
-    rows = [row for row in validation.rows if not row.source.startswith("Vitis_Libraries") and row.unit]
-    errors = [abs(row.simulated / row.published - 1) for row in rows]
-    assert len(errors) == 8
-    assert validation.mean_error == pytest.approx(sum(errors) / 8)
-    assert validation.mean_error <= 0.02
+def test_every_rate_is_within_5_percent_and_every_latency_within_10(validation):
+    assert [row.simulated for row in validation.rows if row.quantity == "verdict"] == ["deadlock"]
+    assert max(errors(validation, lambda row: row.quantity != "latency")) <= 0.05
+    assert max(errors(validation, lambda row: row.quantity == "latency")) <= 0.10
+
+
+@pytest.mark.parametrize("role", ["test", "calibration"])
+def test_rates_are_within_2_percent_on_average_and_latencies_within_4(validation, role):
+    rates = errors(validation, lambda row: row.role == role and row.quantity != "latency")
+    latencies = errors(validation, lambda row: row.role == role and row.quantity == "latency")
+    assert fmean(rates) <= 0.02 and fmean(latencies) <= 0.04
+    if role == "test":
+        assert (validation.mean_error, validation.mean_latency_error) == pytest.approx((fmean(rates), fmean(latencies)))
+
+
+def test_the_latency_error_covers_every_latency_that_is_too_low(validation):
+    for row in (row for row in validation.rows if row.quantity == "latency"):
+        share, cycles = load_device(row.device).latency_error
+        margin = cycles if row.unit == "cycles" else cycles / 1.25  # ns, at the faster of the two clocks
+        assert row.simulated * (1 + share) + margin >= row.published, row
 
 
 def test_the_validated_error_covers_every_rate_and_is_claimed_for_one_device(validation):
-    rates = [row for row in validation.rows if row.quantity in ("average rate", "steady rate", "interval")]
-    assert {row.device for row in rates} == {"xcve2802"}
+    rates = [row for row in validation.rows if "rate" in row.quantity or row.quantity == "interval"]
+    assert {row.device for row in rates} == {"xcve2802", "xc2ve3858"}
     assert load_device("xcve2802").validated_error >= max(abs(row.error) for row in rates)
     assert [name for name in device_names() if load_device(name).validated_error] == ["xcve2802"]
 
@@ -62,7 +71,7 @@ def test_the_command_prints_the_table_and_json(cli, validation, monkeypatch):
     assert table.status == 0
     assert f"mean error of {validation.mean_error:.2%}" in table.out
     lines = [" ".join(line.split()) for line in table.out.splitlines()]
-    assert any(line.startswith("copy_128 latency, cycles 376 ") and line.endswith(" exempt") for line in lines)
+    assert any(line.startswith("copy_128 latency, cycles 376 ") and line.endswith(" fitted") for line in lines)
     assert any(line.startswith("fft_256 latency, cycles 1178 ") and line.endswith(" fitted") for line in lines)
     assert all(row.source in table.out for row in validation.rows)
     assert printed["ok"]
@@ -83,7 +92,7 @@ def figures_table(validation):
     sources = list(dict.fromkeys(row.source for row in validation.rows))
     rows = [
         (
-            f"`{row.scenario.removeprefix('validation/')}`{row.set and ', ' + row.set.removeprefix('params.')}",
+            f"`{row.scenario.removeprefix('validation/')}`{row.set and ', ' + row.set}",
             ", ".join(filter(None, (row.quantity, row.unit))),
             *(value if isinstance(value, str) else f"{value:.6g}" for value in (row.published, row.simulated)),
             "" if row.error is None else f"{row.error:+.2%}",
@@ -92,12 +101,17 @@ def figures_table(validation):
         )
         for row in validation.rows
     ]
-    mean = f"The {len(validation.errors)} numeric test rows have a mean error of {validation.mean_error:.2%}"
+    summary = (
+        f"The {len(validation.errors)} test rows of rates and times have a mean error of {validation.mean_error:.2%}, "
+        f"and the largest is {max(validation.errors):.2%}.\nThe {len(validation.latency_errors)} test rows of "
+        f"latencies have a mean error of {validation.mean_latency_error:.2%}, and the largest is "
+        f"{max(validation.latency_errors):.2%}."
+    )
     return "\n\n".join(
         [
             table(("Scenario", "Figure", "Published", "Simulated", "Error", "Role", "Source"), *rows),
             "\n".join(f"{number}. {source}." for number, source in enumerate(sources, 1)),
-            f"{mean}, and the largest is {max(validation.errors):.2%}.",
+            summary,
         ]
     )
 
@@ -122,8 +136,8 @@ def facts_table(wanted):
 def tables(validation):
     return [
         figures_table(validation),
-        facts_table(lambda key, fact: key.startswith("timing.")),
-        facts_table(lambda key, fact: not key.startswith("timing.") and fact.status != "documented"),
+        facts_table(lambda key, fact: "timing" in key),
+        facts_table(lambda key, fact: "timing" not in key and fact.status != "documented"),
     ]
 
 

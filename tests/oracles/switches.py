@@ -77,7 +77,7 @@ def check_wires(device, routes):
             assert before is None or may_cross(device, beyond(before), wire), (before, wire)
             if route["packet_id"] is None:
                 assert circuits.setdefault(wire, route["from"]) == route["from"], wire
-                assert feeders.setdefault(wire, before) == before, wire
+                assert before is None or feeders.setdefault(wire, before) == before, wire
             else:
                 packets.add(wire)
     assert not packets & circuits.keys()

@@ -1,7 +1,7 @@
 """Finds routes for flows, or a proof that there are none, or gives up."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, cast
+from typing import cast
 
 from aiesim.compile.route.flows import Branch, Crossing, Flow, Routing, SwitchArbiter
 from aiesim.compile.route.negotiation import Negotiation
@@ -11,7 +11,7 @@ from aiesim.compile.route.proof import Block, Demand, crowded_boundary, crowded_
 from aiesim.compile.route.switches import SIDES, SwitchGraph
 from aiesim.device.model import Device
 from aiesim.machine.memory import Site
-from aiesim.machine.routes import Wire
+from aiesim.machine.routes import Side, Wire
 from aiesim.phrases import listed, plural
 
 _PATIENCE = 40  # rounds without progress after which the search gives up
@@ -110,7 +110,7 @@ def _routing(flows: Sequence[Flow], nets: Nets, occupancy: Occupancy) -> Routing
     def branch(path: Path) -> Branch:
         crossings = tuple(Crossing(graph.port(slave), graph.port(master)) for slave, master in path)
         wires = tuple(
-            Wire(port.column, port.row, cast(Literal["north", "south", "east", "west"], port.bundle), port.number)
+            Wire(port.column, port.row, cast(Side, port.bundle), port.number)
             for _, port in crossings[:-1]
             if port.bundle in SIDES
         )

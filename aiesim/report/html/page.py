@@ -11,6 +11,7 @@ from aiesim.device.catalog import load_device
 from aiesim.report.html import layout, tables
 from aiesim.report.html.buffers import Buffers
 from aiesim.report.html.charts import backlog_data, timeline_data
+from aiesim.report.html.floorplan import FloorplanDrawing
 from aiesim.report.html.graph import diagram
 from aiesim.report.html.summary import summarise
 from aiesim.report.trace.coverage import coverage
@@ -54,6 +55,7 @@ def page(result: Result) -> str:
             description=scenario.description,
             device=result.machine.device if result.machine else load_device(result.device),
             graph=graph,
+            floorplan=result.machine and FloorplanDrawing(result.machine),
             layers=layout.Layers(len(graph.boxes), [(arrow.tail, arrow.head) for arrow in graph.arrows]),
             coverage=result.timeline and coverage(result),
             data=data,

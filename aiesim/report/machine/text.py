@@ -14,6 +14,8 @@ from aiesim.machine.memory import LockOp, Site
 from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route
 from aiesim.phrases import plural
+from aiesim.report.floorplan import Floorplan
+from aiesim.report.machine.floorplan import floorplan_lines
 
 _TILES: dict[TileType, str] = {"shim": "Interface tile", "memory": "Memory tile", "compute": "Compute tile"}
 
@@ -36,6 +38,7 @@ def machine_text(machine: Machine) -> str:
         for kind, site in sorted(tiles, key=lambda tile: (list(_TILES).index(tile[0]), not tile[1], tile[1]))
     }
     sections |= {"Routes": list(map(_route, machine.routes)), "Host": list(map(_host_operation, machine.host))}
+    sections = {"Floorplan": list(floorplan_lines(Floorplan(machine)))} | sections
     heading = f"{machine.device.name} at {float(machine.clock / 10**6):g} MHz. Sizes and addresses count 32-bit words, "
     heading += "and row 0 is the interface row."
     paragraphs = ["\n".join([title, *_indented(lines)]) for title, lines in sections.items() if lines]
