@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from aiesim.checks.endless import run_for_ever
@@ -13,7 +13,7 @@ from aiesim.checks.result import Fix
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.conditions.limits import timed_limits
-from aiesim.diagnose.conditions.search import Survey, survey
+from aiesim.diagnose.conditions.search import StopAt, Survey, survey
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.request import Request
 from aiesim.engine.events import Recording
@@ -36,15 +36,16 @@ class Timed:
     spread: bool = False  # `design` has a buffers_per_tile that the user did not state
 
     def crowded(self) -> list[Machine]:
-        """The failing islands whose channels collide, unless one has more work than time wherever it lies."""
-        islands = self.survey.failing
+        """Fragile or failing islands whose channels collide, unless one has more work than time wherever it lies."""
+        islands = self.survey.failing or self.survey.fragile
         if any(map(self._overloaded, islands)):
             return []
         losers = {loser for loser, _ in self.recording.collisions}
         return [
             island
             for island in islands
-            if losers.intersection(island.actor)
+            if self.survey.fragile
+            or losers.intersection(island.actor)
             or any(finding.recording.collisions for finding in self.survey.findings[island.graphs[0].name])
         ]
 
@@ -86,16 +87,18 @@ def _is_movable(scenario: Scenario) -> bool:
 
 def time_design(design: Design, request: Request) -> Timed:
     """The design that it gives back is the one to judge."""
-    movable = _is_movable(design.scenario)
-    timed = _time(design, request, hurry=request.hurry or movable)
-    if not (movable and timed.survey.failing):
-        return timed
+    stop_at: StopAt = "failure" if request.hurry else None
+    if not _is_movable(design.scenario):
+        return _time(design, request, stop_at)
+    timed = _time(design, request, "fragility")
     if spread := _spread(timed, request):
         return spread
-    return timed if request.hurry else _surveyed(design, timed.expected, timed.recording, request, hurry=False)
+    if timed.survey.fragile or (timed.survey.failing and not stop_at):
+        return _surveyed(design, timed.expected, timed.recording, request, stop_at)
+    return timed
 
 
-def _time(design: Design, request: Request, hurry: bool) -> Timed:
+def _time(design: Design, request: Request, stop_at: StopAt) -> Timed:
     expected = resolve(design.scenario, design.machine)
     options = Options(
         full=request.full,
@@ -104,33 +107,35 @@ def _time(design: Design, request: Request, hurry: bool) -> Timed:
         progress=request.progress and partial(request.progress, "Simulating"),
     )
     recording = run_for_ever(design.machine, design.compiled.conditions, options)
-    return _surveyed(design, expected, recording, request, hurry)
+    return _surveyed(design, expected, recording, request, stop_at)
 
 
 def _surveyed(
-    design: Design, expected: dict[str, list[Expected]], recording: Recording, request: Request, hurry: bool
+    design: Design, expected: dict[str, list[Expected]], recording: Recording, request: Request, stop_at: StopAt
 ) -> Timed:
     vary, progress = not request.nominal, request.progress and partial(request.progress, "Trying other conditions")
-    found = survey(design, recording, expected, request.memos, vary=vary, hurry=hurry, progress=progress)
+    found = survey(design, recording, expected, request.memos, vary=vary, stop_at=stop_at, progress=progress)
     return Timed(design, expected, recording, found)
 
 
 def _spread(timed: Timed, request: Request) -> Timed | None:
+    """The tightest of the looser packings that holds."""
+
+    @cache
     def attempt(most: int) -> Timed | None:
         amended = timed.design.amended({"buffers_per_tile": most})
-        return amended and replace(_time(amended, request, hurry=True), spread=True)
+        return amended and replace(_time(amended, request, "failure"), spread=True)
 
     def holds(attempted: Timed) -> bool:
         return not attempted.survey.failing and not any(graph.halt for graph in attempted.recording.graphs.values())
 
-    if not (packings := timed.looser_packings()):
-        return None
-    *looser, loosest = packings
-    # If it fails with a tile for each buffer, its neighbours are not the cause.
-    last = attempt(loosest)
-    if last and not holds(last):
-        return None
-    return next((each for most in looser if (each := attempt(most)) and holds(each)), last)
+    for most in timed.looser_packings():
+        if not (attempted := attempt(most)) or holds(attempted):
+            return attempted
+        # If it fails with a tile for each buffer, its neighbours are not the cause.
+        if (loosest := attempt(1)) and not holds(loosest):
+            break
+    return None
 
 
 def _by_tile(machine: Machine) -> dict[Site, dict[str, TileBuffer]]:

@@ -50,6 +50,6 @@ class Tally:
             return
         if self.timed.spread:
             most = plural(scenario.buffers_per_tile or 0, "buffer")
-            yield f"It rests on aiesim's placement of at most {most} on a tile, since a tighter one fails."
+            yield f"It rests on aiesim's placement of at most {most} on a tile, since a tighter one is fragile."
         elif any(not scenario.buffers[label].tile for label in survey.contending):
             yield "It rests on aiesim's placement, which export pins."

@@ -61,6 +61,10 @@ class Sampler:
             if port.pace.interval and sum(bool(other.pace.interval) for other in ports) > 1
         ]
 
+    @property
+    def has_phases(self) -> bool:
+        return bool(self.joined or (self.movable and len(self.island.graphs) > 1))
+
     def _period(self, source: str) -> int:
         return math.ceil(self.nominal.graphs[self.island.graph_of[source].name].period)
 
@@ -84,9 +88,9 @@ class Sampler:
         speeds, starts = dict.fromkeys(self.island.routine, speed), {}
         if len(self.island.graphs) > 1 and number % 8 != 7:
             # As the user's sources would start together; with the first dense channels in step; or any of them.
-            kind = ("first", "together", "first", "any")[number % 4]
+            kind = ("together", "first", "together", "any", "together", "together", "first")[number % 8]
             starts = self._in_step(kind, _JITTERS[number % len(_JITTERS)])
-            speeds |= self._evened(speed) if kind == "first" and number % 8 != 2 else {}
+            speeds |= self._evened(speed) if number % 8 in (4, 6) else {}
         else:
             for graph in self.movable:
                 start = pick.randrange(self._period(graph.actors[0]))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Literal
 
 from aiesim.checks.expectations import Expected
 from aiesim.diagnose.conditions.limits import timed_limits
@@ -24,13 +26,17 @@ class _Allowance:
     fewest: int  # trials of each island, whatever the rest says
 
 
-_SHORT, _LONG = _Allowance(18, 1 << 24, 2), _Allowance(240, 1 << 27, 12)
-_RESTLESS = 0.08  # of a channel's spare time: if its stalls vary by more, much worse ones may be rare and not yet seen
+_SHORT, _LONG = _Allowance(16, 1 << 24, 2), _Allowance(288, 1 << 27, 12)
+_ALONE = _Allowance(9, 1 << 24, 2)  # in place of the short search, where only constants and kernels can vary
+_RESTLESS = 0.06  # of a channel's spare time: if its stalls vary by more, much worse ones may be rare and not yet seen
+_FRAGILE = 0.3  # likewise: a packing that is better avoided
+_TRIALS_A_STRAIN = 500  # the search goes on the longer, the more of that time it has seen taken up
 _LEAST_SPARE = 0.02  # of a period
 _CLOSE = 0.9  # of a latency's limit
 _SIMPLIFICATIONS = 16  # runs, to shorten a witness
 
 Memos = dict[Hashable, Memo]
+StopAt = Literal["failure", "fragility"] | None  # the first sign of this ends the search; fragility includes failure
 
 
 @dataclass
@@ -43,6 +49,7 @@ class Survey:
     bounded: bool = False  # some island was
     searched: bool = False
     failing: list[Machine] = field(default_factory=list)  # islands, also those that fail under the stated conditions
+    fragile: list[Machine] = field(default_factory=list)  # islands at which the search stopped before any failure
     fails_as_stated: bool = False
     witness: Variation | None = None
     contending: set[str] = field(default_factory=set)  # the shared buffers of searched islands whose channels collide
@@ -56,12 +63,13 @@ class _Kind:
         self.alike: list[tuple[Machine, Likeness]] = []
         self.corner_figures = trials.worst
         self.words = 0
+        self.got_worse = False  # than in the corners, in a figure where that could matter
 
-    def run(self, variation: Variation, hurry: bool) -> None:
+    def run(self, variation: Variation) -> Trial:
         trial = self.trials.short(variation)
         self.words += trial.words
-        if hurry and self.trials.breaks(trial.figures, trial.certain):
-            self.trials.corner(variation)
+        self.got_worse |= self._is_worse(trial)
+        return trial
 
     def trial(self, number: int) -> Variation:
         # A slow oscillator would miss a rate that is expected of it, which is no fault of the design.
@@ -81,14 +89,16 @@ class _Kind:
         triples = zip(trial.loads, calmest, self.spare(calmest), strict=True)
         return max(((load - least) / spare for load, least, spare in triples), default=0)
 
-    def got_worse(self) -> bool:
-        """Whether a trial did worse than the corners, in a figure where that could matter."""
-        for place, limit in enumerate(self.trials.limits):
-            seen = max((trial.figures[place] for trial in self.trials.done), default=0)
-            matters = limit.figure == "backlog" or (limit.figure == "latency" and seen > _CLOSE * limit.most)
-            if matters and seen > self.corner_figures[place]:
-                return True
-        return False
+    def badness(self, calmest: Sequence[float], trial: Trial) -> tuple[float, float]:
+        pairs = list(zip(self.trials.limits, trial.figures, strict=True))
+        backlog = max((float(seen) for limit, seen in pairs if limit.figure == "backlog"), default=0)
+        return backlog, self.strain(trial, calmest)
+
+    def _is_worse(self, trial: Trial) -> bool:
+        return any(
+            seen > corner and (limit.figure == "backlog" or (limit.figure == "latency" and seen > _CLOSE * limit.most))
+            for limit, seen, corner in zip(self.trials.limits, trial.figures, self.corner_figures, strict=True)
+        )
 
 
 def survey(
@@ -98,10 +108,10 @@ def survey(
     memos: Memos,
     *,
     vary: bool,
-    hurry: bool,
+    stop_at: StopAt,
     progress: Callable[[float], None] | None = None,
 ) -> Survey:
-    """Without `vary`, it only says which islands fail as they are. In a `hurry`, it ends at the first failure."""
+    """Without `vary`, it only says which islands fail as they are."""
     kinds, found = _kinds(design, nominal, expected, memos), Survey()
     families: dict[Hashable, list[_Kind]] = {}
     for kind in kinds:
@@ -109,8 +119,8 @@ def survey(
     for done, family in enumerate(families.values() if vary else ()):
         if progress:
             progress(done / len(families))
-        if not (hurry and any(kind.trials.fails for kind in kinds)):
-            _examine([kind for kind in family if not kind.trials.too_slow], found, hurry)
+        if not (found.fragile or (stop_at and any(kind.trials.fails for kind in kinds))):
+            _examine([kind for kind in family if not kind.trials.too_slow], found, stop_at)
     for kind in kinds:
         trials, original = kind.trials, kind.alike[0][1]
         found.tried, found.failed = found.tried + trials.tried, found.failed + trials.failed
@@ -125,7 +135,7 @@ def survey(
             own = [Finding(f.variation.renamed(names), renamed(f.recording, original, like)) for f in trials.findings]
             found.findings |= {graph.name: own for graph in island.graphs}
     if failing := [kind.trials for kind in kinds if kind.trials.breaks(kind.trials.worst)]:
-        found.witness = _witness(failing, hurry)
+        found.witness = _witness(failing, shorten=not stop_at)
     return found
 
 
@@ -156,44 +166,56 @@ def _family(trials: Trials) -> Hashable:
     return tuple((seen.moving, seen.accessing) for seen in records), tuple(c.tile for c in trials.island.channels)
 
 
-def _examine(family: list[_Kind], found: Survey, hurry: bool) -> None:
-    def over() -> bool:
-        return hurry and any(kind.trials.fails for kind in family)
-
+def _examine(family: list[_Kind], found: Survey, stop_at: StopAt) -> None:
     unbounded: list[_Kind] = []
     for kind in family:
         corners = list(kind.sampler.corners())
         for corner in corners:
-            if not over():
-                kind.trials.corner(corner)
+            kind.trials.corner(corner)
+            if stop_at and kind.trials.fails:
+                return
         kind.corner_figures = kind.trials.worst
-        if over() or kind.trials.too_slow:
+        if kind.trials.too_slow:
             continue
         # Where the bound is too coarse for one, it is for its kin too.
         if not unbounded and kind.trials.is_bounded(corners):
             found.bounded = True
         else:
             unbounded.append(kind)
-    if over() or not unbounded:
+    if not unbounded:
         return
     found.searched = True
-    for number, kind in _shared_out(unbounded, _SHORT, 0):
-        kind.run(kind.trial(number), hurry)
-        if over():
+    for kind, strain in _search(unbounded):
+        last = kind.trials.done[-1]
+        if stop_at and kind.trials.breaks(last.figures, last.certain):
+            kind.trials.confirm(last.variation)
+        if stop_at and kind.trials.fails:
             return
-    seen = [(kind, trial) for kind in unbounded for trial in kind.trials.done]
-    calmest = [min(loads) for loads in zip(*(trial.loads for _, trial in seen), strict=True)]
-    if any(kind.strain(trial, calmest) > _RESTLESS for kind, trial in seen) or any(map(_Kind.got_worse, unbounded)):
-        for number, kind in _shared_out(unbounded, _LONG, len(seen)):
-            # Every third trial stays close to the worst so far.
-            worst = max(kind.trials.done, key=lambda trial, kind=kind: (kind.strain(trial, calmest), trial.figures))  # type: ignore[misc]
-            kind.run(
-                kind.sampler.near(worst.variation) if len(kind.trials.done) % 3 == 0 else kind.trial(number), hurry
-            )
-            if over():
-                return
+        if stop_at == "fragility" and strain > _FRAGILE:
+            found.fragile += [island for island, _ in kind.alike]
+            return
     for kind in unbounded:
         kind.trials.confirm_worst()
+
+
+def _search(family: list[_Kind]) -> Iterator[tuple[_Kind, float]]:
+    """Runs trials for as long as they are worth it. After each, it gives whose that was and its strain."""
+    calmest, most = family[0].trials.loads(family[0].trials.nominal), 0.0
+    for number, kind in _shared_out(family, _SHORT if family[0].sampler.has_phases else _ALONE, 0):
+        calmest = tuple(map(min, calmest, kind.run(kind.trial(number)).loads))
+        strain = max(kind.strain(trial, calmest) for trial in kind.trials.done)
+        most = max(most, strain)
+        yield kind, strain
+    worst = {kind: max(kind.trials.done, key=partial(kind.badness, calmest)) for kind in family}
+    for number, kind in _shared_out(family, _LONG, sum(len(kind.trials.done) for kind in family)):
+        warranted = most > _RESTLESS and number < most * _TRIALS_A_STRAIN
+        if not (warranted or any(each.got_worse for each in family)):
+            return
+        # Every third trial stays close to the worst so far.
+        trial = kind.run(kind.trial(number) if len(kind.trials.done) % 3 else kind.sampler.near(worst[kind].variation))
+        worst[kind] = max(worst[kind], trial, key=partial(kind.badness, calmest))
+        most = max(most, strain := kind.strain(trial, calmest))
+        yield kind, strain
 
 
 def _shared_out(family: list[_Kind], allowance: _Allowance, first: int) -> Iterator[tuple[int, _Kind]]:
@@ -208,7 +230,7 @@ def _shared_out(family: list[_Kind], allowance: _Allowance, first: int) -> Itera
         rounds += 1
 
 
-def _witness(failing: list[Trials], hurry: bool) -> Variation:
+def _witness(failing: list[Trials], shorten: bool) -> Variation:
     """The variation behind the worst failure, without the parts that make no difference to it."""
     # A period that is too long is worse than any backlog.
     trials, place = max(
@@ -232,7 +254,7 @@ def _witness(failing: list[Trials], hurry: bool) -> Variation:
     if as_bad(trials.nominal, Variation()):
         return Variation()
     witness, recording = next(each for each in reversed(trials.findings) if as_bad(each.recording, each.variation))
-    quick = not hurry and all(record.outcome == "proved" for record in recording.graphs.values())
+    quick = shorten and all(record.outcome == "proved" for record in recording.graphs.values())
     runs, trying = 0, list(witness.simpler())
     while quick and trying and runs < _SIMPLIFICATIONS:
         simpler, runs = trying.pop(0), runs + 1

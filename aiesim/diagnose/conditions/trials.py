@@ -90,9 +90,9 @@ class Trials:
     def corner(self, variation: Variation) -> None:
         if variation.key not in self._confirmed:
             self.tried += 1
-            self.failed += self.breaks(self._confirm(variation))
+            self.failed += self.breaks(self.confirm(variation))
 
-    def _confirm(self, variation: Variation) -> Figures:
+    def confirm(self, variation: Variation) -> Figures:
         self._confirmed.add(variation.key)
         recording = self.for_ever(variation)
         figures = self.figures(recording, variation.drifting)
@@ -124,7 +124,7 @@ class Trials:
         for place in (*slowest, *others):
             worst = max(self.done, key=lambda trial: trial.figures[place])
             if worst.figures[place] > self.worst[place] and worst.variation.key not in self._confirmed:
-                breaks = self.breaks(self._confirm(worst.variation))
+                breaks = self.breaks(self.confirm(worst.variation))
                 self.failed += breaks and not self.breaks(worst.figures, worst.certain)
 
     def is_bounded(self, corners: list[Variation]) -> bool:

@@ -2,19 +2,23 @@
 
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 from math import ceil
 
 from aiesim.api.run import run, run_for_verdict
+from aiesim.checks.expectations import resolve
 from aiesim.checks.result import Result
 from aiesim.compile.clocks import MEGA
+from aiesim.diagnose.conditions.limits import timed_limits
+from aiesim.diagnose.conditions.sampling import open_ranges
 from aiesim.diagnose.conditions.search import Memos
 from aiesim.diagnose.conditions.variation import FASTEST
 from aiesim.diagnose.placement import most_on_a_tile
 from aiesim.diagnose.request import Progress
 from aiesim.diagnose.what_if import alike_islands
-from aiesim.engine.steady_state import due_period
+from aiesim.engine.islands import islands
 from aiesim.errors import InputError
 from aiesim.explore.figures import figures_of
 from aiesim.explore.margins.boundary import last_passing
@@ -73,13 +77,17 @@ class _Prober:
         self.scenario, self.result, self.progress = scenario, result, progress
         assert result.machine
         self.machine = machine = result.machine
-        self.conditions = Conditions(machine.device.timing)
+        harshest = {name: harsh for name, (_, harsh) in open_ranges(machine, scenario).items()}
+        self.conditions = Conditions(replace(machine.device.timing, **harshest))
         self.cycles = {name: kernel.call_cycles or 0 for name, kernel in scenario.kernels.items()}
         self.verdicts: dict[object, bool] = {}
         self.memos: Memos = {}
         self.searched = result.conditions.searched
-        dues = {graph.name: due_period(machine, graph) for graph in machine.graphs}
-        self.cores = [(core, due) for core in machine.cores if (due := dues[machine.graph_of[core.name].name])]
+        dues: dict[str, Fraction] = {}  # the longest that an iteration may take
+        for limit in timed_limits(machine, resolve(scenario, machine)):
+            if limit.figure == "period":
+                dues[limit.graph] = min(limit.most, dues.get(limit.graph, limit.most))
+        self.cores = [(core, due) for core in machine.cores if (due := dues.get(machine.graph_of[core.name].name))]
         self.core_of = {routine.name: (core, due) for core, due in self.cores for routine in core.routines}
         self.overheads = {core.name: self._overhead(core) for core, _ in self.cores}
         self.twins = self._find_twins()
@@ -106,7 +114,7 @@ class _Prober:
         return any(self._load(core, cycles) > due * speed for core, due in self.cores)
 
     def _ceiling(self, name: str) -> int | None:
-        """The cycles at which the core of a kernel in a real-time graph would never rest."""
+        """The cycles at which the core of a kernel with a rate to hold would never rest."""
         if name not in self.core_of:
             return None
         core, due = self.core_of[name]
@@ -115,7 +123,7 @@ class _Prober:
     def _passes(self, cycles: Mapping[str, int], clock_mhz: int | None = None) -> bool:
         if self._overloads(cycles, clock_mhz):
             return False
-        key = (tuple(cycles.items()), clock_mhz)
+        key = (frozenset(cycles.items()), clock_mhz)
         if key not in self.verdicts:
             kernels = self.scenario.kernels
             changed = {name: _taking(kernels[name], count) for name, count in cycles.items()}
@@ -147,6 +155,27 @@ class _Prober:
             return None
         return last_passing(passes, self.cycles[names[0]], guess, MOST_CYCLES, self._between)
 
+    def _at_their_ceilings(self) -> dict[str, int]:
+        """The kernels that can take all of their cores' time, as far as a few runs for many of them at once show."""
+        ceilings = {
+            core.routines[0].name: self._ceiling(core.routines[0].name) or 0
+            for core, _ in self.cores
+            if len(core.routines) == 1
+        }
+        # Where a bound decides, less is never worse, so each may also take that long while the others do not.
+        if not self.searched and ceilings and self._passes(ceilings) and not self.searched:
+            return ceilings
+        batches: dict[object, list[str]] = {}  # one kernel from each island, since those cannot affect each other
+        for island in islands(self.machine):
+            for place, name in enumerate(filter(ceilings.__contains__, island.routine)):
+                batches.setdefault((place, self.cycles[name], ceilings[name]), []).append(name)
+        found: dict[str, int] = {}
+        for names in (names for names in batches.values() if len(names) > 1):
+            most = ceilings[names[0]]
+            if self._passes(dict.fromkeys(names, most)) and self._alone(names, most) == most:
+                found |= dict.fromkeys(names, most)
+        return found
+
     def _together(self, alone: dict[str, int]) -> dict[str, int]:
         """Counted in cycles of the longest kernel."""
         longest = max((self.cycles[name] for name in alone), default=0)
@@ -164,15 +193,18 @@ class _Prober:
 
     def _lowest_clock(self) -> int | float:
         now = self.result.aie_clock_mhz
-        guess = ceil(now / (1 + (figures_of(self.result).margin or 0)))
+        shares = [1 / (1 + (figures_of(self.result).margin or 0))]
+        guess = ceil(now * max([*shares, *(self._load(core, {}) / due for core, due in self.cores)]))
         lowest = last_passing(lambda mhz: self._passes({}, mhz), ceil(now), guess, 1, self._between)
         return min(lowest, now)
 
     def margins(self) -> ShownMargins:
-        alone: dict[str, int] = {}
+        alone = self._at_their_ceilings()
         found: dict[object, int] = {}  # a like kernel's limit is the best guess at the next one's
         for done, names in enumerate(self.twins):
             self._report(done)
+            if alone.keys() >= {*names}:
+                continue
             like = (self.cycles[names[0]], self._ceiling(names[0]))
             if (most := self._alone(names, found.get(like, like[1] or like[0]))) is not None:
                 found[like] = most
