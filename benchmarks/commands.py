@@ -30,6 +30,8 @@ CASES = (
     ("export lanes.yaml -o large.h", "aiesim.export_graph('lanes.yaml', 'large.h')"),
     ("import small.h -o small.yaml", "aiesim.import_graph('small.h')"),
     ("import large.h -o large.yaml", "aiesim.import_graph('large.h')"),
+    ("testbench tiling_4d -o small", "aiesim.write_testbench('tiling_4d', 'small')"),
+    ("testbench fft128_4d -o large", "aiesim.write_testbench('fft128_4d', 'large')"),
     ("plan requirements/fft128 -o p.yaml", "aiesim.plan('requirements/fft128')"),
     (
         "plan requirements/fft128 --set interleave.instances=601 -o p.yaml",
