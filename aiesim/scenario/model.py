@@ -51,6 +51,10 @@ class Connection(Declared):
     """An ordered merge takes a packet from 0, then from 1, and so on. Without this, it takes them as they come."""
     shared_stream: Name | None = None
     """Packet connections that name the same one share a stream, as when a merge feeds a split."""
+    read_declared_at: str | None = None
+    """The line of C++ that gave `read`, if that is not declared_at."""
+    write_declared_at: str | None = None
+    """The same for `write`."""
 
     def branch(self, key: str) -> int | None:
         """Which branch of its port's split (`read`) or ordered merge (`write`) it is."""
@@ -171,6 +175,8 @@ class Scenario(Record):
         section: Any = getattr(self, str(path[0]), None) if len(path) > 1 else None
         place = locate(tree, *path)
         declared_at = getattr(section[path[1]], "declared_at", "") if section and holds(section, path[1]) else ""
+        if declared_at and path[0] == "connections" and path[2:3] in (("read",), ("write",)):
+            declared_at = getattr(section[path[1]], f"{path[2]}_declared_at") or declared_at
         if declared_at and _file(place) == _file(locate(tree, *path[:2], "declared_at")):
             return declared_at if declared_at.isprintable() else shown(declared_at)
         return place

@@ -140,17 +140,17 @@ def _inherit_size(port: Port, links: list[Link]) -> None:
 
 def _connection(link: Link) -> None:
     link.entry |= {"from": str(link.start), "to": str(link.end)}
-    lines = []
+    lines = {}
     for key, port in (("read", link.start), ("write", link.end)):
         if (setting := port.settings.get(f"{key}_access")) and not port.node.is_terminal:
             shape = port.argument.get("shape") or port.node.entry.get("shape") or [port.entry.get("size", 0)]
             link.entry[key] = [each for given in setting.value for each in _patterns(given, shape, port, setting.where)]
-            lines.append(setting.where)
+            lines[f"{key}_declared_at"] = setting.where
     if depth := sum(hop.settings["fifo_depth"].value for hop in link.hops if "fifo_depth" in hop.settings):
         link.entry["fifo_depth"] = depth
     # Most faults of a connection are those of its pattern.
     inner = link.hops[-1] if link.start.node.is_terminal else link.hops[0]
-    link.entry["declared_at"] = lines[0] if len(lines) == 1 else inner.where
+    link.entry |= {"declared_at": min(lines.values())} if len(lines) == 1 else {"declared_at": inner.where} | lines
 
 
 def _patterns(recorded: Entry | None, shape: list[int], port: Port, where: str) -> list[Entry]:
