@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from aiesim.compile.core_schedule import Schedules
@@ -27,6 +28,7 @@ from aiesim.compile.placement import Placement
 from aiesim.compile.route.flows import Flow, Routing, SwitchPort
 from aiesim.compile.route.proof import Proof
 from aiesim.compile.route.router import route
+from aiesim.device.catalog import load_device
 from aiesim.errors import Problem
 from aiesim.machine.memory import Site
 from aiesim.machine.routes import Route
@@ -72,7 +74,7 @@ def lay_out(first: Scheduled, redesign: Redesign) -> Layout:
     if len(design.streams) > _MANY and (refusal := _refused(first)).refused:
         return refusal
     interface = interface_ports(design, known)
-    failures: dict[tuple[Flow, ...], Routing] = {}
+    failures: list[Routing] = []
     avoid, hints = Counter[Site](), dict[str, Site]()
     for attempt in _ATTEMPTS:
         attempt = replace(attempt, avoid={site: _AVOID * count for site, count in avoid.items()}, hints=hints)
@@ -85,18 +87,23 @@ def lay_out(first: Scheduled, redesign: Redesign) -> Layout:
                 return Layout(first, Placement(), problems=failure.problems)
             return _refused(first, failure.problems)
         flows = stream_flows(scheduled.design, placement, ports)
-        listed = tuple(flow for own in flows.values() for flow in own)
-        routing = failures.get(listed) or route(listed, first.design.netlist.device, strangers_share=False)
+        routing = _routed(tuple(flow for own in flows.values() for flow in own), design.netlist.device.name)
         if routing.problem is None:
             branches = stream_branches(flows, routing)
             routes = tuple(stream_route(stream, own) for stream, own in branches.items())
             return Layout(scheduled, with_interface(scheduled.design, placement, ports, branches), routes, unplaced)
         if not failures and (refusal := _refused(first)).refused:
             return refusal
-        failures[listed] = routing
+        failures.append(routing)
         avoid.update(set(_crowded_sites(flows, routing)))
         hints = dict(placement.cores)
-    return Layout(first, Placement(), undecided=(_gave_up([*failures.values()]),))
+    return Layout(first, Placement(), undecided=(_gave_up(failures),))
+
+
+@lru_cache(maxsize=8)
+def _routed(flows: tuple[Flow, ...], device: str) -> Routing:
+    """Attempts on a pinned design, and most points of a search or a sweep, ask for the same flows again."""
+    return route(flows, load_device(device), strangers_share=False)
 
 
 def _refused(first: Scheduled, doubts: Sequence[Problem] = ()) -> Layout:

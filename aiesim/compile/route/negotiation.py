@@ -54,12 +54,14 @@ class Negotiation:
     def shorten(self) -> None:
         """Takes back the detours that are no longer needed."""
         occupancy = self.occupancy
+        if not occupancy.history:  # no net has moved, so each detour is as needed as when it was taken
+            return
         occupancy.history, occupancy.pressure = {}, math.inf
         for net in self.nets:
             if (hops := len(occupancy.wires(net))) > net.least_hops + sum(net.targets.values()):
                 before = occupancy.remove(net)
                 better = self.search.grow(net, {}) and len(occupancy.wires(net)) < hops
-                if not better or (net.packet_id is not None and occupancy.conflicts()):
+                if not (better and occupancy.switches_fit(net)):
                     occupancy.remove(net)
                     for target, path in before.items():
                         occupancy.add(net, target, path)

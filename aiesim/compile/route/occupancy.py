@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from aiesim.compile.route.nets import Net, Nets, Path, Ports, Terminal
-from aiesim.compile.route.rules import Passage, Settings, settings
+from aiesim.compile.route.rules import Passage, Settings, SwitchLoad, settings
 from aiesim.compile.route.switches import PORTS
 
 Price = Callable[[int, int], float]  # of going from a slave to a master
@@ -25,6 +25,7 @@ class Occupancy:
         self.chosen: dict[Terminal, Ports] = {}
         self.holders: Counter[int] = Counter()  # the terminals that have chosen each south port
         self.passages: dict[int, dict[tuple[Net, int], Passage]] = {}  # by switch, and then by net and slave
+        self._loads: dict[int, SwitchLoad] = {}  # of switches that have not changed since they were priced
         fixed = [terminal.choices[0][0] for terminal in nets.terminals.values() if terminal.fixed]
         self.reserved = {*fixed, *(port for port in map(self.graph.across, fixed) if port is not None)}
 
@@ -40,6 +41,7 @@ class Occupancy:
         if net.packet_id is not None:
             for slave, master in path:
                 self.passages.setdefault(slave // PORTS, {})[net, slave] = self._passage(net, slave, master)
+                self._loads.pop(slave // PORTS, None)
 
     def remove(self, net: Net) -> dict[Terminal, Path]:
         for master in self.wires(net):
@@ -48,6 +50,7 @@ class Occupancy:
         if net.packet_id is not None:
             for slave in {slave for path in paths.values() for slave, _ in path}:
                 del self.passages[slave // PORTS][net, slave]
+                self._loads.pop(slave // PORTS, None)
         for terminal in (net.source, *net.targets):
             if terminal in self.chosen and not any(other in self.paths for other in terminal.nets):
                 self.holders.subtract(self.chosen.pop(terminal))
@@ -93,12 +96,17 @@ class Occupancy:
         present = self.passages.get(slave // PORTS, {}) if net.packet_id is not None else {}
         if not present or (len(present) < self.graph.device.switches.slots and not net.apart):
             return 0.0
-        wanted = present | {(net, slave): self._passage(net, slave, master)}
-        fits = settings([*wanted.values()], self.graph.device.switches, self.strangers_share)
+        if slave // PORTS not in self._loads:
+            self._loads[slave // PORTS] = SwitchLoad(present, self.graph.device.switches, self.strangers_share)
+        fits = self._loads[slave // PORTS].admits(self._passage(net, slave, master))
         return 0.0 if fits else 2 * self._cost(master, 1)
 
     def settings(self, switch: int) -> Settings | None:
         return settings([*self.passages[switch].values()], self.graph.device.switches, self.strangers_share)
+
+    def switches_fit(self, net: Net) -> bool:
+        switches = {slave // PORTS for path in self.paths[net].values() for slave, _ in path}
+        return net.packet_id is None or all(map(self.settings, switches))
 
     def conflicts(self) -> dict[int, list[Net]]:
         """The ports that are asked for too much, with the nets that ask."""

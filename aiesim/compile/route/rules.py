@@ -1,6 +1,6 @@
 """Sets one switch up for its packets: an arbiter and an msel for each set of masters, and slots for each slave."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -46,19 +46,46 @@ def settings(passages: Sequence[Passage], switches: Switches, strangers_share: b
         for arbiter, sets in enumerate(arbiters)
         for master in frozenset.union(*sets)
     }
-    ids: dict[int, dict[Masters, int]] = {}
-    for net, slave, masters in passages:
-        assert net.packet_id is not None
-        groups = ids.setdefault(slave, {})
-        groups[masters] = groups.get(masters, 0) | 1 << net.packet_id
     slots = {}
-    for slave, groups in ids.items():
+    for slave, groups in _ids_by_slave(passages).items():
         order = sorted(groups, key=groups.__getitem__)
         rules = _cover(tuple(groups[masters] for masters in order), switches.slots)
         if rules is None:
             return None
         slots[slave] = tuple(Slot(match.id, match.mask, *choice[order[group]]) for match, group in rules)
     return Settings(slots, listeners)
+
+
+class SwitchLoad:
+    """Whether a switch can take one more passage. A search asks this of most ports, so the common cases are quick."""
+
+    def __init__(self, passages: Mapping[tuple[Net, int], Passage], switches: Switches, strangers_share: bool) -> None:
+        self.passages, self.switches, self.strangers_share = passages, switches, strangers_share
+        self.ids = _ids_by_slave(passages.values())
+        self.sets = {masters for groups in self.ids.values() for masters in groups}
+        self.taken = frozenset[int]().union(*self.sets)
+        self.arbiters = _arbiters([*passages.values()], switches, strangers_share=False)
+
+    def admits(self, new: Passage) -> bool:
+        assert new.net.packet_id is not None
+        own_arbiter = self.taken.isdisjoint(new.masters) and len(self.arbiters or ()) < self.switches.arbiters
+        plain = not new.net.apart and (new.net, new.slave) not in self.passages
+        if not (plain and self.arbiters and (own_arbiter or new.masters in self.sets)):
+            wanted = {**self.passages, (new.net, new.slave): new}
+            return settings([*wanted.values()], self.switches, self.strangers_share) is not None
+        groups = dict(self.ids.get(new.slave, {}))
+        groups[new.masters] = groups.get(new.masters, 0) | 1 << new.net.packet_id
+        return _cover(tuple(sorted(groups.values())), self.switches.slots) is not None
+
+
+def _ids_by_slave(passages: Iterable[Passage]) -> dict[int, dict[Masters, int]]:
+    """With a bit for each id that goes to each set of masters."""
+    ids: dict[int, dict[Masters, int]] = {}
+    for net, slave, masters in passages:
+        assert net.packet_id is not None
+        groups = ids.setdefault(slave, {})
+        groups[masters] = groups.get(masters, 0) | 1 << net.packet_id
+    return ids
 
 
 def _arbiters(passages: Sequence[Passage], switches: Switches, strangers_share: bool) -> list[list[Masters]] | None:

@@ -70,7 +70,8 @@ class FloorplanDrawing:
             xs, ys = zip(*first, *last, strict=True)
             across, along = (2, 0) if side in ("north", "south") else (0, 2)
             x, y = min(xs) - across, min(ys) - along
-            tip = f"{used} of {lanes} lanes {side} from column {site.column}, {self.row_name(site.row)}\n{listed(sources)}"
+            tip = f"{used} of {lanes} lanes {side} from column {site.column}, {self.row_name(site.row)}\n"
+            tip += listed(sources)
             kind = "full" if used == lanes else "open"
             yield Shape(x, y, max(xs) + across - x, max(ys) + along - y, kind, tip, share=used / lanes)
 
