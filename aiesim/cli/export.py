@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from aiesim.cli.options import Force
+from aiesim.phrases import listed
 
 
 def command(
@@ -22,5 +23,7 @@ def command(
 
     exported = export_graph(scenario, output, overlays or (), set=settings or (), force=force)
     print(f"Wrote {output}, with the class {exported.graph}. What C++ cannot hold belongs in {exported.overlay}.")
+    if exported.files:
+        print(f"For AMD's simulators: {listed(exported.files, 2)}.")
     for warning in exported.warnings:
         print(warning)

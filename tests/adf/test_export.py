@@ -7,10 +7,12 @@ import pytest
 from aiesim.api.export import export_graph
 from aiesim.api.run import run
 from aiesim.errors import InputError
+from aiesim.formats.plio.packets import read_packets
 from aiesim.frontends.adf.importing import import_graph
 from aiesim.scenario.bundled import bundled
 from aiesim.scenario.load import load
 from tests.adf.sources import import_together
+from tests.packets.designs import fan
 
 HOSTILE = 'x"); std::abort(); //\n#error text ??/\n*/ \\'
 BUNDLED = [name for name in bundled() if not name.startswith("requirements/")]  # those are for the planner
@@ -116,7 +118,8 @@ def test_a_core_pinned_by_one_kernel_and_what_is_known_of_rates_survive(tmp_path
     exported = export_graph(design, tmp_path / "graph.h")
     assert (tmp_path / "graph.h").read_text().count("output_async_buffer") == 2
     again = load(import_graph(tmp_path / "graph.h").scenario, [exported.overlay])
-    assert [(each.tile, each.runtime_ratio) for each in again.kernels.values()] == [((4, 1), 0.45)] * 2 + [(None, 0.9)]
+    assert [each.runtime_ratio for each in again.kernels.values()] == [0.45, 0.45, 0.9]
+    assert again.kernels["a"].tile == again.kernels["b"].tile == (4, 1)
     assert "port rates (assumed for a.in[0], a.out[0])" in run(again).unchecked
     assert_same_run(design, again)
 
@@ -130,7 +133,46 @@ def test_the_command_writes_the_placement_and_keeps_an_overlay(tmp_path, cli):
     assert "was kept, and differs" in outcome.out
     assert overlay.read_text() == "mine"
     text = header.read_text()
-    assert (text.count("void "), text.count("location<adf::buffer>"), text.count("dma_channel")) == (1, 32, 64)
+    pins = [text.count(f"location<adf::{kind}>") for kind in ("buffer", "dma", "kernel", "PLIO")]
+    scenario = load("fft128_4d")
+    kernels, plios = len(scenario.kernels), len(scenario.sources) + len(scenario.sinks)
+    assert (text.count("void "), pins) == (1, [len(scenario.buffers) + 2 * kernels, 64, kernels, plios])
+
+
+def test_the_program_and_its_data_files_stand_without_the_overlay(tmp_path):
+    design = fan(size=5)
+    design["sources"]["plain"], design["sinks"]["ddr"] = {"dtype": "cint16", "width": 64}, INT32 | {"interface": "gmio"}
+    design["buffers"] = {"mem": {"dtype": "cint16", "shape": [3]}}
+    design["connections"] += [{"from": "plain", "to": "mem"}, {"from": "mem", "to": "ddr"}]
+    for connection in design["connections"][:3]:
+        connection["packet_id"] += 10
+    exported = export_graph(design | {"iterations": 3}, tmp_path / "graph.h")
+    main = (tmp_path / "graph.cpp").read_text()
+    assert "top.ddr.aie2gm_nb(adf::GMIO::malloc(36), 36);\n    top.run(3);" in main
+    imported = import_graph(tmp_path / "graph.cpp").scenario
+    assert {*imported.data_files, tmp_path / "graph.cpp"} == set(exported.files)
+    assert read_packets(imported.sources["din"].file, 128).ids == [0, 1, 2] * 3
+    ours, theirs = run(design, keep_data=True, iterations=3), run(imported, keep_data=True)
+    for name in ("din", "plain", "dout"):
+        np.testing.assert_array_equal(theirs.data[name], ours.data[name])
+
+
+def test_a_program_of_the_users_own_is_kept(tmp_path):
+    (tmp_path / "graph.cpp").write_text("mine")
+    exported = export_graph(fan(), tmp_path / "graph.h")
+    assert (tmp_path / "graph.cpp").read_text() == "mine"
+    assert exported.warnings[0].startswith(f"Not written: {tmp_path / 'graph.cpp'} exists")
+    assert export_graph(fan(), tmp_path / "graph.h", force=True).files[0].read_text() != "mine"
+
+
+def test_an_expectation_may_name_an_external_buffer(tmp_path):
+    design = {
+        "buffers": {"ddr": INT32 | {"shape": [8], "external": True}},
+        "sinks": {"dout": INT32},
+        "connections": [{"from": "ddr", "to": "dout"}],
+        "expect": [{"at": "dout", "same_as": "ddr"}],
+    }
+    assert "same_as: ddr" in export_graph(design, tmp_path / "graph.h").overlay.read_text()
 
 
 def through(buffer, **connection):
@@ -157,6 +199,7 @@ def test_a_design_that_does_not_fit_is_exported_with_a_warning(tmp_path):
             "ADF has no tiling",
         ),
         (through({"dtype": "float16", "shape": [8], "initial_value": 1}), "g.h", "float16 initial_value of mem"),
+        ("fft128_4d", 'a"b.h', "cannot #include a file called"),
         ("fft128_4d", "design.yaml", "will not write to"),
     ],
 )

@@ -123,6 +123,12 @@ def test_an_address_that_would_make_buffers_overlap_is_left_out(fault):
     assert "aiesim puts the copies one after another" in imported.left_out[0]
 
 
+def test_each_pattern_of_a_connection_keeps_its_own_line(fault):
+    design = import_graph(fault("both")).scenario
+    for key in ("read", "write"):
+        assert design.where("connections", 1, key) == line_of("faults.h", f'"both") {key}_access')
+
+
 def test_a_failed_import_leaves_the_old_scenario(fault, tmp_path, cli):
     (tmp_path / "graph.yaml").write_text("old")
     outcome = cli("import", fault("bypass"), "-o", tmp_path / "graph.yaml")

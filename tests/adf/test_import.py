@@ -224,7 +224,7 @@ def test_the_starter_keeps_the_rates_of_an_array_of_unlike_kernels():
         "painter.in[0]: a type that aiesim does not know is taken as uint32",
         "fir.in[1]: the host serves this synchronous parameter without delay",
         "painter, fewer: each has its own core",
-        "external memory keeps up with the stream",
+        "external memory has the device's default bandwidth",
         "the clock is a quarter of the array's",
     ],
 )

@@ -7,6 +7,7 @@ from aiesim.compile.pipeline import compile_scenario
 from aiesim.scenario.load import load
 from tests.adf.sources import import_together
 from tests.oracles.random_graphs import random_scenario
+from tests.packets.designs import between_buffers, fan, side_by_side
 
 INT32 = {"dtype": "int32"}
 
@@ -59,6 +60,16 @@ CHOSEN = {
         steps=[{"ports": ["in[0]"], "cycles": 20}, {"cycles": 30}, {"ports": ["out[1]"]}],
     ),
 }
+CHOSEN |= {
+    "ordered_fan": fan(),
+    "fan_of_streams": fan(ordered=False, kind="stream", source={"dtype": "cint16"}),
+    "rows_as_packets": between_buffers(),
+    "shared_stream": side_by_side(shared_stream="wire"),
+    "one_branch": side_by_side(),
+    "splits_on_a_shared_stream": fan(4, ordered=False),
+}
+for number, connection in enumerate(CHOSEN["splits_on_a_shared_stream"]["connections"][:4]):
+    connection |= {"packet_size": 32} | ({"shared_stream": "wire"} if number > 1 else {})
 DESIGNS = CHOSEN | {f"random{seed}": random_scenario(seed) for seed in range(24)}
 
 
@@ -82,8 +93,9 @@ def facts(compiled):
             for core in machine.cores
         ],
         "sites": [each.site for each in (*machine.cores, *machine.pl_ports)],
-        "pl_ports": machine.pl_ports,
-        "routes": [(route.hops, route.fifo_words, route.packet_id) for route in machine.routes],
+        "pl_ports": [(each.pace, each.words, sorted(p.words for p in each.packets)) for each in machine.pl_ports],
+        "routes": [(route.hops, route.fifo_words, route.packet_id is None) for route in machine.routes],
+        "arbiters": [(len(each.inputs), len(each.outputs), each.ordered, each.words) for each in machine.arbiters],
         "sources": [(end.instances, end.group) for graph in machine.graphs for end in graph.endpoints],
     }
 

@@ -1,17 +1,23 @@
 """A scenario -> an ADF graph header, and an overlay with the rest of it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.formats.outputs import OutputGuard
+from aiesim.errors import InputError
+from aiesim.formats.outputs import OutputFile, OutputGuard
+from aiesim.formats.yaml.tree import printable
 from aiesim.frontends.adf.export.header import Header
 from aiesim.frontends.adf.export.members import Members
 from aiesim.frontends.adf.export.overlay import overlay_text
+from aiesim.frontends.adf.export.program import Stimulus, main_text, write_stimulus
 from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path
 from aiesim.frontends.adf.translate.naming import identifier
+from aiesim.machine.interface import Endpoint
 from aiesim.scenario.model import Scenario
+from aiesim.scenario.ports import PortRef
 
 
 @dataclass(frozen=True)
@@ -21,11 +27,17 @@ class Exported:
     overlay: Path
     """What C++ cannot hold. With it, an import of the header is the scenario again."""
     warnings: tuple[str, ...]
+    files: tuple[Path, ...] = ()
+    """The program with main(), and the data files of the sources that had none."""
 
 
-def write_graph(design: Scenario, output: Path, force: bool, as_placed: Callable[[Scenario], Scenario]) -> Exported:
+def write_graph(
+    design: Scenario, output: Path, force: bool, as_placed: Callable[[Scenario], Scenario], stimulus: Stimulus
+) -> Exported:
     """`as_placed` adds what a run would find out about the placement."""
     check_output(output, (".h", ".hh", ".hpp", ".hxx"), "graph.h")
+    if not output.name.isprintable() or re.search(r'["\\]|\?\?', output.name):
+        raise InputError(f"C++ cannot #include a file called {printable(output.name)}.", "Give -o a plainer name.")
     guard = OutputGuard(design.files, force)
     header_file, overlay_file = guard.claim(output, "cpp"), claim_overlay(guard, output)
     design = as_placed(design)
@@ -36,10 +48,25 @@ def write_graph(design: Scenario, output: Path, force: bool, as_placed: Callable
     rest = overlay_text(members, folder)
     warnings = [f"The hardware cannot run this design: {problem}" for problem in compiled.problems]
     warnings += [f"{old} is called {new} in C++." for old, new in members.names.items() if old != new]
+    machine, beside = compiled.machine, dict[OutputFile, Endpoint | None]()
+    ends = {end.name: end for graph in machine.graphs for end in graph.endpoints} if machine else {}
+    wanted = {output.parent / file: ends[name] for name, file in header.data_files.items() if name in ends}
+    for path, source in ({output.with_suffix(".cpp"): None} | wanted).items():
+        try:
+            beside[guard.claim(path, "listed" if source else "cpp")] = source
+        except InputError as refusal:
+            warnings.append(f"Not written: {refusal.cause}")
     header_file.write(text)
+    for file, source in beside.items():
+        with file.open() as opened:
+            if source and machine:
+                branches = header.switches.splits.get(PortRef(source.name, "out", 0), {})
+                write_stimulus(opened, source, machine, stimulus, branches)
+            else:
+                opened.write(main_text(header, output.name, machine))
     overlay = overlay_path(output)
     if overlay_file:
         overlay_file.write(rest)
     elif not (overlay.is_file() and overlay.read_bytes() == rest.encode()):
         warnings.append(f"{overlay} was kept, and differs from this scenario. Delete it and export again to renew it.")
-    return Exported(header.name, overlay, tuple(warnings))
+    return Exported(header.name, overlay, tuple(warnings), tuple(file.path for file in beside))

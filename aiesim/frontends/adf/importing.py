@@ -105,7 +105,7 @@ def _note_defaults(graph: Graph) -> None:
     ratios = {kernel.name: kernel.entry.get("runtime_ratio", 1) for kernel in free}
     if len(ratios) > 1 and math.fsum((lowest := sorted(ratios.values()))[:2]) <= 1:
         for name in (name for name, ratio in ratios.items() if ratio + lowest[0] <= 1):
-            graph.assumed.add(name, "each has its own core, though its runtime ratio lets aiecompiler share one")
+            graph.assumed.add(name, "each has its own core; its runtime ratio allows a shared one, which a run tries")
     graph.assumed.add("device", f"{DEFAULT_DEVICE}, at its default speed grade and clock")
 
 

@@ -50,6 +50,8 @@ struct Faulty : graph {
         if (fault == "ordered twice") chain(pktorderedmerge<1>::create(), pktmerge<1>::create());
         if (fault == "round") { auto merge = pktmerge<2>::create(); connect(k.out[0], merge.in[0]); connect(merge.out[0], merge.in[1]); }
         if (fault == "descriptor") read_access(mem.out[0]) = buffer_descriptor(0, 0, {}, {});
+        if (fault == "both") read_access(mem.out[0]) = tiling({.tiling_dimension = {16}});
+        if (fault == "both") write_access(k.in[0]) = tiling({.tiling_dimension = {16}});
         if (fault == "autostart") disable_dma_autostart(mem.in[0]);
         if (fault == "bypass") bypass::create(k);
         if (fault == "uncreated") repetition_count(other) = 2;

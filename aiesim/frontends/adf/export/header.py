@@ -13,6 +13,7 @@ from aiesim.formats.cpp.write import braced
 from aiesim.frontends.adf import spelling
 from aiesim.frontends.adf.export.connections import connection_lines
 from aiesim.frontends.adf.export.members import Members, is_asynchronous
+from aiesim.frontends.adf.export.packets import Switches
 from aiesim.frontends.adf.export.pins import Lines, Pins
 from aiesim.frontends.adf.spelling import fresh, string
 from aiesim.scenario.model import Buffer, Kernel, KernelPort, Sink, Source
@@ -33,7 +34,13 @@ class Header:
         self.name = fresh(name, members.taken)
         self.declarations: dict[str, list[str]] = defaultdict(list)  # by type
         self.functions: dict[tuple[object, tuple[str, ...]], str] = {}  # numbered kernels that are alike share one
-        self.pins = Pins(members, compiled)
+        self.pins, self.switches = Pins(members, compiled), Switches(members)
+        self.parameters: dict[str, str] = {}  # the types of the ports that the host must set
+        self.data_files = {  # for the sources that have none
+            name: f"data/{self.name}_{name}.txt"
+            for name, source in self.scenario.sources.items()
+            if source.interface == "plio" and not source.file
+        }
 
     def text(self) -> str:
         scenario = self.scenario
@@ -41,8 +48,14 @@ class Header:
             [line for name, end in (scenario.sources | scenario.sinks).items() for line in self._terminal(name, end)],
             *(list(self._buffer(name, buffer)) for name, buffer in scenario.buffers.items()),
             *(list(self._kernel(name, kernel)) for name, kernel in scenario.kernels.items()),
-            *(list(connection_lines(n, self.members, self.pins)) for n in range(len(scenario.connections))),
+            list(self.switches.lines()),
+            *(
+                list(connection_lines(n, self.members, self.pins, self.switches))
+                for n in range(len(scenario.connections))
+            ),
         ]
+        for member, kind in self.switches.types.items():
+            self.declarations[kind].append(member)
         body = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
         lines = [spelling.comment(scenario.description)] if scenario.description else []
         lines += ["// Written by aiesim export.", "#pragma once", "", "#include <adf.h>", ""]
@@ -64,7 +77,7 @@ class Header:
         if terminal.interface == "gmio":
             arguments += [_GMIO_BURST_BYTES, math.ceil((terminal.bandwidth or self.clock * WORD_BYTES) / 10**6)]
         else:
-            file = f"data/{name}.{terminal.format if isinstance(terminal, Sink) else 'txt'}"
+            file = f"data/{name}.{terminal.format}" if isinstance(terminal, Sink) else self.data_files.get(name, "")
             if isinstance(terminal, Source) and terminal.file:
                 file = Path(os.path.relpath(terminal.file, self.folder)).as_posix()
             arguments += [f"adf::plio_{terminal.width}_bits", string(file)]
@@ -73,6 +86,7 @@ class Header:
             elif terminal.clock:
                 arguments.append(megahertz(terminal))
         yield f"{self._declare(kind, name)} = {kind}::create({', '.join(map(str, arguments))});"
+        yield from self.pins.terminal(name, terminal)
 
     def _buffer(self, name: str, buffer: Buffer) -> Lines:
         kind = f"adf::{'external' if buffer.external else 'shared'}_buffer<{buffer.dtype}>"
@@ -100,10 +114,11 @@ class Header:
         return f"std::vector<{buffer.dtype}>({math.prod(buffer.shape)}, {sample})"
 
     def _kernel(self, name: str, kernel: Kernel) -> Lines:
-        ports = [(side, index, port) for side, listed in (("in", kernel.inputs), ("out", kernel.outputs))
-                 for index, port in enumerate(listed)]  # fmt: skip
+        ports = {PortRef(name, "in", index): port for index, port in enumerate(kernel.inputs)}
+        ports |= {PortRef(name, "out", index): port for index, port in enumerate(kernel.outputs)}
+        arguments = tuple(_argument(ref, port, self.members.takes_packets(ref)) for ref, port in ports.items())
         stem = name.rstrip("_0123456789") or "aie"
-        key = (stem, kernel.function, kernel.cycles), tuple(_argument(*port) for port in ports)
+        key = (stem, kernel.function, kernel.cycles), arguments
         if key not in self.functions:
             self.functions[key] = fresh(f"{stem}_kernel", self.members.taken)
         member, sharing = self._declare("adf::kernel", name), self.pins.sharing[self.pins.cores[name].name]
@@ -114,9 +129,8 @@ class Header:
             yield f"adf::repetition_count({member}) = {kernel.repetition_count};"
         yield from self.pins.kernel(name)
         written = 0
-        for side, index, port in ports:
-            ref = PortRef(name, "in" if side == "in" else "out", index)
-            own = self.members.port(ref)
+        for ref, port in ports.items():
+            own, side, index = self.members.port(ref), ref.direction, ref.index
             if port.single_buffer:
                 yield f"adf::single_buffer({own});"
             yield from self.pins.kernel_buffer(ref, port.tile)
@@ -127,10 +141,14 @@ class Header:
                     (outer, f"adf::async({own})") if side == "in" else (f"adf::async({member}.inout[{written}])", outer)
                 )
                 written += side == "out"
+                self.parameters |= {outer: port.dtype} if side == "in" else {}
                 yield f"adf::connect<adf::parameter>({', '.join(ends)});"
 
 
-def _argument(side: str, index: int, port: KernelPort) -> str:
+def _argument(ref: PortRef, port: KernelPort, packets: bool) -> str:
+    side, index = ref.direction, ref.index
+    if packets and port.kind == "stream":
+        return f"{side}put_pktstream* {side}{index}"
     if port.kind == "parameter":
         return f"{port.dtype}{'&' * (side == 'out')} {side}{index}"
     if port.kind != "buffer":

@@ -1,7 +1,5 @@
 """What a scenario's nodes and ports are called in an exported graph."""
 
-from collections import defaultdict
-
 from aiesim.frontends.adf.spelling import fresh
 from aiesim.scenario.model import NODE_SECTIONS, KernelPort, Scenario
 from aiesim.scenario.ports import PortRef, resolve_ports
@@ -14,15 +12,14 @@ def is_asynchronous(port: KernelPort) -> bool:
 class Members:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.wiring = scenario, resolve_ports(scenario)
-        self.users: dict[PortRef, list[int]] = defaultdict(list)  # the connections at each port
-        for number, ends in enumerate(self.wiring.ends):
-            for ref in ends:
-                self.users[ref].append(number)
         self.taken: set[str] = set()
         names = [name for section in NODE_SECTIONS for name in getattr(scenario, section)]
         self.names = {
             name: fresh(name, self.taken) for name in sorted(names, key=lambda name: fresh(name, set()) != name)
         }
+
+    def takes_packets(self, ref: PortRef) -> bool:
+        return any(self.scenario.connections[n].packet_id is not None for n in self.wiring.users.get(ref, ()))
 
     def index(self, ref: PortRef) -> int:
         """ADF numbers the parameters that a kernel writes apart from its outputs."""

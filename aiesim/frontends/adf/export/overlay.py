@@ -13,14 +13,16 @@ from aiesim.scenario.model import GRAPH_SECTIONS, Kernel, Sink, Source
 from aiesim.scenario.ports import PortRef
 
 # The keys that the header holds. All others go in the overlay, so that a new key is never lost.
-_TERMINAL = {"dtype", "interface", "width", "clock"}
+_TERMINAL = {"dtype", "interface", "width", "clock", "column"}
 _BUFFER = {"dtype", "shape", "num_buffers", "repetition_count", "tile", "address", "external"}
 _KERNEL = {"inputs", "outputs", "repetition_count", "core", "tile", "runtime_ratio"}
+_CONNECTION = {"from", "to", "read", "write", "fifo_depth", "read_channel", "write_channel"}
+_CONNECTION |= {"packet_id", "merge_order", "shared_stream"}
 _PORT = {"dtype", "size", "kind", "single_buffer", "margin", "tile"}
 
 
 def _without(entry: Entry, held: set[str]) -> Entry:
-    return {key: value for key, value in entry.items() if key not in held and key != "declared_at"}
+    return {key: value for key, value in entry.items() if key not in held and not key.endswith("declared_at")}
 
 
 def overlay_text(members: Members, folder: Path) -> str:
@@ -43,15 +45,22 @@ def _rest(members: Members, tree: Entry) -> Entry:
     for section, entries in sections.items():
         rest[section] = {members.names[name]: entry for name, entry in entries.items() if entry}
     rest["connections"] = [
-        {"from": members.port(start), "to": members.port(end), "name": connection.name}
-        for connection, (start, end) in zip(design.connections, members.wiring.ends, strict=True)
-        if connection.name
+        {"from": members.port(start), "to": members.port(end)} | facts
+        for entry, (start, end) in zip(tree.get("connections", ()), members.wiring.ends, strict=True)
+        if (facts := _connection(entry, start, members))
     ]
     rest["expect"] = [
         entry | {key: _port_name(entry[key], members) for key in ("at", "same_as", "latency_from") if key in entry}
         for entry in tree.get("expect", ())
     ]
     return {key: value for key, value in rest.items() if value}
+
+
+def _connection(entry: Entry, start: PortRef, members: Members) -> Entry:
+    rest = _without(entry, _CONNECTION)
+    if "packet_id" in entry and "buffer" not in members.wiring.kind(start):
+        rest.setdefault("packet_size", None)  # so that a size which an import assumes does not stand
+    return rest
 
 
 def _port_name(text: str, members: Members) -> str:
@@ -64,13 +73,15 @@ def _port_name(text: str, members: Members) -> str:
 def _terminal(name: str, terminal: Source | Sink, entry: Entry, members: Members) -> Entry:
     held = _TERMINAL | ({"file", "hex", "format"} if terminal.interface == "plio" else set())
     is_source = isinstance(terminal, Source)
-    numbers = members.users[PortRef(name, "out" if is_source else "in", 0)]
+    numbers = members.wiring.users[ref := PortRef(name, "out" if is_source else "in", 0)]
     others = [members.element(members.wiring.ends[number][is_source]) for number in numbers]
-    if any(not other or other[0] != terminal.dtype for other in others):  # an import takes the type from them
+    # An import takes the type from them.
+    if members.takes_packets(ref) or any(not other or other[0] != terminal.dtype for other in others):
         held.remove("dtype")
     if terminal.clock and Fraction(str(megahertz(terminal))) * 10**6 != terminal.clock:
         held.remove("clock")
-    return _without(entry, held)
+    generated = isinstance(terminal, Source) and terminal.interface == "plio" and not terminal.file
+    return _without(entry, held) | ({"file": None} if generated else {})  # the header's file is for AMD's simulators
 
 
 def _kernel(name: str, kernel: Kernel, entry: Entry, members: Members) -> Entry:
@@ -87,12 +98,12 @@ def _kernel(name: str, kernel: Kernel, entry: Entry, members: Members) -> Entry:
         rest["steps"] = None  # so that an order which an import assumes does not stand
     for key, ports in (("inputs", kernel.inputs), ("outputs", kernel.outputs)):
         for index, port in enumerate(ports):
+            ref = PortRef(name, "in" if key == "inputs" else "out", index)
             facts: dict[str, Any] = _without(entry[key][index], _PORT)
             if port.kind in ("stream", "cascade"):
-                facts["size"] = port.size
+                facts |= {"size": port.size, "dtype": port.dtype} if members.takes_packets(ref) else {"size": port.size}
             elif is_asynchronous(port):
                 facts |= {"every": port.every, "at_call": port.at_call, "hold": port.hold}
             if facts:
-                place = members.index(PortRef(name, "in" if key == "inputs" else "out", index))
-                rest.setdefault(key, {})[place] = facts
+                rest.setdefault(key, {})[members.index(ref)] = facts
     return rest

@@ -8,9 +8,12 @@ from aiesim.compile.netlist.cores import choose_cores
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.formats.cpp.write import braced
 from aiesim.frontends.adf.export.members import Members
+from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
-from aiesim.machine.memory import TileBuffer
-from aiesim.scenario.model import Tile
+from aiesim.machine.interface import PlPort
+from aiesim.machine.memory import Site, TileBuffer
+from aiesim.machine.program import Actor
+from aiesim.scenario.model import Sink, Source, Tile
 from aiesim.scenario.ports import PortRef
 
 Lines = Iterator[str]
@@ -23,10 +26,37 @@ class Pins:
         self.copies: dict[str, list[TileBuffer]] = defaultdict(list)
         for copy in self.machine.buffers if self.machine else ():
             self.copies[copy.label].append(copy)
+        self._buffer_sites: dict[str, set[Site | None]] = {}  # by a kernel's port
+        if machine := self.machine:
+            ports = (port for core in machine.cores for port in core.ports)
+            self._buffer_sites = {port.name: {machine.buffer[name].site for name in port.buffers} for port in ports}
         self.cores = choose_cores(self.scenario)
         self.sharing: dict[str, list[str]] = defaultdict(list)  # the kernels of each core
         for kernel in self.scenario.kernels:
             self.sharing[self.cores[kernel].name].append(kernel)
+
+    def _actor(self, name: str) -> Actor | None:
+        return self.machine.actor.get(name) if self.machine else None
+
+    def _site(self, name: str) -> Site | None:
+        actor = self._actor(name)
+        return actor.site if isinstance(actor, Channel | Core | PlPort) else None
+
+    def _compute_tile(self, site: Site) -> Tile:
+        return site.column, site.row - 1 - self.device.memory_rows
+
+    def _on_one_column(self, buffer: str) -> bool:
+        """A scenario can pin an external buffer's channels only together."""
+        wiring = self.members.wiring
+        return (
+            len({self._site(wiring.name(ref)) for ref in wiring.ports(buffer, "in") + wiring.ports(buffer, "out")}) == 1
+        )
+
+    def terminal(self, name: str, terminal: Source | Sink) -> Lines:
+        column = site.column if (site := self._site(name)) else terminal.column
+        if column is not None:
+            kind = terminal.interface.upper()
+            yield f"adf::location<adf::{kind}>({self.members.names[name]}) = adf::shim({column});"
 
     def _memory_tile(self, name: str) -> Tile | None:
         site = self.copies[name][0].site if self.copies[name] and not self.scenario.buffers[name].external else None
@@ -46,9 +76,13 @@ class Pins:
 
     def channel(self, ref: PortRef, stated: int | None) -> Lines:
         """A channel that is borrowed from a neighbouring tile is left to the compiler."""
-        if ref.node not in self.scenario.buffers or not (tile := self._memory_tile(ref.node)):
+        channel, buffer = self._actor(self.members.wiring.name(ref)), self.scenario.buffers.get(ref.node)
+        if buffer and buffer.external and isinstance(channel, Channel) and channel.site:
+            place = f"adf::dma_channel(adf::shim_tile, {channel.site.column}, 0, {channel.number})"
+            if self._on_one_column(ref.node):
+                yield f"adf::location<adf::dma>({self.members.port(ref)}) = {place};"
+        if not buffer or not (tile := self._memory_tile(ref.node)):
             return
-        channel = self.machine.actor.get(self.members.wiring.name(ref)) if self.machine else None
         if isinstance(channel, Channel):
             stated = channel.number if channel.site and channel.site.column == tile[0] else None
         if stated is not None:
@@ -58,11 +92,14 @@ class Pins:
     def kernel(self, name: str) -> Lines:
         core, member = self.cores[name], self.members.names[name]
         first = self.sharing[core.name][0]
-        if core.pin:
-            yield f"adf::location<adf::kernel>({member}) = adf::tile{core.pin};"
+        if tile := self._compute_tile(site) if (site := self._site(core.name)) else core.pin:
+            yield f"adf::location<adf::kernel>({member}) = adf::tile{tile};"
         elif first != name:
             yield f"adf::location<adf::kernel>({member}) = adf::location<adf::kernel>({self.members.names[first]});"
 
     def kernel_buffer(self, ref: PortRef, stated: Tile | None) -> Lines:
-        if stated:
-            yield f"adf::location<adf::buffer>({self.members.port(ref)}) = adf::tile{stated};"
+        """One whose copies lie in different tiles is left to the compiler."""
+        sites = self._buffer_sites.get(self.members.wiring.name(ref), set())
+        site = next(iter(sites)) if len(sites) == 1 else None
+        if tile := self._compute_tile(site) if site else stated:
+            yield f"adf::location<adf::buffer>({self.members.port(ref)}) = adf::tile{tile};"

@@ -65,7 +65,7 @@ def _buffer(node: Node, graph: Graph) -> None:
         node.entry["initial_value"] = values[0]
     if node.kind == "external_buffer":
         node.entry["external"] = True
-        graph.assumed.add(node.name, "external memory keeps up with the stream, and has the default latency")
+        graph.assumed.add(node.name, "external memory has the device's default bandwidth and latency")
 
 
 def _kernel(node: Node, links: dict[Port, list[Link]], graph: Graph) -> None:

@@ -57,6 +57,7 @@ class Locations:
         self.graph = graph
         self.ties: dict[Placed, list[_Tie]] = defaultdict(list)
         self.addresses: dict[Node | Port, tuple[list[int], Entry]] = {}
+        self.columns: dict[Node, dict[int, Entry]] = defaultdict(dict)  # that external buffers' channels are put on
         self.links: dict[Port, list[tuple[Link, str]]] = defaultdict(list)
         for link in graph.links:
             self.links[link.start].append((link, "read_channel"))
@@ -77,6 +78,11 @@ class Locations:
                 else:
                     self._relate(tiles)
         self._keep_addresses()
+        for buffer, columns in self.columns.items():
+            if len(columns) == 1:
+                buffer.entry["column"] = min(columns)
+            else:
+                self._leave_out(columns[max(columns)], "an external buffer's channels are kept only on one column")
 
     def _leave_out(self, constraint: Entry, reason: str) -> None:
         kind = constraint["kind"]
@@ -146,12 +152,11 @@ class Locations:
     def _channel(self, constraint: Entry) -> None:
         port, places = self.graph.subject(constraint["target"], constraint["where"]), constraint["places"]
         numbers = places[0]["numbers"] if len(places) == 1 and places[0]["kind"] == "dma_channel" else []
-        external = isinstance(port, Port) and port.node.kind == "external_buffer" and numbers[:-3] == [_SHIM_TILE]
-        if isinstance(port, Port) and external and port.node.entry.setdefault("column", numbers[1]) == numbers[1]:
-            self._leave_out(constraint, "the column is kept, but not the channel")
+        if isinstance(port, Port) and port.node.kind == "external_buffer" and numbers[:-3] == [_SHIM_TILE]:
+            self.columns[port.node][numbers[1]] = constraint  # its channels are alike, so the number does not matter
             return
         if not (isinstance(port, Port) and _in_memory_tile(port.node) and numbers[:-3] == [_MEMORY_TILE]):
-            self._leave_out(constraint, "only the channels of memory tiles are modelled")
+            self._leave_out(constraint, "only the channels of memory and interface tiles are modelled")
             return
         _, column, row, channel = numbers
         stated = {tie.shift for tie in self.ties[port.node] if tie.other is None}

@@ -1,6 +1,7 @@
 """Turns the splits and merges that a connection passes into its packet keys."""
 
 from collections import defaultdict
+from itertools import chain, count
 
 from aiesim.errors import InputError
 from aiesim.formats.plio.packets import read_packets
@@ -16,14 +17,13 @@ def describe_packets(graph: Graph) -> None:
     for link in links:
         for branch in link.branches:
             targets[branch.node].add(link.end)
-    ids: dict[Port, int] = {}  # of the senders that no split follows
-    for link in sorted(links, key=lambda link: link.branches[-1].side == "in"):
-        splits = [branch for branch in link.branches if branch.side == "out"]
+    numbers = _ids(links)
+    for link in links:
         merges = [branch for branch in link.branches if branch.side == "in"]
-        if link.branches[0].side == "out":
-            link.entry["packet_id"] = splits[0].index
-        else:
-            link.entry["packet_id"] = ids.setdefault(link.start, merges[-1].index)
+        link.entry["packet_id"] = numbers[link.start][_own_branch(link)]
+        for tiling in link.entry.get("read", ()):
+            if "packet_port_id" in tiling:
+                tiling["packet_port_id"] = numbers[link.start].get(tiling["packet_port_id"], tiling["packet_port_id"])
         if shared := [branch.node for branch in merges if len(targets[branch.node]) > 1]:
             link.entry["shared_stream"] = shared[-1].name
         if ordered := [branch for branch in merges if branch.node.kind == "pktorderedmerge"]:
@@ -32,6 +32,23 @@ def describe_packets(graph: Graph) -> None:
                     "a pktorderedmerge that feeds several ports or meets another merge", ordered[0].node.where
                 )
             link.entry["merge_order"] = ordered[0].index
+
+
+def _own_branch(link: Link) -> int:
+    """Of the split that its sender feeds; 0 without one."""
+    return link.branches[0].index if link.branches[0].side == "out" else 0
+
+
+def _ids(links: list[Link]) -> dict[Port, dict[int, int]]:
+    """For each sender, the id of each of its branches. The last split on the way decides it, or else the merge."""
+    ids: dict[Port, dict[int, int]] = defaultdict(dict)
+    splits = {link: [branch for branch in link.branches if branch.side == "out"] for link in links}
+    # Where a merge feeds a split, no other id will do.
+    for link in sorted(links, key=lambda link: not splits[link] or splits[link][-1] is link.branches[0]):
+        own, wanted = ids[link.start], (splits[link] or link.branches)[-1].index
+        if _own_branch(link) not in own:
+            own[_own_branch(link)] = next(n for n in chain([wanted], count()) if n not in own.values())
+    return ids
 
 
 def follow_packet_files(graph: Graph) -> None:

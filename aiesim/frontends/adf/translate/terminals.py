@@ -34,7 +34,7 @@ def describe_terminals(graph: Graph, data_folders: Sequence[Path]) -> None:
         node.entry["dtype"] = dtypes.get(node, "int32")
         if node.kind.endswith("gmio"):
             node.entry["interface"] = "gmio"
-            graph.assumed.add(node.name, "external memory keeps up with the stream, and has the default latency")
+            graph.assumed.add(node.name, "external memory has the device's default bandwidth and latency")
         else:
             _plio(node, graph, data_folders)
         if node.kind.startswith("input"):
