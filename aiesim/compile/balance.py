@@ -53,7 +53,8 @@ def _solve(names: list[str], netlist: Netlist) -> dict[str, int] | Problem:
     if not stated:
         scale = least_whole(firings[name] / units[name] for name in names)
         terminals = [node for node in nodes if isinstance(node, NetTerminal)]
-        if len(terminals) == len(nodes):  # nothing has a block size, so a beat is the iteration
+        # Where nothing has a block size, a beat is the iteration.
+        if len(terminals) == len(nodes) and not any(name in netlist.packets for name in names):
             scale *= max(node.pace.beat_words // units[node.name] for node in terminals) or 1
         firings = {name: count * scale for name, count in firings.items()}
     for edge in (edge for name in names for edge in netlist.edges_at[name] if edge.producer == name):
