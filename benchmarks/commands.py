@@ -22,6 +22,8 @@ CASES = (
     ("run fft128_4d --vcd t.vcd", "aiesim.write_vcd(aiesim.run('fft128_4d', trace=True), 't.vcd')"),
     ("expand fft128_4d", "aiesim.expand('fft128_4d')"),
     ("expand lanes.yaml", "aiesim.expand('lanes.yaml')"),
+    ("machine tiling_4d", "str(aiesim.machine_program('tiling_4d'))"),
+    ("machine device.yaml --json", "aiesim.machine_program('device.yaml').to_dict()"),
     ("tiling pattern.yaml", "aiesim.explain_tiling(Path('pattern.yaml'))"),
     ("tiling transpose.yaml", "aiesim.explain_tiling(Path('transpose.yaml'))"),
     ("show million.txt 4D 4 4 4 4 0", "list(aiesim.show_tiles('million.txt', '4D', [4, 4, 4, 4, 0]))"),

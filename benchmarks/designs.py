@@ -58,3 +58,34 @@ def full_device():
 def transpose(side):
     traversal = [{"dimension": 0, "stride": 1, "wrap": side}]
     return {"buffer_dimension": [side, side], "tiling_dimension": [1, side], "tile_traversal": traversal}
+
+
+def _kernel_design(sample_rate):
+    """A source, to which kernels of 256 samples and sinks are still to be added."""
+    source = {"dtype": "int32", "clock": "500 MHz"} | ({"sample_rate": sample_rate} if sample_rate else {})
+    return {"sources": {"din": source}, "kernels": {}, "sinks": {}, "connections": [], "expect": []}
+
+
+def _add_chain(design, names, first_cycles):
+    """From din through these kernels to a sink of their own."""
+    port, sink = {"dtype": "int32", "size": 256}, f"out_{names[-1]}"
+    for place, name in enumerate(names):
+        design["kernels"][name] = {"cycles": first_cycles + place, "inputs": [port], "outputs": [port]}
+    design["sinks"][sink] = {"dtype": "int32", "clock": "500 MHz"}
+    design["connections"] += [{"from": first, "to": second} for first, second in pairwise(["din", *names, sink])]
+    design["expect"].append({"at": sink, "same_as": "din"})
+
+
+def kernel_chain(kernels, sample_rate="100 MSa/s"):
+    """Unlike kernels, one after another."""
+    design = _kernel_design(sample_rate)
+    _add_chain(design, [f"k{number}" for number in range(kernels)], 2000)
+    return design
+
+
+def fan_out(kernels, sample_rate="100 MSa/s"):
+    """One source, broadcast to unlike kernels that each have a sink."""
+    design = _kernel_design(sample_rate)
+    for number in range(kernels):
+        _add_chain(design, [f"k{number}"], 2000 + number)
+    return design

@@ -1,7 +1,9 @@
 """The speed goals. Each is a ratio of two things measured in this run, or a peak of memory."""
 
+import json
 from pathlib import Path
 
+import designs
 from measure import calls, command, first_command, python
 
 LANE_WORDS = 4 * 8192  # one iteration of one θ-fold lane, over its four streams
@@ -62,6 +64,22 @@ def growth(baseline):
         yield what, cost.megabytes, "<=", goal, f"{cost.seconds:.1f} s"
 
 
+def size(baseline):
+    """The default verdict. The command's start-up hides much of the growth, so the call is timed as well."""
+    for what, name, count in (
+        ("kernels in a chain", "kernel_chain", 30),
+        ("fan-out", "fan_out", 10),
+        ("lanes", "differing_lanes", 6),
+    ):
+        commands, alone = [], []
+        for times in (count, 10 * count):
+            Path("grown.yaml").write_text(json.dumps(getattr(designs, name)(times)))
+            commands.append(command("run grown.yaml", times=2).seconds)
+            alone.append(calls("assert aiesim.run('grown.yaml').ok", WARM_UP, times=2)[1])
+        for how, (small, large), goal in ("`run`", commands, 12), ("`aiesim.run`", alone, None):
+            yield f"ten times the {what} / {count}, in {how}", large / small, "<=", goal, f"{large:.2f} s"
+
+
 def patterns_and_files(baseline):
     numpy = min(python("-c", "import numpy").seconds for _ in range(5))
     seconds = command("tiling pattern.yaml", times=5).seconds
@@ -116,4 +134,4 @@ def synthesis(baseline):
         yield f"the tiling for {what} / NumPy making the order", ratio, "<=", 10, f"{seconds * 1000:.0f} ms"
 
 
-GROUPS = (engine, flagship, growth, patterns_and_files, synthesis)
+GROUPS = (engine, flagship, growth, size, patterns_and_files, synthesis)

@@ -25,7 +25,7 @@ WithAnotherCopy = Callable[[BufferUse], Machine | None]  # None if that does not
 _SATURATED = 0.97  # of the period: what is left is hand-overs
 _TRIALS = 4  # of each kind of relief
 _TRIAL_WORDS = 1 << 16  # of FIFO
-_SAMPLED_STEPS = 4096  # of a core's program
+_SAMPLED_ITERATIONS, _SAMPLED_STEPS = 16, 4096  # of a core's program, whichever is less
 
 
 def saturated(record: GraphRecord) -> bool:
@@ -145,7 +145,7 @@ def _held_shares(core: Core, machine: Machine, conditions: Conditions) -> dict[s
     costs = step_costs(core, machine.device, conditions)
     routine_of = {port.name: routine.name for routine in core.routines for port in routine.ports}
     holding, held, spent = Counter[str](), Counter[str](), Counter[str]()
-    for step in islice(core.program.steps(), _SAMPLED_STEPS):
+    for step in islice(core.program.steps(), min(_SAMPLED_ITERATIONS * core.steps or _SAMPLED_STEPS, _SAMPLED_STEPS)):
         for acquire in step.acquires:
             holding[acquire.port] += max(1, -acquire.value)
         spent[step.routine] += costs[step].cycles
