@@ -23,7 +23,7 @@ def differing_lanes(lanes, kernel_words=2048, function="copy", iterations=8):
             "shape": [SLOTS, POINTS],
             "num_buffers": 2,
         }
-        cycles = (9200 // calls - 34) - lane % (4600 // calls)
+        cycles = (9200 // calls - 44) - lane % (4600 // calls)
         design["kernels"][kernel] = {"cycles": cycles, "function": function, "inputs": [port], "outputs": [port]}
         if function == "fft":
             design["kernels"][kernel]["points"] = min(POINTS, kernel_words)

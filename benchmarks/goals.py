@@ -65,7 +65,7 @@ def growth(baseline):
 
 
 def size(baseline):
-    """The default verdict. The command's start-up hides much of the growth, so the call is timed as well."""
+    """The default verdict. The command's start-up hides much of the growth, layout, so the call is timed as well."""
     for what, name, count in (
         ("kernels in a chain", "kernel_chain", 30),
         ("fan-out", "fan_out", 10),
@@ -78,6 +78,25 @@ def size(baseline):
             alone.append(calls("assert aiesim.run('grown.yaml').ok", WARM_UP, times=2)[1])
         for how, (small, large), goal in ("`run`", commands, 12), ("`aiesim.run`", alone, None):
             yield f"ten times the {what} / {count}, in {how}", large / small, "<=", goal, f"{large:.2f} s"
+
+
+def _layout_seconds(design):
+    """Of placing and routing alone, with no routing remembered from the call before."""
+    setup = (
+        "from aiesim.compile import pipeline; from aiesim.compile.layout import attempts; asked = []; "
+        "pipeline.lay_out = lambda *arguments: asked.append(arguments) or attempts.lay_out(*arguments); "
+        f"pipeline.compile_scenario(aiesim.load({design}))"
+    )
+    return calls("attempts._routed.cache_clear(); assert attempts.lay_out(*asked[0]).routes", setup, 3)[1]
+
+
+def layout(baseline):
+    run = command("run fft128_4d", times=5).seconds
+    for what, design, goal in ("the flagship", "'fft128_4d'", 0.2), ("a full xcve2802", "designs.full_device()", 10):
+        seconds = _layout_seconds(design)
+        yield f"placing and routing {what} / `run fft128_4d`", seconds / run, "<=", goal, f"{seconds * 1000:.0f} ms"
+    few, many = (_layout_seconds(f"designs.differing_lanes({lanes})") for lanes in (11, 110))
+    yield "placing and routing 440 streams / 44", many / few, "<=", 12, f"{many * 1000:.0f} ms"
 
 
 def patterns_and_files(baseline):

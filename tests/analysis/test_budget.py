@@ -27,9 +27,9 @@ def paced(msps=500, **fields):
 
 
 @pytest.mark.parametrize("iterations", [1, 100])
-@pytest.mark.parametrize(("cycles", "ok"), [(2526, True), (2527, False)])
+@pytest.mark.parametrize(("cycles", "ok"), [(2516, True), (2517, False)])
 def test_one_cycle_decides(cycles, ok, iterations):
-    """1024 samples come every 2560 cycles, and a call has 34 of overhead."""
+    """1024 samples come every 2560 cycles, and a call has 44 of overhead."""
     result = aiesim.run(chain(din=paced(), k=kernel(cycles, 1024)), iterations=iterations)
     assert (result.ok, result.instances.met) == (ok, ok)
 
@@ -56,7 +56,7 @@ def test_a_deeper_fifo_only_puts_off_the_first_loss():
 
 
 def test_a_tiny_shortfall_is_printed_with_enough_digits():
-    result = aiesim.run(chain(din=paced("500.0001"), k=kernel(2526, 1024)))
+    result = aiesim.run(chain(din=paced("500.0001"), k=kernel(2516, 1024)))
     assert "gets 500 MSa/s of the 500.0001 MSa/s required" in failure(result, "budget")
     assert "holds 500.0001 MSa/s, and the slowest gets 500 MSa/s. The margin, -0.00002%," in result.headline
 
@@ -157,12 +157,9 @@ def test_a_margin_within_the_models_error_is_in_the_verdict(cycles, doubtful):
 
 def test_an_expected_rate(tmp_path):
     def expecting(least, at="dout"):
-        return Saved(chain({"expect": [{"at": at, "min_mb_per_s": least}]}, k=kernel(2526, 1024)), tmp_path)
+        return Saved(chain({"expect": [{"at": at, "min_mb_per_s": least}]}, k=kernel(2516, 1024)), tmp_path)
 
-    assert (
-        expecting(1000, "k.in[0]").run().headline
-        == "PASS: the expected rates are reached. Not checked: order, routing."
-    )
+    assert expecting(1000, "k.in[0]").run().headline == "PASS: the expected rates are reached. Not checked: order."
     assert "The margin, 0.0%, is smaller than" in expecting(2000).run().headline
     design = expecting(2000.0001)
     text = "dout sustains 2000 MB/s, and at least 2000.0001 MB/s is expected. The limit is k: it computes for 2,560"

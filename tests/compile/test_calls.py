@@ -6,7 +6,7 @@ import pytest
 import aiesim
 from tests.designs.graphs import Saved, buffer, chain, changed, graph, kernel, period, plio, port
 
-CALL, PORT = 20, 7  # cycles of overhead
+CALL, PORT = 18, 13  # cycles of overhead
 IN_ORDER = {"expect": [{"at": "dout", "same_as": "din"}]}
 
 

@@ -21,7 +21,7 @@ from tests.designs.graphs import (
     wire,
 )
 
-CALL, PORT = 20, 7  # cycles of overhead
+CALL, PORT = 18, 13  # cycles of overhead
 IN_ORDER = [{"at": "dout", "same_as": "din"}]
 
 

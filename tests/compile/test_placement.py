@@ -42,9 +42,9 @@ def fan(name, readers, memory, **read):
     )
 
 
-def test_a_lanes_buffers_stay_together_and_columns_fill_before_rows():
+def test_a_lanes_buffers_stay_together_and_the_pl_columns_fill_before_rows():
     where = homes(lanes(40, chain(a=buffer(40000), b=buffer(40000))))
-    assert all(where[f"a_{n}"] == where[f"b_{n}"] == (n % 38, n // 38) for n in range(40))
+    assert all(where[f"a_{n}"] == where[f"b_{n}"] == (5 + n % 28, n // 28) for n in range(40))
 
 
 def test_buffers_are_aligned_unless_their_address_is_pinned():
@@ -76,9 +76,9 @@ def test_an_unpinned_spill_warns_and_its_fix_works(tmp_path):
     scenario = chain(mem=buffer(TILE + 64))
     design = Saved(scenario, tmp_path)
     (warning,) = map(str, mapped(design.path).warnings)
-    assert warning.startswith(design.at("mem") + "mem spills into a neighbour of memory tile [0, 0]")
-    assert warning.endswith("Pin it with tile: [0, 0].")
-    assert not mapped(changed(scenario, mem={"tile": [0, 0]})).warnings
+    assert warning.startswith(design.at("mem") + "mem spills into a neighbour of memory tile [5, 0]")
+    assert warning.endswith("Pin it with tile: [5, 0].")
+    assert not mapped(changed(scenario, mem={"tile": [5, 0]})).warnings
 
 
 def test_large_buffers_go_first_when_small_ones_would_be_in_their_way():
@@ -96,7 +96,7 @@ def test_the_compilers_bds_are_spread_when_they_can_be_and_warned_of_when_not():
     apart = [fan(name, 1, buffer(8, 8, 10), read=pattern) for name in "abc"]
     assert len(mapped(side_by_side(*apart)).tiles) == 2
     (warning,) = mapped(fan("a", 3, buffer(8, 8, 10), read=pattern)).warnings
-    assert "AMD's compiler will probably run out of BDs in memory tile [0, 0]" in warning.cause
+    assert "AMD's compiler will probably run out of BDs in memory tile [5, 0]" in warning.cause
     assert all(f"a.out[{n}] 20" in warning.cause for n in range(3))
 
 
@@ -189,11 +189,6 @@ MISFITS = {
         "mem_17 finds no room in the 17 memory tiles of xcve2302: all buffers need 9,211 of 8,704 KiB, 18 of 102 input",
         {"mem_17": {"shape": [64]}},
     ),
-    "eleven streams out of a column": (
-        side_by_side(fan("a", 6, buffer(8, tile=[2, 0])), fan("b", 5, buffer(8, tile=[2, 1]))), "b",
-        "11 streams lead out of the memory tiles of column 2, which can reach 10.",
-        {"b": {"tile": [3, 1]}},
-    ),
 }  # fmt: skip
 
 
@@ -205,6 +200,13 @@ def test_what_does_not_fit(scenario, entry, text, fix, tmp_path):
     assert failure(result, "resources").startswith(design.at(entry) + text)
     if fix:
         mapped(changed(scenario, **fix))
+
+
+def test_the_memory_tiles_of_a_column_send_at_most_ten_streams():
+    scenario = side_by_side(fan("a", 6, buffer(8, tile=[9, 0])), fan("b", 5, buffer(8, tile=[9, 1])))
+    text = "11 streams must leave the tiles of column 9 from memory row 0 to memory row 1, and only 10 wires lead out"
+    assert failure(aiesim.run(scenario), "routing").startswith(text)
+    assert mapped(changed(scenario, b={"tile": [10, 1]})).machine
 
 
 @pytest.mark.parametrize("seed", range(15))

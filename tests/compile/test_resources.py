@@ -82,32 +82,35 @@ ILLEGAL = {
     ),
     "too many PLIOs": (
         lanes(37, chain(SMALL, dout=plio(width=128))), "dout_36",
-        "the 37 PLIOs out of the array need 74 interface ports, two for each of 128 bits, and xcve2302 has 72.",
+        "37 PLIOs lead out of the array and need 74 ports (a pair for each of 128 bits), and the 12 columns that they "
+        "can use have 72: dout_0, dout_1",
         lanes(36, chain(SMALL, dout=plio(width=128))),
     ),
     "too many streams to the PL": (
-        lanes(57, chain(SMALL)), "dout_56", "57 PLIOs lead out of the array, and xcve2302 has streams for 56.",
-        lanes(56, chain(SMALL)),
+        lanes(57, chain(SMALL, mem=buffer(8))), "connections[113]",
+        "57 streams must enter the tiles of columns 2 to 13 in the interface row, and only 56 wires lead in",
+        lanes(56, chain(SMALL, mem=buffer(8))),
     ),
     "fast inputs of 128 bits": (
         inputs(25, width=128) | SMALL, "din_24",
-        "25 PLIO inputs of 128 bits run above the register threshold, and xcve2302 has ports with registers for 24.\n"
-        "Use fewer, or raise the compiler's --pl-register-threshold",
+        "25 PLIOs lead into the array and need 50 ports (a pair for each of 128 bits), and the 12 columns that they "
+        "can use have 48 with registers for a fast clock",
         inputs(25, width=128) | SMALL | {"pl_register_threshold": "625 MHz"},
     ),
     "fast inputs": (
         inputs(7) | {"pl_columns": [9, 9]}, "din_6",
-        "the PLIO inputs need 7 interface ports with registers, since 7 run above the register threshold, and xcve2802 "
-        "has 6.",
+        "7 PLIOs lead into the array, and column 9 has 6 with registers for a fast clock: din_0, din_1, din_2, din_3, "
+        "din_4, din_5, din_6.\nPin some to other columns, or leave them unpinned. Or raise the compiler's --pl-reg",
         inputs(7, clock="156.25 MHz") | {"pl_columns": [9, 9]},
     ),
     "too many GMIOs": (
         lanes(25, chain(din=gmio())), "din_24",
-        "25 ports lead into the array through interface DMAs, and xcve2802 has 24.", lanes(24, chain(din=gmio())),
+        "25 interface DMA channels lead into the array, and the 12 columns that they can use have 24",
+        lanes(24, chain(din=gmio())),
     ),
     "too many external buffers": (
         lanes(25, chain(dout=buffer(8, external=True))), "dout_24",
-        "25 ports lead out of the array through interface DMAs", lanes(24, chain(dout=buffer(8, external=True))),
+        "25 interface DMA channels lead out of the array", lanes(24, chain(dout=buffer(8, external=True))),
     ),
     "an external buffer's BDs": (
         chain(dout=buffer(8, external=True, num_buffers=17)), "connections[0]",
@@ -116,7 +119,7 @@ ILLEGAL = {
     ),
     "too many streams down": (
         lanes(51, JOINING), "connections[253]",
-        "153 streams lead down between the memory tiles and the compute tiles, and xcve2802 has 152 (4 a column).",
+        "153 streams must enter the tiles of columns 0 to 37 from the interface row to memory row 1, and only 152 wires",
         lanes(50, JOINING),
     ),
     "too many cores": (
@@ -234,10 +237,10 @@ def test_the_streams_to_and_from_the_pl_are_those_of_the_data_sheet(device, inpu
 
 
 def test_plios_beyond_the_columns_that_are_known_are_unknown_until_the_columns_are_stated():
-    scenario = inputs(33, width=128) | {"device": "xc2ve3858"}
+    scenario = inputs(49, width=128) | {"device": "xc2ve3858"}
     result = aiesim.run(scenario)
     assert result.verdict == "unknown"
-    assert "in the 16 columns that are known to reach the PL.\nState those that do" in result.checks[0].message
+    assert "More than these 24 columns may reach the PL: state them as pl_columns" in result.checks[0].message
     assert mapped(scenario | {"pl_columns": [2, 30]}).machine
     assert aiesim.run(scenario | {"pl_columns": [4, 19]}).verdict == "illegal"
 
@@ -277,8 +280,10 @@ def test_a_deep_fifo_takes_a_compute_tile_then_a_memory_tile_and_no_more(tmp_pat
 def test_deep_fifos_compete_with_buffers_for_memory():
     lane = changed(chain(mem=buffer(5 * MEMORY)), to_dout={"fifo_depth": 4 * MEMORY})
     assert mapped(lanes(11, lane) | {"device": "xcve2302"}).machine
-    problem, _ = mapped(lanes(12, lane) | {"device": "xcve2302"}).problems
-    assert "no tile has that much left" in problem.cause
+    (doubt,) = mapped(lanes(12, lane) | {"device": "xcve2302"}).undecided  # buffers that spill might make room
+    assert "no tile was found with that much left" in doubt.cause
+    (problem,) = mapped(lanes(16, lane) | {"device": "xcve2302"}).problems
+    assert "no tile was found with that much left" in problem.cause
 
 
 @pytest.mark.parametrize("device", ["xcve2802", "xc2ve3858"])

@@ -19,7 +19,7 @@ def flagship(name):
 @pytest.mark.parametrize("name", ["fft128_3d", "fft128_4d"])
 def test_every_instance_holds_its_rate(name):
     result = flagship(name)
-    assert (result.verdict, result.unchecked, result.warnings) == ("pass", ["routing"], [])
+    assert (result.verdict, result.unchecked, result.warnings) == ("pass", [], [])
     instances = result.instances
     assert (instances.count, instances.met, instances.slowest_msps, instances.total_msps) == (128, 128, 125, 16000)
     assert result.headline.startswith("PASS: 128 of 128 instances hold 125 MSa/s (16 GSa/s in all); samples arrive in")
@@ -52,7 +52,7 @@ def test_each_instance_gets_the_fft_of_its_own_input(name):
 def test_a_slow_kernel_is_named(cli):
     result = aiesim.run("fft128_slow_kernel")
     assert (result.verdict, result.instances.met) == ("fail", 0)
-    assert result.instances.slowest_msps == pytest.approx(125 * 10240 / (4 * (2700 + 34)))
+    assert result.instances.slowest_msps == pytest.approx(125 * 10240 / (4 * (2700 + 44)))
     assert result.bottleneck.startswith("fft")
     assert {check.kind for check in result.checks if not check.ok} == {"budget"}
     printed = cli("run", "fft128_slow_kernel", "--set", "interleave.instances=8")
@@ -70,9 +70,9 @@ def test_a_wrong_tiling_fails_its_order_and_the_tiling_in_its_comment_passes():
 
 
 @pytest.mark.parametrize("iterations", [1, 3, 1000])
-@pytest.mark.parametrize(("cycles", "shortfall"), [(2578, 0.02), (2529, 0.0012), (2527, 0.0004)])
+@pytest.mark.parametrize(("cycles", "shortfall"), [(2568, 0.02), (2519, 0.0012), (2517, 0.0004)])
 def test_a_small_shortfall_fails_however_short_the_run(iterations, cycles, shortfall):
-    """A call has 2560 cycles, of which 34 are overhead."""
+    """A call has 2560 cycles, of which 44 are overhead."""
     result = aiesim.run("fft128_4d", set=ONE_LANE | {"kernels.fft0.cycles": cycles}, iterations=iterations)
     assert (result.verdict, result.instances.met, result.bottleneck) == ("fail", 0, "fft0")
     assert result.instances.margin == pytest.approx(-shortfall, rel=0.05)

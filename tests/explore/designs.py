@@ -4,7 +4,7 @@ import json
 
 PORT = {"dtype": "int32", "size": 64}
 PERIOD = 400  # cycles in which the source below sends one call's samples
-OVERHEAD = 34  # of a call with two buffer ports
+OVERHEAD = 44  # of a call with two buffer ports
 
 
 def chain(cycles=200, **source):

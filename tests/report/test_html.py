@@ -145,7 +145,7 @@ def test_notebook_summary_needs_no_trace(name):
     result = pickle.loads(pickle.dumps(aiesim.run(DESIGNS[name])))
     text = result._repr_html_()
     assert isinstance(result, aiesim.Result)
-    assert f">{name.upper()}<" in text and "routing" in text
+    assert f">{name.upper()}<" in text
     assert "<script" not in text and len(text) < 12_000
     assert all(
         line.startswith((".aiesim", "<style>/*"))

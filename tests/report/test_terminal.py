@@ -13,7 +13,7 @@ def test_the_verdict_leads_and_like_lanes_share_a_row(cli):
     outcome = cli("run", "fft128_3d")
     assert outcome.status == 0
     assert rows(outcome.out)[0] == (
-        "PASS: 128 of 128 instances hold 125 MSa/s (16 GSa/s in all); samples arrive in order. Not checked: routing."
+        "PASS: 128 of 128 instances hold 125 MSa/s (16 GSa/s in all); samples arrive in order."
     )
     assert {
         "din0..din15 (16) IN 65,536 4000.0 4000.0",
