@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from aiesim.checks.hazards import first_pass
 from aiesim.checks.tracks import Arrivals
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import Recording
+from aiesim.engine.values.cells import first_pass
 from aiesim.engine.values.flow import Dataflow, part_bytes
 from aiesim.engine.values.origins import ABSENT, MAKER_SHIFT, MIXED, UNWRITTEN, Makers, Origins, split_origins, unscaled
 from aiesim.engine.values.parts import GraphParts, Place

@@ -13,7 +13,7 @@ from aiesim.checks.order.claims import OrderClaims, vacuous
 from aiesim.checks.order.contiguous import Contiguous, coverage
 from aiesim.checks.order.history import History, history_words
 from aiesim.checks.order.mixing import mixing_watchers
-from aiesim.checks.order.same_as import SameAs
+from aiesim.checks.order.same_as import same_as_check
 from aiesim.checks.passes import DataPass
 from aiesim.checks.result import Check
 from aiesim.checks.upstream import Feeding
@@ -100,7 +100,10 @@ class _GraphContents:
         self.feeding, self.origins_only = Feeding(parts), origins_only
         self.numbering = numbering = Numbering(parts, Makers(parts), part_bytes(parts))
         self.runs = [Contiguous(one, numbering) for one in expectations if one.contiguous]
-        self.orders: list[OrderCheck] = [*self.runs, *(SameAs(one, numbering) for one in expectations if one.same_as)]
+        self.orders: list[OrderCheck] = [
+            *self.runs,
+            *(same_as_check(one, numbering) for one in expectations if one.same_as),
+        ]
         behind = {name: check for check in reversed(self.runs) for kind, name in check.path.scales if kind == "port"}
         self.histories = [
             History(parts.ports[name], check, numbering)

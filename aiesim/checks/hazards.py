@@ -1,22 +1,18 @@
 """Cells that are read but never written, written by two ports, or written and never read. Every fill is alike."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aiesim.checks.buffers import BufferUse, User, buffer_uses
 from aiesim.checks.result import Check
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import GraphRecord
-from aiesim.engine.values.buffers import Cells, bd_cells, linear_cells
-from aiesim.engine.values.laps import channel_lap
+from aiesim.engine.values.cells import PassCells, first_pass, linear_cells
 from aiesim.errors import Problem
 from aiesim.machine.dma import Channel
 from aiesim.machine.memory import TileBuffer
@@ -25,7 +21,7 @@ from aiesim.phrases import plural
 from aiesim.scenario.model import Scenario
 from aiesim.scenario.ports import Wiring
 
-PassCells = tuple[Cells, ...]
+_READ = 255
 
 
 class SharedCell(NamedTuple):
@@ -48,27 +44,10 @@ class Hazards:
     first_unread: int = 0
 
 
-def first_pass(channel: Channel) -> PassCells:
-    """What a channel moves until it releases a lock, goes on to another copy, or is back at its start."""
-    found: list[Cells] = []
-    runs: Counter[int] = Counter()
-    places = (place for task in channel.tasks for place in channel.chain(task))
-    for place in islice(places, channel_lap(channel) or channel.runs or len(channel.bds)):
-        bd, addressing = channel.bds[place], channel.bds[place].addressing
-        if bd.buffer != channel.bds[channel.tasks[0].start].buffer:
-            break
-        if addressing.length:
-            base = addressing.base + runs[place] % addressing.iteration_wrap * addressing.iteration_step
-            found.append(bd_cells(addressing, base))
-        if bd.release and found:
-            break
-        runs[place] += 1
-    return tuple(found)
-
-
 def find_hazards(buffer: BufferUse, machine: Machine) -> Hazards:
     channels = {user: actor for user in buffer.users if isinstance(actor := machine.actor[user.actor], Channel)}
-    if len(buffer.writers) < 2 and not any(channel.patterned for channel in channels.values()):
+    patterned = any(channel.patterned for channel in channels.values())
+    if len(buffer.writers) < 2 and not (patterned and buffer.writers and buffer.readers):
         return Hazards()
     words = buffer.first.words
 
@@ -76,27 +55,35 @@ def find_hazards(buffer: BufferUse, machine: Machine) -> Hazards:
         """A kernel may touch every cell."""
         return tuple(first_pass(channels[user]) if user in channels else (linear_cells(0, words),) for user in users)
 
-    initialised = buffer.first.initial is not None or not buffer.writers
+    initialised = buffer.first.initial is not None
     return _hazards(passes(buffer.writers), passes(buffer.readers), words, initialised)
-
-
-def addresses(cells: PassCells) -> NDArray[np.int64]:
-    return np.concatenate([each.addresses() for each in cells])
 
 
 @lru_cache(maxsize=256)
 def _hazards(writers: tuple[PassCells, ...], readers: tuple[PassCells, ...], words: int, initialised: bool) -> Hazards:
-    writer_of, shared = np.full(words, -1, np.int32), None
-    for number, written in enumerate(map(addresses, writers)):
-        if shared is None and len(common := written[writer_of[written] >= 0]):
-            shared = SharedCell(int(writer_of[common[0]]), number, int(common[0]))
-        writer_of[written] = number
-    unread, unwritten = writer_of >= 0, []
-    for number, read in enumerate(map(addresses, readers)):
-        unread[read[read >= 0]] = False
-        if not initialised and len(places := np.flatnonzero((read >= 0) & (writer_of[read] < 0))):
-            unwritten.append(UnwrittenCell(number, int(places[0]), int(read[places[0]])))
-    return Hazards(shared, tuple(unwritten), int(unread.sum()), int(unread.argmax()))
+    # For each cell: its writer from 1, 0 if it has none, and _READ once it is read. The last stands for padding.
+    marks, shared, unwritten = np.zeros(words + 1, np.uint8), None, []
+    for number, own in enumerate(writers):
+        for cells in (part for each in own for part in each.parts()):
+            where = cells.where
+            if number and not shared and (taken := (marks[where] > 0) & (marks[where] <= number)).any():
+                cell = int(cells.addresses()[taken.argmax()])
+                shared = SharedCell(int(marks[cell]) - 1, number, cell)
+            marks[where] = number + 1
+    marks[-1] = _READ
+    for number, own in enumerate(readers):
+        place, first = 0, None
+        for cells in (part for each in own for part in each.parts()):
+            where = cells.where
+            written = marks[where] > 0
+            if first is None and not written.all():
+                first = UnwrittenCell(number, place + int(written.argmin()), int(cells.addresses()[written.argmin()]))
+            marks[where] = written * np.uint8(_READ)
+            place += cells.length
+        unwritten += [first] if first and not initialised else []
+    marks += 1  # so that _READ wraps round, and only the unread cells are above 1
+    unread = np.greater(marks, 1, out=marks.view(bool))
+    return Hazards(shared, tuple(unwritten), int(np.count_nonzero(unread)), int(unread.argmax()))
 
 
 def _cell(buffer: TileBuffer, word: int) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.history import history_words
+from aiesim.checks.order.same_as import SameAs
 from aiesim.engine.events import Recording
 from aiesim.engine.values.flow import Dataflow
 from aiesim.engine.values.parts import GraphParts, Place
@@ -14,6 +15,7 @@ from aiesim.engine.values.words import Observer, Words
 from aiesim.errors import InputError
 
 MAX_PROOF_WORDS = 1 << 28
+_LONG_ITERATION = 1 << 22  # words
 
 
 class _Gate:
@@ -82,19 +84,35 @@ class DataPass:
         flow = Dataflow(parts, observers, recording, with_values, self.renumbered)
         for gate in once + proving:
             gate.open(1 if parts.graph.iterations else math.inf)
-        list(flow.run(1))
-        iterations = 1
-        if parts.graph.iterations:
-            delayed = _delayed(parts) if once else 0
-            iterations = _proof_iterations(self.checks, parts, max(asked, 1 + delayed))
-            for gate in once:
-                gate.open(1 + delayed, then_shut=True)
-            for gate in proving:
-                gate.open(iterations)
+        needs_all = with_values or bool(once)
+
+        def move(iterations: int, total: int) -> bool:
+            """Whether it has gone all the way, and not given up because every check has failed."""
             for done in flow.run(iterations):
-                progress(done / iterations)
+                progress(done / total)
+                if not needs_all and all(check.failure for check in self.checks):
+                    return False
+            return True
+
+        if not move(1, max(2, asked)) or not parts.graph.iterations:
+            flow.finish()
+            return flow, []
+        delayed = _delayed(parts) if once else 0
+        proofs, endless = _proofs([check for check in self.checks if not check.failure], parts)
+        iterations = max([asked, 1 + delayed, *proofs])
+        for gate in once:
+            gate.open(1 + delayed, then_shut=True)
+        for gate in proving:
+            gate.open(iterations)
+        whole = move(iterations, iterations)
         flow.finish()
-        return flow, list(flow.missing(iterations)) if parts.graph.iterations else []
+        for check, period in endless.items():
+            if not check.failure:
+                cause = f"this check and the graph's iterations line up only after {period:,} iterations."
+                raise InputError(
+                    cause, "Use a run or block length that divides the port's samples.", check.expected.where
+                )
+        return flow, list(flow.missing(iterations)) if whole else []
 
 
 def _delayed(parts: GraphParts) -> int:
@@ -103,20 +121,26 @@ def _delayed(parts: GraphParts) -> int:
     return sum(buffer.initial is not None and buffer.name in written for buffer in parts.buffers)
 
 
-def _proof_iterations(checks: list[OrderCheck], parts: GraphParts, asked: int) -> int:
-    """Each iteration's origins are those of the one before, moved on by an iteration.
+def _proofs(checks: list[OrderCheck], parts: GraphParts) -> tuple[list[int], dict[OrderCheck, int]]:
+    """The iterations that each check needs; and those that would need too many, with their periods.
 
-    So a check that holds through two of its own periods holds for ever. Asynchronous ports, histories and buffers
-    that start full can lag by some more.
+    Each iteration's origins are those of the one before, moved on by an iteration. So a check that holds through two of
+    its own periods holds for ever. `same_as` also compares the totals, so one period does where two are costly.
+    Asynchronous ports, histories and buffers that start full can lag by some more.
     """
     lagging = _delayed(parts) + sum(
         port.uses < routine.calls for routine in parts.routines for port in routine.inputs[:1]
     )
     lagging += sum(-(-history_words(port) // (port.words * port.uses)) for port in parts.ports.values())
-    largest = max((endpoint.words for endpoint in parts.graph.endpoints), default=1)
+    largest = max(
+        [*(endpoint.words for endpoint in parts.graph.endpoints), *(each.expected.words for each in checks)], default=1
+    )
+    needed, endless = [], {}
     for check in checks:
         period = check.period()
-        if period > 1 and (2 * period + lagging) * largest > MAX_PROOF_WORDS:
-            cause = f"this check and the graph's iterations line up only after {period:,} iterations."
-            raise InputError(cause, "Use a run or block length that divides the port's samples.", check.expected.where)
-    return max([asked, *(2 * check.period() + lagging for check in checks)])
+        periods = 1 if isinstance(check, SameAs) and largest > _LONG_ITERATION else 2
+        if period > 1 and (periods * period + lagging) * largest > MAX_PROOF_WORDS:
+            endless[check], period = period, 1  # it may still fail soon
+            periods = 3
+        needed.append(periods * period + lagging)
+    return needed, endless

@@ -9,10 +9,10 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.checks.hazards import first_pass
 from aiesim.checks.values import moved_words, takes_packets
 from aiesim.device.dtypes import DTYPES
 from aiesim.engine.events import GraphRecord
+from aiesim.engine.values.cells import first_pass
 from aiesim.engine.values.origins import HEADER
 from aiesim.engine.values.parts import Place, endpoint_place
 from aiesim.engine.values.words import Observer, Words

@@ -211,5 +211,5 @@ def test_json_has_the_keys_of_the_contract():
     assert set(printed["ports"]["dout0"]) == {"direction", "samples", "mb_per_s", "average_mb_per_s", "latency_ns"}
     assert "latency_ns" not in printed["ports"]["din0"]
     assert set(printed["instances"]) >= {"count", "required_msps", "slowest_msps", "met", "margin"}
-    assert printed["kernels"] == {"fft0": {"calls": 32, "busy": pytest.approx(2434 / 2560)}}
+    assert printed["kernels"] == {"fft0": {"calls": 32, "busy": pytest.approx(2444 / 2560)}}
     assert printed["resources"] == {"memory_tiles": 1, "kernels": 1, "plio_in": 1, "plio_out": 1}

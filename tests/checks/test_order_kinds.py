@@ -240,7 +240,7 @@ REFUSED = [
     ({"same_as": "din", "axes": {"a": 2}}, "axes: this applies only with rearrange."),
     ({"same_as": "din", "rearrange": "a -> a", "transposed": [2, 2]}, "this applies only without rearrange."),
     ({"same_as": "din", "rearrange": "a b -> b a", "axes": {"a": 2}}, "rearrange does not give the size of b."),
-    ({"same_as": "din", "transposed": [1 << 20, 1 << 20]}, "and the limit is 67,108,864."),
+    ({"same_as": "din", "transposed": [1 << 20, 1 << 20]}, "and the limit is 4,294,967,296."),
     ({"contiguous": 8, "latency_from": "din"}, "latency_from: this applies only with max_latency."),
     ({"max_latency": "1 us", "latency_from": "dim"}, "dim is not a source that feeds dout.\nDid you mean 'din'?"),
     ({"at": "fft*", "contiguous": 8}, "'fft*' matches nothing."),

@@ -81,10 +81,10 @@ REFUSED = {
     ),
     "a huge iteration": (
         chain(a=buffer(100003), b=buffer(100019)), "din",
-        "one iteration is 10,002,200,057 words at din, past the limit of 16,777,216.",
+        "one iteration is 10,002,200,057 words at din, past the limit of 268,435,456.",
     ),
     "too many calls": (
-        chain(k=kernel(1, 1, repetition_count=2_000_000)), "k", "one iteration is 2,000,000 calls at k, past the limit",
+        chain(k=kernel(1, 1, repetition_count=9_000_000)), "k", "one iteration is 9,000,000 calls at k, past the limit",
     ),
     "a huge latency": (chain(din=gmio(latency="1 s")), "connections[0]", "the stream into dout holds 1,250,000,"),
 }  # fmt: skip

@@ -109,6 +109,10 @@ class OrderCheck:
         fix = f"Check the pattern of {listed(patterns, 3)}."
         if not patterns:
             fix = "Every port before it is linear: give one of them a `read` or `write` pattern."
+        names = {name for _, name in path.scales}
+        if any(route.packet_id is not None and route.target in names for route in self.numbering.parts.routes):
+            fix = f"{fix} Check" if patterns else "Check"
+            fix += " each connection's packet_id and merge_order, and the sizes of the packets."
         suspects = [*(channel.name for channel in path.patterned), *(port.name for port in path.reordering)]
         nodes = tuple(dict.fromkeys([*map(node_of, suspects), *suspects]))
         return Check.failed(Problem("order", self.failure, fix, at, self.expected.where), nodes)

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from aiesim.checks.expectations import Expected
-from aiesim.checks.hazards import first_pass
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.contiguous import Contiguous
 from aiesim.checks.order.history import History, history_words
 from aiesim.checks.upstream import Feeding
+from aiesim.engine.values.cells import first_pass, in_order
 from aiesim.engine.values.origins import MAKER_SHIFT
 from aiesim.engine.values.parts import Place
 from aiesim.errors import Problem
-from aiesim.machine.dma import Channel
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed
 
@@ -86,17 +85,9 @@ def _loose_patterns(checks: list[OrderCheck], compared: set[Place], feeding: Fee
         place = Place("stream", channel.name)
         if channel.patterned and channel.name not in covered and place not in compared:
             constant = not channel.writes and len(feeding.of(place, "none")) == 2
-            if not constant and _reorders(channel, feeding.parts.machine):
+            size = feeding.parts.machine.buffer[channel.bds[0].buffer].words
+            if not constant and not in_order(first_pass(channel), size):
                 yield channel.name
-
-
-def _reorders(channel: Channel, machine: Machine) -> bool:
-    end = 0
-    for cells in first_pass(channel):
-        if cells.scattered is not None or cells.start != end:
-            return True
-        end += cells.length
-    return end != machine.buffer[channel.bds[0].buffer].words
 
 
 def _shared_histories(feeding: Feeding) -> Iterator[str]:

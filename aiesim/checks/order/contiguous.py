@@ -2,14 +2,16 @@
 
 import math
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
 from aiesim.checks.expectations import Expected
+from aiesim.checks.order.arbitration import Arbitration
 from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
 from aiesim.checks.result import Check
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.values.origins import MAKER_SHIFT, POSITION_MASK, Origins
+from aiesim.engine.values.origins import MAKER_SHIFT, POSITION_MASK, Origins, parts_from
 from aiesim.engine.values.parts import Place, endpoint_place
 from aiesim.engine.values.words import Observer, Words
 from aiesim.errors import Problem
@@ -53,13 +55,24 @@ class Contiguous(OrderCheck):
         self.stream = OriginStream(numbering.part_bytes, unit, self.run * size // unit, stated.ignore_padding)
         self.instances = InstanceOrigins(numbering, size)
         self.runs: Counter[int] = Counter()  # seen so far of each instance
+        merges = Arbitration(numbering.parts).merges
+        # For each merge on its way that has no order, the instances that each of its senders has sent.
+        self._merged = [
+            {numbering.parts.end_place(sender): set[int]() for sender in merges[name]}
+            for name in dict.fromkeys(name for _, name in path.scales if name in merges)
+        ]
         self.rule = f"each run of {stated.contiguous} is{{}} one instance's next samples"
         if stated.hop:
             self.rule = f"each run of {stated.contiguous} is{{}} of one instance, {stated.hop} samples on from its last"
             self.rule += f", afresh in each frame of {stated.frame}" if stated.frame else ""
 
     def observers(self) -> dict[Place, Observer]:
-        return {self.expected.place: self._arrive}
+        senders = {place: partial(self._sent, place) for merge in self._merged for place in merge}
+        return senders | {self.expected.place: self._arrive}
+
+    def needs_merge_order(self) -> bool:
+        """Whether an instance comes through two branches of a merge, so that one of its runs can overtake another."""
+        return any(sum(map(len, merge.values())) > len(set().union(*merge.values())) for merge in self._merged)
 
     def period(self) -> int:
         rounds = []
@@ -75,14 +88,17 @@ class Contiguous(OrderCheck):
             frames, within = np.divmod(numbers, (self.frame - self.run) // self.hop + 1)
             firsts = frames * self.frame + within * self.hop
         samples = self.instances.origins(instances[:, None], firsts[:, None] + np.arange(self.run))
-        if self.stream.unit == self.sample_bytes:
-            return samples
-        return (samples[..., None] + np.arange(0, self.sample_bytes, self.stream.unit)).reshape(len(samples), -1)
+        return parts_from(samples, self.sample_bytes, self.unit).reshape(len(samples), -1)
 
     def result(self) -> Check:
         if not self.failure and self.checked and self.stream.received > self.checked:
             self.failure = f"the last run of {self.expected.stated.contiguous} at {self.expected.at} is cut short."
         return self._check(self.rule.format(""))
+
+    def _sent(self, place: Place, words: Words) -> None:
+        instances = np.unique(self.instances.of(words.origins[words.origins >= 0])).tolist()
+        for merge in self._merged:
+            merge.get(place, set()).update(instances)
 
     def _arrive(self, words: Words) -> None:
         if self.failure or not len(runs := self.stream.blocks(words)):

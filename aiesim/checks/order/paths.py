@@ -14,7 +14,8 @@ from aiesim.machine.dma import Channel
 from aiesim.machine.interface import Endpoint
 from aiesim.scenario.model import Expectation
 
-MAX_BLOCK_SAMPLES = 1 << 26
+MAX_BLOCK_SAMPLES = 1 << 24
+MAX_SOURCE_BLOCK_SAMPLES = 1 << 32  # from a source, whose blocks need not be held
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,8 @@ def same_as_path(stated: Expectation, place: Place, reference: Place, feeding: F
     makers = {port.name for port in _outputs(feeding.of(reference, "none"), parts)}
     renumbered = frozenset(Place("port", name) for name in makers - {port.name for port in _outputs(between, parts)})
     sources = feeding.sources(reference, "origins")
-    return _path(covered, feeding, where, sources, reference, _rearrangement(stated, where), renumbered)
+    most = MAX_SOURCE_BLOCK_SAMPLES if reference in parts.endpoints else MAX_BLOCK_SAMPLES
+    return _path(covered, feeding, where, sources, reference, _rearrangement(stated, most, where), renumbered)
 
 
 def _outputs(places: list[Place], parts: GraphParts) -> list[CorePort]:
@@ -85,7 +87,7 @@ def _refuse_new_data(outputs: list[CorePort], at: str, where: str) -> None:
             raise InputError(cause, fix, where)
 
 
-def _rearrangement(stated: Expectation, where: str) -> Rearrangement | None:
+def _rearrangement(stated: Expectation, most: int, where: str) -> Rearrangement | None:
     if stated.transposed:
         rows, columns = NamedAxis("row", stated.transposed[0]), NamedAxis("column", stated.transposed[1])
         found = Rearrangement((rows, columns), (columns, rows))
@@ -96,8 +98,8 @@ def _rearrangement(stated: Expectation, where: str) -> Rearrangement | None:
             raise InputError(error.cause, error.fix, where) from None
     else:
         return None
-    if found.size > MAX_BLOCK_SAMPLES:
-        cause = f"this check takes blocks of {found.size:,} samples, and the limit is {MAX_BLOCK_SAMPLES:,}."
+    if found.size > most:
+        cause = f"this check takes blocks of {found.size:,} samples, and the limit is {most:,}."
         raise InputError(cause, "It applies to block after block, so leave out the outer axes that stay put.", where)
     return found
 

@@ -1,13 +1,18 @@
 """`same_as`: samples arrive in the order in which they passed a port upstream, or in a stated rearrangement of it."""
 
+from functools import cached_property
+
 import numpy as np
 
 from aiesim.checks.expectations import Expected
 from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
 from aiesim.checks.result import Check
-from aiesim.engine.values.origins import Origins, resize_origins
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.engine.values.origins import Origins, parts_from, resize_origins, unscaled
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Observer, Words
+
+_LONG_BLOCK = 1 << 18  # samples
 
 
 class SameAs(OrderCheck):
@@ -16,20 +21,16 @@ class SameAs(OrderCheck):
         assert path and path.reference
         super().__init__(expected, path, numbering)
         self.reference, self.rearrangement, part = path.reference, path.rearrangement, numbering.part_bytes
-        # The bytes of one of the reference's samples: there, and where they are checked.
-        self.old_bytes = numbering.parts.dtype_at(path.reference).bytes
-        scale = path.scales[path.reference]
-        self.old_bytes = max(self.old_bytes, 1 << max(0, -scale))
+        # The bytes of what is compared as one sample: at the reference, and where they are checked.
+        scale, self.old_bytes = path.scales[path.reference], part
+        if self.rearrangement or scale:
+            self.old_bytes = max(numbering.parts.dtype_at(path.reference).bytes, 1 << max(0, -scale))
         self.new_bytes = int(self.old_bytes * 2.0**scale)
-        by_sample = self.rearrangement is not None or scale != 0
-        self.unit = unit = min(part, self.old_bytes, self.new_bytes) if by_sample else part
-        self.order = self.rearrangement.order() if self.rearrangement else None
+        self.unit = unit = min(part, self.old_bytes, self.new_bytes)
         samples = self.rearrangement.source_size if self.rearrangement else 1
-        self.leaving = OriginStream(
-            part, unit, samples * self.old_bytes // unit if by_sample else 1, stated.ignore_padding
-        )
+        self.leaving = OriginStream(part, unit, samples * self.old_bytes // unit, stated.ignore_padding)
         self.arriving = OriginStream(part, unit, 1, stated.ignore_padding)
-        self.block = (1 if self.order is None else len(self.order)) * self.new_bytes // unit if by_sample else 1
+        self.block = (self.rearrangement.size if self.rearrangement else 1) * self.new_bytes // unit
         self._wanted: list[Origins] = []  # whole blocks
         self._got: list[Origins] = []
         self.rule = f"the order of {path.reference.name}"
@@ -37,6 +38,10 @@ class SameAs(OrderCheck):
             self.rule += f", each {list(stated.transposed)} block transposed"
         elif stated.rearrange:
             self.rule += f", rearranged {' '.join(stated.rearrange.split())}"
+
+    @cached_property
+    def order(self) -> Origins | None:
+        return self.rearrangement.order() if self.rearrangement else None
 
     def observers(self) -> dict[Place, Observer]:
         return {self.reference: self._leave, self.expected.place: self._arrive}
@@ -48,9 +53,12 @@ class SameAs(OrderCheck):
         """What is to arrive for these blocks of the reference."""
         if self.order is not None:
             blocks = blocks.reshape(len(blocks), -1, self.old_bytes // self.unit).take(self.order, axis=1)
-        if self.old_bytes != self.new_bytes:
-            return resize_origins(blocks, self.unit, self.old_bytes, self.new_bytes)
-        return blocks.ravel()
+        return self._resized(blocks)
+
+    def _resized(self, origins: Origins) -> Origins:
+        if self.old_bytes == self.new_bytes:
+            return origins.ravel()
+        return resize_origins(origins, self.unit, self.old_bytes, self.new_bytes)
 
     def result(self) -> Check:
         self._compare(to_the_end=True)
@@ -93,6 +101,62 @@ class SameAs(OrderCheck):
             return plain
         assert self.rearrangement and self.order is not None
         found = place - start if wanted[place] == origin else int(np.argmax(block == origin))
+        return self._in_axes(int(self.order[found * self.unit // self.new_bytes]), plain)
+
+    def _in_axes(self, sample: int, plain: str) -> str:
+        assert self.rearrangement
         axes = self.rearrangement.source
-        indices = np.unravel_index(self.order[found * self.unit // self.new_bytes], [axis.size for axis in axes])
+        indices = np.unravel_index(sample, [axis.size for axis in axes])
         return " ".join(f"{axis.name}={index}" for axis, index in zip(axes, indices, strict=True)) + f" [{plain}]"
+
+
+class SameAsSource(SameAs):
+    """A source numbers its samples in order, so what is due follows from the position, and no block is held."""
+
+    def _leave(self, words: Words) -> None:
+        self.leaving.received += words.length * WORD_BYTES // self.unit
+
+    def _arrive(self, words: Words) -> None:
+        if self.failure or not len(got := self.arriving.blocks(words).ravel()):
+            return
+        parts = self.new_bytes // self.unit
+        samples = self._samples(self.checked // parts, -(-(self.checked + len(got)) // parts))
+        first = self.numbering.makers.first_origin(self.reference)
+        origins = parts_from(samples * self.old_bytes + first, self.old_bytes, self.unit)
+        wanted = self._resized(origins)[self.checked % parts :][: len(got)]
+        if not np.array_equal(wanted, got):
+            place = int(np.argmax(wanted != got))
+            texts = (self._describe(int(each[place]), wanted, place) for each in (wanted, got))
+            self._fail((self.checked + place) * self.unit, next(texts), next(texts), f"it is to have {self.rule}")
+        self.checked += len(got)
+
+    def _samples(self, start: int, stop: int) -> Origins:
+        """The source's samples that are due at these positions."""
+        if self.rearrangement is None:
+            return np.arange(start, stop)
+        size, taken = self.rearrangement.size, self.rearrangement.source_size
+        return np.concatenate(
+            [
+                self.rearrangement.order(max(0, start - block * size), min(size, stop - block * size)) + block * taken
+                for block in range(start // size, -(-stop // size))
+            ]
+        )
+
+    def _compare(self, to_the_end: bool = False) -> None:
+        """Each piece is compared as it arrives."""
+
+    def _describe(self, origin: int, wanted: Origins, place: int) -> str:
+        plain = self.numbering.describe(origin)
+        if not (self.rearrangement and self.expected.stated.rearrange):
+            return plain
+        byte = int(unscaled(np.array([origin]))[0]) - self.numbering.makers.first_origin(self.reference)
+        block, sample = divmod(byte // self.old_bytes, self.rearrangement.source_size)
+        due = block == (self.checked + place) // self.block
+        return self._in_axes(sample, plain) if due else plain
+
+
+def same_as_check(expected: Expected, numbering: Numbering) -> SameAs:
+    path = expected.same_as
+    assert path
+    long = (path.rearrangement.size if path.rearrangement else expected.words) > _LONG_BLOCK
+    return (SameAsSource if long and path.reference in numbering.parts.endpoints else SameAs)(expected, numbering)

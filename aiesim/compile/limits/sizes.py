@@ -8,8 +8,8 @@ from aiesim.machine.delays import route_fifo
 from aiesim.machine.program import Machine
 from aiesim.scenario.limits import MAX_FIFO_WORDS
 
-MAX_ITERATION_WORDS = 1 << 24  # through one port, or in one buffer
-MAX_ITERATION_CALLS = 1 << 20
+MAX_ITERATION_WORDS = 1 << 28  # through one port, or in one buffer
+MAX_ITERATION_CALLS = 1 << 23
 MAX_ITERATION_CYCLES = 1 << 36  # most of a minute; the stepper's products of times and clock ratios must fit 64 bits
 
 

@@ -4,10 +4,8 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from aiesim.engine.values.monitor import Monitor
-from aiesim.machine.core import Core, CorePort, Step
 from aiesim.machine.dma import Channel, Task
 from aiesim.machine.host import HOST, HostOp, Push, SetLock
 from aiesim.machine.interface import PlPort
@@ -32,8 +30,10 @@ class Receiver:
 class Sender:
     receivers: list[Receiver] = field(default_factory=list)
     left: float = math.inf  # words after which it begins no more moves
+    sent: int = 0
 
     def send(self, words: int) -> None:
+        self.sent += words
         self.left -= words
         for receiver in self.receivers:
             receiver.words += words
@@ -49,6 +49,7 @@ class Shared:
     senders: dict[str, Sender]
     receivers: dict[str, Receiver]
     progress: int = 0  # grows with everything that anybody does
+    most_words: float = math.inf  # of a BD that move at once
 
     def acquire(self, actor: str, op: LockOp) -> bool:
         value = self.locks[op.lock]
@@ -93,13 +94,14 @@ class UntimedSource(Untimed):
 
     def _run(self) -> Iterator[None]:
         port, sender = self.port, self.shared.senders[self.name]
-        while port.words and self.done != port.limit and sender.left > 0:
-            wanted = sender.left if math.isinf(sender.left) else -(-sender.left // port.words)
-            goal = min(self.limit, self.done + wanted, math.inf if port.limit is None else port.limit)
-            if iterations := int(goal) - self.done:
-                self.shared.monitor.sent(port, iterations * port.words)
-                sender.send(iterations * port.words)
-                self.done += iterations
+        unit = port.words if port.packets else 1  # what it sends whole
+        while port.words and self.done != port.limit:
+            iterations = min(self.limit, math.inf if port.limit is None else port.limit)
+            if (words := min(iterations * port.words - sender.sent, sender.left)) > 0:
+                words = math.ceil(words / unit) * unit
+                self.shared.monitor.sent(port, words)
+                sender.send(words)
+                self.done = sender.sent // port.words
                 self.shared.progress += 1
             yield
 
@@ -136,100 +138,42 @@ class UntimedChannel(Untimed):
                 yield
             while bd.acquire and not shared.acquire(name, bd.acquire):
                 yield
-            if channel.writes:
-                while receiver.words < words:
-                    self.starved = [receiver]
-                    yield
-                    self.starved = []
-                receiver.words -= words
+            base = addressing.base + counters[place] * addressing.iteration_step
+            counters[place] = (counters[place] + 1) % addressing.iteration_wrap
+            if words > shared.most_words and bd.packet_id is None:
+                yield from self._in_parts(place, base, words)
             else:
-                while words and sender.left <= 0:
+                while receiver.words < words if channel.writes else words and sender.left <= 0:
+                    self.starved = [receiver] if channel.writes else []
                     yield
-                sender.send(words)
+                self._move(words)
                 if bd.packet_id is not None:
                     for each in sender.receivers:
                         each.announce(Packet(bd.packet_id, words))
-            counter = counters[place]
-            counters[place] = (counter + 1) % addressing.iteration_wrap
-            shared.monitor.transferred(channel, place, addressing.base + counter * addressing.iteration_step)
+                shared.monitor.transferred(channel, place, base)
             if bd.release:
                 shared.release(name, bd.release)
             self.done += 1
             shared.progress += 1
 
-
-class UntimedCore(Untimed):
-    """A step moves its words at once, when all that it reads has come. If it is `hurried`, it moves what it can."""
-
-    def __init__(self, core: Core, shared: Shared) -> None:
-        super().__init__(core.name, shared, core.steps)
-        self.core, self.hurried = core, False
-        self._ports = {port.name: port for port in core.ports}
-        self._uses = dict.fromkeys(self._ports, 0)
-
-    def _run(self) -> Iterator[None]:
-        core, shared, name = self.core, self.shared, self.name
-        for step in core.program.steps():
-            while self.done >= self.limit:
+    def _in_parts(self, place: int, base: int, words: int) -> Iterator[None]:
+        channel, shared = self.channel, self.shared
+        receiver, sender = shared.receivers[self.name], shared.senders[self.name]
+        for start in range(0, words, int(shared.most_words)):
+            part = range(start, min(words, start + int(shared.most_words)))
+            while receiver.words < len(part) if channel.writes else sender.left <= 0:
+                self.starved = [receiver] if channel.writes else []
                 yield
-            for acquire in step.acquires:
-                while not shared.acquire(name, acquire):
-                    yield
-            if step.enters:
-                shared.monitor.entered(core, step)
-            if step.touches:
-                shared.monitor.touched(core, step)
-            streams, written = [], []
-            for move in step.moves:
-                port = self._ports[move.port]
-                if port.kind != "buffer":
-                    streams.append((port, move.words))
-                elif port.output:
-                    written.append(port)
-                else:
-                    self._use(step, port)
-            if streams:
-                yield from self._stream(step, [(port, words) for port, words in streams if words])
-            for port in written:
-                self._use(step, port)
-            for release in step.releases:
-                shared.release(name, release)
-            self.done += 1
+            self._move(len(part))
+            shared.monitor.transferred_part(channel, place, base, part)
             shared.progress += 1
 
-    def _use(self, step: Step, port: CorePort) -> None:
-        first, copies = self._uses[port.name], len(port.buffers)
-        self._uses[port.name] = (first + 1) % copies
-        seen = (port.buffers * 2)[first : first + port.window]
-        self.shared.monitor.moved(self.core, step, port, port.words, seen)
-
-    def _stream(self, step: Step, moves: list[tuple[CorePort, int]]) -> Iterator[None]:
-        shared = self.shared
-        reads = [(port, words, shared.receivers[port.name]) for port, words in moves if not port.output]
-        writes = [(port, words, shared.senders[port.name]) for port, words in moves if port.output]
-        while writes and all(sender.left <= 0 for _, _, sender in writes):
-            yield
-        moved = {port.name: 0 for port, _ in moves}
-        while True:
-            self.starved = [end for port, words, end in reads if moved[port.name] + end.words < words]
-            if self.hurried or not self.starved:
-                self.hurried, share = False, Fraction(1) if self.starved else 1
-                for port, words, receiver in reads:
-                    receiver.words -= self._move(step, port, min(words, moved[port.name] + receiver.words), moved)
-                    if self.starved:
-                        share = min(share, Fraction(moved[port.name], words))
-                for port, words, sender in writes:
-                    sender.send(self._move(step, port, int(words * share), moved))
-                if not self.starved:
-                    return
-            yield
-
-    def _move(self, step: Step, port: CorePort, goal: int, moved: dict[str, int]) -> int:
-        words, moved[port.name] = goal - moved[port.name], goal
-        if words:
-            self.shared.progress += 1
-            self.shared.monitor.moved(self.core, step, port, words, ())
-        return words
+    def _move(self, words: int) -> None:
+        self.starved = []
+        if self.channel.writes:
+            self.shared.receivers[self.name].words -= words
+        else:
+            self.shared.senders[self.name].send(words)
 
 
 class UntimedHost(Untimed):

@@ -1,54 +1,22 @@
 """What one copy of a buffer holds, as BDs and cores write and read it."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.access.descriptor import Addressing
-from aiesim.engine.values.origins import PAD
+from aiesim.engine.values.cells import Cells
+from aiesim.engine.values.origins import PAD, UNWRITTEN, Makers
+from aiesim.engine.values.packed import PackedWords
+from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
+from aiesim.errors import InputError
+from aiesim.machine.memory import TileBuffer
+from aiesim.machine.program import Machine
 
-
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """The words that one access touches, in stream order."""
-
-    start: int
-    length: int
-    scattered: NDArray[np.int64] | None = None  # from `start`, unless they simply follow it
-    pads: NDArray[np.int64] | None = None  # places in the stream
-
-    def addresses(self) -> NDArray[np.int64]:
-        """-1 for a pad word."""
-        addresses = self.start + (np.arange(self.length) if self.scattered is None else self.scattered)
-        if self.pads is not None:
-            addresses[self.pads] = PAD
-        return addresses
-
-
-@lru_cache(maxsize=4096)
-def linear_cells(start: int, length: int) -> Cells:
-    return Cells(start, length)
-
-
-@lru_cache(maxsize=1024)
-def bd_cells(addressing: Addressing, base: int) -> Cells:
-    first = _first_run(addressing)
-    return Cells(base, first.length, first.scattered, first.pads)
-
-
-@lru_cache(maxsize=64)
-def _first_run(addressing: Addressing) -> Cells:
-    length = addressing.length
-    if not length or (addressing.steps, addressing.pads) == ((1,), ((0, 0),)):
-        return Cells(0, length)
-    offsets = addressing.offsets()
-    if np.array_equal(offsets, np.arange(length)):
-        return Cells(0, length)
-    pads = np.flatnonzero(offsets < 0)
-    return Cells(0, length, np.maximum(offsets, 0), pads if len(pads) else None)
+MAX_HELD_WORDS = 1 << 24  # in a buffer whose every word must be kept
+MAX_PACKED_WORDS = 1 << 27
+_MOST_GATHERED = 1 << 20  # words in a buffer whose writes are kept until it is read
 
 
 @lru_cache(maxsize=16)
@@ -74,12 +42,12 @@ class BufferWords:
         self._written = 0
 
     def write(self, cells: Cells, words: Words) -> None:
-        if cells.scattered is None and cells.length == self.size:
+        if cells.addressing is None and cells.length == self.size:
             self.replace(words)
             return
         self._writes.append((cells, words))
         self._written += cells.length
-        if self._written >= self.size:
+        if self._written >= self.size or self.size > _MOST_GATHERED:
             self._settle()
 
     def whole(self) -> Words:
@@ -89,7 +57,7 @@ class BufferWords:
         return self._words
 
     def read(self, cells: Cells) -> Words:
-        if cells.scattered is None and cells.length == self.size:
+        if cells.addressing is None and cells.length == self.size:
             return self.whole()
         if self._writes:
             self._settle()
@@ -104,7 +72,7 @@ class BufferWords:
         return picked
 
     def _settle(self) -> None:
-        writes, covering = self._writes, self._written >= self.size
+        writes, covering = self._writes, self.size <= min(self._written, _MOST_GATHERED)
         self._writes, self._written = [], 0
         if covering and (places := _last_writes(tuple(cells for cells, _ in writes), self.size)) is not None:
             values, origins = Words.joined([words for _, words in writes])
@@ -113,5 +81,47 @@ class BufferWords:
         if not self._private:
             self._words, self._private = Words(self._words.values.copy(), self._words.origins.copy()), True
         for cells, words in writes:
-            where = slice(cells.start, cells.start + cells.length) if cells.scattered is None else cells.addresses()
+            where = cells.where
             self._words.values[:, where], self._words.origins[:, where] = words
+
+
+class Memories(dict[str, BufferWords]):
+    """The buffers of one graph, by name. Each is made when it is first used."""
+
+    def __init__(self, machine: Machine, makers: Makers, in_word: int, with_values: bool) -> None:
+        self.machine, self.makers, self.in_word, self.with_values = machine, makers, in_word, with_values
+        self._packed: dict[str, PackedWords] = {}
+
+    def __missing__(self, name: str) -> BufferWords:
+        return self.setdefault(name, BufferWords(self.at_first(name)))
+
+    def packed(self, name: str) -> PackedWords | None:
+        """For a buffer that is too large to be held in any other way."""
+        buffer = self.machine.buffer[name]
+        if name not in self._packed and buffer.words > MAX_HELD_WORDS:
+            plain = self.with_values or self.in_word > 1 or buffer.initial is not None
+            if plain or buffer.words > MAX_PACKED_WORDS:
+                raise _too_large(buffer)
+            self._packed[name] = PackedWords(buffer.words, _too_large(buffer))
+        return self._packed.get(name)
+
+    def at_first(self, name: str) -> Words:
+        buffer = self.machine.buffer[name]
+        if buffer.words > MAX_HELD_WORDS:
+            raise _too_large(buffer)
+        if buffer.initial is None:
+            return Words.constant(buffer.words, self.in_word, UNWRITTEN)
+        first = self.makers.first_origin(Place("buffer", buffer.label or name))
+        return Words.numbered(np.resize(buffer.initial, buffer.words), self.in_word, first)
+
+
+def _too_large(buffer: TileBuffer) -> InputError:
+    cause = (
+        f"to follow its data, aiesim must hold the {buffer.words:,} words of {buffer.label or buffer.name}. The limit "
+    )
+    cause += (
+        f"is {MAX_HELD_WORDS:,}, or {MAX_PACKED_WORDS:,} for the order alone of whole words from one source or kernel."
+    )
+    return InputError(
+        cause, "Use a smaller buffer, or leave out the outputs and checks that need its data.", buffer.where
+    )

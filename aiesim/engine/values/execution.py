@@ -16,11 +16,11 @@ from aiesim.engine.values.actors import (
     Shared,
     Untimed,
     UntimedChannel,
-    UntimedCore,
     UntimedHost,
     UntimedSource,
 )
 from aiesim.engine.values.arbiters import UntimedArbiter
+from aiesim.engine.values.cores import UntimedCore
 from aiesim.engine.values.laps import TiedActors
 from aiesim.engine.values.monitor import LapMonitor, Monitor
 from aiesim.engine.values.parts import GraphParts
@@ -58,10 +58,32 @@ class Execution:
 
     def run(self, iterations: int | None = None) -> None:
         """Goes on until no actor can, or each has finished so many iterations in all."""
-        for actor in self.actors.values():
-            actor.limit = iterations * actor.in_iteration if iterations and actor.in_iteration else math.inf
+        self._limit(iterations)
         while self._sweep() or (self._hurry() and self._sweep()):
             pass
+
+    def run_part(self, iterations: int, parts: int) -> bool:
+        """A step towards the same, in which nobody sends much more than one of so many parts of an iteration.
+
+        So little is ever on its way. Returns whether anything moved.
+        """
+        self._limit(iterations)
+        machine, before = self.parts.machine, self.shared.progress
+        senders = {link.source: self.shared.senders[link.source] for link in self.parts.links}
+        totals = {end: sender.sent + sender.left for end, sender in senders.items()}
+        for end, sender in senders.items():
+            takers = [each for each in sender.receivers if not isinstance(machine.end[each.name], PlPort)]
+            piled_up = any(each.words > 4 * self.shared.most_words for each in takers)
+            sender.left = 0 if piled_up else min(sender.left, machine.words(end) / parts)
+        while self._sweep():
+            pass
+        for end, sender in senders.items():
+            sender.left = totals[end] - sender.sent
+        return self.shared.progress != before
+
+    def _limit(self, iterations: int | None) -> None:
+        for actor in self.actors.values():
+            actor.limit = iterations * actor.in_iteration if iterations and actor.in_iteration else math.inf
 
     def _sweep(self) -> bool:
         before = self.shared.progress

@@ -3,25 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-import numpy as np
-
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import Recording
-from aiesim.engine.values.buffers import BufferWords, Cells, bd_cells
+from aiesim.engine.values.buffers import Memories
 from aiesim.engine.values.calls import Calls
+from aiesim.engine.values.cells import PART_WORDS, Cells, bd_cells
+from aiesim.engine.values.endpoints import Endpoints
 from aiesim.engine.values.execution import Execution
 from aiesim.engine.values.folding import LapUse, block_cells, independent, lap_use
 from aiesim.engine.values.functions import resizes
 from aiesim.engine.values.headers import Headers
-from aiesim.engine.values.host_side import Emptying, HostPasses, ReadingPasses, Supply, WritingPasses
+from aiesim.engine.values.host_side import (
+    ReadingPasses,
+)
 from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, Transferred
-from aiesim.engine.values.origins import UNWRITTEN, Makers
-from aiesim.engine.values.parts import GraphParts, Place, endpoint_place
+from aiesim.engine.values.origins import Makers
+from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.engine.values.streams import Streams
 from aiesim.engine.values.words import Observer, Words
 from aiesim.machine.core import Core, CorePort, Step
 from aiesim.machine.dma import Channel
-from aiesim.machine.interface import Endpoint, PlPort
+from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter, Branch, Packet
 
 _BATCH_WORDS = 1 << 16  # at one port: small enough for the processor's cache, large enough to hide NumPy's overhead
@@ -59,10 +61,10 @@ class Dataflow(LapMonitor):
         self._calls_of = {port: self.calls[routine.name] for port, routine in parts.routine_of.items()}
         self._streams = Streams(parts, observers)
         self._headers = Headers(self.machine, parts.routes, self.in_word)
-        self._buffers: dict[str, BufferWords] = {}
+        self._buffers = Memories(self.machine, self.makers, self.in_word, with_values)
         self._cells: dict[tuple[str, int, int], Cells] = {}
-        self._supplies: dict[str, Supply] = {}
-        self._passes: dict[str, HostPasses] = {}
+        self._endpoints = Endpoints(parts, self._streams, self._buffers, with_values)
+        self._passes = self._endpoints.passes
         self._uses: dict[Lap, LapUse] = {}
         self._ports_seen: set[str] = set()
         self._next_origins: dict[str, int] = {}  # of the renumbered input buffers
@@ -71,19 +73,25 @@ class Dataflow(LapMonitor):
                 self._streams.outlets[place].next_origin = self.makers.first_origin(place)
             elif not parts.ports[place.name].output:
                 self._next_origins[place.name] = self.makers.first_origin(place)
-        for endpoint in self.graph.endpoints:
-            self._connect(endpoint, with_values)
         record, grants = (recording.graphs.get(self.graph.name), recording.grants) if recording else (None, None)
         self._execution = Execution(self.machine, self.graph, self, record, grants)
+        if self.graph.iterations:
+            self._execution.shared.most_words = PART_WORDS
 
-    def run(self, iterations: int) -> Iterator[int]:
+    def run(self, iterations: int) -> Iterator[float]:
         """Goes on until so many iterations have passed each observer, if they can, and yields after each batch."""
         if not self.graph.iterations:
             self._run_to_the_end()
             return
         sizes = [*map(self.machine.words, self._streams.sending), *(e.words for e in self.graph.endpoints)]
-        batch = max(1, _BATCH_WORDS // max([1, *sizes]))
+        batch, parts = max(1, _BATCH_WORDS // max([1, *sizes])), max([1, *sizes]) // PART_WORDS
         while self.done < iterations:
+            part = 0
+            while parts > 1 and self._execution.run_part(self.done + 1, parts):
+                part = min(parts, part + 1)
+                self._endpoints.fill(self.done + part / parts)
+                self._flush()
+                yield self.done + part / parts
             self._advance(min(iterations, self.done + batch))
             yield self.done
         # A window, or a buffer that is kept for several calls, needs the start of the next iterations.
@@ -102,27 +110,33 @@ class Dataflow(LapMonitor):
             calls.finish()
 
     def sent(self, port: PlPort, words: int) -> None:
-        supply = self._supplies[port.name]
-        supply.send(words * supply.endpoint.words // port.words if port.packets else words)
+        source = self._endpoints.sources[port.name]
+        source.send(words * source.endpoint.words // port.words if port.packets else words)
 
     def transferred(self, channel: Channel, place: int, base: int) -> None:
         name, bd = channel.name, channel.bds[place]
         if bd.packet_id is not None and name not in self._streams.switched:
             self._streams.sending[name].pieces.append(self._headers.word(bd.packet_id, channel.site))
-        if not (words := bd.addressing.length):
+        if not bd.addressing.length:
             return
         cells = self._cells.get((name, place, base))
         if cells is None:
             cells = self._cells[name, place, base] = bd_cells(bd.addressing, base)
-        if passes := self._passes.get(name):
-            passes.begin()
-        buffer = passes.buffer if passes else self._buffer(bd.buffer)
+        self._transfer(channel, bd.buffer, cells, bd.words)
+
+    def transferred_part(self, channel: Channel, place: int, base: int, words: range) -> None:
+        bd = channel.bds[place]
+        self._transfer(channel, bd.buffer, bd_cells(bd.addressing, base).part(words), len(words))
+
+    def _transfer(self, channel: Channel, buffer: str, cells: Cells, words: int) -> None:
+        passes = self._passes.get(channel.name)
+        memory = passes or self._buffers.get(buffer) or self._buffers.packed(buffer) or self._buffers[buffer]
         if channel.writes:
-            buffer.write(cells, self._streams.arriving[name].take(words))
+            memory.write(cells, self._streams.arriving[channel.name].take(cells.length))
         else:
-            self._streams.sending[name].pieces.append(buffer.read(cells))
+            self._streams.sending[channel.name].pieces.append(memory.read(cells))
         if passes:
-            passes.end(bd.words)
+            passes.end(words)
 
     def forwarded(
         self, arbiter: Arbiter, source: str, words: int, branches: list[Branch], begun: Packet | None
@@ -156,9 +170,9 @@ class Dataflow(LapMonitor):
             return
         if port.output:
             blocks = [calls.give(port, words)]
-            self._buffer(buffers[0]).write(block_cells(self.machine, port, buffers[0]), blocks[0])
+            self._buffers[buffers[0]].write(block_cells(self.machine, port, buffers[0]), blocks[0])
         else:
-            blocks = [self._buffer(buffer).read(block_cells(self.machine, port, buffer)) for buffer in buffers]
+            blocks = [self._buffers[buffer].read(block_cells(self.machine, port, buffer)) for buffer in buffers]
             if name in self._next_origins:
                 first, size = self._next_origins[name], words * WORD_BYTES
                 blocks = [Words.numbered(each.values, self.in_word, first + n * size) for n, each in enumerate(blocks)]
@@ -178,7 +192,7 @@ class Dataflow(LapMonitor):
     def repeated(self, lap: Lap, times: int) -> None:
         use = self._uses[lap]
         passes = {name: self._passes[name] for name in use.channels if name in self._passes}
-        buffers = [*map(self._buffer, use.buffers), *(own.buffer for own in passes.values())]
+        buffers = [*map(self._buffers.__getitem__, use.buffers), *(own.buffer for own in passes.values() if own.buffer)]
         calls = {self._calls_of[port] for port in use.ports}
         streams = {name: words for name, words in use.ports.items() if self.parts.ports[name].kind != "buffer"}
         self._flush()
@@ -205,50 +219,19 @@ class Dataflow(LapMonitor):
 
     def _advance(self, iterations: int) -> None:
         self.done = iterations
-        for supply in self._supplies.values():
-            if supply.endpoint.buffers and (words := iterations * supply.endpoint.words - supply.words) > 0:
-                supply.send(words)
+        self._endpoints.fill(iterations)
         self._execution.run(iterations)
         self._flush()
 
     def _run_to_the_end(self) -> None:
-        if self.done:
-            return
-        self.done = 1
-        for supply in self._supplies.values():
-            for buffer in map(self._buffer, supply.endpoint.buffers):
-                buffer.replace(supply.send(buffer.size))
-        self._execution.run()
-        for place, endpoint in self.parts.endpoints.items():
-            if not endpoint.sends:
-                self._streams.outlets[place].pieces += [self._buffer(name).whole() for name in endpoint.buffers]
-        self._flush()
+        if not self.done:
+            self.done = 1
+            self._endpoints.fill_once()
+            self._execution.run()
+            self._endpoints.empty_once()
+            self._flush()
 
     def _flush(self) -> None:
         for passes in self._passes.values():
-            if isinstance(passes, WritingPasses):
-                passes.outlet.flush()
+            passes.flush()
         self._streams.flush()
-
-    def _buffer(self, name: str) -> BufferWords:
-        return self._buffers.get(name) or self._buffers.setdefault(name, BufferWords(self._at_first(name)))
-
-    def _at_first(self, name: str) -> Words:
-        buffer = self.machine.buffer[name]
-        if buffer.initial is None:
-            return Words.constant(buffer.words, self.in_word, UNWRITTEN)
-        first = self.makers.first_origin(Place("buffer", buffer.label or name))
-        return Words.numbered(np.resize(buffer.initial, buffer.words), self.in_word, first)
-
-    def _connect(self, endpoint: Endpoint, with_values: bool) -> None:
-        name, outlet = endpoint.name, self._streams.outlets[endpoint_place(endpoint)]
-        if endpoint.sends:
-            first = self.makers.first_origin(endpoint_place(endpoint))
-            self._supplies[name] = Supply(endpoint, first, self.in_word, outlet, with_values)
-        if endpoint.buffers and self.graph.iterations:
-            before = self._at_first(endpoint.buffers[0])
-            pass_words = {actor: self.machine.words(actor) // endpoint.fills for actor in endpoint.actors}
-            if endpoint.sends:
-                self._passes |= {a: ReadingPasses(before, n, self._supplies[name]) for a, n in pass_words.items()}
-            else:
-                self._passes |= Emptying(before, pass_words, outlet).writers

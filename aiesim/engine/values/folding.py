@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.engine.values.buffers import Cells, bd_cells, linear_cells
 from aiesim.engine.values.calls import Calls
+from aiesim.engine.values.cells import Cells, bd_cells, linear_cells
 from aiesim.engine.values.host_side import HostPasses
 from aiesim.engine.values.monitor import Lap, Moved, Transferred
 from aiesim.machine.core import CorePort

@@ -8,14 +8,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.buffers import BufferWords
-from aiesim.engine.values.origins import UNTOUCHED
+from aiesim.engine.values.cells import PART_WORDS, Cells
+from aiesim.engine.values.origins import PAD, UNTOUCHED, parts_from
+from aiesim.engine.values.packed import PackedWords
 from aiesim.engine.values.signals import Signal
 from aiesim.engine.values.words import Outlet, Queue, Words
 from aiesim.machine.interface import Endpoint
 
 
-class Supply:
+class SourceWords:
     """What a source sends, or the host puts into a buffer."""
 
     def __init__(self, endpoint: Endpoint, first_origin: int, parts: int, outlet: Outlet, with_values: bool) -> None:
@@ -33,44 +36,107 @@ class Supply:
 
 
 class HostPasses:
-    """One channel's passes over an external buffer."""
+    """One channel's passes over an external buffer. Unless a kind of its own says more, nobody looks at them."""
 
-    def __init__(self, before: Words, pass_words: int) -> None:
-        self.buffer, self.pass_words = BufferWords(before), pass_words
-        self._moved = 0
+    def __init__(self, pass_words: int) -> None:
+        self.pass_words = pass_words
+        self.buffer: BufferWords | None = None  # where a kind keeps the pass
+        self._moved = 0  # words, in all
 
-    def begin(self) -> None:
-        """Called before a BD moves words."""
+    def read(self, cells: Cells) -> Words:
+        raise NotImplementedError
+
+    def write(self, cells: Cells, words: Words) -> None:
+        pass
 
     def end(self, words: int) -> None:
-        self._moved = (self._moved + words) % self.pass_words
+        """Called when a BD, or a part of one, has moved."""
+        self._moved += words
+
+    def flush(self) -> None:
+        pass
 
 
 class ReadingPasses(HostPasses):
-    def __init__(self, before: Words, pass_words: int, supply: Supply) -> None:
-        super().__init__(before, pass_words)
-        self.fills = Queue(lambda: supply.send(supply.endpoint.words))
-        supply.outlet.observers.append(self.fills.put)
+    buffer: BufferWords
 
-    def begin(self) -> None:
-        if not self._moved:
+    def __init__(self, pass_words: int, before: Words, source: SourceWords) -> None:
+        super().__init__(pass_words)
+        self.buffer, self.fills = BufferWords(before), Queue(lambda: source.send(before.length))
+        source.outlet.observers.append(self.fills.put)
+
+    def read(self, cells: Cells) -> Words:
+        if not self._moved % self.pass_words:
             self.buffer.replace(self.fills.take(self.buffer.size))
+        return self.buffer.read(cells)
 
 
-class WritingPasses(HostPasses):
-    def __init__(self, before: Words, pass_words: int, ended: Callable[[], None]) -> None:
-        self._untouched = Words.constant(before.length, before.origins.shape[2], UNTOUCHED)
-        super().__init__(self._untouched, pass_words)
-        self.outlet = Outlet()
-        self.passes = Queue(self.outlet.flush)
-        self.outlet.observers += [self.passes.put, lambda _: ended()]
+class NumberedPasses(HostPasses):
+    """Without values, an origin follows from its address, so that a large fill need not be held."""
+
+    def __init__(self, pass_words: int, size: int, source: SourceWords) -> None:
+        super().__init__(pass_words)
+        self.size, self.source = size, source
+
+    def read(self, cells: Cells) -> Words:
+        first = self.source.first_origin + self._moved // self.pass_words * self.size * WORD_BYTES
+        origins = parts_from(cells.addresses() * WORD_BYTES + first, WORD_BYTES, WORD_BYTES // self.source.parts)
+        origins = origins.reshape(cells.length, -1)
+        if cells.pads is not None:
+            origins[cells.pads] = PAD
+        return Words(np.zeros((1, cells.length), np.uint32), origins[None])
+
+
+class LinearPasses(HostPasses):
+    """Those of a buffer's only writer, which fills it in order. The host gets the stream as it is."""
+
+    def __init__(self, pass_words: int, outlet: Outlet) -> None:
+        super().__init__(pass_words)
+        self.outlet = outlet
+
+    def write(self, cells: Cells, words: Words) -> None:
+        self.outlet.pieces.append(words)
+
+
+class PackedPasses(HostPasses):
+    """Those of the only writer of a very large buffer. Every pass writes the same cells."""
+
+    def __init__(self, pass_words: int, memory: PackedWords, outlet: Outlet) -> None:
+        super().__init__(pass_words)
+        self.memory, self.outlet = memory, outlet
+
+    def write(self, cells: Cells, words: Words) -> None:
+        self.memory.write(cells, words)
 
     def end(self, words: int) -> None:
         super().end(words)
-        if not self._moved:
+        for cells in Cells(0, self.memory.size).parts() if not self._moved % self.pass_words else ():
+            self.outlet.pieces.append(self.memory.read(cells))
+            self.outlet.flush()
+
+
+class WritingPasses(HostPasses):
+    buffer: BufferWords
+
+    def __init__(self, pass_words: int, before: Words, ended: Callable[[], None]) -> None:
+        super().__init__(pass_words)
+        self._untouched = Words.constant(before.length, before.origins.shape[2], UNTOUCHED)
+        self.buffer, self.outlet = BufferWords(self._untouched), Outlet()
+        self.passes = Queue(self.outlet.flush)
+        self.outlet.observers += [self.passes.put, lambda _: ended()]
+
+    def write(self, cells: Cells, words: Words) -> None:
+        self.buffer.write(cells, words)
+
+    def end(self, words: int) -> None:
+        super().end(words)
+        if not self._moved % self.pass_words:
             written = self.buffer.whole()
             self.outlet.pieces.append(written)
             self.buffer.replace(self._untouched.last_row(len(written.values)))
+
+    def flush(self) -> None:
+        self.outlet.flush()
 
 
 class Emptying:
@@ -78,14 +144,16 @@ class Emptying:
 
     def __init__(self, before: Words, pass_words: dict[str, int], outlet: Outlet) -> None:
         self.before, self.outlet = before, outlet
-        self.writers = {name: WritingPasses(before, words, self._empty) for name, words in pass_words.items()}
+        self.writers = {name: WritingPasses(words, before, self._empty) for name, words in pass_words.items()}
 
     def _empty(self) -> None:
         size = self.before.length
-        if fills := min(writer.passes.words for writer in self.writers.values()) // size:
-            values, origins = self.before
+        fills = min(writer.passes.words for writer in self.writers.values()) // size
+        rows = fills if size <= PART_WORDS else 1
+        for cells in [*Cells(0, size).parts()] * (fills // rows) if fills else ():
+            values, origins = self.before.part(cells.start, cells.start + cells.length)
             for writer in self.writers.values():
-                written = writer.passes.take(fills * size).in_rows(fills)
+                written = writer.passes.take(rows * cells.length).in_rows(rows)
                 untouched = written.origins == UNTOUCHED
                 values = np.where(untouched[..., 0], values, written.values)
                 origins = np.where(untouched, origins, written.origins)

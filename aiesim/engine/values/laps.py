@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 
-from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel, UntimedCore
+from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel
+from aiesim.engine.values.cores import UntimedCore
 from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, LapRecorder, Transferred
 from aiesim.machine.core import Core, StepLoop
 from aiesim.machine.dma import Channel
@@ -104,7 +105,7 @@ class TiedActors:
         allowed = [(actor.limit - actor.done) / count for actor, count in zip(self.actors, self._counts, strict=True)]
         allowed += [shared.receivers[end].words // words for end, words in self._taken.items()]
         allowed += [shared.senders[end].left / words for end, words in self._sent.items()]
-        return int(min(allowed))
+        return max(0, int(min(allowed)))
 
     def _repeat(self) -> None:
         monitor = self.shared.monitor
@@ -134,7 +135,7 @@ class TiedActors:
         if not finished:
             return
         self._lap = recorder.lap
-        self._at_once = monitor.laps_at_once(self._lap) if shared.locks == locks else 0
+        self._at_once = monitor.laps_at_once(self._lap) if shared.locks == locks and not self._lap.in_parts else 0
         if self._at_once < _FEWEST_LAPS:
             self._counts = []
         for end, sends, words in _stream_moves(self._lap):

@@ -36,6 +36,7 @@ class Lap:
     """What some actors do before they and their locks stand as they stood. They do it again and again."""
 
     events: list[Transferred | Entered | Moved] = field(default_factory=list)
+    in_parts: bool = False  # a BD was too long to move at once, and is not among the events
 
 
 class Monitor:
@@ -49,6 +50,9 @@ class Monitor:
 
     def transferred(self, channel: Channel, place: int, base: int) -> None:
         """One run of a BD. `base` is its first address, moved on by its iteration counter."""
+
+    def transferred_part(self, channel: Channel, place: int, base: int, words: range) -> None:
+        """These words of a long BD. Only a `LapMonitor` gets them, in place of `transferred`."""
 
     def entered(self, core: Core, step: Step) -> None:
         """A call begins, and has the locks of its first step."""
@@ -92,6 +96,10 @@ class LapRecorder(Monitor):
     def transferred(self, channel: Channel, place: int, base: int) -> None:
         self.lap.events.append(Transferred(channel, place, base))
         self.monitor.transferred(channel, place, base)
+
+    def transferred_part(self, channel: Channel, place: int, base: int, words: range) -> None:
+        self.lap.in_parts = True
+        self.monitor.transferred_part(channel, place, base, words)
 
     def entered(self, core: Core, step: Step) -> None:
         self.lap.events.append(Entered(core, step))

@@ -78,7 +78,20 @@ def split_origins(origins: Origins, part_bytes: int, into_bytes: int) -> Origins
     flat = origins.reshape(-1)
     if into_bytes >= part_bytes:
         return flat
-    return (flat[:, None] + np.arange(0, part_bytes, into_bytes) * (flat >= 0)[:, None]).reshape(-1)
+    parts = parts_from(flat, part_bytes, into_bytes)
+    if flat.min(initial=0) < 0:
+        parts.reshape(len(flat), -1)[flat < 0] = flat[flat < 0, None]
+    return parts
+
+
+def parts_from(firsts: Origins, whole_bytes: int, part_bytes: int) -> Origins:
+    """Flat: the origins of all the parts, from that of each first one."""
+    if whole_bytes == part_bytes:
+        return firsts.reshape(-1)
+    parts = np.empty((firsts.size, whole_bytes // part_bytes), np.int64)
+    for part in range(parts.shape[1]):  # NumPy is slow along so short an axis
+        np.add(firsts.reshape(-1), part * part_bytes, out=parts[:, part])
+    return parts.reshape(-1)
 
 
 def resize_origins(origins: Origins, part_bytes: int, old_bytes: int, new_bytes: int) -> Origins:
