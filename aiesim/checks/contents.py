@@ -187,6 +187,8 @@ class _GraphContents:
         """Of runs that nothing reorders after a merge, so that packets which hold whole ones may come in any order."""
         if not (arbitration.merges and isinstance(check, Contiguous)) or any(check.path.scales.values()):
             return 0
+        if check.needs_merge_order():
+            return 0
         patterns = [Place("stream", channel.name) for channel in check.path.patterned]
         patterns += [Place("port", port.name) for port in check.path.reordering]
         if any(name in arbitration.merges for place in patterns for _, name in self.feeding.of(place, "origins")):

@@ -1,3 +1,4 @@
+import json
 import random
 
 import numpy as np
@@ -27,7 +28,31 @@ def test_a_source_sends_to_the_branches_in_turn_and_an_ordered_merge_undoes_that
 
 def test_a_merge_in_the_wrong_order_fails():
     swapped = ["connections.3.merge_order=1", "connections.4.merge_order=0"]
-    assert run(fan(expect=IN_ORDER), set=swapped).verdict == "fail"
+    result = run(fan(expect=IN_ORDER), set=swapped)
+    assert result.verdict == "fail"
+    assert "Check each connection's packet_id and merge_order" in result.checks[0].message
+
+
+def test_the_machine_program_shows_the_arbiters(cli, tmp_path):
+    (tmp_path / "fan.json").write_text(json.dumps(fan(2)))
+    text = cli("machine", tmp_path / "fan.json").out
+    assert "din.split: takes din; sends 0 to k0.in[0]; 1 to k1.in[0]" in text
+    assert "dout.merge: takes k0.out[0], k1.out[0] in turn; sends 0, 1 to dout" in text
+
+
+@pytest.mark.parametrize(("instances", "verdict"), [(4, "pass"), (2, "unknown")])
+def test_runs_pass_a_merge_without_an_order_only_if_each_instance_has_one_branch(instances, verdict):
+    design = fan(
+        4, False, {"instances": instances, "sample_rate": "5 MSa/s"}, expect=[{"at": "dout", "contiguous": 16}]
+    )
+    design["buffers"] = {"mem": INT32 | {"shape": [instances, 64 // instances], "num_buffers": 2}}
+    for n, connection in enumerate(design["connections"][:4]):
+        connection |= {
+            "from": "mem",
+            "read": {"tiling_dimension": [1, 16], "offset": [n % instances, n // instances * 16]},
+        }
+    design["connections"].append({"from": "din", "to": "mem"})
+    assert run(design, nominal=True).verdict == verdict
 
 
 def test_an_order_that_timing_decides_never_passes():

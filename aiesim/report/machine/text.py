@@ -11,6 +11,7 @@ from aiesim.machine.dma import Bd, Channel, Task
 from aiesim.machine.host import HostOp, Push, Sync
 from aiesim.machine.interface import PlPort
 from aiesim.machine.memory import LockOp, Site
+from aiesim.machine.packets import Arbiter
 from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route
 from aiesim.phrases import plural
@@ -37,7 +38,8 @@ def machine_text(machine: Machine) -> str:
         f"{_TILES[kind]} {list(site)}" if site else f"{_TILES[kind]}s, not placed": tiles[kind, site]
         for kind, site in sorted(tiles, key=lambda tile: (list(_TILES).index(tile[0]), not tile[1], tile[1]))
     }
-    sections |= {"Routes": list(map(_route, machine.routes)), "Host": list(map(_host_operation, machine.host))}
+    sections |= {"Routes": list(map(_route, machine.routes)), "Arbiters": list(map(_arbiter, machine.arbiters))}
+    sections |= {"Host": list(map(_host_operation, machine.host))}
     sections = {"Floorplan": list(floorplan_lines(Floorplan(machine)))} | sections
     heading = f"{machine.device.name} at {float(machine.clock / 10**6):g} MHz. Sizes and addresses count 32-bit words, "
     heading += "and row 0 is the interface row."
@@ -122,6 +124,13 @@ def _program(item: Step | StepLoop, streams: set[str]) -> Iterator[str]:
         yield "for ever:" if item.times is None else f"{item.times:,} times:"
         lines = (f"  {line}" for line in lines)
     yield from lines
+
+
+def _arbiter(arbiter: Arbiter) -> str:
+    inputs = ", ".join(route.source for route in arbiter.inputs)
+    order = "" if len(arbiter.inputs) == 1 else " in turn" if arbiter.ordered else " as they come"
+    outputs = (f"{', '.join(map(str, branch.ids))} to {branch.route.target}" for branch in arbiter.outputs)
+    return f"{arbiter.name}: takes {inputs}{order}; sends {'; '.join(outputs)}"
 
 
 def _route(route: Route) -> str:
