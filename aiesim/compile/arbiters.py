@@ -34,9 +34,10 @@ def add_arbiters(machine: Machine, sharing: Mapping[Route, Sharing] | None = Non
     pieces: dict[tuple[str, str], list[Route]] = defaultdict(list)  # the routes that take each
     hops: dict[tuple[str, str], int] = defaultdict(int)
     for route, path in paths.items():
-        for start, end in pairwise(path):
-            pieces[start.name, end.name].append(route)
-            hops[start.name, end.name] = max(hops[start.name, end.name], end.hops - start.hops)
+        for first, second in pairwise(path):
+            ends = first.name, second.name
+            pieces[ends].append(route)
+            hops[ends] = max(hops[ends], second.hops - first.hops)
 
     inputs: dict[str, list[Route]] = {stop.name: [] for path in paths.values() for stop in path[1:-1]}
     outputs: dict[str, list[Branch]] = defaultdict(list)

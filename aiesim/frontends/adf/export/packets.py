@@ -50,9 +50,9 @@ class Switches:
         if len(ids) == 1 and all(onward):
             return
         split = self._new(f"{self.members.names[ref.node]}_split{ref.index}", "pktsplit", len(ids))
-        self.splits[ref] = branches = {packet_id: branch for branch, packet_id in enumerate(ids)}
+        self.splits[ref] = {packet_id: branch for branch, packet_id in enumerate(ids)}
         self._statements.append(f"adf::connect({self.members.port(ref)}, {split}.in[0]);")
-        self._starts |= {n: f"{split}.out[{branches[self.connections[n].packet_id]}]" for n in numbers}
+        self._starts |= {n: f"{split}.out[{self.splits[ref][self.connections[n].packet_id]}]" for n in numbers}
 
     def _merge(self, ref: PortRef, numbers: list[int]) -> None:
         if self._is_merged(ref):

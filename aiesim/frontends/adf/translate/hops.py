@@ -22,7 +22,8 @@ def follow_hops(hops: Collection[Hop], switches: Collection[Node]) -> Iterator[H
         loose = [port for port in switch.ports.values() if port not in leaving and port not in reached]
         if 0 < len(loose) < len(switch.ports):
             raise InputError(f"{loose[0]} is not connected.", "Connect it, as ADF requires.", switch.where)
-    waiting: list[Hops] = [(hop,) for hop in hops if hop.start not in reached and not hop.start.node.is_switch][::-1]
+    waiting: list[Hops] = [(hop,) for hop in hops if hop.start not in reached and not hop.start.node.is_switch]
+    waiting.reverse()
     while waiting:
         way = waiting.pop()
         onward = [hop for port in _exits(way) for hop in leaving.get(port, ())]
