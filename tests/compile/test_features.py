@@ -21,7 +21,7 @@ from tests.designs.graphs import (
     wire,
 )
 
-CALL, PORT = 18, 13  # cycles of overhead
+CALL, PORT, SHARED = 18, 13, 7  # cycles of overhead
 IN_ORDER = [{"at": "dout", "same_as": "din"}]
 
 
@@ -128,7 +128,7 @@ def test_neighbouring_kernels_share_a_buffer_unless_something_needs_a_dma():
 def test_kernels_on_one_core_add_up(seats):
     scenario = chain(a=kernel(500, 64), b=kernel(300, 64))
     assert period(scenario) == 500 + CALL + 2 * PORT
-    assert period(changed(scenario, a=seats[0], b=seats[1])) == 800 + 2 * CALL + 2 * PORT
+    assert period(changed(scenario, a=seats[0], b=seats[1])) == 800 + 2 * (CALL + SHARED) + 2 * PORT
 
 
 def test_turns_on_a_core_follow_the_data_whatever_the_names():

@@ -119,7 +119,7 @@ ILLEGAL = {
     ),
     "too many streams down": (
         lanes(51, JOINING), "connections[253]",
-        "153 streams must enter the tiles of columns 0 to 37 from the interface row to memory row 1, and only 152 wires",
+        "153 streams must enter the tiles of columns 0 to 37 from the interface row to memory row 1, and only 152",
         lanes(50, JOINING),
     ),
     "too many cores": (

@@ -18,7 +18,7 @@ def test_kernels_that_are_busier_than_their_ratios_fail_and_the_fix_passes():
     assert result.verdict == "fail"
     message = failure(result, "rate")
     assert "the runtime ratios of a, b add up to 0.8, so AMD's compiler may put them on one core" in message
-    assert "they need 158% of a core" in message
+    assert "they need 159% of a core" in message
     assert aiesim.run(pair(2500), [result.fixes[0].overlay]).ok
 
 

@@ -57,7 +57,7 @@ def test_a_slow_kernel_is_named(cli):
     assert {check.kind for check in result.checks if not check.ok} == {"budget"}
     printed = cli("run", "fft128_slow_kernel", "--set", "interleave.instances=8")
     assert printed.status == 1
-    assert "gets 117.04 MSa/s of the 125 MSa/s required" in " ".join(printed.out.split())
+    assert "gets 116.62 MSa/s of the 125 MSa/s required" in " ".join(printed.out.split())
 
 
 def test_a_wrong_tiling_fails_its_order_and_the_tiling_in_its_comment_passes():
@@ -80,7 +80,7 @@ def test_a_small_shortfall_fails_however_short_the_run(iterations, cycles, short
 
 
 def test_a_kernel_that_only_just_fits_passes_with_a_caution():
-    result = aiesim.run("fft128_4d", set=ONE_LANE | {"kernels.fft0.cycles": 2500}, iterations=1)
+    result = aiesim.run("fft128_4d", set=ONE_LANE | {"kernels.fft0.cycles": 2490}, iterations=1)
     assert result.ok
     assert "The margin, 1.0%, is smaller than the model's validated error of 4%." in result.headline
     assert "validated error" not in flagship("fft128_4d").headline

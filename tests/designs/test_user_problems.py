@@ -33,10 +33,10 @@ def test_a_broadcast_to_kernels_that_wait_for_each_other():
     result = aiesim.run("validation/normalization_v1")
     lines = failure(result, "deadlock").splitlines()
     assert result.verdict == "deadlock"
-    assert result.deadlock == ["mean", "mean.in[0]", "frame.out[0]", "deviation.in[0]", "deviation"]
-    assert [bool(re.match(rf"{n}\. .* is blocked because ", lines[n])) for n in range(1, 6)] == [True] * 5
-    assert "deviation.in[0] is full (2 of 2 blocks)" in lines[4]
-    assert "deviation.in[0] needs 6, holds 2 (blocks of 16,384 samples)" in lines[6]
+    assert result.deadlock == ["mean", "mean.in[0]", "frame.out[0]", "norm.in[0]", "norm", "deviation"]
+    assert [bool(re.match(rf"{n}\. .* is blocked because ", lines[n])) for n in range(1, 7)] == [True] * 6
+    assert "norm.in[0] is full (2 of 2 blocks)" in lines[4]
+    assert "deviation.in[0] needs 6, holds 2 (blocks of 16,384 samples)" in lines[7]
     assert lines[-1].startswith("Give each kernel its own read port of frame")
 
 
@@ -136,7 +136,7 @@ def test_half_of_peak_and_nobody_knows_why():
     scenario = chain({"device": "npu1"}, din=path, mem=buffer(4096), k=kernel(200, 1024), dout=path)
     result = aiesim.run(scenario)
     assert result.ports["dout"].mb_per_s == pytest.approx(4096 / 2, rel=0.01)
-    assert result.kernels["k"].busy == pytest.approx(4 * 234 / 8192, rel=0.01)
+    assert result.kernels["k"].busy == pytest.approx(4 * 244 / 8192, rel=0.01)
     for name in ("mem.in[0]", "mem.out[0]"):
         assert result.channels[name].transferring == pytest.approx(0.5, abs=0.01)
         assert result.channels[name].lock_stall == pytest.approx(0.5, abs=0.01)

@@ -17,8 +17,8 @@ THROUGH = ("din", "node"), ("node", "dout")
 COLUMN_FIRST = {"tiling_dimension": [1, 2], "tile_traversal": [{"dimension": 0, "stride": 1, "wrap": 2}]}
 
 
-def path(t, rows):
-    return rows * t.switch_cycles + t.local_switch_cycles
+def path(t, hops):
+    return hops * t.switch_cycles + t.local_switch_cycles
 
 
 def hand_over(t):
@@ -43,18 +43,18 @@ def through_cascade(t):
 # A design, the cycle in which its sink takes the first word, and the constants on which that depends.
 PATHS = {
     "wire": (
-        scenario(("din", "dout"), **ENDS),
+        scenario(("din", "dout"), sources={"din": PL | {"column": 8}}, sinks={"dout": PL | {"column": 9}}),
         lambda t: 2 * t.crossing_cycles + path(t, 1),
         "crossing switch local_switch",
     ),
     "gmio": (
         scenario(("din", "dout"), sources={"din": GMIO}, sinks={"dout": GMIO}),
-        lambda t: t.external_cycles + t.external_write_cycles + path(t, 1),
+        lambda t: t.external_cycles + t.external_write_cycles + path(t, 0),
         "external external_write",
     ),
     "tile": (scenario(*THROUGH, **ENDS, buffers={"node": {**INT32, "shape": [4]}}), through_tile, "start lock read"),
     "spill": (
-        scenario(*THROUGH, **ENDS, buffers={"node": {**INT32, "shape": [4], "tile": [0, 0], "address": 524_280}}),
+        scenario(*THROUGH, **ENDS, buffers={"node": {**INT32, "shape": [4], "tile": [5, 0], "address": 524_280}}),
         lambda t: through_tile(t, t.neighbour_cycles),
         "neighbour",
     ),
@@ -96,7 +96,8 @@ def test_max_latency_holds_to_the_cycle(name):
     waited = 3 * 499 * (name not in ("wire", "gmio"))  # for the rest of a block of four samples
     verdicts = [
         run(
-            design | {"expect": [{"at": "dout", "max_latency": f"{2 * (cycle(DEFAULTS) + waited - early)} ns"}]}
+            design | {"expect": [{"at": "dout", "max_latency": f"{2 * (cycle(DEFAULTS) + waited - early)} ns"}]},
+            nominal=True,
         ).verdict
         for early in (0, 1)
     ]

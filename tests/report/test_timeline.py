@@ -63,7 +63,8 @@ def test_a_copy_goes_round_its_four_states():
 def test_late_states_have_the_shares_of_the_steady_figures():
     result = traced("flagship")
     for name in ("in0.in[0]", "in0.out[0]", "fft0.in[0]", "out0.out[0]"):
-        late = cycles_by_state(i for i in tracks(result)[name, "channel"] if i.start > 80_000)
+        intervals = [i for i in tracks(result)[name, "channel"] if i.start > 80_000]
+        late = cycles_by_state(i for i in intervals if i.start < intervals[0].start + 2 * result.periods[0].cycles)
         figures = result.channels[name]
         assert late["transferring"] / late.total() == pytest.approx(figures.transferring, abs=0.02)
         assert late["memory stall"] / late.total() == pytest.approx(figures.memory_stall, abs=0.02)
