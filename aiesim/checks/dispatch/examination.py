@@ -1,16 +1,18 @@
 """Everything that can be decided of a program's dispatches without knowing how long its kernels take."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from aiesim.checks.dispatch.findings import Findings
 from aiesim.checks.dispatch.host_buffers import check_host_buffers
 from aiesim.checks.dispatch.ordering import Ordering, SupplyName
 from aiesim.checks.dispatch.runs import MAX_STEPS, Dispatches, Dispatching, Hang, least_words, most_words
-from aiesim.checks.dispatch.state import PATIENCE, Succession, follow_dispatches, used_up
+from aiesim.checks.dispatch.state import Succession, follow_dispatches, used_up
 from aiesim.checks.dispatch.supply import Needs
 from aiesim.checks.dispatch.tasks import QueuedTask
 from aiesim.engine.values.bounded import OutOfSteps
 from aiesim.errors import Problem
+from aiesim.machine.host import HOST
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed
 
@@ -32,12 +34,12 @@ class Examination:
 
 
 def examine(machine: Machine, how: Dispatching) -> Examination:
-    found = Examination()
+    examiner = _Examiner(machine, how)
     try:
-        _examine(machine, how, found)
+        examiner.examine()
     except OutOfSteps as error:
-        found.findings.add(_too_long(*error.args), certain=False)
-    return found
+        examiner.found.findings.add(_too_long(*error.args), certain=False)
+    return examiner.found
 
 
 def _too_long(steps: int) -> Problem:
@@ -48,92 +50,89 @@ def _too_long(steps: int) -> Problem:
     return Problem("unknown", cause, "Check the same design with smaller sizes.")
 
 
-def _examine(machine: Machine, how: Dispatching, found: Examination) -> None:
-    if machine.host:
-        found.succession = follow_dispatches(machine, how)
-    succession = found.succession
-    whole = succession.stranded or (succession.repeats and not how.dispatches)
-    count = max(succession.done if whole else min(succession.done, 2), 1)
-    ordering, run = _ordered(machine, count, how, {})
-    if hang := run.run(count):
-        found.hang = hang
-        for check in ordering.findings.checks:
-            found.findings.keep(check)
-        return
-    found.rest = Hang(run.machine, run.execution.halt(), count, run.ops)
-    if succession.hang and succession.hang.dispatch == 1:
-        found.tight = succession.hang
-    contested = _contested(ordering)
-    ordering = _narrowed(machine, count, how, ordering, contested, found)
-    found.outlasting = ordering.tasks.outlasting
-    for check in ordering.findings.checks:
-        found.findings.keep(check)
-    found.warnings = check_host_buffers(machine, how.partly_written, found.findings)
-    if not found.findings.failed and not found.tight:
-        _try_laggards(machine, count, how, contested, found)
-    if machine.host and not (succession.hang or succession.repeats or succession.stranded or how.dispatches):
-        cause = f"the array's state has not come round after {PATIENCE} dispatches: {listed(succession.drift, 3)}."
-        found.findings.add(Problem("unfinished", cause, "Say how many must work: --set host.dispatches=N."), False)
+class _Examiner:
+    def __init__(self, machine: Machine, how: Dispatching) -> None:
+        self.machine, self.how, self.found = machine, how, Examination()
+        self.count = 1  # of the dispatches whose order of events is followed
+        self.awaited: set[str] = set()
+        self.contested: dict[str, tuple[str, str]] = {}  # by lock: two takers, between which timing decides
 
-
-def _ordered(
-    machine: Machine, count: int, how: Dispatching, needs: dict[SupplyName, Needs], laggard: str = ""
-) -> tuple[Ordering, Dispatches]:
-    ordering = Ordering(machine, len(machine.host), how.waits_for_queue, needs)
-    return ordering, Dispatches(machine, count, how, most_words, ordering, laggard)
-
-
-def _contested(ordering: Ordering) -> dict[str, tuple[str, str]]:
-    """The locks for which timing decides which taker is served, each with two such takers."""
-    found = {}
-    for (kind, name), supply in ordering.supplies.items():
-        waiting = [(ordering.index[actor], asked) for actor, (lock, asked) in ordering.asking.items() if lock == name]
-        if kind == "lock" and (rivals := supply.rivals(waiting)):
-            found[name] = ordering.names[rivals[0]], ordering.names[rivals[1]]
-    return found
-
-
-def _narrowed(
-    machine: Machine,
-    count: int,
-    how: Dispatching,
-    ordering: Ordering,
-    contested: dict[str, tuple[str, str]],
-    found: Examination,
-) -> Ordering:
-    """Drops each order that rests on who happened to give first, until all that are left imply each other."""
-    for _ in range(_ROUNDS):
-        supplies = {
-            name: each for name, each in ordering.supplies.items() if name[0] != "lock" or name[1] not in contested
-        }
-        needs = {name: supply.least_needs() for name, supply in supplies.items()}
-        changed = [name for name in needs if needs[name] != supplies[name].followed]
-        found.merged += [name for kind, name in changed if kind == "stream" and name not in found.merged]
-        if not changed or ordering.findings.failed:
-            return ordering
-        ordering, run = _ordered(machine, count, how, needs)
-        run.run(count)
-        contested |= _contested(ordering)
-    cause = f"several actors give to {listed([name for _, name in changed])}, in an order that aiesim could not settle."
-    found.findings.add(Problem("race", cause, "Give each its own lock or channel.", changed[0][1]), certain=False)
-    return ordering
-
-
-def _try_laggards(
-    machine: Machine, count: int, how: Dispatching, contested: dict[str, tuple[str, str]], found: Examination
-) -> None:
-    """Where timing picks an order, looks for one that goes wrong."""
-    senders = [route.source for route in machine.routes if route.target in found.merged]
-    cores = [core.name for core in machine.cores if contested]
-    for laggard in list(dict.fromkeys([*senders, *cores]))[:_LAGGARDS]:
-        ordering, run = _ordered(machine, count, how, {}, laggard)
-        if (hang := run.run(count)) and not used_up(hang):
-            found.hang, found.laggard = hang, laggard
+    def examine(self) -> None:
+        machine, found = self.machine, self.found
+        if machine.host:
+            found.succession = follow_dispatches(machine, self.how)
+        succession = found.succession
+        self.count = max(succession.repeats or (min(succession.done, 2) if succession.hang else succession.done), 1)
+        ordering, hang = self._first_run()
+        if hang:
+            found.hang = hang
+            self._keep(ordering)
             return
+        if succession.hang and succession.hang.dispatch == 1:
+            found.tight = succession.hang
+        ordering = self._narrowed(ordering)
+        found.outlasting = ordering.tasks.outlasting
+        self._keep(ordering)
+        found.warnings = check_host_buffers(machine, self.how.partly_written, found.findings)
+        if not found.findings.failed and not found.tight:
+            self._try_laggards()
+        if machine.host and not (succession.hang or succession.repeats or self.how.dispatches or found.outlasting):
+            cause = f"no state comes back in {succession.done} dispatches: {listed(succession.drift, 3)}."
+            found.findings.add(Problem("unfinished", cause, "Say how many must work: --set host.dispatches=N."), False)
+
+    def _ordered(self, needs: dict[SupplyName, Needs], laggard: str = "") -> tuple[Ordering, Dispatches]:
+        ordering = Ordering(self.machine, len(self.machine.host), self.how.waits_for_queue, needs)
+        holds = partial(most_words, awaited=self.awaited)
+        return ordering, Dispatches(self.machine, self.count, self.how, holds, ordering, laggard)
+
+    def _first_run(self) -> tuple[Ordering, Hang | None]:
+        while True:
+            ordering, run = self._ordered({})
+            if not (hang := run.run(self.count)):
+                self.found.rest = Hang(run.machine, run.execution.halt(), self.count, run.ops)
+                return ordering, None
+            (channel,) = hang.halt.waits[HOST].blockers
+            if channel in self.awaited or sum(route.source == channel for route in self.machine.routes) < 2:
+                return ordering, hang
+            self.awaited.add(channel)
+
+    def _keep(self, ordering: Ordering) -> None:
         for check in ordering.findings.checks:
-            found.findings.keep(check)
-        found.tight = found.tight or Dispatches(machine, 1, how, least_words, laggard=laggard).run(1)
-    for lock, (first, second) in contested.items() if not found.findings.failed else ():
-        cause = f"{first} and {second} both count down lock {lock}, and which of them gets it depends on timing."
-        fix = "No timing that was tried goes wrong. Give each its own lock to be sure."
-        found.findings.add(Problem("race", cause, fix, lock, machine.lock[lock].where), certain=False)
+            self.found.findings.keep(check)
+
+    def _narrowed(self, ordering: Ordering) -> Ordering:
+        """Drops each order that rests on who happened to give first, until all that are left imply each other."""
+        found = self.found
+        for _ in range(_ROUNDS):
+            self.contested |= ordering.contested()
+            supplies = {
+                key: each for key, each in ordering.supplies.items() if key[0] != "lock" or key[1] not in self.contested
+            }
+            needs = {key: supply.least_needs() for key, supply in supplies.items()}
+            changed = [key for key in needs if needs[key] != supplies[key].followed]
+            found.merged += [name for kind, name in changed if kind == "stream" and name not in found.merged]
+            if not changed or ordering.findings.failed:
+                return ordering
+            ordering, run = self._ordered(needs)
+            run.run(self.count)
+        names = [name for _, name in changed]
+        cause = f"several actors give to {listed(names)}, in an order that aiesim could not settle."
+        found.findings.add(Problem("race", cause, "Give each its own lock or channel.", names[0]), certain=False)
+        return ordering
+
+    def _try_laggards(self) -> None:
+        """Where timing picks an order, looks for one that goes wrong."""
+        machine, found = self.machine, self.found
+        senders = [route.source for route in machine.routes if route.target in found.merged]
+        cores = [core.name for core in machine.cores if self.contested]
+        for laggard in list(dict.fromkeys([*senders, *cores]))[:_LAGGARDS]:
+            ordering, run = self._ordered({}, laggard)
+            if (hang := run.run(self.count)) and (hang.dispatch == 1 or not used_up(hang)):
+                found.hang, found.laggard = hang, laggard
+                return
+            self._keep(ordering)
+            found.tight = found.tight or Dispatches(machine, 1, self.how, least_words, laggard=laggard).run(1)
+        for lock, (first, second) in self.contested.items() if not found.findings.failed else ():
+            cause = f"{first} and {second} both count down lock {lock}, and which of them gets it depends on timing."
+            fix = "No timing that was tried goes wrong. Give each its own lock to be sure."
+            found.findings.add(Problem("race", cause, fix, lock, machine.lock[lock].where), certain=False)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.checks.dispatch.findings import Findings, line_of
-from aiesim.checks.dispatch.tasks import QueuedTask
+from aiesim.checks.dispatch.tasks import places_run
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.cells import Cells, bd_cells
 from aiesim.errors import Problem
@@ -26,7 +26,7 @@ def host_runs(machine: Machine) -> Iterator[tuple[Channel, int, int]]:
     for push in (op for op in machine.host if isinstance(op, Push)):
         channel = machine.actor[push.channel]
         assert isinstance(channel, Channel)
-        for place in QueuedTask(channel, push.task, "").places * push.task.repeat if channel.tile == "shim" else ():
+        for place in places_run(channel, push.task) * push.task.repeat if channel.tile == "shim" else ():
             addressing = channel.bds[place].addressing
             yield (
                 channel,

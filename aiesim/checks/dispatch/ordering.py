@@ -59,6 +59,15 @@ class Ordering(StreamMonitor):
         every |= {("stream", name): supply for name, supply in self.inlets.items()}
         return {name: supply for name, supply in every.items() if supply.shared}
 
+    def contested(self) -> dict[str, tuple[str, str]]:
+        """The locks for which timing decides which taker is served, each with two such takers."""
+        found = {}
+        for name, lock in self.locks.items():
+            waiting = [(self.index[actor], asked) for actor, (awaited, asked) in self.asking.items() if awaited == name]
+            if lock.supply.shared and (rivals := lock.supply.rivals(waiting)):
+                found[name] = self.names[rivals[0]], self.names[rivals[1]]
+        return found
+
     def asked(self, actor: str, op: LockOp) -> None:
         if op.value < 0 and self.locks[op.lock].supply.shared:
             self.asking[actor] = op.lock, self.clocks[actor].copy()

@@ -1,12 +1,11 @@
 """Untimed runs of several dispatches, with the least that streams can hold and with the most."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from aiesim.engine.events import Halt
 from aiesim.engine.values.bounded import BoundedExecution, StreamMonitor
 from aiesim.machine.dma import Channel
-from aiesim.machine.host import Sync
 from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route
 
@@ -46,14 +45,14 @@ def least_words(machine: Machine, route: Route) -> int:
     )
 
 
-def most_words(machine: Machine, route: Route) -> int:
+def most_words(machine: Machine, route: Route, awaited: Collection[str] = ()) -> int:
+    """`awaited` names channels whose token the host would otherwise wait for in vain."""
     timing, source = machine.device.timing, _channel(machine, route.source)
     path = (route.hops + _DETOUR) * timing.switch_words + timing.local_switch_words + 2 * timing.dma_fifo_words
-    # What the interface tile holds stays in front of the packets that follow it, so it helps only a wait for a token.
-    in_line = any(other.source == route.source and other.packet_id != route.packet_id for other in machine.routes)
-    awaited = any(isinstance(op, Sync) and op.channel == source.name for op in machine.host)
-    ahead = machine.device.switches.shim_read_words if source.tile == "shim" and (awaited or not in_line) else 0
-    return (least_words(machine, route) or path) + ahead
+    # What the interface tile holds lies before any fork, so there it helps only to give the token early.
+    forks = sum(other.source == route.source for other in machine.routes) > 1
+    ahead = source.tile == "shim" and (source.name in awaited or not forks)
+    return (least_words(machine, route) or path) + ahead * machine.device.switches.shim_read_words
 
 
 class Dispatches:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_words
+from aiesim.checks.dispatch.tasks import places_run
 from aiesim.engine.values.bounded import BoundedExecution, StreamMonitor
 from aiesim.errors import Problem
 from aiesim.machine.core import Core, Step, StepLoop
@@ -13,6 +14,7 @@ from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed
+from aiesim.scenario.limits import MAX_LOCK_VALUE
 
 PATIENCE = 130  # dispatches: a lock that drifts by one in each has run out or over by then
 
@@ -23,10 +25,10 @@ class Succession:
 
     done: int = 0
     hang: Hang | None = None
-    repeats: bool = False  # the last left the array as an earlier one had
-    stranded: bool = False  # the last left a task of the host unfinished
+    repeats: int = 0  # the first that left the array as an earlier one had
+    stranded: bool = False  # the last left a task of the host unfinished, or a lock out of its range
     drift: list[str] = field(default_factory=list)  # what the first changed
-    lasts: tuple[int, str] | None = None  # dispatches until a core's loops end, and that core
+    lasts: tuple[int, str] | None = None  # dispatches until a core's loops or a channel's BDs end, and that actor
     midway: list[Problem] = field(default_factory=list)  # of cores that a dispatch leaves in the middle of their loop
 
 
@@ -48,7 +50,7 @@ def follow_dispatches(machine: Machine, how: Dispatching) -> Succession:
     execution, seen = dispatches.execution, []
     loaded, steps = execution.levels(), dict[str, int]()
     while found.done < most and not found.stranded and (how.dispatches or not found.repeats):
-        steps = {name: core.done for name, core in execution.cores.items()}
+        steps = {name: actor.done for name, actor in (execution.cores | execution.channels).items()}
         counter.calls.clear()
         if hang := dispatches.run(found.done + 1):
             found.hang = hang
@@ -61,11 +63,12 @@ def follow_dispatches(machine: Machine, how: Dispatching) -> Succession:
             ]
         awaited = {actor: op.lock for actor, op in execution.shared.waiting.items()}
         state = levels, awaited, [len(channel.queue) for channel in execution.channels.values()]
-        found.repeats |= state in seen
+        found.repeats = found.repeats or (found.done if state in seen else 0)
         found.stranded = any(
             each.channel.tile == "shim" and not each.channel.tasks and each.stalled
             for each in execution.channels.values()
         )
+        found.stranded |= any(levels[lock.name] > MAX_LOCK_VALUE for lock in machine.locks)
         seen.append(state)
     if found.repeats and not how.dispatches:
         found.lasts = min(_lasting(machine, execution, steps, found.done), default=None)
@@ -82,11 +85,18 @@ def _drift(machine: Machine, name: str, before: int, after: int) -> str:
 def _lasting(
     machine: Machine, execution: BoundedExecution, before: Mapping[str, int], done: int
 ) -> Iterator[tuple[int, str]]:
-    """`before` has the steps that each core had made before the last dispatch."""
-    for core in machine.cores:
-        made, total = execution.cores[core.name].done, _steps(core.program)
-        if total is not None and made > before[core.name]:
-            yield done + (total.total() - made) // (made - before[core.name]), core.name
+    """`before` has the steps and BD runs that each actor had made before the last dispatch."""
+    totals = {core.name: steps.total() for core in machine.cores if (steps := _steps(core.program))}
+    for channel in (channel for channel in machine.channels if channel.tasks):
+        chains = [places_run(channel, task) for task in channel.tasks]
+        if all(channel.bds[chain[-1]].next is None for chain in chains):
+            totals[channel.name] = sum(
+                len(chain) * task.repeat for chain, task in zip(chains, channel.tasks, strict=True)
+            )
+    for name, total in totals.items():
+        made = (execution.cores.get(name) or execution.channels[name]).done
+        if made > before[name]:
+            yield done + (total - made) // (made - before[name]), name
 
 
 def _steps(item: Step | StepLoop) -> Counter[str] | None:

@@ -16,6 +16,16 @@ from aiesim.phrases import plural
 _AWAIT = "give that task issue_token = true, and await it (dma_await_task or dma_wait)"
 
 
+def places_run(channel: Channel, task: Task) -> list[int]:
+    """Each BD of a task's chain, once."""
+    places: dict[int, None] = {}
+    for place in channel.chain(task):
+        if place in places:
+            break
+        places[place] = None
+    return list(places)
+
+
 @dataclass(eq=False)
 class QueuedTask:
     channel: Channel
@@ -27,12 +37,7 @@ class QueuedTask:
 
     @property
     def places(self) -> list[int]:
-        places: list[int] = []
-        for place in self.channel.chain(self.task):
-            if place in places:
-                break
-            places.append(place)
-        return places
+        return places_run(self.channel, self.task)
 
     @property
     def words(self) -> int:

@@ -145,10 +145,12 @@ class _Trial:
             "objects in shared memory than by DMA. Place those cores, or give such an objectFIFO via_DMA."
         )
 
-    def _timed(self, machine: Machine) -> Recording:
+    def _timed(self, machine: Machine) -> Recording | None:
         from aiesim.diagnose.dispatch.timing import time_dispatch  # it loads the simulator
 
         result, wording, shared = self.result, self.wording, with_shared_parts(machine, self.overlay.external_memory)
+        if shared is None:
+            return None
         result.machine = shared.machine
         recording, contents = time_dispatch(self.overlay, self.lowered, shared.machine, self.request, result)
         if not result.dispatch:

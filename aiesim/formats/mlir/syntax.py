@@ -45,7 +45,8 @@ class Op:
     where: str
     generic: bool = False  # written as `"dialect.op"(...)`
 
-    def error(self, predicate: str, fix: str = "Compare it with what mlir-aie prints for this op.") -> InputError:
+    def error(self, predicate: str, fix: str = "") -> InputError:
+        fix = fix or "Compare it with what mlir-aie prints for this op."
         return InputError(f"{self.name} {predicate}", fix, self.where)
 
     def groups(self, bracket: str) -> list[Group]:

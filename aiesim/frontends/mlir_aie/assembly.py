@@ -46,11 +46,19 @@ def assemble(design: Design, clock: Fraction, cores: list[Core], routes: list[Ro
     )
 
 
-def with_shared_parts(machine: Machine, memory: ExternalMemory | None) -> SharedMemory:
-    """Adds what only timing needs: the packets' arbiters, and the pace of external memory."""
+def with_shared_parts(machine: Machine, memory: ExternalMemory | None) -> SharedMemory | None:
+    """Adds what only timing needs: the packets' arbiters, and the pace of external memory.
+
+    A channel without a flow can move nothing, and is left out. None if the host uses one.
+    """
+    routed = {name for route in machine.routes for name in (route.source, route.target)}
+    if any(op.channel not in routed for op in machine.host if not isinstance(op, SetLock)):
+        return None
     pace = Pace(1, channel_period(machine.device, memory))
-    channels = tuple(replace(channel, pace=pace) if channel.pace else channel for channel in machine.channels)
-    return share_external_memory(add_arbiters(replace(machine, channels=channels)), memory)
+    channels = tuple(replace(each, pace=each.pace and pace) for each in machine.channels if each.name in routed)
+    actors = (HOST, *(actor.name for actor in (*channels, *machine.cores)))
+    timed = replace(machine, channels=channels, graphs=(replace(machine.graphs[0], actors=actors),))
+    return share_external_memory(add_arbiters(timed), memory)
 
 
 def _channel(design: Design, channel: DmaChannel) -> Channel:

@@ -8,7 +8,7 @@ from aiesim.formats.mlir.syntax import Items, Op, after, unquoted
 from aiesim.formats.mlir.types import dense_literals, memref
 from aiesim.frontends.mlir_aie.arithmetic import evaluate
 from aiesim.frontends.mlir_aie.chains import is_s2mm, packet_id_in, read_tile_dma
-from aiesim.frontends.mlir_aie.code.structure import CALLS
+from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
 from aiesim.frontends.mlir_aie.design import Allocation, DeclaredBuffer, DeclaredLock, Design, Tile
 from aiesim.frontends.mlir_aie.fifos.declared import Fifo, read_fifos
 from aiesim.frontends.mlir_aie.fifos.pools import Sharing, make_ends
@@ -31,6 +31,7 @@ _PASSED_OVER = ("aie.end", "memref.global", "aiex.scratchpad_parameter", "aie.tr
 
 def declare(design: Design, text: ProgramText, overlay: ProgramOverlay, sharing: Sharing) -> list[Fifo]:
     """All but the code of the cores and the host."""
+    design.arguments = {name.lstrip("%") for name in (parameters(text.sequence) if text.sequence else ())}
     ops = [op for op in text.device.body if op not in text.sequences.values()]
     for op in ops:
         if op.name in ("aie.tile", "aie.logical_tile"):
@@ -115,7 +116,7 @@ def _allocation(design: Design, op: Op) -> Allocation:
         tile = next((tile for tile in design.tiles if tile.site == site), Tile("shim", *site, op.where))
     if tile.kind != "shim" or op.flag("plio"):
         raise not_modelled(op, "an allocation that is not an interface tile's DMA", "Name a tile in row 0.")
-    channel = design.channel(tile, is_s2mm(op, direction), op.integer(number), op.where, op.symbol())
+    channel = design.channel(tile, is_s2mm(op, direction), op.integer(number), op.where, design.symbol(op.symbol()))
     return Allocation(channel, packet_id_in(op, op.items))
 
 

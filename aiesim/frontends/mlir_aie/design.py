@@ -149,6 +149,7 @@ class Design:
     pools: dict[str, PoolDepth] = field(default_factory=dict)  # by the lock that counts their free buffers
     calls: dict[tuple[str, str], int] = field(default_factory=dict)  # in one step, by its routine and line
     declared_in_cores: dict[Op, list[object]] = field(default_factory=dict)  # buffers and locks
+    arguments: set[str] = field(default_factory=set)  # of the runtime sequence
     functions: dict[str, Op] = field(default_factory=dict)
     undecided: list[Problem] = field(default_factory=list)
     interpreted: int = 0  # ops, in all its code
@@ -160,6 +161,10 @@ class Design:
     def unique(self, name: str) -> str:
         self._names[name] += 1
         return name if self._names[name] == 1 else self.unique(f"{name}_{self._names[name] - 1}")
+
+    def symbol(self, name: str) -> str:
+        """A @symbol goes without its mark, unless an argument or a buffer has that name too."""
+        return f"@{name}" if name in self.arguments or name in self.buffers else name
 
     def add_buffer(self, buffer: DeclaredBuffer) -> DeclaredBuffer:
         buffer.name = self.unique(buffer.name)

@@ -56,8 +56,9 @@ class CoreReader(CoreControl):
         except Undecidable as doubt:
             self.design.undecided.append(replace(doubt.problem, at=self.name))
             self.steps.items.clear()
-        names = [*self._routines] or ([INLINE] if self._ports else [])
-        routines = [Routine(f"{self.name}.{name}", (), where=self._routines.get(name, self.op.where)) for name in names]
+        routines = [Routine(f"{self.name}.{name}", (), where=where) for name, where in self._routines.items()]
+        if self._ports and not routines:
+            routines = [Routine(self.name, (), where=self.op.where)]
         if routines:
             # As in a scenario, an output of the first input's size is taken to keep its order.
             words = next((port.words for port in self._ports.values() if not port.output), 0)

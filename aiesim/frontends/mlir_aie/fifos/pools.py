@@ -157,7 +157,7 @@ def _join_ends(link: Link, ends: Mapping[Fifo, list[FifoEnd]]) -> list[FifoEnd]:
 def _pool(design: Design, end: FifoEnd, used: Counter[Site]) -> Pool | None:
     fifo, where = end.fifo, end.fifo.op.where
     initial = fifo.initial if end.produces else []
-    label = fifo.name if end.borrowers or end.shared else end.name
+    label = design.symbol(fifo.name) if end.borrowers or end.shared else end.name
     if end.tile.kind == "shim":
         buffers = fifo.external.get(end.tile, [])
     else:
