@@ -11,7 +11,7 @@ from aiesim.checks.order.arbitration import Arbitration
 from aiesim.checks.order.check import Numbering, OrderCheck
 from aiesim.checks.order.claims import OrderClaims, vacuous
 from aiesim.checks.order.contiguous import Contiguous, coverage
-from aiesim.checks.order.history import History, history_words
+from aiesim.checks.order.history import HistoryCheck, history_words
 from aiesim.checks.order.mixing import mixing_watchers
 from aiesim.checks.order.same_as import same_as_check
 from aiesim.checks.passes import DataPass
@@ -106,7 +106,7 @@ class _GraphContents:
         ]
         behind = {name: check for check in reversed(self.runs) for kind, name in check.path.scales if kind == "port"}
         self.histories = [
-            History(parts.ports[name], check, numbering)
+            HistoryCheck(parts.ports[name], check, numbering)
             for name, check in behind.items()
             if history_words(parts.ports[name])
         ]

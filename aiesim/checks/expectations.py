@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from aiesim.checks.order.paths import OrderPath, contiguous_path, same_as_path
+from aiesim.checks.order_paths import OrderPath, contiguous_path, same_as_path
 from aiesim.checks.upstream import Feeding, Upstream
 from aiesim.device.dtypes import DType
 from aiesim.engine.values.parts import Place

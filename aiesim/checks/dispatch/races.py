@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.checks.dispatch.supply import Clock
-from aiesim.engine.values.buffers import Cells
+from aiesim.engine.values.cells import Cells
 from aiesim.machine.host import WriteWord
 from aiesim.machine.program import Machine
 

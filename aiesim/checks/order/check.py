@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aiesim.checks.expectations import Expected
-from aiesim.checks.order.paths import OrderPath
+from aiesim.checks.order_paths import OrderPath
 from aiesim.checks.result import Check
 from aiesim.engine.values import origins as codes
 from aiesim.engine.values.origins import PAD, POSITION_MASK, Makers, Origins, scale_of, split_origins

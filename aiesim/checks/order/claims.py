@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from aiesim.checks.expectations import Expected
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.contiguous import Contiguous
-from aiesim.checks.order.history import History, history_words
+from aiesim.checks.order.history import HistoryCheck, history_words
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.cells import first_pass, in_order
 from aiesim.engine.values.origins import MAKER_SHIFT
@@ -53,12 +53,12 @@ class OrderClaims:
         for check in checks:
             if isinstance(check, Contiguous):
                 self.sources |= {endpoints[instance >> MAKER_SHIFT].name for instance in check.runs}
-            elif not isinstance(check, History):
+            elif not isinstance(check, HistoryCheck):
                 self.sources |= {source.name for source in check.path.sources}
         compared = {place for one in expectations if one.stated.file for place in feeding.of(one.place, "all")}
         self.patterns += _loose_patterns(checks, compared, feeding)
         stated = {place for check in checks if check.path.rearrangement for place in check.path.scales}
-        stated |= compared | {check.place for check in checks if isinstance(check, History)}
+        stated |= compared | {check.place for check in checks if isinstance(check, HistoryCheck)}
         doubtful = [*mixing, *_shared_histories(feeding)]
         self.kernels += [name for name in dict.fromkeys(doubtful) if Place("port", name) not in stated]
 

@@ -31,12 +31,18 @@ class InstanceOrigins:
         group_bytes = self._groups[makers] * self.sample_bytes
         return np.asarray(origins - positions + positions // group_bytes % self._counts[makers] * group_bytes)
 
-    def origins(self, instances: Origins, samples: Origins) -> Origins:
-        """Of these samples of these instances."""
+    def origins(self, instances: Origins, firsts: Origins, run: int) -> Origins:
+        """Of a run of each of these instances, from these samples on: a run in each row."""
         makers = instances >> MAKER_SHIFT
+        if (makers == makers[0]).all() and not (firsts % self._groups[makers[0]]).any():
+            starts = instances + self._bytes(makers[0], firsts)  # then all the runs have the same steps
+            return starts[:, None] + self._bytes(makers[0], np.arange(run))
+        return instances[:, None] + self._bytes(makers[:, None], firsts[:, None] + np.arange(run))
+
+    def _bytes(self, makers: Origins, samples: Origins) -> Origins:
+        """From an instance's first sample to these."""
         count, group = self._counts[makers], self._groups[makers]
-        positions = samples * count if group.max() == 1 else samples + samples // group * group * (count - 1)
-        return np.asarray(instances + positions * self.sample_bytes)
+        return np.asarray((samples + samples // group * group * (count - 1)) * self.sample_bytes)
 
 
 class Contiguous(OrderCheck):
@@ -87,7 +93,7 @@ class Contiguous(OrderCheck):
         if self.frame:
             frames, within = np.divmod(numbers, (self.frame - self.run) // self.hop + 1)
             firsts = frames * self.frame + within * self.hop
-        samples = self.instances.origins(instances[:, None], firsts[:, None] + np.arange(self.run))
+        samples = self.instances.origins(instances, firsts, self.run)
         return parts_from(samples, self.sample_bytes, self.unit).reshape(len(samples), -1)
 
     def result(self) -> Check:

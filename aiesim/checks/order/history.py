@@ -25,7 +25,7 @@ def sample_instances(origins: Origins, instances: InstanceOrigins) -> Origins:
     return np.where(origins < 0, _NONE, instances.of(np.maximum(origins, 0)))
 
 
-class History(OrderCheck):
+class HistoryCheck(OrderCheck):
     """It adds to a `contiguous` check, which sees that each instance's own samples follow each other."""
 
     def __init__(self, port: CorePort, runs: Contiguous, numbering: Numbering) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.engine.values.cells import Cells
-from aiesim.engine.values.origins import PAD, UNWRITTEN, Makers
+from aiesim.engine.values.origins import UNWRITTEN, Makers
 from aiesim.engine.values.packed import PackedWords
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
@@ -64,19 +64,13 @@ class BufferWords:
         if cells.scattered is None:
             part = self._words.part(cells.start, cells.start + cells.length)
             return Words(part.values.copy(), part.origins.copy()) if self._private else part
-        values, origins = self._words
-        addresses = cells.scattered + cells.start if cells.start else cells.scattered
-        picked = Words(values.take(addresses, axis=1, mode="clip"), origins.take(addresses, axis=1, mode="clip"))
-        if cells.pads is not None:
-            picked.values[:, cells.pads], picked.origins[:, cells.pads] = 0, PAD
-        return picked
+        return self._words.picked(cells.scattered + cells.start if cells.start else cells.scattered, cells.pads)
 
     def _settle(self) -> None:
         writes, covering = self._writes, self.size <= min(self._written, _MOST_GATHERED)
         self._writes, self._written = [], 0
         if covering and (places := _last_writes(tuple(cells for cells, _ in writes), self.size)) is not None:
-            values, origins = Words.joined([words for _, words in writes])
-            self.replace(Words(values.take(places, axis=1), origins.take(places, axis=1)))
+            self.replace(Words.joined([words for _, words in writes]).picked(places))
             return
         if not self._private:
             self._words, self._private = Words(self._words.values.copy(), self._words.origins.copy()), True

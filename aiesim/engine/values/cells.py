@@ -38,9 +38,9 @@ class Cells:
     @cached_property
     def pads(self) -> NDArray[np.int64] | None:
         """Their places in the stream."""
-        if self.addressing is None or not any(map(any, self.addressing.pads)):
+        if self.addressing is None or not any(map(any, self.addressing.pads)) or self.scattered is None:
             return None
-        return np.flatnonzero(np.less(self.scattered, 0))
+        return np.flatnonzero(self.scattered < 0)
 
     def addresses(self) -> NDArray[np.int64]:
         """-1 for a pad word."""

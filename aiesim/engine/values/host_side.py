@@ -14,7 +14,7 @@ from aiesim.engine.values.cells import PART_WORDS, Cells
 from aiesim.engine.values.origins import PAD, UNTOUCHED, parts_from
 from aiesim.engine.values.packed import PackedWords
 from aiesim.engine.values.signals import Signal
-from aiesim.engine.values.words import Outlet, Queue, Words
+from aiesim.engine.values.words import Outlet, Queue, Words, no_values
 from aiesim.machine.interface import Endpoint
 
 
@@ -27,7 +27,7 @@ class SourceWords:
         self.words = 0
 
     def send(self, words: int) -> Words:
-        values = self.signal.next_words(words) if self.signal else np.zeros(words, np.uint32)
+        values = self.signal.next_words(words) if self.signal else no_values(1, words)
         sent = Words.numbered(values, self.parts, self.first_origin + self.words * values.itemsize)
         self.words += words
         self.outlet.pieces.append(sent)
@@ -84,7 +84,7 @@ class NumberedPasses(HostPasses):
         origins = origins.reshape(cells.length, -1)
         if cells.pads is not None:
             origins[cells.pads] = PAD
-        return Words(np.zeros((1, cells.length), np.uint32), origins[None])
+        return Words(no_values(1, cells.length), origins[None])
 
 
 class LinearPasses(HostPasses):

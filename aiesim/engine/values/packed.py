@@ -4,7 +4,7 @@ import numpy as np
 
 from aiesim.engine.values.cells import Cells
 from aiesim.engine.values.origins import PAD, POSITION_MASK, UNWRITTEN
-from aiesim.engine.values.words import Words
+from aiesim.engine.values.words import Words, no_values
 from aiesim.errors import InputError
 
 _SPAN = 1 << 30  # a cell holds its word's position modulo this, and the latest write tells the rest
@@ -37,4 +37,4 @@ class PackedWords:
             origins = np.where(packed < 0, packed, origins)
         if cells.pads is not None:
             origins[cells.pads] = PAD
-        return Words(np.zeros((1, cells.length), np.uint32), origins.reshape(1, -1, 1))
+        return Words(no_values(1, cells.length), origins.reshape(1, -1, 1))

@@ -44,5 +44,5 @@ class Streams:
 
 def _queue(outlet: Outlet) -> Queue:
     queue = Queue(outlet.flush)
-    outlet.observers.append(queue.put)
+    outlet.queues.append(queue)
     return queue

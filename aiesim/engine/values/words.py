@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.values.origins import Origins
+from aiesim.engine.values.origins import PAD, Origins
+
+_ZERO = np.zeros(1, np.uint32)
+_LONG_PIECE = 1024  # words. Joining longer ones costs more than handling them one by one
+
+
+def no_values(rows: int, words: int) -> NDArray[np.uint32]:
+    """Zeros that take no memory, and that `Words` does not copy."""
+    return np.ndarray((rows, words), np.uint32, _ZERO, 0, (0, 0))
 
 
 class Words(NamedTuple):
@@ -24,7 +32,7 @@ class Words(NamedTuple):
     @staticmethod
     def constant(words: int, parts: int, origin: int) -> "Words":
         """One row that takes no memory."""
-        return Words(np.broadcast_to(np.uint32(0), (1, words)), np.broadcast_to(np.int64(origin), (1, words, parts)))
+        return Words(no_values(1, words), np.broadcast_to(np.int64(origin), (1, words, parts)))
 
     @staticmethod
     def numbered(values: NDArray[np.uint32], parts: int, first: int) -> "Words":
@@ -36,7 +44,10 @@ class Words(NamedTuple):
     def joined(pieces: "list[Words]") -> "Words":
         if len(pieces) == 1:
             return pieces[0]
-        return Words(np.concatenate([p.values for p in pieces], 1), np.concatenate([p.origins for p in pieces], 1))
+        origins = np.concatenate([piece.origins for piece in pieces], 1)
+        if all(piece.values.base is _ZERO for piece in pieces):
+            return Words(no_values(*origins.shape[:2]), origins)
+        return Words(np.concatenate([piece.values for piece in pieces], 1), origins)
 
     @property
     def length(self) -> int:
@@ -44,6 +55,14 @@ class Words(NamedTuple):
 
     def part(self, start: int, stop: int | None = None) -> "Words":
         return Words(self.values[:, start:stop], self.origins[:, start:stop])
+
+    def picked(self, places: NDArray[np.int64], pads: NDArray[np.int64] | None = None) -> "Words":
+        """The words at these places, and padding at those of the result."""
+        origins, blank = self.origins.take(places, axis=1, mode="clip"), self.values.base is _ZERO
+        values = no_values(*origins.shape[:2]) if blank else self.values.take(places, axis=1, mode="clip")
+        if pads is not None:
+            values[:, pads], origins[:, pads] = 0, PAD
+        return Words(values, origins)
 
     def in_rows(self, rows: int) -> "Words":
         return Words(self.values.reshape(rows, -1), self.origins.reshape(rows, -1, self.origins.shape[2]))
@@ -63,17 +82,26 @@ class Outlet:
     def __init__(self) -> None:
         self.pieces: list[Words] = []
         self.observers: list[Observer] = []
+        self.queues: list[Queue] = []
         self.next_origin: int | None = None  # if the words are numbered afresh here
 
     def flush(self) -> None:
-        if self.pieces:
-            words = Words.joined(self.pieces).in_rows(1)
-            self.pieces.clear()
+        if not self.pieces:
+            return
+        pieces, self.pieces = self.pieces, []
+        rows, length = pieces[0].values.shape
+        apart = rows == 1 and length >= _LONG_PIECE and self.next_origin is None
+        if self.observers or not apart:
+            words = Words.joined(pieces).in_rows(1)
             if self.next_origin is not None:
                 words = Words.numbered(words.values, words.origins.shape[2], self.next_origin)
                 self.next_origin += words.length * WORD_BYTES
-            for observer in self.observers:
-                observer(words)
+            pieces = [words]
+        for queue in self.queues:
+            for piece in pieces:
+                queue.put(piece)
+        for observer in self.observers:
+            observer(pieces[0])
 
 
 class Queue:
