@@ -39,6 +39,14 @@ def engine(baseline):
 def flagship(baseline):
     iteration, run = FLAGSHIP_WORDS / baseline, command("run fft128_4d", times=5)
     yield "`run fft128_4d` / one baseline iteration", run.seconds / iteration, "<=", 0.25, f"{run.seconds:.2f} s"
+    nominal = command("run fft128_4d --nominal", times=5)
+    yield (
+        "`run fft128_4d` / the same with `--nominal`",
+        run.seconds / nominal.seconds,
+        "<=",
+        1.5,
+        f"{nominal.seconds:.2f} s",
+    )
     first = first_command("run fft128_4d")
     yield "its first run / one baseline iteration", first.seconds / iteration, "<=", 4, f"{first.seconds:.1f} s"
     sweep = "--vary interleave.kernel.cycles_per_instance=1010..1400:10 --vary 'aie_clock=1150 MHz..1250 MHz:25 MHz'"
