@@ -1,5 +1,6 @@
 """Runs a machine program, and gathers every finding into one result."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from aiesim.diagnose.fixes import passing, proposed
 from aiesim.diagnose.latency_error import latency_doubts
 from aiesim.diagnose.order_fix.mend import with_order_fixes
 from aiesim.diagnose.placement import Timed, contention_fixes, time_design
-from aiesim.diagnose.rate_margin import keeps_pace, rate_margins
+from aiesim.diagnose.rate_margin import flat_out, keeps_pace, rate_margins
 from aiesim.diagnose.request import Request
 from aiesim.diagnose.running import Running
 from aiesim.diagnose.shared_cores import check_shared_cores
@@ -29,6 +30,7 @@ from aiesim.diagnose.tally import Tally
 from aiesim.diagnose.what_if import alike_islands
 from aiesim.engine.events import Recording
 from aiesim.errors import InputError
+from aiesim.phrases import listed
 from aiesim.scenario.model import Scenario
 
 
@@ -114,8 +116,14 @@ def _result(timed: Timed, request: Request) -> Result:
     rated = {name for name, graph in running.items() if graph.rated}
     result.unchecked = [*contents.unchecked, *unchecked_timing(scenario, machine, rated)]
     result.verdict, result.conditions = verdict_of(result.checks), tally.conditions()
-    result.headline = headline(result, machine.device, contents.claim, [*tally.remarks(result), *compiled.caveats])
+    result.headline = headline(result, machine.device, contents.claim, [*tally.remarks(result), *_caveats(compiled)])
     return result
+
+
+def _caveats(compiled: Compiled) -> Iterator[str]:
+    yield from compiled.caveats
+    if names := list(dict.fromkeys(w.at for w in compiled.warnings if w.kind in ("bds", "placement"))):
+        yield f"AMD's compiler will probably refuse {listed(names, 2)}: see the warnings."
 
 
 def _running_graphs(timed: Timed, contents: Contents) -> dict[str, Running]:
@@ -127,12 +135,13 @@ def _running_graphs(timed: Timed, contents: Contents) -> dict[str, Running]:
         if any(record.outcome in ("halted", "unjudged") for _, record in records):
             continue
         paced = any(keeps_pace(alike[0], graph, record) for graph, record in records)
-        margins = rate_margins(alike[0], conditions) if paced else [0.0] * len(records)
+        faster = flat_out(alike[0], conditions) if paced else None
+        margins = rate_margins(alike[0], conditions, faster) if faster else [0.0] * len(records)
         for island in alike:
             for graph, margin in zip(island.graphs, margins, strict=True):
                 running[graph.name] = Running(
                     design, island, graph, recording, timed.expected[graph.name], contents.shares, margin, upstream,
-                    conditions, timed.survey.findings.get(graph.name, []),
+                    conditions, timed.survey.findings.get(graph.name, []), faster if island is alike[0] else None,
                 )  # fmt: skip
     return running
 

@@ -20,6 +20,8 @@ from aiesim.machine.program import Graph, Machine
 
 _REFINEMENTS = 6  # further runs at most; two or three are usual
 _CLOSE = Fraction(1, 500)
+_JUST_BELOW = (Fraction(991, 1000), Fraction(971, 1000))  # shares of the speed that was found
+_COARSE = 500  # the largest denominator of a factor on a sample rate
 _FINEST = 1 << 22  # the largest denominator; the engine's integers must not overflow
 
 
@@ -57,22 +59,39 @@ def unpaced(machine: Machine, factors: Mapping[str, Fraction] | None = None) -> 
         if not (factor := factors.get(machine.graph_of[port.name].name)):
             return port
         period = port.pace.period if port.gmio else (port.pace.period / factor).limit_denominator(_FINEST)
-        return replace(port, pace=replace(port.pace, period=period, interval=None))
+        return replace(port, pace=replace(port.pace, period=period, interval=None, bursts=None))
 
     return replace(machine, pl_ports=tuple(map(raised, machine.pl_ports)))
 
 
-def rate_margins(island: Machine, conditions: Conditions) -> list[float]:
-    """For each graph: how much faster the samples could come, with the PL clocks just as much higher."""
-    fastest, recording = _fastest(island), simulate(unpaced(island), conditions, BRIEF)
+def _hastened(machine: Machine, factors: Mapping[str, Fraction]) -> Machine:
+    """The samples of these graphs come faster by their factors, and so do the edges of their PL clocks."""
+
+    def raised(port: PlPort) -> PlPort:
+        pace, factor = port.pace, factors.get(machine.graph_of[port.name].name, 1)
+        if not port.gmio:
+            return replace(port, pace=replace(pace, period=(pace.period / factor).limit_denominator(_FINEST)))
+        bursts = pace.bursts and replace(pace.bursts, gap=pace.bursts.gap / factor)
+        return replace(port, pace=replace(pace, interval=pace.interval and pace.interval / factor, bursts=bursts))
+
+    return replace(machine, pl_ports=tuple(map(raised, machine.pl_ports)))
+
+
+def flat_out(island: Machine, conditions: Conditions) -> Recording:
+    return simulate(unpaced(island), conditions, BRIEF)
+
+
+def rate_margins(island: Machine, conditions: Conditions, recording: Recording) -> list[float]:
+    """For each graph: how much faster the samples could come, with the PL clocks just as much higher.
+
+    `recording` is that of the island `flat_out`.
+    """
+    fastest = _fastest(island)
     dues = {graph.name: due for graph in island.graphs if (due := due_period(island, graph))}
     speeds = {name: due / recording.graphs[name].period for name, due in dues.items()}
     # Where stages follow one another, the much faster PL has shortened one of them, and the speed is too high.
-    unsure = [
-        g.name
-        for g in island.graphs
-        if g.name in dues and speeds[g.name] < fastest[g.name] and _may_alternate(island, g, recording)
-    ]
+    alternating = [g.name for g in island.graphs if g.name in dues and _may_alternate(island, g, recording)]
+    unsure = [name for name in alternating if speeds[name] < fastest[name]]
     earlier = {name: _Trial(fastest[name], recording.graphs[name].period) for name in unsure}
     for _ in range(_REFINEMENTS):
         if not unsure:
@@ -85,7 +104,20 @@ def rate_margins(island: Machine, conditions: Conditions) -> list[float]:
                 speeds[name] = min(speeds[name], dues[name] / latest.period)
             else:
                 speeds[name], earlier[name] = _solve(earlier[name], latest, dues[name]), latest
+    # Flat out, channels may have fallen into a rhythm without bank conflicts, which samples at their own rate break.
+    banked = {island.graph_of[channel.name].name for channel in island.channels if channel.tile == "memory"}
+    doubtful = [name for name in dues if name in banked and not _computes_all_the_time(recording.graphs[name])]
+    for share in _JUST_BELOW if doubtful else ():
+        factors = {name: (speed * share).limit_denominator(_COARSE) for name, speed in speeds.items()}
+        again = simulate(_hastened(island, factors), conditions, BRIEF)
+        for name in doubtful:
+            if (reached := dues[name] / again.graphs[name].period) < factors[name] * (1 - _CLOSE):
+                speeds[name] = reached
     return [float(speeds.get(graph.name, 1) - 1) for graph in island.graphs]
+
+
+def _computes_all_the_time(record: GraphRecord) -> bool:
+    return any(seen.computing and seen.moving >= record.period * (1 - 5 * _CLOSE) for seen in record.actors.values())
 
 
 def _may_alternate(machine: Machine, graph: Graph, recording: Recording) -> bool:

@@ -15,10 +15,9 @@ from aiesim.diagnose.bottleneck.search import find_bottleneck
 from aiesim.diagnose.conditions.trials import Finding
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.overlays import more_copies
-from aiesim.diagnose.rate_margin import keeps_pace, pl_ports, unpaced
-from aiesim.diagnose.what_if import BRIEF, island_with
+from aiesim.diagnose.rate_margin import flat_out, keeps_pace, pl_ports, unpaced
+from aiesim.diagnose.what_if import island_with
 from aiesim.engine.events import GraphRecord, Recording
-from aiesim.engine.simulate import simulate
 from aiesim.errors import Problem
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core
@@ -26,6 +25,8 @@ from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph, Machine
 from aiesim.phrases import listed
+
+_FEW_CORES = 48  # with more, compiling a design again takes too long for what is only a remark on one that holds
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Running:
     upstream: Upstream
     conditions: Conditions
     findings: list[Finding]
+    faster: Recording | None  # of the island flat out, if that has been simulated
 
     @property
     def record(self) -> GraphRecord:
@@ -64,6 +66,7 @@ class Running:
                 conditions=variation.conditions(self.conditions),
                 recording=recording,
                 findings=[],
+                faster=None,
             )
             for variation, recording in self.findings
             if recording.graphs[self.graph.name].outcome in ("proved", "measured")
@@ -173,12 +176,12 @@ class Running:
             return self._pacemaker()
 
         def another(buffer: BufferUse) -> Machine | None:
-            machine = self._with_another_copy(buffer)
+            machine = self._with_another_copy(buffer) if len(self.design.machine.cores) <= _FEW_CORES else None
             return machine and unpaced(machine)
 
         # The sources set the pace, so name what would limit it first.
-        faster = unpaced(self.island)
-        return find_bottleneck(faster, conditions, simulate(faster, conditions, BRIEF), self.graph, another)
+        faster = self.faster or flat_out(self.island, conditions)
+        return find_bottleneck(unpaced(self.island), conditions, faster, self.graph, another)
 
     def _with_another_copy(self, buffer: BufferUse) -> Machine | None:
         amended = self.design.amended(more_copies(self.design, buffer, buffer.copies + 1).overlay)

@@ -100,7 +100,7 @@ def of_device(goal: Goal, fold: Fold) -> Demand:
     demands = [
         Demand("cores", fold.kernels, device.columns * device.compute_rows),
         Demand("memory tiles", least_tiles(goal, fold), device.columns * device.memory_rows),
-        Demand("PLIOs", fold.lanes, device.max_pl_columns * min(device.plio_out_per_column, device.streams_down)),
+        Demand("PLIOs", fold.lanes, device.most_plios(inputs=False)),
     ]
     return worst(demands)
 
