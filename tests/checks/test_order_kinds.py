@@ -126,6 +126,7 @@ def test_hop_and_frame():
     runs = {"at": "dout", "contiguous": 8, "hop": 6}
     assert run(scenario, runs | {"frame": 20}).ok
     assert "expected din instance 0 sample 18, got din instance 0 sample 20" in failure(run(scenario, runs), "order")
+    assert "meant to overlap, state hop: 6, and" in failure(run(scenario, {"at": "dout", "contiguous": 8}), "order")
     assert not run(scenario, runs | {"frame": 38}, iterations=1).ok
     assert not run(scenario, runs | {"hop": 4, "frame": 20}).ok
 

@@ -111,13 +111,24 @@ class Contiguous(OrderCheck):
             return
         sent = (runs[:, 0] >= 0) & (runs[:, 0] >> MAKER_SHIFT < len(self.numbering.parts.endpoints))
         instances = self.instances.of(np.where(sent, runs[:, 0], 0))
-        wanted = self.run_origins(instances, self._earlier_runs(instances))
+        numbers = self._earlier_runs(instances)
+        wanted = self.run_origins(instances, numbers)
         if not np.array_equal(runs, wanted):
             place, describe = int(np.argmax(runs != wanted)), self.numbering.describe
             text = describe(int(wanted.flat[place])) if sent[place // runs.shape[1]] else "the first sample of a run"
             byte = (self.checked + place) * self.stream.unit
             self._fail(byte, text, describe(int(runs.flat[place])), self.rule.format(" to be"))
+            row, within = divmod(place, runs.shape[1])
+            if not within and numbers[row] and not self.expected.stated.hop:
+                self._mention_hop(self.run_origins(instances[[row]], numbers[[row]] - 1)[0], runs[row])
         self.checked += runs.size
+
+    def _mention_hop(self, before: Origins, run: Origins) -> None:
+        """`before` is the instance's last run."""
+        start = int(np.argmax(before == run[0]))
+        if start and np.array_equal(before[start:], run[:-start]):
+            hop = start * self.unit // self.expected.dtype.bytes
+            self.failure += f" If the runs are meant to overlap, state hop: {hop}, and the `frame` if there is one."
 
     def _earlier_runs(self, instances: Origins) -> Origins:
         order = np.argsort(instances, kind="stable")
