@@ -16,6 +16,7 @@ from aiesim.checks.values import moved_words
 from aiesim.checks.verdict import headline, unchecked_timing, verdict_of, worst_first
 from aiesim.compile.compiled import Compiled
 from aiesim.diagnose.deadlock.explain import explain_deadlocks
+from aiesim.diagnose.deadlock.grants import grant_doubts
 from aiesim.diagnose.deadlock.tightest import tightest
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.fixes import passing, proposed
@@ -109,6 +110,7 @@ def _result(timed: Timed, request: Request) -> Result:
     holds = not request.nominal and all(check.ok for check in result.checks)
     if holds:
         result.checks += latency_doubts(machine, recording, timed.expected)
+        result.checks += grant_doubts(machine, compiled.conditions, recording)
     if holds and (shared := check_shared_cores(design, recording, timed.expected, partial(_checks_of, request))):
         result.checks.append(shared.check)
         tally.add(shared.witness)

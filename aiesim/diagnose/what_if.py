@@ -1,12 +1,13 @@
 """The machines that an experiment simulates: one island, with a part of it changed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from aiesim.engine.islands import islands, signature
 from aiesim.engine.options import Bound, Options
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.program import Graph, Machine
+from aiesim.machine.routes import Route
 
 BRIEF = Options(rates_only=True, bound=Bound(words=1 << 20, fewest=12, most=128, patience=1))
 
@@ -25,10 +26,22 @@ def island_with(machine: Machine, actor: str) -> Machine:
 
 def with_fifos(machine: Machine, extra_words: Mapping[str, int]) -> Machine:
     """With so many more words of FIFO in the streams to these targets, whether or not the device has room for them."""
-    routes = (
-        replace(route, fifo_words=route.fifo_words + extra_words.get(route.target, 0)) for route in machine.routes
+    return with_routes(
+        machine, lambda route: replace(route, fifo_words=route.fifo_words + extra_words.get(route.target, 0))
     )
-    return replace(machine, routes=tuple(routes))
+
+
+def with_routes(machine: Machine, changed: Callable[[Route], Route]) -> Machine:
+    """Each route is changed, and so is each piece of a packet route between its arbiters."""
+    arbiters = (
+        replace(
+            arbiter,
+            inputs=tuple(map(changed, arbiter.inputs)),
+            outputs=tuple(replace(branch, route=changed(branch.route)) for branch in arbiter.outputs),
+        )
+        for arbiter in machine.arbiters
+    )
+    return replace(machine, routes=tuple(map(changed, machine.routes)), arbiters=tuple(arbiters))
 
 
 def graph_alone(machine: Machine, graph: Graph) -> Machine:

@@ -144,7 +144,23 @@ def test_a_held_grant_deadlocks_streams_that_would_run_apart():
         ],
     }
     assert run(design).verdict == "pass"
-    assert run(design, set=[f"connections.{n}.shared_stream=wire" for n in range(2)]).verdict == "deadlock"
+    shared = [f"connections.{n}.shared_stream=wire" for n in range(2)]
+    assert run(design, set=shared).verdict == "deadlock"
+    # With the other one first it runs, though only the timing makes that so.
+    design["kernels"]["quick"]["cycles"] = 2000
+    design["kernels"]["slow"]["steps"] = [{"ports": ["out[0]"], "cycles": 1900}, {"cycles": 100}]
+    design["kernels"]["quick"]["steps"] = [{"cycles": 100}, {"ports": ["out[0]"], "cycles": 1900}]
+    assert run(design, set=shared, nominal=True).verdict == "pass"
+    lucky = run(design, set=shared)
+    assert lucky.verdict == "unknown"
+    assert "deadlocks if the packets of quick.out[0] come late" in lucky.headline
+
+
+def test_a_merge_that_runs_in_any_order_passes():
+    design = between_buffers() | {"expect": []}
+    for connection in design["connections"][4:7]:
+        del connection["merge_order"], connection["write"]
+    assert run(design).verdict == "pass"
 
 
 @pytest.mark.parametrize(
