@@ -117,8 +117,7 @@ class Device:
     first_pl_column: int
     dma_columns: tuple[int, ...]  # whose interface tile has a DMA
     fast_clock_divisor: int  # a PLIO above the array clock over this is fast
-    plio_in_per_column: int  # of 64 bits or fewer
-    plio_out_per_column: int
+    plio_out_per_column: int  # of 64 bits or fewer
     streams_up: int  # from one tile to the next in a column
     streams_down: int
     core_streams: int  # a core's stream ports in each direction, and as many cascade ports
@@ -146,12 +145,6 @@ class Device:
     @property
     def plio_columns(self) -> tuple[int, ...]:
         return tuple(range(self.first_pl_column, self.first_pl_column + self.pl_columns))
-
-    def most_plios(self, inputs: bool) -> int:
-        """The lanes that leave the block of PL columns: upright ones, and sideways ones at its two ends."""
-        ends = (self.first_pl_column > 0) + (self.first_pl_column + self.pl_columns < self.columns)
-        upright = self.streams_up if inputs else self.streams_down
-        return self.pl_columns and self.pl_columns * upright + ends * self.switches.masters["shim"]["east"]
 
     @property
     def streams_per_column(self) -> int:

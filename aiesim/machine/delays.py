@@ -28,10 +28,18 @@ def route_fifo(route: Route, machine: Machine, timing: Timing) -> Fifo:
         parts = [Fifo(route.hops * timing.switch_cycles, route.hops * timing.switch_words)]
         if not isinstance(ends[1], Arbiter):
             parts.append(Fifo(timing.local_switch_cycles, timing.local_switch_words))
+        parts.append(Fifo(_added_fifo_cycles(route.fifo_words, device, timing), 0))
         parts += [_end_fifo(end, machine, timing) for end in (ends[1:] if route.forked else ends)]
     latency, capacity = map(sum, zip(*parts, strict=True))
     # Whatever the constants, a word takes a cycle, and both ends can make their largest move.
     return Fifo(max(latency, 1), max(capacity, sum(_largest_move(end, device) for end in ends)) + route.fifo_words)
+
+
+def _added_fifo_cycles(words: int, device: Device, timing: Timing) -> int:
+    """Each switch FIFO is one more crossing. A deep FIFO is one crossing, and then a way through a tile's memory."""
+    if words < device.switches.dma_fifo_words:
+        return math.ceil(words / device.switches.fifo_words) * timing.local_switch_cycles
+    return timing.local_switch_cycles + channel_wake_cycles(timing) + timing.read_cycles
 
 
 def _end_fifo(end: StreamEnd, machine: Machine, timing: Timing) -> Fifo:

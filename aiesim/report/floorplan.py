@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aiesim.compile.route.switches import SIDES, rows_of, tile_type
+from aiesim.machine.dma import Channel
+from aiesim.machine.interface import PlPort
 from aiesim.machine.memory import Site
 from aiesim.machine.program import Machine
 from aiesim.machine.routes import Side
@@ -76,7 +78,8 @@ def _contents(machine: Machine) -> dict[Site, TileContents]:
             size = machine.device.dma(buffer.tile).memory_words
             for side in range(buffer.address // size, (buffer.address + buffer.words - 1) // size + 1):
                 tiles[Site(buffer.site.column + side, buffer.site.row)].buffers[buffer.label or buffer.name] = None
-    for port in (*machine.pl_ports, *(channel for channel in machine.channels if channel.tile == "shim")):
+    ports: list[PlPort | Channel] = [*machine.pl_ports, *(each for each in machine.channels if each.tile == "shim")]
+    for port in ports:
         if port.site:
             tiles[port.site].ports.append(port.name)
     return dict(tiles)

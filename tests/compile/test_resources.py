@@ -4,7 +4,6 @@ import pytest
 
 import aiesim
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.device.catalog import load_device
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -227,13 +226,6 @@ def test_what_the_device_cannot_run(scenario, entry, text, fixed, tmp_path):
     assert result.headline.startswith(f"ILLEGAL: {result.device} cannot run this design.")
     assert result.checks[0].message.startswith(design.at(entry) + text)
     assert not mapped(fixed).problems
-
-
-@pytest.mark.parametrize(
-    ("device", "inputs", "outputs"), [("xcve2802", 176, 120), ("xcve2302", 80, 56), ("npu1", 0, 0)]
-)
-def test_the_streams_to_and_from_the_pl_are_those_of_the_data_sheet(device, inputs, outputs):
-    assert (load_device(device).most_plios(True), load_device(device).most_plios(False)) == (inputs, outputs)
 
 
 def test_plios_beyond_the_columns_that_are_known_are_unknown_until_the_columns_are_stated():

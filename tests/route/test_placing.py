@@ -112,6 +112,19 @@ def test_a_column_that_may_or_may_not_reach_the_pl_is_unknown():
     assert compiled(scenario | {"pl_columns": [4, 31]}).machine
 
 
+@pytest.mark.parametrize(("device", "most"), [("xcve2802", 176), ("xcve2302", 80)])
+def test_as_many_streams_come_from_the_pl_as_the_data_sheet_says(device, most):
+    def inputs(count):
+        kernels = {f"k{n}": kernel(2, 0) for n in range(30)}
+        buffers = {f"m{n}": {"dtype": "int32", "shape": [64]} for n in range(count - 60)}
+        connections = [(f"din{n}", f"k{n // 2}.in[{n % 2}]") for n in range(60)]
+        connections += [pair for n, name in enumerate(buffers, 60) for pair in ((f"din{n}", name), (name, f"dout{n}"))]
+        return graph(kernels, connections, buffers, {"clock": "100 MHz"}, device=device)
+
+    laid_out(inputs(most))
+    assert f"and only {most} wires lead out" in refusal(inputs(most + 1))
+
+
 def corner(rows):
     kernels = {f"k{c}_{r}": kernel(2, 1, tile=[c, r]) for c in range(3) for r in range(rows)}
     ends = [(f"din{n}_{name}", f"{name}.in[{n}]") for name in kernels for n in range(2)]
@@ -222,9 +235,17 @@ def with_fifo(words):
     return graph({}, [("din", "m", {"fifo_depth": words}), ("m", "dout")], memory)
 
 
-@pytest.mark.parametrize(("words", "hops"), [(0, 1), (16, 1), (32, 2), (39, 3), (40, 5)])
+@pytest.mark.parametrize(("words", "hops"), [(0, 1), (16, 1), (17, 2), (32, 2), (40, 5)])
 def test_a_fifo_takes_a_route_through_the_switches_or_the_tile_that_hold_it(words, hops):
     assert laid_out(with_fifo(words)).routes[0].hops == hops
+
+
+def test_a_fifo_adds_its_crossings_to_the_latency():
+    def latency(words):
+        machine = laid_out(with_fifo(words))
+        return route_fifo(machine.routes[0], machine, machine.device.timing).latency
+
+    assert [latency(words) - latency(0) for words in (16, 32, 40)] == [3, 4 + 2 * 3, 4 * 4 + 3 + 8 + 5]
 
 
 def test_external_buffers_with_many_bds_get_interface_tiles_of_their_own():

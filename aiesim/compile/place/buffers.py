@@ -120,7 +120,7 @@ class _Packer:
 
 def _placement(tiles: MemoryTiles) -> Placement:
     used = [tile for tile in tiles.at.values() if tile.ports]
-    programs, locations, channels = {}, {}, {}
+    programs, locations, channels = {}, {}, dict[str, ChannelSlot]()
     borrowers: dict[str, None] = {}
     for tile in used:
         site, choice = memory_site((tile.column, tile.row)), tiles.choices[tile]

@@ -38,6 +38,7 @@ class Line(NamedTuple):
 class FloorplanDrawing:
     def __init__(self, machine: Machine) -> None:
         self.machine, self.plan = machine, Floorplan(machine)
+        self.cores = {core.name: core.site for core in machine.cores}
         self.width = LEFT + len(self.plan.columns) * (TILE + GAP) - GAP + 2
         self.height = TOP + len(self.plan.rows) * (TILE + GAP) - GAP + 2
 
@@ -115,7 +116,7 @@ class FloorplanDrawing:
         return points and [*points, _further(points[-2], points[-1])]
 
     def _cascade(self, route: Route) -> list[Point]:
-        first, second = (self.machine.actor[self.machine.owner[end]].site for end in (route.source, route.target))
+        first, second = (self.cores[self.machine.owner[end]] for end in (route.source, route.target))
         if not (first and second):
             return []
         x, y = self.corner(*first)
