@@ -10,6 +10,7 @@ from aiesim.diagnose.conditions.limits import timed_limits
 from aiesim.diagnose.conditions.sampling import Sampler
 from aiesim.diagnose.conditions.trials import Finding, Memo, Trial, Trials
 from aiesim.diagnose.conditions.variation import Variation
+from aiesim.diagnose.conditions.witness import find_witness
 from aiesim.diagnose.design import Design
 from aiesim.engine.events import Recording
 from aiesim.engine.islands import Likeness, islands, likeness
@@ -33,7 +34,6 @@ _FRAGILE = 0.3  # likewise: a packing that is better avoided
 _TRIALS_A_STRAIN = 500  # the search goes on the longer, the more of that time it has seen taken up
 _LEAST_SPARE = 0.02  # of a period
 _CLOSE = 0.9  # of a latency's limit
-_SIMPLIFICATIONS = 16  # runs, to shorten a witness
 
 Memos = dict[Hashable, Memo]
 StopAt = Literal["failure", "fragility"] | None  # the first sign of this ends the search; fragility includes failure
@@ -134,8 +134,7 @@ def survey(
             names = dict(zip(original.names, like.names, strict=True))
             own = [Finding(f.variation.renamed(names), renamed(f.recording, original, like)) for f in trials.findings]
             found.findings |= {graph.name: own for graph in island.graphs}
-    if failing := [kind.trials for kind in kinds if kind.trials.breaks(kind.trials.worst)]:
-        found.witness = _witness(failing, shorten=not stop_at)
+    found.witness = find_witness([kind.trials for kind in kinds], shorten=not stop_at)
     return found
 
 
@@ -228,36 +227,3 @@ def _shared_out(family: list[_Kind], allowance: _Allowance, first: int) -> Itera
             yield number, family[(place + rounds) % len(family)]
             number += 1
         rounds += 1
-
-
-def _witness(failing: list[Trials], shorten: bool) -> Variation:
-    """The variation behind the worst failure, without the parts that make no difference to it."""
-    # A period that is too long is worse than any backlog.
-    trials, place = max(
-        (
-            (each, place)
-            for each in failing
-            for place, limit in enumerate(each.limits)
-            if each.worst[place] > limit.most
-        ),
-        key=lambda pair: (
-            pair[0].limits[pair[1]].figure == "period",
-            pair[0].worst[pair[1]] - pair[0].limits[pair[1]].most,
-        ),
-    )
-    limit = trials.limits[place]
-
-    def as_bad(recording: Recording, variation: Variation) -> bool:
-        seen = limit.seen(recording, variation.drifting)
-        return seen >= trials.worst[place] if limit.figure == "backlog" else seen > limit.most
-
-    if as_bad(trials.nominal, Variation()):
-        return Variation()
-    witness, recording = next(each for each in reversed(trials.findings) if as_bad(each.recording, each.variation))
-    quick = shorten and all(record.outcome == "proved" for record in recording.graphs.values())
-    runs, trying = 0, list(witness.simpler())
-    while quick and trying and runs < _SIMPLIFICATIONS:
-        simpler, runs = trying.pop(0), runs + 1
-        if as_bad(trials.for_ever(simpler), simpler):
-            witness, trying = simpler, list(simpler.simpler())[-len(trying) :] if trying else []
-    return witness

@@ -87,6 +87,9 @@ class Trials:
     def for_ever(self, variation: Variation) -> Recording:
         return run_for_ever(variation.machine(self.island), variation.conditions(self.stated), Options(rates_only=True))
 
+    def briefly(self, variation: Variation) -> Recording:
+        return simulate(variation.machine(self.island), variation.conditions(self.stated), self._short)
+
     def corner(self, variation: Variation) -> None:
         if variation.key not in self._confirmed:
             self.tried += 1
@@ -104,7 +107,7 @@ class Trials:
 
     def short(self, variation: Variation) -> Trial:
         if (trial := self.memo.get(variation.key)) is None:
-            recording = simulate(variation.machine(self.island), variation.conditions(self.stated), self._short)
+            recording = self.briefly(variation)
             certain = all(record.outcome == "proved" for record in recording.graphs.values())
             figures = self.figures(recording, variation.drifting)
             trial = self.memo[variation.key] = Trial(

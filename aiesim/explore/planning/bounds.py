@@ -97,10 +97,11 @@ def of_choice(goal: Goal, choice: Choice) -> Demand:
 def of_device(goal: Goal, fold: Fold) -> Demand:
     """The tightest demand of all the lanes together."""
     device = goal.device
+    sideways = 2 * device.switches.masters["shim"]["east"]  # streams that reach the PL's columns from their two ends
     demands = [
         Demand("cores", fold.kernels, device.columns * device.compute_rows),
         Demand("memory tiles", least_tiles(goal, fold), device.columns * device.memory_rows),
-        Demand("PLIOs", fold.lanes, device.most_plios(inputs=False)),
+        Demand("PLIOs", fold.lanes, device.max_pl_columns * device.streams_down + sideways),
     ]
     return worst(demands)
 
