@@ -19,6 +19,7 @@ def command(
     vary: Annotated[list[str] | None, typer.Option(metavar="A.B=V1,V2", help=_VARY)] = None,
     set_: Annotated[list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
+    nominal: Annotated[bool, typer.Option("--nominal", help="Judge one run a point, under its stated values.")] = False,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes. The default is as many as pay.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="F", help="Write a .csv or .json file.")] = None,
@@ -40,8 +41,8 @@ def command(
     try:
         with showing_progress() as progress:
             found = sweep(
-                scenario, overlays or (), vary=vary or (), set=set_ or (), strict=strict, jobs=jobs,
-                scheduler=scheduler, out=out, plot=plot, resume=resume, force=force, progress=progress,
+                scenario, overlays or (), vary=vary or (), set=set_ or (), strict=strict, nominal=nominal,
+                jobs=jobs, scheduler=scheduler, out=out, plot=plot, resume=resume, force=force, progress=progress,
             )  # fmt: skip
     except SweepInterrupted as interrupted:
         found = interrupted.sweep

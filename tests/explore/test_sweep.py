@@ -189,3 +189,11 @@ def test_the_plot_draws_every_point_in_a_browser_without_a_network(tmp_path):
         assert page.locator(".subplot.xy .point").count() == 6
         assert f"description {hostile}" in page.locator(".legendtext").all_text_contents()
         assert page.title() == "aiesim sweep" and events == [(tmp_path / "p.html").as_uri()]
+
+
+def test_a_nominal_sweep_tries_no_other_conditions(cli, tmp_path):
+    arguments = ["sweep", save(tmp_path / "a.yaml", chain()), "--vary", "kernels.k.cycles=344,350,357", "--json"]
+    verdicts = [
+        [row["verdict"] for row in json.loads(cli(*arguments, *more).out)["runs"]] for more in ([], ["--nominal"])
+    ]
+    assert verdicts == [["pass", "fail", "fail"], ["pass", "pass", "fail"]]

@@ -26,7 +26,7 @@ class Journal:
         self.file, self.tasks, path = file, tasks, file.path
         self._files: dict[Path, str] = {}
         documents = [(each.tree, str(each.folder)) for each in tasks[0].documents]
-        self._common = _digest((version("aiesim"), documents, tasks[0].strict))
+        self._common = _digest((version("aiesim"), documents, tasks[0].strict, tasks[0].nominal))
         text = read_text(file.target, MAX_BYTES) if file.target.exists() else ""
         if text and not text.startswith(_HEADER):
             raise InputError("this is not the journal of a sweep.", "Name a file that does not exist yet.", str(path))

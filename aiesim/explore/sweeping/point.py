@@ -23,6 +23,7 @@ class PointRun:
     point: Point
     folder: Path  # what the point's file names are relative to; a worker's own folder may be another
     strict: bool
+    nominal: bool = False
 
     def scenario(self) -> Scenario:
         varied = tuple(Document(each.tree, self.folder) for each in read_settings(self.point))
@@ -76,7 +77,8 @@ def run_point(task: PointRun, copies: Mapping[Path, Path] | None = None) -> Row:
 
     try:
         scenario = task.scenario()
-        result = run(_relocated(scenario, copies) if copies else scenario, strict=task.strict, fixes=False)
+        scenario = _relocated(scenario, copies) if copies else scenario
+        result = run(scenario, strict=task.strict, nominal=task.nominal, fixes=False)
     except Exception as error:
         why = NoResult.after(error)
         return task.error(why._replace(message=worded(why.message)))

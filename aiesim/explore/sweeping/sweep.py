@@ -31,6 +31,7 @@ def sweep(
     vary: Vary,
     set: Settings = (),
     strict: bool = False,
+    nominal: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
@@ -56,7 +57,7 @@ def sweep(
     if plot:
         require_plotly()
     documents, folder = read_documents(scenario, overlays) + read_settings(set), Path.cwd()
-    tasks = [PointRun(documents, point, folder, strict) for point in points(axes)]
+    tasks = [PointRun(documents, point, folder, strict, nominal) for point in points(axes)]
     _require_one_that_loads(tasks)
     guard = OutputGuard(document_paths(documents), force)
     if out or plot or resume:
