@@ -11,11 +11,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 import aiesim
+from aiesim.api.run import run_for_verdict
 from aiesim.engine.options import Bound, Options
 from aiesim.engine.simulate import simulate
 from aiesim.machine.conditions import Conditions
 
-NEIGHBOURS = 60  # of each design
+NEIGHBOURS = 100  # of each design
 ITERATIONS = 24  # of each neighbour, unless its timing repeats before
 # A family's choices of: instances on a lane, kernels on a lane, points, sample type and array clock in MHz.
 FAMILIES = {
@@ -60,7 +61,7 @@ def main(family, seed=0, seconds=60):
     while time.process_time() < end:
         scenario = design(family, pick)
         if aiesim.run(scenario, nominal=True, fixes=False).ok:
-            result = aiesim.run(scenario, fixes=False)
+            result = run_for_verdict(aiesim.load(scenario))
             failing = sum(neighbour_fails(result, pick) for _ in range(NEIGHBOURS))
             counts[result.ok][0] += 1
             counts[result.ok][1] += failing

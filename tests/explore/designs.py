@@ -5,6 +5,7 @@ import json
 PORT = {"dtype": "int32", "size": 64}
 PERIOD = 400  # cycles in which the source below sends one call's samples
 OVERHEAD = 44  # of a call with two buffer ports
+MOST_OVERHEAD = 24 + 2 * 16  # the same, at the harsh ends of the constants' ranges
 
 
 def chain(cycles=200, **source):

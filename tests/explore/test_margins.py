@@ -8,15 +8,12 @@ from hypothesis import strategies as st
 from aiesim import InputError, run
 from aiesim.explore.margins.boundary import last_passing
 from aiesim.explore.margins.margins import margins
-from tests.explore.designs import OVERHEAD, PERIOD, PORT, chain, save
+from tests.explore.designs import MOST_OVERHEAD, PERIOD, PORT, chain, save
 
 
 @given(st.sets(st.integers(1, 60)), st.integers(-5, 70), st.sampled_from([1, -1]))
 def test_the_value_found_passes_and_the_next_does_not_whatever_the_verdicts(failing, guess, sign):
-    found = (
-        last_passing(lambda value: value * sign not in failing, 0, guess * sign, 60 * sign, lambda start, limit: ())
-        * sign
-    )
+    found = sign * last_passing(lambda value: value * sign not in failing, 0, guess * sign, 60 * sign, lambda *_: ())
     assert found not in failing and (found == 60 or found + 1 in failing)
 
 
@@ -30,10 +27,10 @@ def test_a_hole_on_the_way_becomes_the_limit():
 def test_a_lone_kernel_meets_the_closed_form(cli, tmp_path):
     outcome = cli("margins", save(tmp_path / "a.yaml", chain(200)), "--json")
     found = json.loads(outcome.out)
-    most = PERIOD - OVERHEAD
+    most = PERIOD - MOST_OVERHEAD
     assert outcome.status == 0
     assert found["kernels"] == {"k": {"cycles": 200, "max_cycles": most, "max_cycles_together": most}}
-    assert found["min_aie_clock_mhz"] == ceil(1250 * (200 + OVERHEAD) / PERIOD)
+    assert found["min_aie_clock_mhz"] == ceil(1250 * (200 + MOST_OVERHEAD) / PERIOD)
 
 
 def test_kernels_on_one_core_cannot_all_take_their_own_limit():
@@ -48,10 +45,11 @@ def test_kernels_on_one_core_cannot_all_take_their_own_limit():
 
 
 def test_each_limit_holds_for_its_kernel_alone_also_when_lanes_are_probed_as_one():
-    small = {"interleave.instances": 28, "interleave.points": 64, "interleave.kernel.cycles_per_instance": 135}
+    small = {"interleave.instances": 28, "interleave.points": 64, "interleave.kernel.cycles_per_instance": 125}
     small |= {"interleave.theta": 2, "interleave.kernel_interleave": 2}
     found = margins("fft128_4d", set=small)
     assert len(found.kernels) == 7
+    small["buffers_per_tile"] = max(len(tile.buffers) for tile in found.result.tiles)
     for name in ("fft4", "fft6"):
         most = found.kernels[name].max_cycles
         assert [run("fft128_4d", set=small | {f"kernels.{name}.cycles": c}).ok for c in (most, most + 1)] == [1, 0]
@@ -66,8 +64,8 @@ def test_an_expected_rate_is_a_budget_and_a_free_kernel_has_no_limit():
     design["kernels"]["idle"] = design["kernels"]["k"]
     design["connections"] += [{"from": "free", "to": "idle"}, {"from": "idle", "to": "end"}]
     found = margins(design)
-    assert found.kernels["k"].max_cycles == PERIOD - OVERHEAD and found.kernels["idle"].max_cycles is None
-    assert "no limit" in repr(found) and "366 (+83.0%)" in found._repr_html_()
+    assert found.kernels["k"].max_cycles == PERIOD - MOST_OVERHEAD and found.kernels["idle"].max_cycles is None
+    assert "no limit" in repr(found) and "344 (+72.0%)" in found._repr_html_()
 
 
 def test_a_failing_design_has_no_margins(cli, tmp_path):

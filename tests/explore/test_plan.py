@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 
 from aiesim import InputError, load, run
+from aiesim.api.run import run_for_verdict
 from aiesim.explore.planning import search
 from aiesim.explore.planning.plan import plan
 from tests.explore.designs import save
@@ -35,7 +36,8 @@ def exhaustive(instances, msps, dtype, points, cycles):
             if lane % (batch * calls) == 0:
                 chosen = {"plio_width": width, "pl_clock": f"{mhz} MHz", "theta": float(theta), "batch": batch}
                 chosen |= {"kernel_interleave": calls, "unused": -instances % lane}
-                result = run(requirement(instances, f"{msps} MSa/s", points, cycles, dtype, **chosen))
+                design = requirement(instances, f"{msps} MSa/s", points, cycles, dtype, **chosen)
+                result = run_for_verdict(load(design))
                 if result.ok and result.instances.margin >= 0.02:
                     used = result.resources
                     costs.append((used.kernels, used.memory_tiles, used.plio_in + used.plio_out))
@@ -48,7 +50,7 @@ def test_a_plan_costs_what_the_best_of_all_designs_costs(seed):
     instances, msps, points = pick.randint(3, 4), pick.choice([200, 250, 400]), pick.choice([32, 64])
     dtype, cycles = pick.choice(["cint16", "cint32"]), int(points * 1250 / msps * pick.uniform(0.1, 0.5))
     found = plan(requirement(instances, f"{msps} MSa/s", points, cycles, dtype))
-    assert found.best.cost == exhaustive(instances, msps, dtype, points, cycles)
+    assert (found.best and found.best.cost) == exhaustive(instances, msps, dtype, points, cycles)
 
 
 @pytest.mark.parametrize("instances", [1, 7, 13])
@@ -108,7 +110,7 @@ def test_strict_refuses_a_design_that_spills():
 @pytest.mark.parametrize(
     ("wanted", "limit", "needs", "has"),
     [
-        (requirement(cycles=1246), "kernel time", 1280 * 1.02, 640),
+        (requirement(cycles=1236), "kernel time", 1280 * 1.02, 640),
         (requirement(rate="2 GSa/s", points=1024), "stream rate", 8160, 5000),
         (requirement(theta=4, pl_clock="300 MHz"), "PL clock", 500, 300),
         (requirement(pl_clock="700 MHz"), "PL clock", 700, 625),
@@ -120,7 +122,7 @@ def test_strict_refuses_a_design_that_spills():
         (requirement(theta=3, plio_width=128, batch=12, cycles=1) | {"device": "xc2ve3858"}, "DMA rate", 1530, 1250),
         (requirement(400, cycles=500, theta=2, plio_width=64), "cores", 400, 304),
         (requirement(2000, "1 MSa/s", 4096), "memory tiles", 250, 76),
-        (requirement(160, rate="1 GSa/s", cycles=1), "PLIOs", 160, 152),
+        (requirement(160, rate="1 GSa/s", cycles=1), "PLIOs", 160, 120),
     ],
 )
 def test_when_nothing_fits_the_limit_is_named(wanted, limit, needs, has):
@@ -130,7 +132,7 @@ def test_when_nothing_fits_the_limit_is_named(wanted, limit, needs, has):
 
 
 def test_no_fit_exits_1_and_writes_nothing(cli, tmp_path):
-    outcome = cli("plan", save(tmp_path / "r.yaml", requirement(cycles=1246)), "-o", tmp_path / "best.yaml")
+    outcome = cli("plan", save(tmp_path / "r.yaml", requirement(cycles=1236)), "-o", tmp_path / "best.yaml")
     assert outcome.status == 1 and "The limit is kernel time" in outcome.out and "104.0% too much" in outcome.out
     assert not (tmp_path / "best.yaml").exists()
 

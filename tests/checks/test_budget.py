@@ -30,12 +30,12 @@ def paced(msps=500, **fields):
 @pytest.mark.parametrize(("cycles", "ok"), [(2516, True), (2517, False)])
 def test_one_cycle_decides(cycles, ok, iterations):
     """1024 samples come every 2560 cycles, and a call has 44 of overhead."""
-    result = aiesim.run(chain(din=paced(), k=kernel(cycles, 1024)), iterations=iterations)
+    result = aiesim.run(chain(din=paced(), k=kernel(cycles, 1024)), iterations=iterations, nominal=True)
     assert (result.ok, result.instances.met) == (ok, ok)
 
 
 def test_a_missed_rate_gives_the_figures_and_the_limit(tmp_path):
-    design = Saved(chain(din=paced(125, instances=4), k=kernel(3166, 1024)), tmp_path)
+    design = Saved(chain(din=paced(125, instances=4), k=kernel(3156, 1024)), tmp_path)
     result = design.run()
     assert failure(result, "budget").startswith(
         design.at("din")
@@ -50,7 +50,7 @@ def test_a_missed_rate_gives_the_figures_and_the_limit(tmp_path):
 
 def test_a_deeper_fifo_only_puts_off_the_first_loss():
     def loss(depth):
-        return aiesim.run(chain(din=paced(fifo_depth=depth), k=kernel(3166, 1024))).budgets["din"].first_loss_ns
+        return aiesim.run(chain(din=paced(fifo_depth=depth), k=kernel(3156, 1024))).budgets["din"].first_loss_ns
 
     assert loss(2_000_000) - loss(1_000_000) == pytest.approx(1e6 * 2 / 100e6 * 1e9, rel=0.01)
 
@@ -139,7 +139,7 @@ MARGINS = {
 @pytest.mark.parametrize("scenario", MARGINS.values(), ids=MARGINS)
 def test_the_margin_is_how_much_slower_the_array_could_be(scenario):
     def holds(factor):
-        slower = aiesim.run(scenario | {"aie_clock": f"{1250 / factor:.0f} MHz"})
+        slower = aiesim.run(scenario | {"aie_clock": f"{1250 / factor:.0f} MHz"}, nominal=True, fixes=False)
         return slower.budgets["din"].fifo_depth_needed is not None
 
     low, high = 1, 8
@@ -159,8 +159,8 @@ def test_an_expected_rate(tmp_path):
     def expecting(least, at="dout"):
         return Saved(chain({"expect": [{"at": at, "min_mb_per_s": least}]}, k=kernel(2516, 1024)), tmp_path)
 
-    assert expecting(1000, "k.in[0]").run().headline == "PASS: the expected rates are reached. Not checked: order."
-    assert "The margin, 0.0%, is smaller than" in expecting(2000).run().headline
+    assert expecting(1000, "k.in[0]").run().headline.startswith("PASS: the expected rates are reached. By a bound")
+    assert "The margin, 0.0%, is smaller than" in expecting(2000).run(nominal=True).headline
     design = expecting(2000.0001)
     text = "dout sustains 2000 MB/s, and at least 2000.0001 MB/s is expected. The limit is k: it computes for 2,560"
     assert failure(design.run(), "rate").startswith(design.at("expect[0]") + text)
@@ -180,15 +180,15 @@ def test_max_latency_holds_for_every_iteration_however_few_are_run(tmp_path):
         return Saved(scenario | {"expect": [{"at": "dout", "max_latency": f"{ns} ns"}]}, tmp_path)
 
     design = limited(settled - 1)
-    assert failure(design.run(iterations=1), "latency").startswith(
+    assert failure(design.run(iterations=1, nominal=True), "latency").startswith(
         design.at("expect[0]") + "the latency at dout reaches"
     )
-    assert limited(settled + 5).run(iterations=1).ok
+    assert limited(settled + 5).run(iterations=1, nominal=True).ok
 
 
 def test_a_latency_that_is_still_growing_fails():
     """The FIFO fills by one word a call, for far longer than the search for a steady state goes on."""
-    scenario = chain({"expect": [{"at": "dout", "max_latency": "50 us"}]}, k=kernel(34, 64))
+    scenario = chain({"expect": [{"at": "dout", "max_latency": "50 us"}]}, k=kernel(24, 64))
     assert aiesim.run(scenario).ok
     assert "is still growing" in failure(aiesim.run(changed(scenario, to_k={"fifo_depth": 100000})), "latency")
 

@@ -49,7 +49,7 @@ def feedback():
 
 # name: (scenario, the bottleneck, part of the reason, a change that relieves it, one that relieves something else)
 CASES = {
-    "kernel": (changed(BASE, b={"cycles": 600}), "b", "computes for 2,536", {"b": {"cycles": 500}}, {"din": FAST}),
+    "kernel": (changed(BASE, b={"cycles": 600}), "b", "computes for 2,576", {"b": {"cycles": 500}}, {"din": FAST}),
     "PLIO": (BASE, "din", "width and clock it takes 1,600", {"din": FAST}, {"a": {"cycles": 10}}),
     "sink stall": (
         changed(BASE, dout={"stall": {"every": 4, "cycles": 4}}), "dout", "with its stalls it takes 2,048",
@@ -79,7 +79,7 @@ CASES = {
         {"dout": {"bandwidth": "2 GB/s"}}, {"a": {"cycles": 10}},
     ),
     "shared core": (
-        changed(BASE, a={"core": "c", "cycles": 300}, b={"core": "c"}), "a", "its core, a+b, computes for 2,016",
+        changed(BASE, a={"core": "c", "cycles": 300}, b={"core": "c"}), "a", "its core, a+b, computes for 2,104",
         {"a": {"core": None}}, {"din": FAST},
     ),
     "shallow FIFO": (

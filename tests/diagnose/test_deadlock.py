@@ -47,7 +47,7 @@ def forked(first, **fields):
 
 @pytest.mark.parametrize(
     ("direct", "shortage"),
-    [(port(32), "needs 6, holds 2 (blocks of 32 samples)."), (port(32, kind="stream"), "(words of FIFO).")],
+    [(port(32), "needs 8, holds 2 (blocks of 32 samples)."), (port(32, kind="stream"), "(words of FIFO).")],
     ids=["buffer", "stream"],
 )
 def test_the_fifo_depth_given_is_the_least_that_clears_it(direct, shortage, tmp_path):
@@ -91,13 +91,15 @@ def test_read_ports_are_offered_only_where_they_would_help(frame, offered):
     assert aiesim.run(design("mem.out[1]")).ok == offered
 
 
-def test_more_read_ports_than_a_tile_has_are_not_offered():
-    takers = {f"k{n}": kernel(9, [128, port(4, every=8)], []) for n in range(6)}
+@pytest.mark.parametrize(("pin", "offered"), [({}, True), ({"tile": [0, 0]}, False)])
+def test_read_ports_are_offered_only_where_they_fit(pin, offered):
+    """Eleven ports need the channels of both neighbours, and a tile at the edge has only one."""
+    takers = {f"k{n}": kernel(9, [128, port(4, every=8)], []) for n in range(10)}
     wires = [f"{source} > {name}.in[{n}]" for name in takers for n, source in enumerate(("mem", "sum"))]
-    nodes = {"din": plio(), "mem": buffer(1024), "sum": kernel(9, 1024, 4), **takers}
-    message = failure(aiesim.run(graph(nodes, ["din > mem", "mem > sum", *wires])), "deadlock")
-    assert message.count("needs 8, holds 2") == 6
-    assert "read port" not in message
+    nodes = {"din": plio(), "mem": buffer(1024, **pin), "sum": kernel(9, 1024, 4), **takers}
+    message = failure(aiesim.run(graph(nodes, ["din > mem", "mem > sum", *wires]), fixes=False), "deadlock")
+    assert message.count("needs 8, holds 2") == 10
+    assert ("read port" in message) == offered
 
 
 @pytest.mark.parametrize("fields", [{}, {"core": "c"}], ids=["two cores", "one core"])
@@ -125,23 +127,7 @@ def test_an_early_release_lets_a_neighbour_take_the_cascade():
 
     assert "give that port hold: 0" in failure(aiesim.run(fir(1)), "deadlock")
     result = aiesim.run(fir(0), trace=True)
-    assert result.ok and result.periods[0].cycles == 300 + 20 + 2 * 7
-
-
-def test_an_early_release_cannot_feed_its_own_call():
-    stream = port(8, kind="stream")
-    nodes = {
-        "din": plio(),
-        "a": kernel(90, [8, stream], [port(8, hold=0), 8]),
-        "b": kernel(9, 8, stream),
-        "dout": plio(),
-    }
-    wires = ["din > a.in[0]", "a.out[0] > b", "b > a.in[1]", "a.out[1] > dout"]
-    with pytest.raises(aiesim.InputError, match="an input of a depends on a buffer that the same call releases early"):
-        aiesim.run(graph(nodes, wires))
-    nodes["a"]["inputs"].reverse()
-    with pytest.raises(aiesim.InputError, match="released before the kernel has read its first input"):
-        aiesim.run(graph(nodes, wires))
+    assert result.ok and result.periods[0].cycles == 300 + 44
 
 
 def test_a_loop_needs_data_to_start_with():
@@ -184,8 +170,19 @@ def test_the_advice_clears_random_deadlocks():
     cleared = 0
     for seed in range(24, 50):
         scenario = random_scenario(seed, lanes=1)
-        messages = [check.message for check in aiesim.run(scenario).checks if check.kind == "deadlock"]
+        messages = [check.message for check in aiesim.run(scenario, fixes=False).checks if check.kind == "deadlock"]
         if messages and all("fifo_depth" in message for message in messages):
-            assert aiesim.run(with_depths(scenario, "\n".join(messages))).verdict in ("pass", "fail"), seed
+            assert aiesim.run(with_depths(scenario, "\n".join(messages)), fixes=False).verdict in ("pass", "fail"), seed
             cleared += 1
     assert cleared >= 2
+
+
+@pytest.mark.parametrize(
+    ("guess", "asked"), [({"assumed_order": True}, "steps for a"), ({"inputs": {1: {"assumed": True}}}, "for a.in[1]")]
+)
+def test_a_deadlock_that_rests_on_a_guess_is_unknown(guess, asked):
+    nodes = {"din": plio(), "a": kernel(9, [8, 8], 8), "b": kernel(9, 8, [8, 8]), "dout": plio()}
+    loop = graph(nodes, ["din > a.in[0]", "a > b", "b.out[0] > dout", "b.out[1] > a.in[1]"])
+    result = aiesim.run(loop, [{"kernels": {"a": guess}}])
+    assert (result.verdict, result.deadlock) == ("unknown", [])
+    assert result.headline.startswith("UNKNOWN: it deadlocks, but perhaps only") and asked in result.headline

@@ -1,0 +1,56 @@
+"""Fixes are overlays with which the design passes, and `run --fix` writes the first."""
+
+import json
+
+import aiesim
+from tests.designs.graphs import buffer, chain, changed, graph, kernel, lanes, plio, port, tiles, wire
+from tests.explore.designs import save
+
+
+def broadcast():
+    """One read port, whose pattern only its second connection states, feeds two kernels that need it at other times."""
+    nodes = {"din": plio(), "mem": buffer(1024), "sum": kernel(9, 1024, 4), "dout": plio()}
+    nodes["k"] = kernel(9, [128, port(4, every=8)], 128)
+    halves = tiles([4], (0, 512, 2), (0, 4, 128))
+    return graph(nodes, ["din > mem", "mem > sum", wire("mem", "k.in[0]", read=halves), "sum > k.in[1]", "k > dout"])
+
+
+def test_every_fix_of_a_deadlock_passes_also_after_a_trip_through_json(cli, tmp_path):
+    path = save(tmp_path / "design.yaml", lanes(2, broadcast()))
+    fixes = json.loads(cli("run", path, "--json").out)["fixes"]
+    assert [fix["why"].split()[0] for fix in fixes] == ["Give", "Give", "Set"]
+    for fix in fixes:
+        assert aiesim.run(path, [save(tmp_path / "fix.yaml", fix["overlay"])]).ok
+    reads = [c.read for c in aiesim.load(path, [fixes[0]["overlay"]]).connections if c.from_.startswith("mem")]
+    assert len(reads) == 4 and reads[0] and len(set(reads)) == 1
+
+
+def test_the_first_fix_is_written_and_passes(cli, tmp_path):
+    path, fix = save(tmp_path / "design.yaml", broadcast()), tmp_path / "fix.yaml"
+    outcome = cli("run", path, "--fix", fix)
+    assert outcome.status == 1 and "Simulated, and passed" in outcome.out and f"Wrote {fix}" in outcome.out
+    assert fix.read_text().startswith("# Give each kernel its own read port")
+    assert cli("run", path, fix).status == 0
+    assert cli("run", path, fix, "--fix", fix).status == 2
+
+
+def test_without_a_fix_nothing_is_written(cli, tmp_path):
+    path = save(tmp_path / "design.yaml", chain(din=plio(sample_rate="500 MSa/s"), k=kernel(9999, 64)))
+    assert "There is no fix to write" in cli("run", path, "--fix", tmp_path / "fix.yaml").out
+    assert not (tmp_path / "fix.yaml").exists()
+
+
+def test_a_change_that_clears_the_deadlock_but_misses_the_budget_is_no_fix():
+    result = aiesim.run(changed(broadcast(), din={"sample_rate": "500 MSa/s"}, k={"cycles": 999}))
+    assert result.verdict == "deadlock" and "its own read port" in result.checks[0].message and not result.fixes
+
+
+def test_a_buffer_that_is_the_limit_gets_another_copy():
+    scenario = chain(din=plio(sample_rate="1000 MSa/s"), mem=buffer(1024))
+    assert [fix.overlay for fix in aiesim.run(scenario).fixes][:1] == [{"buffers": {"mem": {"num_buffers": 2}}}]
+    assert aiesim.run(scenario, fixes=False).fixes == []
+
+
+def test_the_verdict_line_says_what_only_the_compiler_may_refuse():
+    result = aiesim.run(chain(mem=buffer(100_000, num_buffers=2)))
+    assert result.ok and "AMD's compiler will probably refuse mem: see the warnings." in result.headline
