@@ -25,7 +25,7 @@ from aiesim.formats.yaml.validation import validate
 from aiesim.scenario.fields import DTypeName
 
 T = TypeVar("T")
-Source = Path | str | Pattern | Mapping[str, Any] | Sequence[Pattern | Mapping[str, Any]]
+PatternSource = Path | str | Pattern | Mapping[str, Any] | Sequence[Pattern | Mapping[str, Any]]
 """A file's path, such a file's text (which has a brace, a list or a line break), or patterns as objects or dicts."""
 
 
@@ -37,7 +37,7 @@ def _at(where: str) -> Iterator[None]:
         raise InputError(error.cause, error.fix, error.where or where) from None
 
 
-def _path(source: Source) -> Path | None:
+def _path(source: PatternSource) -> Path | None:
     is_path = isinstance(source, Path) or (
         isinstance(source, str) and not re.search(r"[\n{<]|=\s*[\[(]|\[[^\]]*,", source)
     )
@@ -45,7 +45,7 @@ def _path(source: Source) -> Path | None:
 
 
 def _read(
-    source: Source, defines: Mapping[str, str | int] | None, dtype: str = "int32", write: bool | None = None
+    source: PatternSource, defines: Mapping[str, str | int] | None, dtype: str = "int32", write: bool | None = None
 ) -> PatternFile:
     macros = {name: str(value) for name, value in (defines or {}).items()}
     if not isinstance(source, Path | str):
@@ -63,7 +63,7 @@ def _shape(file: PatternFile, shape: Sequence[int] | None) -> tuple[int, ...]:
 
 
 def tiling_order(
-    source: Source, shape: Sequence[int] | None = None, defines: Mapping[str, str | int] | None = None
+    source: PatternSource, shape: Sequence[int] | None = None, defines: Mapping[str, str | int] | None = None
 ) -> NDArray[np.int64]:
     """Flat element indices in stream order, -1 for padding, whether or not the hardware can do it."""
     file = _read(source, defines)
@@ -73,7 +73,7 @@ def tiling_order(
 
 
 def explain_tiling(
-    source: Source,
+    source: PatternSource,
     *,
     dtype: str | None = None,
     tile: str | None = None,
@@ -105,7 +105,7 @@ def explain_tiling(
         return replace(explain(file.patterns, port, target, file.where), notes=file.notes, file=_path(source))
 
 
-def compare_tilings(first: Source, second: Source, **settings: Any) -> Comparison:
+def compare_tilings(first: PatternSource, second: PatternSource, **settings: Any) -> Comparison:
     """Whether two sources give the same flat indices in the same order. `settings` are those of `explain_tiling`."""
     return compare(explain_tiling(first, **settings), explain_tiling(second, **settings))
 

@@ -22,7 +22,7 @@ MEAN_LATENCY_ERROR_LIMIT = 0.04  # likewise
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PublishedFigure:
     scenario: str
     set: str
     device: str
@@ -43,7 +43,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Validation:
-    rows: tuple[Comparison, ...]
+    rows: tuple[PublishedFigure, ...]
 
     def sizes(self, role: str, latencies: bool) -> list[float]:
         """Of the errors of the latencies in that role, or of the other figures."""
@@ -125,13 +125,13 @@ def validate(progress: Progress | None = None) -> Validation:
         settings = [f"params.{each}" for each in setting.split(", ") if each]
         return run(path, set=settings, nominal=True, trace=trace, progress=progress)
 
-    def compare(source: str, scenario: str, quantity: str, published: Any, role: Any, set: str = "") -> Comparison:
+    def compare(source: str, scenario: str, quantity: str, published: Any, role: Any, set: str = "") -> PublishedFigure:
         unit, measure = _QUANTITIES[quantity]
         result = simulate(scenario, set, measure is _bd_time)
         simulated = measure(result)
         error = None if isinstance(simulated, str) else simulated / published - 1
         name, quantity = f"validation/{scenario}", quantity.removesuffix(" in ns")
-        return Comparison(name, set, result.device, quantity, unit, published, simulated, error, role, source)
+        return PublishedFigure(name, set, result.device, quantity, unit, published, simulated, error, role, source)
 
     sources = tomllib.loads(Path(__file__).with_name("published.toml").read_text(encoding="utf-8"))["source"]
     return Validation(tuple(compare(source["name"], **figure) for source in sources for figure in source["figures"]))

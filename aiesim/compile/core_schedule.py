@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from aiesim.compile.connectivity import descendants
-from aiesim.compile.design import Design, NetGraph
+from aiesim.compile.design import BalancedDesign, NetGraph
 from aiesim.compile.netlist.parts import NetBuffer, NetEdge, NetKernel, Netlist, NetPort, NetTerminal
 from aiesim.errors import InputError
 
@@ -16,7 +16,7 @@ class Schedules:
     unlocked: frozenset[str]  # buffers between kernels of one core that need no locks
 
 
-def schedule_cores(design: Design) -> Schedules:
+def schedule_cores(design: BalancedDesign) -> Schedules:
     netlist = design.netlist
     calls: dict[str, tuple[NetKernel, ...]] = {}
     for graph in design.graphs:
@@ -43,7 +43,7 @@ def _refuse_windows(graph: NetGraph, netlist: Netlist) -> None:
                 raise InputError(cause, "Give the two kernels different cores.", port.where)
 
 
-def _play(graph: NetGraph, design: Design) -> dict[str, tuple[NetKernel, ...]]:
+def _play(graph: NetGraph, design: BalancedDesign) -> dict[str, tuple[NetKernel, ...]]:
     """Plays one iteration without time: of the nodes whose inputs are there, the least advanced fires next.
 
     The direction of the data breaks ties.

@@ -41,7 +41,7 @@ class NetGraph:
 
 
 @dataclass(frozen=True)
-class Design:
+class BalancedDesign:
     netlist: Netlist
     counts: Mapping[str, int]  # in one iteration: a terminal's words, a buffer's fills or a kernel's calls
     graphs: tuple[NetGraph, ...]

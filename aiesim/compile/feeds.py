@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from aiesim.compile.design import Design, NetGraph
+from aiesim.compile.design import BalancedDesign, NetGraph
 from aiesim.compile.netlist.parts import NetBuffer, Netlist, NetTerminal
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import InputError, Problem, suggest
@@ -39,7 +39,7 @@ class _Data(NamedTuple):
     filled: Fraction = Fraction(1)
 
 
-def feed_graphs(design: Design, inputs: Mapping[str, ArrayLike]) -> list[Feed]:
+def feed_graphs(design: BalancedDesign, inputs: Mapping[str, ArrayLike]) -> list[Feed]:
     endpoints = [list(_endpoints(graph, design)) for graph in design.graphs]
     sources = [endpoint.name for own in endpoints for endpoint in own if endpoint.sends]
     for name in inputs.keys() - sources:
@@ -47,7 +47,7 @@ def feed_graphs(design: Design, inputs: Mapping[str, ArrayLike]) -> list[Feed]:
     return [_feed(own, design.netlist, inputs) for own in endpoints]
 
 
-def _endpoints(graph: NetGraph, design: Design) -> Iterator[Endpoint]:
+def _endpoints(graph: NetGraph, design: BalancedDesign) -> Iterator[Endpoint]:
     scenario = design.netlist.scenario
     for node in graph.nodes:
         name = node.name

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from aiesim.compile.balance import balance
 from aiesim.compile.compiled import Compiled
 from aiesim.compile.core_schedule import schedule_cores
-from aiesim.compile.design import Design, find_graphs
+from aiesim.compile.design import BalancedDesign, find_graphs
 from aiesim.compile.external import share_external_memory
 from aiesim.compile.feeds import feed_graphs
 from aiesim.compile.layout.attempts import Scheduled, lay_out
@@ -52,7 +52,7 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
     balanced = balance(netlist)
     if balanced.problems:
         return illegal(balanced.problems)
-    design = Design(netlist, balanced.counts, find_graphs(netlist))
+    design = BalancedDesign(netlist, balanced.counts, find_graphs(netlist))
     require_small_iterations(design)
     schedules = schedule_cores(design)
 
@@ -91,12 +91,12 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
     )
 
 
-def _with_dmas(design: Design, unshared: frozenset[str]) -> Scheduled:
+def _with_dmas(design: BalancedDesign, unshared: frozenset[str]) -> Scheduled:
     """The rates stay as they are."""
     netlist = build_netlist(design.netlist.scenario, design.netlist.device, unshared)
     if netlist.problems:
         raise NoRoom(*netlist.problems, proved=False)
-    changed = Design(netlist, design.counts, find_graphs(netlist))
+    changed = BalancedDesign(netlist, design.counts, find_graphs(netlist))
     return Scheduled(changed, schedule_cores(changed))
 
 

@@ -64,7 +64,7 @@ class Halt:
 
 
 @dataclass(frozen=True)
-class Repeat:
+class Repetition:
     """From iteration `first` on, everything happens again after `iterations` iterations and `cycles` cycles."""
 
     first: int
@@ -116,7 +116,7 @@ class GraphRecord:
     outcome: Literal["proved", "measured", "halted", "unjudged"] = "unjudged"
     period: Fraction = Fraction(0)  # cycles in one steady iteration; in a graph that does not iterate, until it halts
     judged: int = 0  # iterations that the verdict rests on, whatever number was asked for
-    repeat: Repeat | None = None
+    repeat: Repetition | None = None
     halt: Halt | None = None
     cut: bool = False  # more was simulated than a trace may hold
     probes: list["GraphRecord"] = field(default_factory=list)  # runs that bring rare events forward; the first is calm

@@ -12,7 +12,7 @@ from aiesim.engine.control.island import ControlPlane
 from aiesim.engine.control.locks import SharedLock
 from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER
-from aiesim.engine.events import GraphRecord, Recording, Repeat
+from aiesim.engine.events import GraphRecord, Recording, Repetition
 from aiesim.engine.options import Options
 from aiesim.engine.readings import note_conflicts, note_peak_stalls, note_rates, note_stalls
 from aiesim.engine.steady_state import History, Snapshot, due_period, measured_period, shortest_repeat
@@ -188,7 +188,7 @@ class Simulation:
             for progress, before, after in zip(self.graphs, earlier.completed, snapshot.completed, strict=True):
                 # Only iterations that began after the earlier moment are sure to repeat from their first word.
                 first = 1 + max(earlier.iterations[name] for name in progress.graph.actors)
-                progress.record.repeat = Repeat(first, after - before, now - earlier.cycle)
+                progress.record.repeat = Repetition(first, after - before, now - earlier.cycle)
                 progress.record.judged = first + after - before
         elif bound.reached(self.rounds, most_iterations, words) and (
             bound.reached(self.rounds, most_iterations, words, bound.patience) or not self._loss_to_come(snapshot)

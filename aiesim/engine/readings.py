@@ -8,13 +8,15 @@ from aiesim.engine.counts import NEVER
 from aiesim.engine.events import Backlog, GraphRecord, Recording
 from aiesim.engine.steady_state import Snapshot, due_period, lag_growth, measured_period
 from aiesim.engine.stepper.clocks import edges_of
-from aiesim.engine.stepper.layout import Layout
+from aiesim.engine.stepper.layout import StepperLayout
 from aiesim.engine.stepper.records import TAGS
 from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph
 
 
-def note_stalls(record: GraphRecord, layout: Layout, earlier: Snapshot, later: Snapshot, iterations: int) -> None:
+def note_stalls(
+    record: GraphRecord, layout: StepperLayout, earlier: Snapshot, later: Snapshot, iterations: int
+) -> None:
     for name, seen in record.actors.items():
         seen.lock_stall = Fraction(later.lock_cycles[name] - earlier.lock_cycles[name], iterations)
         if (port := layout.port.get(name)) is not None:
@@ -22,7 +24,7 @@ def note_stalls(record: GraphRecord, layout: Layout, earlier: Snapshot, later: S
         seen.demand = max(seen.moving, seen.accessing + seen.memory_stall)
 
 
-def note_peak_stalls(record: GraphRecord, number: int, layout: Layout, snapshots: list[Snapshot]) -> None:
+def note_peak_stalls(record: GraphRecord, number: int, layout: StepperLayout, snapshots: list[Snapshot]) -> None:
     """`number` is the graph's place in its island."""
     lost = np.diff([snapshot.ports["lost"] for snapshot in snapshots], axis=0)
     iterations = np.diff([snapshot.completed[number] for snapshot in snapshots])
@@ -32,7 +34,7 @@ def note_peak_stalls(record: GraphRecord, number: int, layout: Layout, snapshots
 
 
 def note_rates(
-    graph: Graph, record: GraphRecord, layout: Layout, window: tuple[Snapshot, Snapshot], last: Snapshot
+    graph: Graph, record: GraphRecord, layout: StepperLayout, window: tuple[Snapshot, Snapshot], last: Snapshot
 ) -> None:
     machine = layout.machine
     if record.repeat:
@@ -60,7 +62,7 @@ def _backlog(port: int, grows: bool, window: tuple[Snapshot, Snapshot]) -> Backl
     return Backlog(edges_of(seen, "max_lag") // edges_of(seen, "interval"), grows, overrun_at)
 
 
-def note_conflicts(recording: Recording, layout: Layout, earlier: Snapshot, later: Snapshot) -> None:
+def note_conflicts(recording: Recording, layout: StepperLayout, earlier: Snapshot, later: Snapshot) -> None:
     device, scale = layout.device, 1000 / max(later.cycle - earlier.cycle, 1)
     by_tile = (later.conflicts - earlier.conflicts)[: layout.tiles * device.banks].reshape(layout.tiles, -1)
     for tile in np.flatnonzero(by_tile.any(axis=1)):

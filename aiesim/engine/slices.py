@@ -10,7 +10,7 @@ from fractions import Fraction
 from itertools import islice
 
 from aiesim.access.descriptor import Addressing
-from aiesim.engine.events import ActorRecord, GraphRecord, Repeat
+from aiesim.engine.events import ActorRecord, GraphRecord, Repetition
 from aiesim.engine.options import Bound
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel, Task
@@ -95,7 +95,7 @@ def joined(record: GraphRecord, graph: Graph, slices: int) -> GraphRecord:
     if record.repeat:
         together = math.lcm(record.repeat.iterations, slices)
         cycles = record.repeat.cycles * together // record.repeat.iterations
-        repeat = Repeat(-(-record.repeat.first // slices), together // slices, cycles)
+        repeat = Repetition(-(-record.repeat.first // slices), together // slices, cycles)
         judged = repeat.first + repeat.iterations
 
     def span(name: str, number: int) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from simpleeval import InvalidExpression, SimpleEval
 from aiesim.errors import InputError, looks_like_arithmetic, suggest
 from aiesim.formats.yaml.tree import shown
 
-Number = int | Fraction
+Exact = int | Fraction
 
 MAX_LENGTH = 1000
 MAX_TOKENS = 200
@@ -26,13 +26,13 @@ _C_INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0[bB][01]+|[0-9]+)[uUlLzZ]{0,3}")
 _DECIMAL = re.compile(r"[0-9_.]+([eE][-+]?[0-9]{1,2})?")
 
 
-def _bounded(value: Number) -> Number:
+def _bounded(value: Exact) -> Exact:
     if max(value.numerator.bit_length(), value.denominator.bit_length()) > MAX_BITS:
         raise OverflowError
     return value.numerator if value.denominator == 1 else value
 
 
-def _small(count: Number) -> int:
+def _small(count: Exact) -> int:
     if not isinstance(count, int):
         raise TypeError
     if abs(count) > MAX_BITS:
@@ -44,8 +44,8 @@ def _truncated(a: int, b: int) -> int:
     return int(Fraction(a, b))
 
 
-def _evaluator(operators: dict[type, Callable[..., Any]]) -> Callable[[ast.expr, dict[str, Number]], Any]:
-    def checked(function: Callable[..., Any]) -> Callable[..., Number]:
+def _evaluator(operators: dict[type, Callable[..., Any]]) -> Callable[[ast.expr, dict[str, Exact]], Any]:
+    def checked(function: Callable[..., Any]) -> Callable[..., Exact]:
         return lambda *operands: _bounded(function(*operands))
 
     table = {node: checked(function) for node, function in operators.items()}
@@ -79,7 +79,7 @@ _BITS: dict[type, Callable[..., Any]] = {
 _C = _evaluator(_COMMON | _BITS | {ast.Div: _truncated, ast.Mod: lambda a, b: a - b * _truncated(a, b)})
 
 
-def evaluate(text: str, names: Mapping[str, object], where: str = "") -> Number:
+def evaluate(text: str, names: Mapping[str, object], where: str = "") -> Exact:
     """The exact value of an expression: 7 / 2 is the fraction 7/2, and 7 // 2 is 3."""
     return _evaluate(text, names, where, in_c=False)
 
@@ -89,7 +89,7 @@ def evaluate_c(text: str, names: Mapping[str, object], where: str = "") -> int:
     return int(_evaluate(text, names, where, in_c=True))
 
 
-def _literal(text: str, in_c: bool) -> Number:
+def _literal(text: str, in_c: bool) -> Exact:
     if not in_c:
         return _bounded(Fraction(text) if _DECIMAL.fullmatch(text) else int(text, 0))
     if not (integer := _C_INTEGER.fullmatch(text.replace("'", ""))):
@@ -98,9 +98,9 @@ def _literal(text: str, in_c: bool) -> Number:
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: str, in_c: bool) -> tuple[ast.expr, dict[str, str | Number]]:
+def _parse(text: str, in_c: bool) -> tuple[ast.expr, dict[str, str | Exact]]:
     """The syntax tree, with a placeholder for each operand so that Python's keywords and literals play no part."""
-    operands: dict[str, str | Number] = {}
+    operands: dict[str, str | Exact] = {}
     parts, at = [], 0
     while at < len(text):
         if not (token := _TOKEN.match(text, at)):
@@ -117,7 +117,7 @@ def _parse(text: str, in_c: bool) -> tuple[ast.expr, dict[str, str | Number]]:
     return tree, operands
 
 
-def _named(name: str, names: Mapping[str, object], where: str, in_c: bool) -> Number:
+def _named(name: str, names: Mapping[str, object], where: str, in_c: bool) -> Exact:
     if name not in names:
         raise InputError(f"unknown name {shown(name)}.", suggest(name, names) or "Define it first.", where)
     value = names[name]
@@ -131,7 +131,7 @@ def _named(name: str, names: Mapping[str, object], where: str, in_c: bool) -> Nu
     return _bounded(Fraction(repr(value)) if isinstance(value, float) else value)
 
 
-def _evaluate(text: str, names: Mapping[str, object], where: str, in_c: bool) -> Number:
+def _evaluate(text: str, names: Mapping[str, object], where: str, in_c: bool) -> Exact:
     if len(text) > MAX_LENGTH or len(re.findall(r"\w+|\S", text)) > MAX_TOKENS:
         cause = (
             f"the expression is longer than the limit of {MAX_TOKENS} terms and signs, or {MAX_LENGTH:,} characters."
@@ -142,7 +142,7 @@ def _evaluate(text: str, names: Mapping[str, object], where: str, in_c: bool) ->
         values = {
             key: _named(each, names, where, in_c) if isinstance(each, str) else each for key, each in operands.items()
         }
-        result: Number = (_C if in_c else _EXACT)(tree, values)
+        result: Exact = (_C if in_c else _EXACT)(tree, values)
         return result
     except ZeroDivisionError:
         cause, fix = "it divides by zero", "Check the divisor."

@@ -3,13 +3,13 @@ import random
 import pytest
 
 from aiesim.frontends.adf.capture.outline import outline
-from aiesim.frontends.adf.capture.survey import Survey
+from aiesim.frontends.adf.capture.survey import SourceSurvey
 from aiesim.frontends.adf.capture.unit import Unit
 from tests.adf.sources import GRAPHS
 
 
 def survey(text):
-    return Survey(Unit.parse(f'# 1 "graph.h"\n{text}'))
+    return SourceSurvey(Unit.parse(f'# 1 "graph.h"\n{text}'))
 
 
 @pytest.mark.parametrize(

@@ -14,14 +14,14 @@ from aiesim.machine.program import Machine
 from aiesim.scenario.limits import MAX_LOCK_VALUE
 
 
-class LockUsers(NamedTuple):
+class LockParties(NamedTuple):
     givers: set[str]
     takers: set[str]  # that count it down
     testers: set[str]  # that wait for an exact value
 
 
-def lock_users(machine: Machine) -> dict[str, LockUsers]:
-    users: dict[str, LockUsers] = defaultdict(lambda: LockUsers(set(), set(), set()))
+def lock_users(machine: Machine) -> dict[str, LockParties]:
+    users: dict[str, LockParties] = defaultdict(lambda: LockParties(set(), set(), set()))
     for actor in (*machine.channels, *machine.cores):
         for acquires, op in actor.lock_operations():
             own = users[op.lock]
@@ -32,7 +32,7 @@ def lock_users(machine: Machine) -> dict[str, LockUsers]:
     return users
 
 
-class _Event(NamedTuple):
+class _LockEvent(NamedTuple):
     actor: int
     time: int
     count: int
@@ -41,7 +41,7 @@ class _Event(NamedTuple):
 class FollowedLock:
     """Each method is given the actor's clock, which it moves on."""
 
-    def __init__(self, lock: Lock, users: LockUsers, needs: Needs | None, findings: Findings, actors: int) -> None:
+    def __init__(self, lock: Lock, users: LockParties, needs: Needs | None, findings: Findings, actors: int) -> None:
         self.lock, self.users, self.findings, self.value = lock, users, findings, lock.initial
         self.overwritten = HOST in users.givers
         several = len(users.givers - {HOST}) > 1 or len(users.takers) > 1
@@ -50,15 +50,15 @@ class FollowedLock:
             self._doubt("several actors count it, and the host sets it too", lock.where)
         self._changed: Clock = np.zeros(actors, np.int64)  # after every change that others must not overtake
         self._touched: Clock = np.zeros(actors, np.int64)  # after every change at all
-        self._unseen: deque[_Event] = deque()  # takes that no giver is known to follow yet
+        self._unseen: deque[_LockEvent] = deque()  # takes that no giver is known to follow yet
         self._unseen_count = 0
-        self._tests: dict[int, _Event] = {}  # each tester's latest wait for the present value
-        self.missable: list[_Event] = []  # waits that a slower tester would have found the value gone for
+        self._tests: dict[int, _LockEvent] = {}  # each tester's latest wait for the present value
+        self.missable: list[_LockEvent] = []  # waits that a slower tester would have found the value gone for
 
     def acquire(self, actor: int, op: LockOp, clock: Clock, asked: Clock) -> None:
         if op.value >= 0:
             np.maximum(clock, self._touched, out=clock)
-            self._tests[actor] = _Event(actor, int(clock[actor]), op.value)
+            self._tests[actor] = _LockEvent(actor, int(clock[actor]), op.value)
             return
         parts, time = self.supply.take(-op.value), int(clock[actor])
         if self.supply.shared:
@@ -67,7 +67,7 @@ class FollowedLock:
         else:
             for part in parts:
                 np.maximum(clock, part.gift.clock, out=clock)
-        self._unseen.append(_Event(actor, time, -op.value))
+        self._unseen.append(_LockEvent(actor, time, -op.value))
         self._unseen_count -= op.value
         self._change(self.value + op.value, clock, op.where)
 

@@ -33,7 +33,7 @@ def _island_for_ever(island: Machine, conditions: Conditions, options: Options) 
         baseline = simulate(calm, conditions, Options(rates_only=True, bound=options.bound))
     else:
         baseline = Recording({name: replace(record) for name, record in recording.graphs.items()})
-    searches = [_Search(island, calm, conditions, graph, recording, baseline) for graph in island.graphs]
+    searches = [_StallSearch(island, calm, conditions, graph, recording, baseline) for graph in island.graphs]
     for search in searches:
         search.probe_own_ports()
     # Graphs that share banks feel each other's rests, so each is judged on all the probes.
@@ -43,7 +43,7 @@ def _island_for_ever(island: Machine, conditions: Conditions, options: Options) 
     return recording
 
 
-class _Search:
+class _StallSearch:
     def __init__(
         self, island: Machine, calm: Machine, conditions: Conditions, graph: Graph, run: Recording, baseline: Recording
     ) -> None:

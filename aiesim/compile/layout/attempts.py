@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from aiesim.compile.core_schedule import Schedules
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.layout.freedom import Freedom
 from aiesim.compile.layout.streams import stream_branches, stream_flows, stream_route, with_interface
 from aiesim.compile.netlist.parts import Netlist, NetStream
@@ -39,7 +39,7 @@ _AVOID = 6.0  # added to the cost of a tile each time that a stream of a congest
 
 
 class Scheduled(NamedTuple):
-    design: Design
+    design: BalancedDesign
     schedules: Schedules
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from aiesim.compile.connectivity import connected
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.layout.streams import stream_route
 from aiesim.compile.netlist.cores import addressable
 from aiesim.compile.netlist.parts import DmaPort, NetEnd, NetPort, NetStream, NetTerminal
 from aiesim.compile.place.interface import interface_ports
 from aiesim.compile.placement import compute_site, memory_site
 from aiesim.compile.route.flows import Flow, SwitchPort
-from aiesim.compile.route.proof import Block, Demand, Proof, crowded_boundary, crowded_interface
+from aiesim.compile.route.proof import Proof, Rectangle, StreamDemand, crowded_boundary, crowded_interface
 from aiesim.compile.route.switches import rows_between, rows_of
 from aiesim.machine.memory import Site
 from aiesim.machine.routes import Route
@@ -21,29 +21,31 @@ _ANYWHERE = SwitchPort(0, 0, "core")  # stands for an end inside the array, wher
 
 
 class Freedom:
-    def __init__(self, design: Design, pl_columns: tuple[int, ...]) -> None:
+    def __init__(self, design: BalancedDesign, pl_columns: tuple[int, ...]) -> None:
         self.design, self.interface = design, interface_ports(design, pl_columns)
         self.netlist, self.device = design.netlist, design.netlist.device
 
-    def block(self, end: NetEnd) -> Block:
+    def block(self, end: NetEnd) -> Rectangle:
         """The switch of this end lies somewhere in it."""
         device, netlist, east = self.device, self.netlist, self.device.columns - 1
         if port := self.interface.get(end.name):
-            return Block(Site(min(port.columns), 0), Site(max(port.columns), 0))
+            return Rectangle(Site(min(port.columns), 0), Site(max(port.columns), 0))
         buffer = netlist.buffer_of[end] if isinstance(end, DmaPort) else None
         if buffer and buffer.tile == "memory":
             if not buffer.pin:
-                return Block(Site(0, 1), Site(east, device.memory_rows))
+                return Rectangle(Site(0, 1), Site(east, device.memory_rows))
             column, row = memory_site(buffer.pin)
             borrows = max(len(buffer.writers), len(buffer.readers)) > device.memory.channels
-            return Block(Site(max(column - borrows, 0), row), Site(min(column + borrows, east), row))
+            return Rectangle(Site(max(column - borrows, 0), row), Site(min(column + borrows, east), row))
         assert not isinstance(end, NetTerminal)
         core = netlist.kernels[end.node].pin
         tiles = {buffer.pin} if buffer and buffer.pin else core and (addressable(core, device) if buffer else {core})
         if not tiles:
-            return Block(compute_site((0, 0), device), Site(east, rows_of(device) - 1))
+            return Rectangle(compute_site((0, 0), device), Site(east, rows_of(device) - 1))
         columns, rows = zip(*tiles, strict=True)
-        return Block(compute_site((min(columns), min(rows)), device), compute_site((max(columns), max(rows)), device))
+        return Rectangle(
+            compute_site((min(columns), min(rows)), device), compute_site((max(columns), max(rows)), device)
+        )
 
     def proofs(self) -> list[Proof]:
         """Those that no placement can be routed."""
@@ -51,7 +53,7 @@ class Freedom:
         found = crowded_boundary(demands, self.device), crowded_interface([d.flow for d in demands], self.device)
         return [proof for proof in found if proof]
 
-    def _demands(self) -> Iterator[Demand]:
+    def _demands(self) -> Iterator[StreamDemand]:
         streams = [stream for stream in self.design.streams if not stream.cascade]
         # Packets may share a wire if they have one source, one target or one shared stream.
         links = [(s.source.name, s.target.name) for s in streams if s.packet_id is not None]
@@ -61,7 +63,7 @@ class Freedom:
         for stream in streams:
             source, target = (self.interface.get(end.name, _ANYWHERE) for end in (stream.source, stream.target))
             flow = Flow(stream.source.name, source, (target,), where=stream.where)
-            yield Demand(flow, self.block(stream.source), (self.block(stream.target),), group[flow.name])
+            yield StreamDemand(flow, self.block(stream.source), (self.block(stream.target),), group[flow.name])
 
     def least_hops(self, stream: NetStream) -> int:
         first, second = self.block(stream.source), self.block(stream.target)
@@ -82,7 +84,7 @@ class Freedom:
         return tuple(routes)
 
 
-def has_loops(design: Design) -> bool:
+def has_loops(design: BalancedDesign) -> bool:
     """Whether two paths join any two nodes, in either direction. If not, no stream's depth can cause a deadlock."""
     netlist = design.netlist
     joins = len(netlist.edges) + len(netlist.ties)

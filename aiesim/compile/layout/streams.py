@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import DmaPort, NetEnd, NetStream
 from aiesim.compile.place.fifos import fifo_name
 from aiesim.compile.place.interface import Interface
 from aiesim.compile.placement import ChannelSlot, Location, Placement
-from aiesim.compile.route.flows import Branch, Flow, FlowEnd, Routing, SwitchPort
+from aiesim.compile.route.flows import Flow, FlowEnd, FlowPath, Routing, SwitchPort
 from aiesim.machine.routes import Route
 
 
-def stream_flows(design: Design, placement: Placement, interface: Interface) -> dict[NetStream, list[Flow]]:
+def stream_flows(design: BalancedDesign, placement: Placement, interface: Interface) -> dict[NetStream, list[Flow]]:
     """One flow for each stream, or two where it passes through a DMA FIFO. Each has the name of its producer."""
     netlist = design.netlist
 
@@ -36,12 +36,12 @@ def stream_flows(design: Design, placement: Placement, interface: Interface) -> 
     return {stream: [] if stream.cascade else list(flows(stream)) for stream in design.streams}
 
 
-def stream_branches(flows: dict[NetStream, list[Flow]], routing: Routing) -> dict[NetStream, list[Branch]]:
+def stream_branches(flows: dict[NetStream, list[Flow]], routing: Routing) -> dict[NetStream, list[FlowPath]]:
     branches = iter(routing.branches)
     return {stream: [next(branches)[0] for _ in own] for stream, own in flows.items()}
 
 
-def stream_route(stream: NetStream, branches: list[Branch]) -> Route:
+def stream_route(stream: NetStream, branches: list[FlowPath]) -> Route:
     wires = tuple(wire for branch in branches for wire in branch.wires)
     ends = stream.source.name, stream.target.name
     return Route(
@@ -50,7 +50,7 @@ def stream_route(stream: NetStream, branches: list[Branch]) -> Route:
 
 
 def with_interface(
-    design: Design, placement: Placement, interface: Interface, branches: dict[NetStream, list[Branch]]
+    design: BalancedDesign, placement: Placement, interface: Interface, branches: dict[NetStream, list[FlowPath]]
 ) -> Placement:
     """Adds the columns that the router chose. An external buffer's locks are in the tile of its first channel."""
     switches = design.netlist.device.switches

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.cores import addressable
 from aiesim.compile.netlist.parts import DmaPort, NetBuffer, NetKernel, Netlist, NetPort
 from aiesim.compile.placement import Placement
@@ -22,7 +22,7 @@ class _Refusal(NamedTuple):
     others: tuple[str, ...] = ()
 
 
-def check_compute(design: Design, placement: Placement) -> list[Problem]:
+def check_compute(design: BalancedDesign, placement: Placement) -> list[Problem]:
     netlist, tiles = design.netlist, _ComputeTiles(design.netlist, placement)
     cores = [netlist.cores[core] for graph in design.graphs for core in graph.cores]
     refusals = [refusal for core in cores for refusal in (*tiles.around(core), *_streams(core, netlist))]

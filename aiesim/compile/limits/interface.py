@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aiesim.compile.clocks import MEGA, highest_clocks
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import Netlist
 from aiesim.compile.place.interface import check_pinned_columns, possible_pl_columns
 from aiesim.compile.placement import Placement
@@ -19,7 +19,7 @@ def check_clock(netlist: Netlist) -> Iterator[Problem]:
         yield Problem("resources", cause, fix, "aie_clock", netlist.scenario.where("aie_clock"))
 
 
-def check_interface(design: Design, placement: Placement) -> Iterator[Problem]:
+def check_interface(design: BalancedDesign, placement: Placement) -> Iterator[Problem]:
     netlist, device = design.netlist, design.netlist.device
     channels = [port for buffer in design.buffers if buffer.tile == "shim" for port in buffer.dma_ports]
     for port in channels:

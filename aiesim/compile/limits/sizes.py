@@ -1,7 +1,7 @@
 """Input that the simulator refuses at once: what it could only misjudge, and what is past its limits."""
 
 from aiesim.compile.connectivity import descendants
-from aiesim.compile.design import Design, NetGraph
+from aiesim.compile.design import BalancedDesign, NetGraph
 from aiesim.compile.netlist.parts import DmaPort, Netlist, NetTerminal
 from aiesim.errors import InputError
 from aiesim.machine.delays import route_fifo
@@ -26,12 +26,12 @@ def require_cycles(netlist: Netlist) -> None:
                 raise InputError(cause, "Give the cycles of one call, such as cycles: 1200.", netlist.where(name))
 
 
-def require_small_iterations(design: Design) -> None:
+def require_small_iterations(design: BalancedDesign) -> None:
     for graph in design.graphs:
         _require_small(graph, design)
 
 
-def _require_small(graph: NetGraph, design: Design) -> None:
+def _require_small(graph: NetGraph, design: BalancedDesign) -> None:
     def require(name: str, size: int, unit: str, limit: int) -> None:
         if size > limit:
             cause = f"one iteration is {size:,} {unit} at {name}, past the limit of {limit:,}."

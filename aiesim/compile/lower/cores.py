@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.lower.loops import rolled
 from aiesim.compile.netlist.parts import NetKernel, NetPort
 from aiesim.compile.placement import Placement
@@ -21,7 +21,7 @@ class _Call(NamedTuple):
     opened: tuple[NetPort, ...]  # windows in their first use
 
 
-def lower_core(name: str, order: tuple[NetKernel, ...], design: Design, placement: Placement) -> Core:
+def lower_core(name: str, order: tuple[NetKernel, ...], design: BalancedDesign, placement: Placement) -> Core:
     kernels = design.netlist.cores[name]
     kinds: dict[_Call, int] = {}
     calls = {kernel: iter(_number_calls(kernel, 2 * count, kinds)) for kernel, count in Counter(order).items()}
@@ -57,7 +57,7 @@ def _number_calls(kernel: NetKernel, calls: int, kinds: dict[_Call, int]) -> lis
     return numbers
 
 
-def _routine(kernel: NetKernel, design: Design) -> Routine:
+def _routine(kernel: NetKernel, design: BalancedDesign) -> Routine:
     calls, ports = design.counts[kernel.name], []
     for port in kernel.ports:
         buffer = design.netlist.buffer_of.get(port)
@@ -80,7 +80,7 @@ def _routine(kernel: NetKernel, design: Design) -> Routine:
     return Routine(kernel.name, tuple(ports), calls, kernel.function, kernel.points, kernel.where)
 
 
-def _steps(call: _Call, design: Design, placement: Placement) -> tuple[Step, ...]:
+def _steps(call: _Call, design: BalancedDesign, placement: Placement) -> tuple[Step, ...]:
     kernel = call.kernel
     acquires: dict[NetPort, LockOp] = {}
     releases: dict[NetPort, LockOp] = {}

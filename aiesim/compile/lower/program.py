@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from aiesim.compile.core_schedule import Schedules
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.feeds import Feed
 from aiesim.compile.lower.cores import lower_core
 from aiesim.compile.lower.graphs import lower_graphs
@@ -20,7 +20,7 @@ from aiesim.machine.routes import Route
 
 
 def lower_design(
-    design: Design, schedules: Schedules, feeds: Sequence[Feed], placement: Placement, routes: tuple[Route, ...]
+    design: BalancedDesign, schedules: Schedules, feeds: Sequence[Feed], placement: Placement, routes: tuple[Route, ...]
 ) -> Machine:
     netlist, fed = design.netlist, list(zip(design.graphs, feeds, strict=True))
     cores = [core for graph in design.graphs for core in graph.cores]
@@ -55,7 +55,7 @@ def _locks(buffer: NetBuffer, placement: Placement) -> Iterator[Lock]:
         yield Lock(name, initial, buffer.tile, locations[0].site if locations else None, buffer.name, buffer.where)
 
 
-def _channels(buffer: NetBuffer, design: Design, placement: Placement) -> Iterator[Channel]:
+def _channels(buffer: NetBuffer, design: BalancedDesign, placement: Placement) -> Iterator[Channel]:
     for port, chains in placement.programs[buffer.name].chains.items():
         site, number = placement.channels.get(port.name, (None, None))
         yield Channel(
@@ -65,7 +65,7 @@ def _channels(buffer: NetBuffer, design: Design, placement: Placement) -> Iterat
         )  # fmt: skip
 
 
-def _pl_port(terminal: NetTerminal, feed: Feed, design: Design, placement: Placement) -> PlPort:
+def _pl_port(terminal: NetTerminal, feed: Feed, design: BalancedDesign, placement: Placement) -> PlPort:
     name = terminal.name
     pace = replace(terminal.pace, rests=feed.rests[name]) if name in feed.rests else terminal.pace
     pace = scaled_pace(pace, 1 / feed.filled[name]) if name in feed.filled else pace

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer
 from aiesim.compile.place.addresses import aligned, footprint
 from aiesim.compile.place.channels import pool_use
@@ -17,7 +17,7 @@ from aiesim.errors import Problem
 _FEWER = "Use fewer or smaller buffers, fewer ports, or a larger device."
 
 
-def place_buffers(design: Design, order: TileOrder) -> Placement:
+def place_buffers(design: BalancedDesign, order: TileOrder) -> Placement:
     device = design.netlist.device
     groups = [[buffer for buffer in graph.buffers if buffer.tile == "memory"] for graph in design.graphs]
     buffers = [buffer for group in groups for buffer in group]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import Netlist, NetPort
 from aiesim.errors import Problem
 from aiesim.phrases import listed
@@ -14,12 +14,12 @@ from aiesim.scenario.model import Tile
 Costs = NDArray[np.float64]  # of each compute tile, by column and row; infinite where a core cannot lie
 
 
-def _successors(design: Design) -> dict[str, str]:
+def _successors(design: BalancedDesign) -> dict[str, str]:
     actor = design.netlist.actor
     return {actor(stream.source): actor(stream.target) for stream in design.streams if stream.cascade}
 
 
-def cascade_chains(design: Design) -> dict[str, tuple[str, ...]]:
+def cascade_chains(design: BalancedDesign) -> dict[str, tuple[str, ...]]:
     """The chain of each core, which may be that core alone. Cores in a ring of cascades are left out."""
     after, chains = _successors(design), dict[str, tuple[str, ...]]()
     led = set(after.values())
@@ -72,7 +72,7 @@ def _buffer_pins(core: str, netlist: Netlist) -> list[Tile]:
     return [port.pin for port in ports if port.pin]
 
 
-def check_chains(design: Design) -> Iterator[Problem]:
+def check_chains(design: BalancedDesign) -> Iterator[Problem]:
     """Chains that would find no tiles even if nothing but the pinned cores were there."""
     netlist, chains = design.netlist, cascade_chains(design)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetEnd
 from aiesim.compile.place.cascades import Costs
 from aiesim.compile.place.lanes import Lanes
@@ -22,7 +22,9 @@ _SHARING = [(0, -2), (0, -1), (0, 1), (0, 2), *((side, up) for side in (-1, 1) f
 
 
 class CoreCosts:
-    def __init__(self, design: Design, placement: Placement, ties: Ties, lanes: Lanes, attempt: Attempt) -> None:
+    def __init__(
+        self, design: BalancedDesign, placement: Placement, ties: Ties, lanes: Lanes, attempt: Attempt
+    ) -> None:
         self.device = device = design.netlist.device
         self.placement, self.ties, self.lanes, self.attempt = placement, ties, lanes, attempt
         self.columns, self.rows = np.indices((device.columns, device.compute_rows))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer, NetStream
 from aiesim.compile.place.cascades import Costs, allowed_tiles, cascade_chains, cheapest_chain
 from aiesim.compile.place.core_costs import CoreCosts
@@ -27,7 +27,9 @@ class PlacedCores(NamedTuple):
     columns: dict[str, int]  # where each interface port would best lie
 
 
-def place_cores(design: Design, placement: Placement, ties: Ties, lanes: Lanes, attempt: Attempt) -> PlacedCores:
+def place_cores(
+    design: BalancedDesign, placement: Placement, ties: Ties, lanes: Lanes, attempt: Attempt
+) -> PlacedCores:
     """Raises NoRoom. A nearly full array may take only cores that are packed column by column, or row by row."""
     device = design.netlist.device
     columns, rows = np.indices((device.columns, device.compute_rows))
@@ -53,7 +55,7 @@ def place_cores(design: Design, placement: Placement, ties: Ties, lanes: Lanes, 
 
 
 class _Placer:
-    def __init__(self, design: Design, placement: Placement, costs: CoreCosts, scan: Costs) -> None:
+    def __init__(self, design: BalancedDesign, placement: Placement, costs: CoreCosts, scan: Costs) -> None:
         self.design, self.netlist, self.costs, self.scan = design, design.netlist, costs, scan
         self.memories = CoreMemories(self.netlist.device)
         self.buffers = {

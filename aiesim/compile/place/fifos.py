@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetStream
 from aiesim.compile.place.addresses import footprint, pieces
 from aiesim.compile.place.core_memories import Need, Piece
@@ -22,7 +22,7 @@ def fifo_name(stream: NetStream) -> str:
     return f"{stream.source.name} to {stream.target.name}"
 
 
-def deep_fifos(design: Design) -> list[NetStream]:
+def deep_fifos(design: BalancedDesign) -> list[NetStream]:
     """The deepest first."""
     least = design.netlist.device.switches.dma_fifo_words
     deep = [stream for stream in design.streams if stream.fifo_words >= least and not stream.cascade]
@@ -33,14 +33,14 @@ def fifo_piece(stream: NetStream) -> Piece:
     return Piece(fifo_name(stream), range(1), Need(stream.fifo_words, 1, 1, _BDS, _LOCKS), cores=())
 
 
-def check_fifos(design: Design) -> Iterator[Problem]:
+def check_fifos(design: BalancedDesign) -> Iterator[Problem]:
     device = design.netlist.device
     for stream in deep_fifos(design):
         if stream.fifo_words > device.memory.memory_words:
             yield _problem(stream, design, f"a memory tile has {device.memory.memory_bytes:,}.")
 
 
-def with_memory_fifos(design: Design, placement: Placement, columns: dict[NetStream, int]) -> Placement:
+def with_memory_fifos(design: BalancedDesign, placement: Placement, columns: dict[NetStream, int]) -> Placement:
     """Puts those that found no compute tile in memory tiles, each near the given column. Raises NoRoom."""
     if not columns:
         return placement
@@ -81,7 +81,7 @@ def with_memory_fifos(design: Design, placement: Placement, columns: dict[NetStr
     return replace(placement, fifos=fifos, caveats=(*placement.caveats, caveat))
 
 
-def _too_many(design: Design) -> bool:
+def _too_many(design: BalancedDesign) -> bool:
     """Those that only a memory tile can hold need more than the shared buffers leave, or more than half a tile each."""
     device, size = design.netlist.device, design.netlist.device.memory.memory_words
     blocks = [stream.fifo_words for stream in deep_fifos(design) if stream.fifo_words > device.compute.memory_words]
@@ -89,7 +89,7 @@ def _too_many(design: Design) -> bool:
     return shared + sum(blocks) > tiles * size or sum(2 * block > size for block in blocks) > tiles
 
 
-def _problem(stream: NetStream, design: Design, lack: str) -> Problem:
+def _problem(stream: NetStream, design: BalancedDesign, lack: str) -> Problem:
     cause = (
         f"the fifo_depth of {stream.fifo_words:,} words into {stream.target.name} takes "
         f"{stream.fifo_words * WORD_BYTES:,} bytes of one tile, as any of "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import DmaPort, Netlist, NetTerminal
 from aiesim.compile.place.no_room import NoRoom
 from aiesim.compile.placement import Placement
@@ -13,7 +13,7 @@ from aiesim.phrases import listed
 Interface = Mapping[str, InterfacePort]
 
 
-def _ends(design: Design) -> Iterator[tuple[NetTerminal | DmaPort, str]]:
+def _ends(design: BalancedDesign) -> Iterator[tuple[NetTerminal | DmaPort, str]]:
     """With the node that may state its column."""
     for graph in design.graphs:
         yield from ((terminal, terminal.name) for terminal in graph.terminals)
@@ -32,7 +32,7 @@ def possible_pl_columns(netlist: Netlist) -> tuple[int, ...]:
     return device.plio_columns if known else tuple(range(device.columns))
 
 
-def interface_ports(design: Design, pl_columns: tuple[int, ...]) -> Interface:
+def interface_ports(design: BalancedDesign, pl_columns: tuple[int, ...]) -> Interface:
     netlist, ports = design.netlist, {}
     for end, node in _ends(design):
         if isinstance(end, NetTerminal) and not end.gmio:
@@ -45,7 +45,7 @@ def interface_ports(design: Design, pl_columns: tuple[int, ...]) -> Interface:
     return ports
 
 
-def check_pinned_columns(design: Design, pl_columns: tuple[int, ...]) -> Iterator[Problem]:
+def check_pinned_columns(design: BalancedDesign, pl_columns: tuple[int, ...]) -> Iterator[Problem]:
     netlist, device = design.netlist, design.netlist.device
     for node, plio in {node: isinstance(end, NetTerminal) and not end.gmio for end, node in _ends(design)}.items():
         pin, columns = _pin(node, netlist), pl_columns if plio else device.dma_columns
@@ -62,7 +62,9 @@ def check_pinned_columns(design: Design, pl_columns: tuple[int, ...]) -> Iterato
             yield Problem("routing", cause, fix, node, netlist.where(node, "column"))
 
 
-def share_out_bds(design: Design, placement: Placement, ports: Interface, wishes: Mapping[str, int]) -> Interface:
+def share_out_bds(
+    design: BalancedDesign, placement: Placement, ports: Interface, wishes: Mapping[str, int]
+) -> Interface:
     """Where some channel needs more than its share of a tile's BDs, every interface DMA channel gets its column here.
 
     `wishes` has the column that each would best be near.

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer, Netlist, NetPort
 from aiesim.compile.place.core_memories import CoreMemories, Need, Piece
 from aiesim.compile.placement import ChannelSlot, DmaFifo, Location, Placement, compute_site
 
 
-def buffer_pieces(buffer: NetBuffer, design: Design, placement: Placement) -> list[Piece]:
+def buffer_pieces(buffer: NetBuffer, design: BalancedDesign, placement: Placement) -> list[Piece]:
     """A DMA reaches only its own tile, so it needs all copies there."""
     program, words = placement.programs[buffer.name], buffer.words + buffer.margin_words
     cores = tuple(dict.fromkeys(design.netlist.actor(port) for port in buffer.ports if isinstance(port, NetPort)))

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from aiesim.compile.chains import STYLES, BufferProgram, program_buffer
 from aiesim.compile.core_schedule import Schedules
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer
 from aiesim.compile.placement import Placement
 from aiesim.device.model import Device
 
 
-def with_programs(design: Design, schedules: Schedules, placement: Placement) -> Placement:
+def with_programs(design: BalancedDesign, schedules: Schedules, placement: Placement) -> Placement:
     device = design.netlist.device
     others = [buffer for buffer in design.buffers if buffer.tile != "memory"]
     programs = {buffer.name: _program(buffer, device, buffer.name not in schedules.unlocked) for buffer in others}

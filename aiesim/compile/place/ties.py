@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import DmaPort, NetEnd, NetTerminal
 from aiesim.compile.place.interface import Interface
 from aiesim.compile.place.lanes import Climb, compute_climb, interface_climb
@@ -31,7 +31,7 @@ class Tie(NamedTuple):
 
 
 class Ties:
-    def __init__(self, design: Design, interface: Interface) -> None:
+    def __init__(self, design: BalancedDesign, interface: Interface) -> None:
         self.netlist, self.interface = design.netlist, interface
         self.of: dict[str, list[Tie]] = {}
         streams = [stream for stream in design.streams if not stream.cascade]
@@ -58,7 +58,7 @@ class Ties:
         return list(found.values())
 
 
-def column_ranks(design: Design, interface: Interface) -> list[int]:
+def column_ranks(design: BalancedDesign, interface: Interface) -> list[int]:
     """Of equally good columns, the first that reaches the PL is taken, and then those east of it."""
     device = design.netlist.device
     first = device.first_pl_column if any(not port.dma for port in interface.values()) else device.dma_columns[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from aiesim.compile.design import Design
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer
 from aiesim.compile.place.lanes import Lanes
 from aiesim.compile.place.ties import Attempt, Ties, column_ranks
@@ -11,7 +11,7 @@ from aiesim.compile.placement import memory_site
 
 
 class TileOrder:
-    def __init__(self, design: Design, ties: Ties, attempt: Attempt) -> None:
+    def __init__(self, design: BalancedDesign, ties: Ties, attempt: Attempt) -> None:
         self.netlist, self.ties, self.attempt = design.netlist, ties, attempt
         self.ranks = column_ranks(design, ties.interface)
         self.restart()

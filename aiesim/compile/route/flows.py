@@ -67,7 +67,7 @@ class Crossing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Branch:
+class FlowPath:
     """The way from a flow's source to one of its targets."""
 
     crossings: tuple[Crossing, ...]
@@ -95,7 +95,7 @@ class Listener(NamedTuple):
 class Routing:
     """Either `branches`, or the `problem` that stands in their way."""
 
-    branches: tuple[tuple[Branch, ...], ...] = ()  # for each flow, in the order given, and each of its targets
+    branches: tuple[tuple[FlowPath, ...], ...] = ()  # for each flow, in the order given, and each of its targets
     slots: Mapping[SwitchPort, tuple[Slot, ...]] = field(default_factory=dict)  # by slave
     listeners: Mapping[SwitchPort, Listener] = field(default_factory=dict)  # by master
     problem: Problem | None = None

@@ -13,19 +13,19 @@ from aiesim.machine.memory import Site
 from aiesim.phrases import listed, plural
 
 
-class Block(NamedTuple):
+class Rectangle(NamedTuple):
     """A rectangle of tiles, both corners included."""
 
     first: Site
     last: Site
 
 
-class Demand(NamedTuple):
+class StreamDemand(NamedTuple):
     """A stream, each of whose ends lies somewhere in a block. Demands of one `group` might all share a wire."""
 
     flow: Flow
-    source: Block
-    targets: tuple[Block, ...]
+    source: Rectangle
+    targets: tuple[Rectangle, ...]
     group: int
 
 
@@ -55,15 +55,15 @@ class _Blocks:
     def __init__(self, device: Device) -> None:
         self.device, self.columns, self.rows = device, _Spans(device.columns), _Spans(rows_of(device))
 
-    def hold(self, block: Block) -> NDArray[np.bool_]:
+    def hold(self, block: Rectangle) -> NDArray[np.bool_]:
         first, last = block
         return np.outer(self.columns.hold(first.column, last.column), self.rows.hold(first.row, last.row))
 
-    def miss(self, block: Block) -> NDArray[np.bool_]:
+    def miss(self, block: Rectangle) -> NDArray[np.bool_]:
         first, last = block
         return ~np.outer(self.columns.touch(first.column, last.column), self.rows.touch(first.row, last.row))
 
-    def crossed(self, demand: Demand, inward: bool) -> NDArray[np.bool_]:
+    def crossed(self, demand: StreamDemand, inward: bool) -> NDArray[np.bool_]:
         at_source, at_target = (self.miss, self.hold) if inward else (self.hold, self.miss)
         found = np.zeros((len(self.columns.low), len(self.rows.low)), np.bool_)
         for target in set(demand.targets):
@@ -84,16 +84,16 @@ class _Blocks:
             total += np.outer(has_neighbour, below[rows.high + 1] - below[rows.low])
         return total
 
-    def at(self, place: tuple[int, int]) -> Block:
+    def at(self, place: tuple[int, int]) -> Rectangle:
         across, up = place
         first = Site(int(self.columns.low[across]), int(self.rows.low[up]))
-        return Block(first, Site(int(self.columns.high[across]), int(self.rows.high[up])))
+        return Rectangle(first, Site(int(self.columns.high[across]), int(self.rows.high[up])))
 
 
-def crowded_boundary(demands: Sequence[Demand], device: Device) -> Proof | None:
+def crowded_boundary(demands: Sequence[StreamDemand], device: Device) -> Proof | None:
     """The block whose edge is most over-subscribed, and of those the smallest."""
     blocks = _Blocks(device)
-    groups: dict[int, list[Demand]] = {}
+    groups: dict[int, list[StreamDemand]] = {}
     for demand in demands:
         groups.setdefault(demand.group, []).append(demand)
     area = np.outer(blocks.columns.high - blocks.columns.low + 1, blocks.rows.high - blocks.rows.low + 1)
@@ -169,7 +169,7 @@ def _names(flows: Iterable[Flow]) -> str:
     return listed([*dict.fromkeys(flow.name for flow in flows)])
 
 
-def _tiles(block: Block, device: Device) -> str:
+def _tiles(block: Rectangle, device: Device) -> str:
     (west, south), (east, north) = block
     columns = f"column {west}" if west == east else f"columns {west} to {east}"
     if south == north:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import cast
 
-from aiesim.compile.route.flows import Branch, Crossing, Flow, Routing, SwitchArbiter
+from aiesim.compile.route.flows import Crossing, Flow, FlowPath, Routing, SwitchArbiter
 from aiesim.compile.route.negotiation import Negotiation
-from aiesim.compile.route.nets import Net, Nets, Path, Terminal, Unroutable
+from aiesim.compile.route.nets import Net, NetEnd, Nets, Path, Unroutable
 from aiesim.compile.route.occupancy import Occupancy
-from aiesim.compile.route.proof import Block, Demand, crowded_boundary, crowded_interface
+from aiesim.compile.route.proof import Rectangle, StreamDemand, crowded_boundary, crowded_interface
 from aiesim.compile.route.switches import SIDES, SwitchGraph
 from aiesim.device.model import Device
 from aiesim.machine.memory import Site
@@ -68,12 +68,12 @@ def _gave_up(conflicts: dict[int, list[Net]], graph: SwitchGraph) -> Unroutable:
     return Unroutable(cause, fix, flows, proved=False)
 
 
-def _demands(nets: Nets, strangers_share: bool) -> Iterable[list[Demand]]:
+def _demands(nets: Nets, strangers_share: bool) -> Iterable[list[StreamDemand]]:
     """Ways to count the streams. Packets count as one, except for those that can never share a wire."""
 
-    def demand(net: Net, group: int) -> Demand:
+    def demand(net: Net, group: int) -> StreamDemand:
         targets = tuple(_block(target, nets.graph) for target in net.targets)
-        return Demand(net.flows[0], _block(net.source, nets.graph), targets, group)
+        return StreamDemand(net.flows[0], _block(net.source, nets.graph), targets, group)
 
     circuits = [demand(net, place) for place, net in enumerate(nets.ordered) if net.packet_id is None]
     packets = [net for net in nets.ordered if net.packet_id is not None]
@@ -94,12 +94,12 @@ def _demands(nets: Nets, strangers_share: bool) -> Iterable[list[Demand]]:
             yield circuits + [demand(member, -number) for number, member in enumerate(clique, 1)]
 
 
-def _block(terminal: Terminal, graph: SwitchGraph) -> Block:
+def _block(terminal: NetEnd, graph: SwitchGraph) -> Rectangle:
     """A flow that begins or ends at a wire takes that wire, as if its end lay in the tile beyond."""
     beyond = graph.across(terminal.choices[0][0])
     if beyond is not None:
-        return Block(graph.site(beyond), graph.site(beyond))
-    return Block(Site(min(terminal.columns), terminal.row), Site(max(terminal.columns), terminal.row))
+        return Rectangle(graph.site(beyond), graph.site(beyond))
+    return Rectangle(Site(min(terminal.columns), terminal.row), Site(max(terminal.columns), terminal.row))
 
 
 def _routing(flows: Sequence[Flow], nets: Nets, occupancy: Occupancy) -> Routing:
@@ -107,7 +107,7 @@ def _routing(flows: Sequence[Flow], nets: Nets, occupancy: Occupancy) -> Routing
     switches = [found for found in map(occupancy.settings, sorted(occupancy.passages)) if found]
     listeners = {master: listener for switch in switches for master, listener in switch.listeners.items()}
 
-    def branch(path: Path) -> Branch:
+    def branch(path: Path) -> FlowPath:
         crossings = tuple(Crossing(graph.port(slave), graph.port(master)) for slave, master in path)
         wires = tuple(
             Wire(port.column, port.row, cast(Side, port.bundle), port.number)
@@ -115,7 +115,7 @@ def _routing(flows: Sequence[Flow], nets: Nets, occupancy: Occupancy) -> Routing
             if port.bundle in SIDES
         )
         arbiters = [SwitchArbiter(*graph.site(m), listeners[m].arbiter) for _, m in path if m in listeners]
-        return Branch(crossings, wires, tuple(arbiters))
+        return FlowPath(crossings, wires, tuple(arbiters))
 
     return Routing(
         branches=tuple(

@@ -19,7 +19,7 @@ class Passage(NamedTuple):
     masters: Masters
 
 
-class Settings(NamedTuple):
+class SwitchSettings(NamedTuple):
     slots: dict[int, tuple[Slot, ...]]
     listeners: dict[int, Listener]
 
@@ -35,7 +35,7 @@ class _Rule(NamedTuple):
     group: int
 
 
-def settings(passages: Sequence[Passage], switches: Switches, strangers_share: bool) -> Settings | None:
+def settings(passages: Sequence[Passage], switches: Switches, strangers_share: bool) -> SwitchSettings | None:
     """None if the switch has too few arbiters, msels or slots."""
     arbiters = _arbiters(passages, switches, strangers_share)
     if arbiters is None:
@@ -53,7 +53,7 @@ def settings(passages: Sequence[Passage], switches: Switches, strangers_share: b
         if rules is None:
             return None
         slots[slave] = tuple(Slot(match.id, match.mask, *choice[order[group]]) for match, group in rules)
-    return Settings(slots, listeners)
+    return SwitchSettings(slots, listeners)
 
 
 class SwitchLoad:

@@ -19,7 +19,7 @@ from aiesim.engine.events import Recording
 from aiesim.engine.values.bounded import OutOfSteps
 from aiesim.errors import Problem
 from aiesim.frontends.mlir_aie.assembly import with_shared_parts
-from aiesim.frontends.mlir_aie.fifos.pools import Sharing
+from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing
 from aiesim.frontends.mlir_aie.lowering import lower_program
 from aiesim.frontends.mlir_aie.overlay import FifoFacts, ProgramOverlay
 from aiesim.frontends.mlir_aie.source import ProgramText
@@ -31,7 +31,7 @@ _WORST_FIRST = ("illegal", "deadlock", "fail", "unknown", "pass")
 
 def judge_programs(texts: list[ProgramText], overlay: ProgramOverlay, request: Request) -> Judged:
     """Each runtime sequence is judged on a freshly loaded array, and the worst gives the result."""
-    judged = [_Trial(text, overlay, request).judge() for text in texts]
+    judged = [_DispatchTrial(text, overlay, request).judge() for text in texts]
     worst = min(range(len(texts)), key=lambda place: _WORST_FIRST.index(judged[place].result.verdict))
     if texts[1:]:
         verdicts = listed([f"{text.label} {each.result.verdict}" for text, each in zip(texts, judged, strict=True)])
@@ -39,7 +39,7 @@ def judge_programs(texts: list[ProgramText], overlay: ProgramOverlay, request: R
     return judged[worst]
 
 
-class _Trial:
+class _DispatchTrial:
     def __init__(self, text: ProgramText, overlay: ProgramOverlay, request: Request) -> None:
         self.text, self.overlay, self.request = text, overlay, request
         self.lowered = lowered = lower_program(text, overlay)
@@ -119,7 +119,7 @@ class _Trial:
             check = replace(check, message=f"{check.message}\n{fix.why}")
             depths = {name: entry["depth"] for name, entry in fix.overlay["objectfifos"].items()}
             if (
-                _Trial(self.text, self._deeper(depths), Request(strict=self.request.strict, fixes=False))
+                _DispatchTrial(self.text, self._deeper(depths), Request(strict=self.request.strict, fixes=False))
                 .judge()
                 .result.ok
             ):
@@ -131,7 +131,7 @@ class _Trial:
         changed = {name: FifoFacts.model_validate({"depth": depth}) for name, depth in depths.items()}
         return self.overlay.model_copy(update={"objectfifos": self.overlay.objectfifos | changed})
 
-    def _finishes(self, overlay: ProgramOverlay, sharing: Sharing = "placed") -> bool | None:
+    def _finishes(self, overlay: ProgramOverlay, sharing: MemorySharing = "placed") -> bool | None:
         """Whether one dispatch does, with the least that streams can hold. None if that cannot be tried."""
         machine = lower_program(self.text, overlay, sharing).compiled.machine
         try:

@@ -14,7 +14,7 @@ from aiesim.machine.memory import LockOp
 
 
 @dataclass(slots=True)
-class _Loaded:
+class _LoadedStep:
     """A step, with its locks, its cost and its job looked up."""
 
     step: Step
@@ -41,8 +41,8 @@ class CoreProcess(Process):
     counters: list[int] = field(default_factory=list)  # by loop: the passes that it has made
     acquired: int = 0  # of this step's locks
     start: int = counts(Counts.NOT_BEFORE, default=0)  # of this step, as far as is known
-    code: list[_Loaded | _Branch] = counts(Counts.FIXED, default_factory=list)
-    loaded: dict[Step, _Loaded] = counts(Counts.FIXED, default_factory=dict)
+    code: list[_LoadedStep | _Branch] = counts(Counts.FIXED, default_factory=list)
+    loaded: dict[Step, _LoadedStep] = counts(Counts.FIXED, default_factory=dict)
     calls: Counter[str] = counts(Counts.RECORD, default_factory=Counter)  # in the trace, by routine
     taken: Counter[str] = counts(Counts.RECORD, default_factory=Counter)  # buffers, by port
     held: dict[str, deque[tuple[str, int]]] = counts(Counts.RECORD, default_factory=lambda: defaultdict(deque))
@@ -102,7 +102,7 @@ class CoreProcess(Process):
     def standing(self) -> tuple[str, int]:
         """The routine that it is in, and which of its calls that is, from 1."""
         loaded = self.code[self.place]
-        assert isinstance(loaded, _Loaded)
+        assert isinstance(loaded, _LoadedStep)
         routine = loaded.step.routine
         calls = sum(each.runs for step, each in self.loaded.items() if step.enters and step.routine == routine)
         return routine, calls + loaded.step.enters
@@ -124,7 +124,7 @@ class CoreProcess(Process):
     def note_halt(self, cycle: int) -> None:
         if not self.ended:
             loaded = self.code[self.place]
-            assert isinstance(loaded, _Loaded)
+            assert isinstance(loaded, _LoadedStep)
             self._trace(loaded, max(cycle, self.start), finished=False)
 
     def _load(self, loop: StepLoop) -> None:
@@ -138,10 +138,10 @@ class CoreProcess(Process):
             self.code.append(_Branch(first, loop.times, len(self.counters)))
             self.counters.append(0)
 
-    def _load_step(self, step: Step) -> _Loaded:
+    def _load_step(self, step: Step) -> _LoadedStep:
         locks, layout = self.context.locks, self.context.layout
         routines, cost = [routine.name for routine in self.actor.routines], layout.costs[step]
-        return _Loaded(
+        return _LoadedStep(
             step,
             routine=routines.index(step.routine) if step.routine else -1,
             acquires=[(locks[acquire.lock], acquire.value, acquire) for acquire in step.acquires],
@@ -151,7 +151,7 @@ class CoreProcess(Process):
             job=layout.step_jobs.get(step),
         )
 
-    def _trace(self, loaded: _Loaded, end: int, finished: bool) -> None:
+    def _trace(self, loaded: _LoadedStep, end: int, finished: bool) -> None:
         step, start = loaded.step, end if self.waiting else self.start
         self.calls[step.routine] += step.enters
         began, call = min(start + loaded.overhead, end), self.calls[step.routine]

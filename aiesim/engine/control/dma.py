@@ -15,7 +15,7 @@ from aiesim.machine.packets import Packet
 
 
 @dataclass(slots=True)
-class _Loaded:
+class _LoadedBd:
     """A BD, with its locks and its jobs looked up."""
 
     bd: Bd
@@ -42,7 +42,7 @@ class ChannelProcess(Process):
     tokens: int = 0
     host: Alarm | None = counts(Counts.SCRATCH, default=None)  # while it waits for a token, or for room in the queue
     place: int = counts(Counts.RECORD, default=0)  # `kind` stands for it
-    bds: list[_Loaded] = counts(Counts.FIXED, default_factory=list)
+    bds: list[_LoadedBd] = counts(Counts.FIXED, default_factory=list)
     lost: int = counts(Counts.RECORD, default=0)  # up to the last span
     held: list[tuple[str, int]] = counts(Counts.RECORD, default_factory=list)
 
@@ -138,7 +138,7 @@ class ChannelProcess(Process):
             loaded, left = self.bds[self.place], int(self.context.layout.state.ports["left"][self.port])
             self._trace(loaded, max(cycle, self.start), loaded.words - left, finished=False)
 
-    def _count(self, loaded: _Loaded) -> int:
+    def _count(self, loaded: _LoadedBd) -> int:
         """The BD's iteration counter, which then moves on."""
         counter = self.counters.get(loaded.place, 0)
         self.counters[loaded.place] = (counter + 1) % len(loaded.jobs)
@@ -149,18 +149,18 @@ class ChannelProcess(Process):
             self.host.ring(now)
             self.host = None
 
-    def _load(self) -> list[_Loaded]:
+    def _load(self) -> list[_LoadedBd]:
         locks, jobs = self.context.locks, self.context.layout.bd_jobs[self.name]
         for place, bd in enumerate(self.actor.bds):
             acquire = (locks[bd.acquire.lock], bd.acquire.value) if bd.acquire else (None, 0)
             release = (locks[bd.release.lock], bd.release.value) if bd.release else (None, 0)
-            self.bds.append(_Loaded(bd, place, bd.words, jobs[place], *acquire, *release))
+            self.bds.append(_LoadedBd(bd, place, bd.words, jobs[place], *acquire, *release))
         if any(len(loaded.jobs) > 1 for loaded in self.bds):
             self.counters = dict.fromkeys(range(len(self.bds)), 0)
         _find_kinds(self.bds, apart=bool(self.counters))
         return self.bds
 
-    def _trace(self, loaded: _Loaded, end: int, words: int, finished: bool) -> None:
+    def _trace(self, loaded: _LoadedBd, end: int, words: int, finished: bool) -> None:
         stepper, channel, bd = self.context.stepper, self.actor, loaded.bd
         began = stepper.began[self.port] if loaded.words else self.start
         lost, self.lost = stepper.lost[self.port] - self.lost, stepper.lost[self.port]
@@ -173,7 +173,7 @@ class ChannelProcess(Process):
             self.let_go(*self.held.pop(), end)
 
 
-def _find_kinds(bds: list[_Loaded], apart: bool) -> None:
+def _find_kinds(bds: list[_LoadedBd], apart: bool) -> None:
     """BDs are told apart by what they do, and then by the kinds of their successors, until nothing changes."""
     count = 0
     while True:
@@ -189,5 +189,5 @@ def _find_kinds(bds: list[_Loaded], apart: bool) -> None:
         count = len(kinds)
 
 
-def _next_kind(loaded: _Loaded, bds: list[_Loaded]) -> int | None:
+def _next_kind(loaded: _LoadedBd, bds: list[_LoadedBd]) -> int | None:
     return None if loaded.bd.next is None else bds[loaded.bd.next].kind

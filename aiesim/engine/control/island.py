@@ -18,7 +18,7 @@ from aiesim.engine.control.pl import PlProcess
 from aiesim.engine.control.process import Context, Events, Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.driver import Stepper
-from aiesim.engine.stepper.layout import Layout
+from aiesim.engine.stepper.layout import StepperLayout
 from aiesim.engine.stepper.records import DUE
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core
@@ -47,7 +47,7 @@ class ControlPlane:
         iteration_ends: Callable[[Process], None],
     ) -> None:
         self.env = simpy.Environment()
-        self.layout = Layout(machine, conditions, logged)
+        self.layout = StepperLayout(machine, conditions, logged)
         self.stepper = Stepper(self.layout.state)
         self.context = Context(self.layout, self.stepper, {}, iteration_ends, trace)
         self.processes = {name: self._process(name, port) for name, port in self.layout.port.items()}

@@ -14,7 +14,7 @@ from aiesim.engine.counts import Counts, counts
 from aiesim.engine.events import ActorRecord, Hold, Span
 from aiesim.engine.options import MAX_SPANS
 from aiesim.engine.stepper.driver import Stepper
-from aiesim.engine.stepper.layout import Layout
+from aiesim.engine.stepper.layout import StepperLayout
 from aiesim.machine.memory import LockOp
 from aiesim.machine.packets import Packet
 from aiesim.machine.routes import Route
@@ -24,7 +24,7 @@ Events = Generator[simpy.Event, None, None]
 
 @dataclass
 class Context:
-    layout: Layout
+    layout: StepperLayout
     stepper: Stepper
     locks: dict[str, LiveLock]
     iteration_ends: Callable[["Process"], None]

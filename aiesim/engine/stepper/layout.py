@@ -54,7 +54,7 @@ def _cost(memory_cycles: Fraction) -> int:
     return math.ceil(memory_cycles * (1 << records.COST_BITS))
 
 
-class Layout:
+class StepperLayout:
     def __init__(self, machine: Machine, conditions: Conditions, logged: Collection[str]) -> None:
         self.machine, self.conditions, self.device = machine, conditions, machine.device
         self.banked = sorted((c for c in machine.channels if c.tile == "memory"), key=lambda channel: channel.writes)

@@ -6,7 +6,7 @@ from pathlib import Path
 from aiesim.diagnose.request import Progress
 from aiesim.errors import InputError
 from aiesim.explore.planning.requirement import Goal, read_goal
-from aiesim.explore.planning.result import Design, Limit
+from aiesim.explore.planning.result import Limit, PlannedDesign
 from aiesim.explore.planning.search import Search
 from aiesim.explore.planning.view import ShownPlan
 from aiesim.formats.outputs import OutputGuard
@@ -66,10 +66,10 @@ def _fraction(margin: float | str) -> float:
     return number
 
 
-def _undominated(designs: list[Design]) -> list[Design]:
+def _undominated(designs: list[PlannedDesign]) -> list[PlannedDesign]:
     """Cheapest first, without those that another equals or beats in every way. Figures count as they are shown."""
 
-    def drawbacks(design: Design) -> tuple[float, ...]:
+    def drawbacks(design: PlannedDesign) -> tuple[float, ...]:
         group = design.choices.get("group", 1)
         return (*design.cost, group, bool(design.warnings), round(design.latency_ns), -round(design.margin, 3))
 
@@ -82,7 +82,7 @@ def _undominated(designs: list[Design]) -> list[Design]:
     return sorted(kept, key=lambda design: (design.cost, bool(design.warnings), designs.index(design)))
 
 
-def _written(goal: Goal, design: Design, folder: Path | None) -> str:
+def _written(goal: Goal, design: PlannedDesign, folder: Path | None) -> str:
     """The completed block; or the plain graph, if the requirement says more than a block can."""
     scenario, kernel = design.result.scenario, goal.block.kernel
     assert scenario

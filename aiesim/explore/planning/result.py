@@ -14,7 +14,7 @@ class Cost(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class PlannedDesign:
     """One that was simulated, and passed with the margin."""
 
     choices: dict[str, Any]  # the keys that complete the `interleave` block
@@ -47,7 +47,7 @@ class Limit:
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    designs: list[Design]  # the winner, and then those that are better than it in some way
+    designs: list[PlannedDesign]  # the winner, and then those that are better than it in some way
     limit: Limit | None
     min_margin: float
     simulated: int = 0
@@ -63,7 +63,7 @@ class Plan:
         return "pass" if self.ok else "fail"
 
     @property
-    def best(self) -> Design | None:
+    def best(self) -> PlannedDesign | None:
         return self.designs[0] if self.designs else None
 
     @property

@@ -15,7 +15,7 @@ from aiesim.explore.figures import figures_of, first_failure
 from aiesim.explore.planning import bounds
 from aiesim.explore.planning.choices import Choice, Fold, choices, folds
 from aiesim.explore.planning.requirement import Goal, in_block
-from aiesim.explore.planning.result import Cost, Design, Limit
+from aiesim.explore.planning.result import Cost, Limit, PlannedDesign
 from aiesim.scenario.load import build
 from aiesim.scenario.model import Scenario
 
@@ -53,7 +53,7 @@ class Search:
         tiles = self.tiles.get((fold, choice.batch)) or bounds.least_tiles(self.goal, fold)
         return Cost(fold.kernels, tiles, 2 * fold.lanes)
 
-    def cheapest(self) -> tuple[Choice, Design] | None:
+    def cheapest(self) -> tuple[Choice, PlannedDesign] | None:
         queue: list[tuple[Cost, int, Choice, Iterator[Choice] | None, int]] = []
         turn = count()
 
@@ -67,7 +67,7 @@ class Search:
 
         for family in self.families.values():
             enqueue(bounds.within(self.goal, family), 0)
-        best: tuple[Choice, Design] | None = None
+        best: tuple[Choice, PlannedDesign] | None = None
         most_simulated = math.inf
         # A design that has to be spread over more tiles passes at a higher cost, which a later one may beat.
         while queue and len(self.tried) < MOST_TRIES and self.simulated < most_simulated:
@@ -87,7 +87,7 @@ class Search:
         self.untried += [entry[0] for entry in queue[:1]]
         return best
 
-    def trade_offs(self, winner: Choice) -> list[Design]:
+    def trade_offs(self, winner: Choice) -> list[PlannedDesign]:
         """The winner with other batches, and a design from each of some dearer families."""
         fold, plio = winner.fold, (winner.plio_width, winner.pl_clock)
         equals = [
@@ -102,7 +102,7 @@ class Search:
         if winner.group > 1 and not self.goal.block.group:  # what it costs to spare the PL that work
             alone = [fold for family in self.families.values() for fold in family if fold.lane_instances == 1]
             attempts.append(list(islice(bounds.within(self.goal, alone), 2)))
-        found, words = list[Design](), self.words
+        found, words = list[PlannedDesign](), self.words
         for few in attempts + dearer[:_MOST_DEARER]:
             affordable = (choice for choice in few if self.words - words < _TRADE_OFF_WORDS)
             found += islice(filter(None, map(self._simulate, affordable)), 1)
@@ -123,7 +123,7 @@ class Search:
         self.tiles[choice.fold, choice.batch] = len(tile_uses(compiled.machine))
         return True
 
-    def _simulate(self, choice: Choice) -> Design | None:
+    def _simulate(self, choice: Choice) -> PlannedDesign | None:
         if not self.simulated:
             load_simulator(self.progress)
         result = run_for_verdict(self._scenario(choice), self.strict)
@@ -133,7 +133,7 @@ class Search:
         figures = figures_of(result)
         if result.ok and figures.margin is not None and figures.margin >= self.goal.min_margin:
             latency = figures.latency_ns or 0
-            return Design(choice.values(), result.resources, figures.margin, latency, result.warnings, result)
+            return PlannedDesign(choice.values(), result.resources, figures.margin, latency, result.warnings, result)
         self._explain(choice, result)
         return None
 

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from aiesim.explore.display import Shown, status, table
-from aiesim.explore.planning.result import Design, Plan
+from aiesim.explore.planning.result import Plan, PlannedDesign
 from aiesim.phrases import duration, plural
 from aiesim.scenario.units import FREQUENCY
 
@@ -45,7 +45,7 @@ def _render(plan: Plan) -> RenderableType:
     return Group(*parts)
 
 
-def _row(design: Design) -> list[str]:
+def _row(design: PlannedDesign) -> list[str]:
     chosen = design.choices
     return [
         f"{'*' * bool(design.warnings)}{design.cost.kernels}",

@@ -13,10 +13,10 @@ from aiesim.formats.yaml.tree import Map, Seq, printable
 from aiesim.frontends.adf.capture.recorder import record
 from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path, starter_overlay
 from aiesim.frontends.adf.translate.entries import describe
-from aiesim.frontends.adf.translate.graph import Graph
+from aiesim.frontends.adf.translate.graph import AdfGraph
 from aiesim.frontends.adf.translate.locations import Locations
-from aiesim.frontends.adf.translate.packets import describe_packets, follow_packet_files
-from aiesim.frontends.adf.translate.parts import Entry, Node
+from aiesim.frontends.adf.translate.packets import describe_packets, follow_packet_files, state_patterns_once
+from aiesim.frontends.adf.translate.parts import AdfNode, Entry
 from aiesim.frontends.adf.translate.rates import assume_rates
 from aiesim.frontends.adf.translate.steps import assume_steps
 from aiesim.frontends.adf.translate.terminals import describe_terminals
@@ -64,7 +64,7 @@ def import_graph(
         check_output(Path(output), (".yaml", ".yml"), "graph.yaml")
         scenario_file, overlay_file = guard.claim(output, "yaml"), claim_overlay(guard, Path(output))
     recorded = record(source, top, folders, defines, timeout)
-    graph = Graph(recorded)
+    graph = AdfGraph(recorded)
     for macro, where in recorded.unset:
         graph.assumed.add(macro, "not defined, so #if takes it as 0. If your build defines it, give it with -D", where)
     if not graph.nodes:
@@ -77,6 +77,7 @@ def import_graph(
     Locations(graph).apply()
     assume_rates(graph)
     assume_steps(graph)
+    state_patterns_once(graph)
     _note_defaults(graph)
     imported = Imported(_scenario(graph), graph.assumed.lines(), graph.left_out.lines())
     if scenario_file is None:
@@ -97,7 +98,7 @@ def _check_arguments(source: Path, defines: Sequence[str], timeout: float) -> No
         raise InputError(f"{timeout:g} is not a time limit.", f"Give more than 0 and at most {MAX_TIMEOUT:,} seconds.")
 
 
-def _note_defaults(graph: Graph) -> None:
+def _note_defaults(graph: AdfGraph) -> None:
     kernels = [node for node in graph.nodes if node.kind == "kernel"]
     for kernel in kernels:
         graph.assumed.add(kernel.name, "a call takes 0 cycles, and copies its first input")
@@ -109,13 +110,13 @@ def _note_defaults(graph: Graph) -> None:
     graph.assumed.add("device", f"{DEFAULT_DEVICE}, at its default speed grade and clock")
 
 
-def _section(node: Node) -> str:
+def _section(node: AdfNode) -> str:
     if node.is_terminal:
         return "sources" if node.kind.startswith("input") else "sinks"
     return "buffers" if node.is_buffer else "kernels"
 
 
-def _scenario(graph: Graph) -> Scenario:
+def _scenario(graph: AdfGraph) -> Scenario:
     """Each entry is placed at its C++ line, so that the scenario's own checks point there."""
 
     def located(entry: Entry, where: str) -> tuple[Map, str]:

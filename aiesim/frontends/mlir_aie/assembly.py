@@ -11,7 +11,7 @@ from aiesim.compile.arbiters import add_arbiters
 from aiesim.compile.external import SharedMemory, channel_period, share_external_memory
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.frontends.mlir_aie.code.sequence import HostSequence
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, DmaChannel
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DmaChannel, ProgramDesign
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST, SetLock
@@ -24,7 +24,9 @@ from aiesim.scenario.model import ExternalMemory
 GRAPH = "the dispatch"
 
 
-def assemble(design: Design, clock: Fraction, cores: list[Core], routes: list[Route], host: HostSequence) -> Machine:
+def assemble(
+    design: ProgramDesign, clock: Fraction, cores: list[Core], routes: list[Route], host: HostSequence
+) -> Machine:
     used = {name for route in routes for name in (route.source, route.target)}
     used |= {op.channel for op in host.ops if not isinstance(op, SetLock)}
     channels = [_channel(design, each) for each in design.channels.values() if each.bds or each.name in used]
@@ -61,7 +63,7 @@ def with_shared_parts(machine: Machine, memory: ExternalMemory | None) -> Shared
     return share_external_memory(add_arbiters(timed), memory)
 
 
-def _channel(design: Design, channel: DmaChannel) -> Channel:
+def _channel(design: ProgramDesign, channel: DmaChannel) -> Channel:
     tile = channel.tile
     return Channel(
         channel.name,

@@ -10,7 +10,14 @@ from aiesim.formats.mlir.patterns import Dimension, Resolve, WrittenBd, decode_b
 from aiesim.formats.mlir.syntax import Group, Items, Op, unquoted
 from aiesim.frontends.mlir_aie.addressing import Encoder, last_word
 from aiesim.frontends.mlir_aie.arithmetic import evaluate
-from aiesim.frontends.mlir_aie.design import BufferPart, DeclaredBuffer, DeclaredLock, Design, DmaChannel, Tile
+from aiesim.frontends.mlir_aie.design import (
+    BufferPart,
+    DeclaredBuffer,
+    DeclaredLock,
+    DmaChannel,
+    ProgramDesign,
+    ProgramTile,
+)
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.memory import LockOp
@@ -80,7 +87,7 @@ def decode_use_lock(op: Op, lock: object, resolve: Resolve) -> tuple[bool, LockO
 class ChainReader:
     """Adds BDs to one channel."""
 
-    design: Design
+    design: ProgramDesign
     channel: DmaChannel
     values: MutableMapping[str, object]
     resolve: Resolve
@@ -172,7 +179,7 @@ class ChainReader:
             raise Illegal("tiling", cause, "Make `current` less than `size`.", op.where)
         return Dimension(size, stride)
 
-    def _check_sees(self, op: Op, name: str, tile: Tile | None) -> None:
+    def _check_sees(self, op: Op, name: str, tile: ProgramTile | None) -> None:
         own = self.channel.tile
         if tile is None or tile.site == own.site:
             seen = tile is not None or own.kind == "shim"
@@ -215,20 +222,20 @@ def check_bounds(subject: str, where: str, buffer: DeclaredBuffer, addressing: A
         raise Illegal("tiling", cause, "Correct the offset, sizes or strides, or make the buffer larger.", where)
 
 
-def check_bd_number(op: Op, design: Design, tile: Tile, number: int) -> int:
+def check_bd_number(op: Op, design: ProgramDesign, tile: ProgramTile, number: int) -> int:
     if not 0 <= number < (count := design.dma(tile).bds):
         raise Illegal("resources", f"{tile} has no BD {number}.", f"Use an id from 0 to {count - 1}.", op.where)
     return number
 
 
-def checked_repeat(where: str, design: Design, channel: DmaChannel, runs: int) -> int:
+def checked_repeat(where: str, design: ProgramDesign, channel: DmaChannel, runs: int) -> int:
     if not 1 <= runs <= (most := design.dma(channel.tile).max_repeat):
         cause = f"a task of {channel.name} runs {runs:,} times, but a task can run 1 to {most} times."
         raise Illegal("resources", cause, "Split it into several tasks.", where)
     return runs
 
 
-def read_tile_dma(design: Design, op: Op, values: MutableMapping[str, object], resolve: Resolve) -> None:
+def read_tile_dma(design: ProgramDesign, op: Op, values: MutableMapping[str, object], resolve: Resolve) -> None:
     """The body of an `aie.mem`, `aie.memtile_dma` or `aie.shim_dma`."""
     tile, blocks = design.tile(op, op.operand()), blocks_of(op.body)
     if tile.kind != {"aie.mem": "compute", "aie.memtile_dma": "memory", "aie.shim_dma": "shim"}[op.name]:

@@ -9,9 +9,9 @@ from aiesim.formats.mlir.types import dense_literals, memref
 from aiesim.frontends.mlir_aie.arithmetic import evaluate
 from aiesim.frontends.mlir_aie.chains import is_s2mm, packet_id_in, read_tile_dma
 from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
-from aiesim.frontends.mlir_aie.design import Allocation, DeclaredBuffer, DeclaredLock, Design, Tile
-from aiesim.frontends.mlir_aie.fifos.declared import Fifo, read_fifos
-from aiesim.frontends.mlir_aie.fifos.pools import Sharing, make_ends
+from aiesim.frontends.mlir_aie.design import Allocation, DeclaredBuffer, DeclaredLock, ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo, read_fifos
+from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing, make_ends
 from aiesim.frontends.mlir_aie.fifos.rings import connect_fifos
 from aiesim.frontends.mlir_aie.flows import read_flows
 from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
@@ -29,7 +29,9 @@ _READ_LATER = (
 _PASSED_OVER = ("aie.end", "memref.global", "aiex.scratchpad_parameter", "aie.trace", "aie.trace.config")
 
 
-def declare(design: Design, text: ProgramText, overlay: ProgramOverlay, sharing: Sharing) -> list[Fifo]:
+def declare(
+    design: ProgramDesign, text: ProgramText, overlay: ProgramOverlay, sharing: MemorySharing
+) -> list[ObjectFifo]:
     """All but the code of the cores and the host."""
     design.arguments = {name.lstrip("%") for name in (parameters(text.sequence) if text.sequence else ())}
     ops = [op for op in text.device.body if op not in text.sequences.values()]
@@ -64,7 +66,7 @@ def declare(design: Design, text: ProgramText, overlay: ProgramOverlay, sharing:
     return fifos
 
 
-def _declare_value(design: Design, op: Op, values: MutableMapping[str, object]) -> bool:
+def _declare_value(design: ProgramDesign, op: Op, values: MutableMapping[str, object]) -> bool:
     name = op.text("sym_name") or "".join(op.results[:1]).lstrip("%") or op.name.removeprefix("aie.")
     name = f"{op.name.removeprefix('aie.')}{name}" if name.isdigit() else name
     value: object
@@ -88,13 +90,13 @@ def _declare_value(design: Design, op: Op, values: MutableMapping[str, object]) 
     return True
 
 
-def _addressed(design: Design, core: Op) -> list[tuple[Tile, Tile]]:
+def _addressed(design: ProgramDesign, core: Op) -> list[tuple[ProgramTile, ProgramTile]]:
     used = (design.values.get(name) for op in core.walk() for name in op.operands)
     tiles = dict.fromkeys(each.tile for each in used if isinstance(each, DeclaredBuffer | DeclaredLock))
     return [(design.tile(core, core.operand()), tile) for tile in tiles if tile]
 
 
-def _check_cores(design: Design, cores: Sequence[Op]) -> None:
+def _check_cores(design: ProgramDesign, cores: Sequence[Op]) -> None:
     taken = set()
     for op in cores:
         tile = design.tile(op, op.operand())
@@ -107,20 +109,20 @@ def _check_cores(design: Design, cores: Sequence[Op]) -> None:
         taken.add(tile.site)
 
 
-def _allocation(design: Design, op: Op) -> Allocation:
+def _allocation(design: ProgramDesign, op: Op) -> Allocation:
     """`(%tile, MM2S, 0)`, or until December 2025 `(MM2S, 0, column)`."""
     if unquoted(op.argument(0)[0]).startswith("%"):
         tile, direction, number = design.tile(op, op.operand()), op.argument(1), op.argument(2)
     else:
         direction, number, site = op.argument(0), op.argument(1), Site(op.integer(op.argument(2)), 0)
-        tile = next((tile for tile in design.tiles if tile.site == site), Tile("shim", *site, op.where))
+        tile = next((tile for tile in design.tiles if tile.site == site), ProgramTile("shim", *site, op.where))
     if tile.kind != "shim" or op.flag("plio"):
         raise not_modelled(op, "an allocation that is not an interface tile's DMA", "Name a tile in row 0.")
     channel = design.channel(tile, is_s2mm(op, direction), op.integer(number), op.where, design.symbol(op.symbol()))
     return Allocation(channel, packet_id_in(op, op.items))
 
 
-def _read_dma(design: Design, op: Op) -> None:
+def _read_dma(design: ProgramDesign, op: Op) -> None:
     values = ChainMap[str, object]({}, design.values)
 
     def resolve(user: Op, items: Items) -> int:
@@ -142,7 +144,7 @@ def _read_dma(design: Design, op: Op) -> None:
     read_tile_dma(design, op, values, resolve)
 
 
-def _largest_acquires(design: Design, cores: Sequence[Op]) -> Counter[tuple[str, Site]]:
+def _largest_acquires(design: ProgramDesign, cores: Sequence[Op]) -> Counter[tuple[str, Site]]:
     most = Counter[tuple[str, Site]]()
     for core in cores:
         site, ops = design.tile(core, core.operand()).site, list(core.walk())

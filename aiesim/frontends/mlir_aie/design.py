@@ -14,7 +14,7 @@ from aiesim.machine.memory import Site
 
 
 @dataclass(eq=False)
-class Tile:
+class ProgramTile:
     """A logical tile lacks its column, its row or both until it is placed."""
 
     kind: TileType
@@ -31,7 +31,7 @@ class Tile:
     def __str__(self) -> str:
         return f"tile({self.column},{self.row})"
 
-    def sees(self, other: "Tile") -> bool:
+    def sees(self, other: "ProgramTile") -> bool:
         """Whether its core, or a memory tile's DMA, can address the other's memory and locks."""
         step = (other.site.column - self.site.column, other.site.row - self.site.row)
         steps = {"compute": ((-1, 0), (0, 1), (0, -1)), "memory": ((-1, 0), (1, 0)), "shim": ()}[self.kind]
@@ -41,7 +41,7 @@ class Tile:
 @dataclass(eq=False)
 class DeclaredBuffer:
     name: str
-    tile: Tile | None  # None in external memory
+    tile: ProgramTile | None  # None in external memory
     type: Memref
     where: str
     label: str = ""
@@ -61,7 +61,7 @@ class BufferPart(NamedTuple):
 @dataclass(eq=False)
 class DeclaredLock:
     name: str
-    tile: Tile
+    tile: ProgramTile
     initial: int
     where: str
     label: str = ""
@@ -71,7 +71,7 @@ class DeclaredLock:
 @dataclass(eq=False)
 class DmaChannel:
     name: str
-    tile: Tile
+    tile: ProgramTile
     writes: bool
     number: int
     where: str
@@ -87,7 +87,7 @@ class DmaChannel:
 
 @dataclass(frozen=True)
 class FlowPort:
-    tile: Tile
+    tile: ProgramTile
     bundle: str
     number: int
 
@@ -134,12 +134,12 @@ class PoolDepth:
 
 
 @dataclass
-class Design:
+class ProgramDesign:
     device: Device
     placement_counts: bool = True  # else it is lowered only to see whether another placement could hang
     spelt_as_of_2024: bool = False  # links were lowered differently then
     values: dict[str, object] = field(default_factory=dict)  # by `%name`: tiles, buffers, locks and constants
-    tiles: list[Tile] = field(default_factory=list)
+    tiles: list[ProgramTile] = field(default_factory=list)
     buffers: dict[str, DeclaredBuffer] = field(default_factory=dict)
     locks: dict[str, DeclaredLock] = field(default_factory=dict)
     channels: dict[tuple[Site, bool, int], DmaChannel] = field(default_factory=dict)
@@ -155,7 +155,7 @@ class Design:
     interpreted: int = 0  # ops, in all its code
     _names: Counter[str] = field(default_factory=Counter)
 
-    def dma(self, tile: Tile) -> Dma:
+    def dma(self, tile: ProgramTile) -> Dma:
         return self.device.dma(tile.kind)
 
     def unique(self, name: str) -> str:
@@ -176,14 +176,14 @@ class Design:
         self.locks[lock.name] = lock
         return lock
 
-    def channel(self, tile: Tile, writes: bool, number: int, where: str, name: str = "") -> DmaChannel:
+    def channel(self, tile: ProgramTile, writes: bool, number: int, where: str, name: str = "") -> DmaChannel:
         """The first mention of a channel makes it, and names it."""
         if (key := (tile.site, writes, number)) not in self.channels:
             name = self.unique(name or f"{tile}.{'S2MM' if writes else 'MM2S'}{number}")
             self.channels[key] = DmaChannel(name, tile, writes, number, where)
         return self.channels[key]
 
-    def tile(self, op: Op, name: str) -> Tile:
-        if not isinstance(tile := self.values.get(name), Tile):
+    def tile(self, op: Op, name: str) -> ProgramTile:
+        if not isinstance(tile := self.values.get(name), ProgramTile):
             raise op.error(f"names {name}, which is not a tile.", "Declare it first, with aie.tile.")
         return tile

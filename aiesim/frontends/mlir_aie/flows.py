@@ -8,7 +8,7 @@ from aiesim.compile.route.switches import hops_between
 from aiesim.errors import Problem
 from aiesim.formats.mlir.syntax import Items, Op, unquoted
 from aiesim.frontends.mlir_aie.chains import checked_packet_id
-from aiesim.frontends.mlir_aie.design import DeclaredFlow, Design, FlowPort
+from aiesim.frontends.mlir_aie.design import DeclaredFlow, FlowPort, ProgramDesign
 from aiesim.frontends.mlir_aie.refusals import CONTROL_PACKETS, Illegal, not_modelled
 from aiesim.machine.routes import Route
 
@@ -16,7 +16,7 @@ _BUNDLES = {name: name.lower() for name in ("DMA", "Core", "FIFO", "Trace", "Nor
 _BUNDLES |= {"TileControl": "control", "Ctrl": "control"}
 
 
-def read_flows(design: Design, op: Op) -> list[DeclaredFlow]:
+def read_flows(design: ProgramDesign, op: Op) -> list[DeclaredFlow]:
     """One for each source."""
     if op.name == "aie.flow":
         source, target = (_port(design, op, op.argument(at), op.argument(at + 1)) for at in (0, 2))
@@ -36,19 +36,19 @@ def read_flows(design: Design, op: Op) -> list[DeclaredFlow]:
     return [DeclaredFlow(source, tuple(targets), op.where, number, op.flag("keep_pkt_header")) for source in sources]
 
 
-def _port(design: Design, op: Op, tile: Items, port: Items) -> FlowPort:
+def _port(design: ProgramDesign, op: Op, tile: Items, port: Items) -> FlowPort:
     if (bundle := unquoted(port[0])) not in _BUNDLES:
         raise not_modelled(op, f"ports of the kind {bundle}", f"It knows {', '.join(_BUNDLES)}.")
     return FlowPort(design.tile(op, unquoted(tile[0])), _BUNDLES[bundle], op.integer(port[2:]))
 
 
-def refuse_control_packets(design: Design) -> None:
+def refuse_control_packets(design: ProgramDesign) -> None:
     for flow in design.flows:
         if {"control", "dma"} <= {port.bundle for port in (flow.source, *flow.targets)}:
             raise not_modelled(Op("a flow between a DMA and a control port", (), (), flow.where), *CONTROL_PACKETS)
 
 
-def refuse_unrouted_packets(design: Design) -> None:
+def refuse_unrouted_packets(design: ProgramDesign) -> None:
     """The compiler routes those itself, to the tiles' control ports."""
     sources = {flow.source.key for flow in design.flows}
     for channel in design.channels.values():
@@ -59,13 +59,13 @@ def refuse_unrouted_packets(design: Design) -> None:
             )
 
 
-def port_name(design: Design, port: FlowPort, writes: bool) -> str:
+def port_name(design: ProgramDesign, port: FlowPort, writes: bool) -> str:
     if port.bundle == "dma":
         return design.channel(port.tile, writes, port.number, port.tile.where).name
     return f"{port.tile}.{port.bundle}{port.number}"
 
 
-def route_flows(design: Design) -> Routing:
+def route_flows(design: ProgramDesign) -> Routing:
     from aiesim.compile.route.router import route
 
     def switch_port(port: FlowPort) -> SwitchPort:
@@ -84,7 +84,7 @@ def route_flows(design: Design) -> Routing:
     return route(flows, design.device)
 
 
-def routes_of(design: Design, routing: Routing | None) -> Iterator[tuple[DeclaredFlow, FlowPort, Route]]:
+def routes_of(design: ProgramDesign, routing: Routing | None) -> Iterator[tuple[DeclaredFlow, FlowPort, Route]]:
     """For each flow and target. Without a routing they are as short as can be, and have no wires."""
     for number, flow in enumerate(design.flows):
         for place, target in enumerate(flow.targets):
@@ -97,7 +97,7 @@ def routes_of(design: Design, routing: Routing | None) -> Iterator[tuple[Declare
             yield flow, target, route
 
 
-def data_routes(design: Design, routes: Sequence[tuple[DeclaredFlow, FlowPort, Route]]) -> list[Route]:
+def data_routes(design: ProgramDesign, routes: Sequence[tuple[DeclaredFlow, FlowPort, Route]]) -> list[Route]:
     """Those from one DMA channel to another. Trace, and the tokens' way to the host, are passed over."""
     found = []
     for flow, target, route in routes:
@@ -112,7 +112,7 @@ def data_routes(design: Design, routes: Sequence[tuple[DeclaredFlow, FlowPort, R
     return list(dict.fromkeys(found))
 
 
-def _check_packet_ids(design: Design, routes: list[Route]) -> None:
+def _check_packet_ids(design: ProgramDesign, routes: list[Route]) -> None:
     for channel in design.channels.values():
         routed = {route.packet_id for route in routes if route.source == channel.name}
         for bd in channel.bds if routed and None not in routed else ():

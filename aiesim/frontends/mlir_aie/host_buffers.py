@@ -8,8 +8,8 @@ from aiesim.formats.mlir.types import Memref
 from aiesim.frontends.mlir_aie.addressing import last_word
 from aiesim.frontends.mlir_aie.chains import check_bounds
 from aiesim.frontends.mlir_aie.code.sequence import HostSequence
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, DmaChannel
-from aiesim.frontends.mlir_aie.fifos.declared import Fifo
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DmaChannel, ProgramDesign
+from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.refusals import Illegal
 from aiesim.machine.dma import Bd
 from aiesim.machine.host import Push
@@ -18,7 +18,7 @@ from aiesim.phrases import listed
 _MANY = 8  # objects: a type that is short by this factor was not meant as the buffer's size
 
 
-def check_host_buffers(design: Design, host: HostSequence, fifos: list[Fifo]) -> list[str]:
+def check_host_buffers(design: ProgramDesign, host: HostSequence, fifos: list[ObjectFifo]) -> list[str]:
     """Raises Illegal for a transfer that leaves its buffer. Gives what the verdict has to add."""
     needed: dict[DeclaredBuffer, int] = {}
     for _, bd, runs in _transfers(design, host):
@@ -41,7 +41,7 @@ def check_host_buffers(design: Design, host: HostSequence, fifos: list[Fifo]) ->
     return caveats
 
 
-def _transfers(design: Design, host: HostSequence) -> Iterator[tuple[DmaChannel, Bd, int]]:
+def _transfers(design: ProgramDesign, host: HostSequence) -> Iterator[tuple[DmaChannel, Bd, int]]:
     """Each BD that a task runs, and how often it has run by the end of that task."""
     channels, runs = {channel.name: channel for channel in design.channels.values()}, dict[tuple[str, int], int]()
     for push in (op for op in host.ops if isinstance(op, Push)):

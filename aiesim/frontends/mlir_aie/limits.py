@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, Tile
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, ProgramDesign, ProgramTile
 from aiesim.machine.memory import Site
 from aiesim.phrases import listed, plural
 from aiesim.scenario.limits import MAX_LOCK_VALUE
@@ -15,15 +15,15 @@ T = TypeVar("T")
 _BANKS = {"compute": 4, "memory": 8}  # as mlir-aie's `mem_bank` counts them
 
 
-def _by_tile(items: Iterable[T], tile_of: Callable[[T], Tile | None]) -> Iterator[tuple[Tile, list[T]]]:
-    found: dict[Site, tuple[Tile, list[T]]] = {}
+def _by_tile(items: Iterable[T], tile_of: Callable[[T], ProgramTile | None]) -> Iterator[tuple[ProgramTile, list[T]]]:
+    found: dict[Site, tuple[ProgramTile, list[T]]] = {}
     for item in items:
         if tile := tile_of(item):
             found.setdefault(tile.site, (tile, []))[1].append(item)
     return iter(found.values())
 
 
-def channel_problems(design: Design) -> Iterator[tuple[Tile, Problem]]:
+def channel_problems(design: ProgramDesign) -> Iterator[tuple[ProgramTile, Problem]]:
     for tile, channels in _by_tile(design.channels.values(), lambda channel: channel.tile):
         dma = design.dma(tile)
         for channel in (channel for channel in channels if not 0 <= channel.number < dma.channels):
@@ -51,7 +51,7 @@ def channel_problems(design: Design) -> Iterator[tuple[Tile, Problem]]:
                 yield tile, Problem("resources", cause, fix, users[-1].name, users[-1].where)
 
 
-def missing_dmas(design: Design) -> list[Problem]:
+def missing_dmas(design: ProgramDesign) -> list[Problem]:
     columns = design.device.dma_columns
     fix = f"Use one of the columns {listed(columns, 16)}."
     lacking = (
@@ -60,7 +60,7 @@ def missing_dmas(design: Design) -> list[Problem]:
     return [Problem("placement", f"{each.tile} has no DMA for {each.name}.", fix, where=each.where) for each in lacking]
 
 
-def lock_problems(design: Design) -> Iterator[tuple[Tile, Problem]]:
+def lock_problems(design: ProgramDesign) -> Iterator[tuple[ProgramTile, Problem]]:
     for tile, locks in _by_tile(design.locks.values(), lambda lock: lock.tile):
         count, numbered = design.dma(tile).locks, dict[int, str]()
         if len(locks) > count:
@@ -79,7 +79,7 @@ def lock_problems(design: Design) -> Iterator[tuple[Tile, Problem]]:
                 yield tile, Problem("resources", cause, "Give it another, or leave the id out.", lock.name, lock.where)
 
 
-def assign_addresses(design: Design, stacks: Mapping[Site, int]) -> list[tuple[Tile, Problem]]:
+def assign_addresses(design: ProgramDesign, stacks: Mapping[Site, int]) -> list[tuple[ProgramTile, Problem]]:
     """Stated addresses stand, and the other buffers take the first gap that holds them, the largest first."""
     problems, taken = [], defaultdict[Site, list[tuple[int, int, str]]](list)
     for tile, buffers in _by_tile(design.buffers.values(), lambda buffer: buffer.tile):

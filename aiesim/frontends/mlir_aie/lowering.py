@@ -12,8 +12,8 @@ from aiesim.frontends.mlir_aie.code.sequence import HostSequence, SequenceReader
 from aiesim.frontends.mlir_aie.code.structure import locking_ops
 from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.declarations import declare
-from aiesim.frontends.mlir_aie.design import Design, PoolDepth, Tile
-from aiesim.frontends.mlir_aie.fifos.pools import Sharing, unplaced_between_cores
+from aiesim.frontends.mlir_aie.design import PoolDepth, ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing, unplaced_between_cores
 from aiesim.frontends.mlir_aie.flows import (
     data_routes,
     refuse_control_packets,
@@ -47,13 +47,13 @@ class LoweredProgram:
     calls: Mapping[tuple[str, str], int] = field(default_factory=dict)  # that one step stands for, by routine and line
 
 
-def lower_program(text: ProgramText, overlay: ProgramOverlay, sharing: Sharing = "placed") -> LoweredProgram:
+def lower_program(text: ProgramText, overlay: ProgramOverlay, sharing: MemorySharing = "placed") -> LoweredProgram:
     """With any other `sharing` than as placed, neither limits nor routes are checked."""
     device = named_device(text.device, overlay.device)
     device = replace(device, timing=replace(device.timing, **device.mlir_aie_timing | overlay.timing))
     compiled = Compiled(device, array_clock(overlay, device), Conditions(device.timing))
     older = bool(text.sequences) and all(op.name != "aie.runtime_sequence" for op in text.sequences.values())
-    design = Design(device, sharing == "placed", spelt_as_of_2024=older)
+    design = ProgramDesign(device, sharing == "placed", spelt_as_of_2024=older)
     try:
         return _lower(design, text, overlay, sharing, compiled)
     except Illegal as error:
@@ -63,10 +63,10 @@ def lower_program(text: ProgramText, overlay: ProgramOverlay, sharing: Sharing =
 
 
 def _lower(
-    design: Design,
+    design: ProgramDesign,
     text: ProgramText,
     overlay: ProgramOverlay,
-    sharing: Sharing,
+    sharing: MemorySharing,
     compiled: Compiled,
 ) -> LoweredProgram:
     fifos, ops = declare(design, text, overlay, sharing), text.device.body
@@ -126,11 +126,11 @@ def _parameters(host: HostSequence) -> list[WriteWord]:
     return [write if (write.buffer, write.word) in early else replace(write, value=None) for write in writes]
 
 
-def _shares_site(design: Design, tile: Tile) -> bool:
+def _shares_site(design: ProgramDesign, tile: ProgramTile) -> bool:
     return any(other is not tile and other.site == tile.site for other in design.tiles)
 
 
-def _unrouted(design: Design, compiled: Compiled, problem: Problem, proved: bool) -> Compiled:
+def _unrouted(design: ProgramDesign, compiled: Compiled, problem: Problem, proved: bool) -> Compiled:
     if any(tile.logical for tile in design.tiles):
         return replace(compiled, undecided=(replace(problem, fix=PLACE_THEM),))
     return replace(compiled, problems=(problem,)) if proved else replace(compiled, undecided=(problem,))

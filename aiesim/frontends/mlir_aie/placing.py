@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from aiesim.frontends.mlir_aie.design import Design, Tile
-from aiesim.frontends.mlir_aie.fifos.declared import Fifo
+from aiesim.frontends.mlir_aie.design import ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.refusals import PLACE_THEM, Illegal, Undecidable
 from aiesim.frontends.mlir_aie.tiles import rows_of
 from aiesim.machine.memory import Site
@@ -13,20 +13,22 @@ from aiesim.machine.memory import Site
 class Placer:
     """Cores go next to those that they talk to. Memory and interface tiles share a site only when none is free."""
 
-    def __init__(self, design: Design, fifos: list[Fifo], addressed: list[tuple[Tile, Tile]]) -> None:
+    def __init__(
+        self, design: ProgramDesign, fifos: list[ObjectFifo], addressed: list[tuple[ProgramTile, ProgramTile]]
+    ) -> None:
         """In each pair of `addressed`, the first tile's core uses the second's memory."""
         self.design, self.addressed = design, addressed
         self.placed = [tile for tile in design.tiles if not tile.logical]
         pairs = [(fifo.producer, consumer.tile) for fifo in fifos for consumer in fifo.consumers]
         self.channels = Counter([*((fifo.producer, False) for fifo in fifos), *((tile, True) for _, tile in pairs)])
-        self.numbered = defaultdict[Tile, set[tuple[bool, int]]](set)  # the channels that its flows name
+        self.numbered = defaultdict[ProgramTile, set[tuple[bool, int]]](set)  # the channels that its flows name
         for flow in design.flows:
             self.numbered[flow.source.tile].add((False, flow.source.number))
             for target in flow.targets:
                 self.numbered[target.tile].add((True, target.number))
                 pairs.append((flow.source.tile, target.tile))
         self.channels.update((tile, writes) for tile, own in self.numbered.items() for writes, _ in own)
-        self.partners = defaultdict[Tile, list[Tile]](list)
+        self.partners = defaultdict[ProgramTile, list[ProgramTile]](list)
         for first, second in (*pairs, *addressed):
             if first is not second:
                 self.partners[first].append(second)
@@ -47,23 +49,23 @@ class Placer:
                     )
                 self.placed.append(tile)
 
-    def _urgency(self, tile: Tile) -> tuple[int, ...]:
+    def _urgency(self, tile: ProgramTile) -> tuple[int, ...]:
         pinned = (tile.column is not None) + (tile.row is not None)
         if tile.kind != "compute":
             return pinned, self.channels[tile, False] + self.channels[tile, True]
         cores = [other for other in self.partners[tile] if other.kind == "compute"]
         return pinned, sum(other in self.placed for other in cores), len(cores)
 
-    def _sites(self, tile: Tile) -> list[Site]:
+    def _sites(self, tile: ProgramTile) -> list[Site]:
         device, taken = self.design.device, {other.site for other in self.placed if other.kind == "compute"}
         columns = device.dma_columns if tile.kind == "shim" else range(device.columns)
         sites = (Site(column, row) for column in columns for row in rows_of(device, tile.kind))
         return [s for s in sites if tile.column in (None, s.column) and tile.row in (None, s.row) and s not in taken]
 
-    def _clashes(self, tile: Tile, site: Site) -> bool:
+    def _clashes(self, tile: ProgramTile, site: Site) -> bool:
         return any(other.site == site and self.numbered[other] & self.numbered[tile] for other in self.placed)
 
-    def _cost(self, tile: Tile, site: Site) -> tuple[int, ...]:
+    def _cost(self, tile: ProgramTile, site: Site) -> tuple[int, ...]:
         there = replace(tile, column=site.column, row=site.row)
         sharers = [other for other in self.placed if other.site == site]
         channels = max(sum(self.channels[each, writes] for each in (tile, *sharers)) for writes in (False, True))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from aiesim.device.catalog import load_device
 from aiesim.device.model import Device, TileType
 from aiesim.formats.mlir.syntax import Op, spelt
-from aiesim.frontends.mlir_aie.design import Design, Tile
+from aiesim.frontends.mlir_aie.design import ProgramDesign, ProgramTile
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 
 MAX_TILES = 512
@@ -41,7 +41,7 @@ def rows_of(device: Device, kind: TileType) -> range:
     return rows.get(kind, range(1))
 
 
-def declare_tile(design: Design, op: Op) -> Tile:
+def declare_tile(design: ProgramDesign, op: Op) -> ProgramTile:
     device, logical = design.device, op.name == "aie.logical_tile"
     column, row = (None if logical and op.argument(n) == ("?",) else op.integer(op.argument(n)) for n in range(2))
     if logical:
@@ -61,7 +61,7 @@ def declare_tile(design: Design, op: Op) -> Tile:
             "Move the tile, or name a larger device.",
             op.where,
         )
-    tile = Tile(kinds[0], column, row, op.where, logical and None in (column, row))
+    tile = ProgramTile(kinds[0], column, row, op.where, logical and None in (column, row))
     if len(design.tiles) == MAX_TILES:
         raise op.error(f"is one more than the limit of {MAX_TILES} tiles.", "Declare each tile once.")
     design.tiles.append(tile)

@@ -14,10 +14,10 @@ TILE, GAP, LEFT, TOP = 62, 18, 104, 20  # pixels
 _TRACK = 4
 _LABEL = 15  # the top of a tile, which its name has to itself
 
-Point = tuple[int, int]
+PlanPoint = tuple[int, int]
 
 
-class Shape(NamedTuple):
+class PlanShape(NamedTuple):
     x: int
     y: int
     width: int
@@ -32,7 +32,7 @@ class Line(NamedTuple):
     points: str
     kind: str
     tip: str
-    end: Point
+    end: PlanPoint
 
 
 class FloorplanDrawing:
@@ -42,13 +42,13 @@ class FloorplanDrawing:
         self.width = LEFT + len(self.plan.columns) * (TILE + GAP) - GAP + 2
         self.height = TOP + len(self.plan.rows) * (TILE + GAP) - GAP + 2
 
-    def corner(self, column: int, row: int) -> Point:
+    def corner(self, column: int, row: int) -> PlanPoint:
         return LEFT + (column - self.plan.columns[0]) * (TILE + GAP), TOP + (self.plan.rows[-1] - row) * (TILE + GAP)
 
     def row_name(self, row: int) -> str:
         return row_name(self.machine.device, row).removeprefix("the ")
 
-    def tiles(self) -> Iterator[Shape]:
+    def tiles(self) -> Iterator[PlanShape]:
         for site in (Site(column, row) for column in self.plan.columns for row in self.plan.rows):
             tip, kind, names = [f"column {site.column}, {self.row_name(site.row)}"], "unused", []
             if tile := self.plan.tiles.get(site):
@@ -63,9 +63,9 @@ class FloorplanDrawing:
                 parts = {"core": tile.cores, "buffers": [*tile.buffers], "ports": tile.ports}
                 tip += [f"{what}: {listed(own)}" for what, own in parts.items() if own]
             label = f"{names[0]} +{len(names) - 1}" if names[1:] else "".join(names)
-            yield Shape(*self.corner(*site), TILE, TILE, kind, "\n".join(tip), label)
+            yield PlanShape(*self.corner(*site), TILE, TILE, kind, "\n".join(tip), label)
 
-    def boundaries(self) -> Iterator[Shape]:
+    def boundaries(self) -> Iterator[PlanShape]:
         for site, side, used, lanes, sources in self.plan.boundaries.values():
             first, last = (self._ends(Wire(*site, side, lane)) for lane in (0, lanes - 1))
             xs, ys = zip(*first, *last, strict=True)
@@ -74,7 +74,7 @@ class FloorplanDrawing:
             tip = f"{used} of {lanes} lanes {side} from column {site.column}, {self.row_name(site.row)}\n"
             tip += listed(sources)
             kind = "full" if used == lanes else "open"
-            yield Shape(x, y, max(xs) + across - x, max(ys) + along - y, kind, tip, share=used / lanes)
+            yield PlanShape(x, y, max(xs) + across - x, max(ys) + along - y, kind, tip, share=used / lanes)
 
     def routes(self) -> Iterator[Line]:
         for route in self.machine.routes:
@@ -85,7 +85,7 @@ class FloorplanDrawing:
                 text = " ".join(f"{x},{y}" for x, y in points)
                 yield Line(text, kind, f"{route.source} → {route.target}\n{way}{packet}", points[-1])
 
-    def _ends(self, wire: Wire) -> tuple[Point, Point]:
+    def _ends(self, wire: Wire) -> tuple[PlanPoint, PlanPoint]:
         """Where it leaves its tile, and where it enters the next."""
         x, y = self.corner(wire.column, wire.row)
         if wire.side == "north":
@@ -99,9 +99,9 @@ class FloorplanDrawing:
             )
         return (x, y + _LABEL + 28 + _TRACK * wire.lane), (x - GAP, y + _LABEL + 28 + _TRACK * wire.lane)
 
-    def _track(self, route: Route) -> list[Point]:
+    def _track(self, route: Route) -> list[PlanPoint]:
         """It begins and ends a little inside a tile, and turns there at a right angle."""
-        points: list[Point] = []
+        points: list[PlanPoint] = []
         for before, wire in zip((None, *route.wires), route.wires, strict=False):
             (x, y), entry = self._ends(wire)
             upright = wire.side in ("north", "south")
@@ -115,7 +115,7 @@ class FloorplanDrawing:
             points += [(x, y), entry]
         return points and [*points, _further(points[-2], points[-1])]
 
-    def _cascade(self, route: Route) -> list[Point]:
+    def _cascade(self, route: Route) -> list[PlanPoint]:
         first, second = (self.cores[self.machine.owner[end]] for end in (route.source, route.target))
         if not (first and second):
             return []
@@ -125,7 +125,7 @@ class FloorplanDrawing:
         return [(x + 3, y + TILE - 3), (x + 3, y + TILE + GAP + 2)]
 
 
-def _further(first: Point, second: Point, by: int = 4) -> Point:
+def _further(first: PlanPoint, second: PlanPoint, by: int = 4) -> PlanPoint:
     """Beyond the second point, on the line from the first."""
     x, y = (b + by * ((b > a) - (b < a)) for a, b in zip(first, second, strict=True))
     return x, y

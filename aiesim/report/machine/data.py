@@ -11,10 +11,10 @@ from aiesim.machine.memory import LockOp, Site
 from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route
 
-Entry = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
-def machine_data(machine: Machine) -> Entry:
+def machine_data(machine: Machine) -> JsonObject:
     return {
         "tiles": [{"site": list(site), "kind": _kind(site, machine)} for site in _sites(machine)],
         "buffers": [
@@ -53,11 +53,11 @@ def _site(site: Site | None) -> list[int] | None:
     return list(site) if site else None
 
 
-def _lock_operation(operation: LockOp | None) -> Entry | None:
+def _lock_operation(operation: LockOp | None) -> JsonObject | None:
     return {"lock": operation.lock, "value": operation.value} if operation else None
 
 
-def _bd(bd: Bd) -> Entry:
+def _bd(bd: Bd) -> JsonObject:
     addressing = bd.addressing
     return {
         "buffer": bd.buffer,
@@ -75,7 +75,7 @@ def _bd(bd: Bd) -> Entry:
     }
 
 
-def _channel(channel: Channel) -> Entry:
+def _channel(channel: Channel) -> JsonObject:
     return {
         "name": channel.name,
         "tile": channel.tile,
@@ -88,11 +88,11 @@ def _channel(channel: Channel) -> Entry:
     }
 
 
-def _core(core: Core) -> Entry:
+def _core(core: Core) -> JsonObject:
     return {"name": core.name, "site": _site(core.site), "program": _program(core.program)}
 
 
-def _program(item: Step | StepLoop) -> Entry:
+def _program(item: Step | StepLoop) -> JsonObject:
     if isinstance(item, StepLoop):
         return {"times": item.times, "body": list(map(_program, item.body))}
     return {
@@ -105,7 +105,7 @@ def _program(item: Step | StepLoop) -> Entry:
     }
 
 
-def _pl_port(port: PlPort, machine: Machine) -> Entry:
+def _pl_port(port: PlPort, machine: Machine) -> JsonObject:
     return {
         "name": port.name,
         "site": _site(port.site),
@@ -116,7 +116,7 @@ def _pl_port(port: PlPort, machine: Machine) -> Entry:
     }
 
 
-def _route(route: Route) -> Entry:
+def _route(route: Route) -> JsonObject:
     return {
         "from": route.source,
         "to": route.target,
@@ -127,7 +127,7 @@ def _route(route: Route) -> Entry:
     }
 
 
-def _host_operation(operation: HostOp) -> Entry:
+def _host_operation(operation: HostOp) -> JsonObject:
     if isinstance(operation, Push):
         return {"does": "push", "channel": operation.channel, **asdict(operation.task)}
     if isinstance(operation, Sync):

@@ -13,7 +13,7 @@ ROW_OF_1D = 16
 
 
 @dataclass(frozen=True)
-class Layout:
+class CellGrid:
     """Arrays indexed [image, row, layer, column]: layers stand side by side, and images below each other."""
 
     cells: NDArray[np.int64]
@@ -29,7 +29,7 @@ def _view(explanation: Explanation) -> tuple[int, ...]:
     return view if view and prod(view) == prod(shape) else shape
 
 
-def lay_out(explanation: Explanation, coverage: Coverage, max_columns: int, max_rows: int) -> Layout:
+def lay_out(explanation: Explanation, coverage: Coverage, max_columns: int, max_rows: int) -> CellGrid:
     """A window of the buffer that holds the first cell visited."""
     view = _view(explanation)
     size = prod(view)
@@ -54,4 +54,4 @@ def lay_out(explanation: Explanation, coverage: Coverage, max_columns: int, max_
     place = np.searchsorted(coverage.cells, cells)
     found = np.append(coverage.cells, -1)[place] == cells
     visits = np.where(cells < size, np.append(coverage.visits, 0)[place] * found, -1)
-    return Layout(cells, np.append(coverage.first_visit, 0)[place], visits, caption)
+    return CellGrid(cells, np.append(coverage.first_visit, 0)[place], visits, caption)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from aiesim.access.explanation import Explanation
-from aiesim.report.tiling.layout import Layout, lay_out
+from aiesim.report.tiling.layout import CellGrid, lay_out
 from aiesim.report.tiling.text import heading
 
 _WINDOW = 64
@@ -18,7 +18,7 @@ def _colour(fraction: float) -> str:
     return "#" + "".join(f"{round(np.interp(fraction, stops, channel)):02x}" for channel in _SHADES.T)
 
 
-def _cells(layout: Layout, width: int) -> Iterator[str]:
+def _cells(layout: CellGrid, width: int) -> Iterator[str]:
     _, rows, _, columns = layout.cells.shape
     # Shade by rank, so that a window of a large buffer still uses the whole scale.
     ranks = np.sort(layout.first_visit[layout.visits > 0])

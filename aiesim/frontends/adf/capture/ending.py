@@ -1,6 +1,6 @@
 """The C++ that aiesim adds to a source: it names every node, and then ends the program."""
 
-from aiesim.frontends.adf.capture.survey import Survey, qualified
+from aiesim.frontends.adf.capture.survey import SourceSurvey, qualified
 
 # Placed right after the graphs, so that the initialisers of the host's globals never run.
 FINISH = 'extern "C" int aiesim_finish(); static int aiesim_finished = aiesim_finish();'
@@ -24,7 +24,7 @@ int main() {{}}
 """
 
 
-def ending(survey: Survey) -> str:
+def ending(survey: SourceSurvey) -> str:
     classes = [
         _CLASS.format(number=number, name=name, members="".join(_MEMBER.format(name=member) for member in members))
         for number, (name, members) in enumerate(survey.members().items())

@@ -54,13 +54,13 @@ class Declaration:
 def outline(text: str, spans: Iterable[tuple[int, int]]) -> list[Declaration]:
     """The declarations at namespace and class scope within these spans, each class before its members."""
     lines = (line for start, end in spans for line in logical_lines(text, start, end))
-    parser = _Parser([lexeme for line in lines if line[0][0] != "#" for lexeme in line])
+    parser = _OutlineParser([lexeme for line in lines if line[0][0] != "#" for lexeme in line])
     while parser.next < len(parser.tokens):
         parser.scope((), None)
     return parser.found
 
 
-class _Parser:
+class _OutlineParser:
     def __init__(self, matches: list[Lexeme]) -> None:
         self.matches, self.tokens = matches, [match[0] for match in matches]
         self.next, self.depth = 0, 0

@@ -14,7 +14,7 @@ from aiesim.errors import InputError
 from aiesim.frontends.adf.capture.diagnostics import compile_errors, first_error, shortened
 from aiesim.frontends.adf.capture.ending import FINISH, ending
 from aiesim.frontends.adf.capture.preprocess import MAX_CALLS, Build
-from aiesim.frontends.adf.capture.survey import Survey
+from aiesim.frontends.adf.capture.survey import SourceSurvey
 from aiesim.frontends.adf.capture.toolchain import Finished, execute
 from aiesim.frontends.adf.capture.trimming import NOT_COMPILED, Trimmer
 from aiesim.frontends.adf.capture.unit import Unit
@@ -29,13 +29,13 @@ _LINKER = ("-Wl,-undefined,dynamic_lookup",) if sys.platform == "darwin" else (
 
 
 @dataclass(frozen=True)
-class Record:
+class Capture:
     events: list[Event]
     unit: Unit  # whose lines the events count
     unset: list[tuple[str, str]]  # macros that #if took as 0, each with its place
 
 
-def record(source: Path, top: str | None, includes: Sequence[Path], defines: Sequence[str], seconds: float) -> Record:
+def record(source: Path, top: str | None, includes: Sequence[Path], defines: Sequence[str], seconds: float) -> Capture:
     with tempfile.TemporaryDirectory(prefix="aiesim-") as folder:
         build, trimmer = Build(source, includes, defines, seconds, Path(folder)), Trimmer(str(source))
         survey = _with_top(build, top)
@@ -54,16 +54,16 @@ def record(source: Path, top: str | None, includes: Sequence[Path], defines: Seq
         cause = f"the graph makes more than the limit of {MAX_CALLS:,} ADF calls."
         raise InputError(cause, "Look for a loop that does not end.", str(source))
     first = next((index for index, event in enumerate(events) if event["event"] == "forget"), 0)
-    return Record(events[first:], survey.unit, build.unset)
+    return Capture(events[first:], survey.unit, build.unset)
 
 
-def _with_top(build: Build, top: str | None) -> Survey:
+def _with_top(build: Build, top: str | None) -> SourceSurvey:
     """The source, with exactly the graphs to import constructed in it."""
-    survey = Survey(build.preprocess(top))
+    survey = SourceSurvey(build.preprocess(top))
     if not survey.instances:
         if error := build.first_missing():
             raise error
-        survey = Survey(build.preprocess(survey.only_top(str(build.source))))
+        survey = SourceSurvey(build.preprocess(survey.only_top(str(build.source))))
     # A header that comes after the last of the graph cannot have changed it.
     end = survey.unit.line(survey.roots[-1].end)
     for stretch in survey.unit.stretches:
@@ -71,11 +71,11 @@ def _with_top(build: Build, top: str | None) -> Survey:
             raise build.missing[stretch.file].error()
     if top and len(survey.instances) > 1:
         others = {(root.start, root.end): "" for root in survey.roots[:-1] if root.kind != "class"}
-        survey = Survey(survey.unit.edited(others))
+        survey = SourceSurvey(survey.unit.edited(others))
     return survey
 
 
-def _compile(build: Build, survey: Survey, trimmer: Trimmer) -> tuple[Path, Finished]:
+def _compile(build: Build, survey: SourceSurvey, trimmer: Trimmer) -> tuple[Path, Finished]:
     file, program = build.folder / "graph.ii", build.folder / "graph"
     end, last = survey.roots[-1].end, ending(survey)
     edits = trimmer.foreseen(survey) | {(end, end): FINISH}
@@ -87,7 +87,7 @@ def _compile(build: Build, survey: Survey, trimmer: Trimmer) -> tuple[Path, Fini
             return program, finished
         if not (errors := compile_errors(finished.errors, unit)):
             raise first_error(finished, str(build.source))
-        survey = Survey(unit)
+        survey = SourceSurvey(unit)
         edits = trimmer.after(errors, survey)
     raise errors[0].for_user(unit, str(build.source))
 

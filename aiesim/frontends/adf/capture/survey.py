@@ -24,7 +24,7 @@ def qualified(declaration: Declaration, name: str) -> str:
     return "::".join((*declaration.scope, name))
 
 
-class Survey:
+class SourceSurvey:
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
         self.declarations = outline(unit.text, unit.users_spans())

@@ -8,7 +8,7 @@ import re
 from aiesim.errors import InputError
 from aiesim.frontends.adf.capture.diagnostics import CompileError
 from aiesim.frontends.adf.capture.outline import Declaration
-from aiesim.frontends.adf.capture.survey import TOP, Survey, is_variable
+from aiesim.frontends.adf.capture.survey import TOP, SourceSurvey, is_variable
 
 NOT_COMPILED = "not compiled"
 
@@ -25,7 +25,7 @@ class Trimmer:
         self.bodies: dict[int, InputError] = {}  # why each body was left out, by its first line
         self.dropped: dict[str, InputError] = {}  # why each name is no longer declared, or no longer constant
 
-    def foreseen(self, survey: Survey) -> Edits:
+    def foreseen(self, survey: SourceSurvey) -> Edits:
         """Kernel bodies and main()."""
         edits: Edits = {}
         for d in survey.declarations:
@@ -35,7 +35,7 @@ class Trimmer:
                 edits[d.body] = _STOP
         return edits
 
-    def after(self, errors: list[CompileError], survey: Survey) -> Edits:
+    def after(self, errors: list[CompileError], survey: SourceSurvey) -> Edits:
         """What to leave out next. Raises the error if nothing may be."""
         found = [(error, self._culprit(error, survey)) for error in errors]
         for error, at in found:
@@ -67,12 +67,12 @@ class Trimmer:
         raise _about_top(reported, self.source) if at and TOP in at.words else reported
 
     @staticmethod
-    def _culprit(error: CompileError, survey: Survey) -> Declaration | None:
+    def _culprit(error: CompileError, survey: SourceSurvey) -> Declaration | None:
         """The innermost declaration around an error."""
         offset = survey.unit.offset(error.line, error.column)
         return next((d for d in reversed(survey.declarations) if d.start <= offset < d.end), None)
 
-    def _reported(self, error: CompileError, survey: Survey) -> InputError:
+    def _reported(self, error: CompileError, survey: SourceSurvey) -> InputError:
         """An error that follows from what was left out is reported as the first one."""
         subject = re.search(r"'([^']*)'", error.message)
         quoted = re.findall(r"(\w+)(?:[(<]|::|$)", subject[1]) if subject else []
@@ -82,7 +82,7 @@ class Trimmer:
         return first or error.for_user(survey.unit, self.source)
 
 
-def _needed(survey: Survey) -> set[Declaration]:
+def _needed(survey: SourceSurvey) -> set[Declaration]:
     """What the graph may depend on. Without it, the compiler could quietly use another thing of the same name."""
     needed = {*survey.roots, *(d for d in survey.declarations if survey.in_graph(d))}
     words = {word for declaration in needed for word in declaration.words}

@@ -6,7 +6,7 @@ from aiesim.device.model import TileType
 from aiesim.errors import InputError
 from aiesim.formats.cpp.write import tilings_cpp
 from aiesim.frontends.adf.export.members import Members
-from aiesim.frontends.adf.export.packets import Switches
+from aiesim.frontends.adf.export.packets import SplitsAndMerges
 from aiesim.frontends.adf.export.patterns import as_adf
 from aiesim.frontends.adf.export.pins import Lines, Pins
 from aiesim.frontends.adf.spelling import fresh
@@ -14,7 +14,7 @@ from aiesim.scenario.packets import port_patterns
 from aiesim.scenario.ports import PortRef
 
 
-def connection_lines(number: int, members: Members, pins: Pins, switches: Switches) -> Lines:
+def connection_lines(number: int, members: Members, pins: Pins, switches: SplitsAndMerges) -> Lines:
     connection, ends = members.scenario.connections[number], members.wiring.ends[number]
     ports = ", ".join(switches.ends(number))
     if connection.fifo_depth:
@@ -30,7 +30,7 @@ def connection_lines(number: int, members: Members, pins: Pins, switches: Switch
             yield from _access(ref, key, members, pins, switches)
 
 
-def _access(ref: PortRef, key: str, members: Members, pins: Pins, switches: Switches) -> Lines:
+def _access(ref: PortRef, key: str, members: Members, pins: Pins, switches: SplitsAndMerges) -> Lines:
     scenario, numbers = members.scenario, members.wiring.users[ref]
     buffer, port = scenario.buffers.get(ref.node), members.port(ref)
     number = next((n for n in numbers if getattr(scenario.connections[n], key)), numbers[0])

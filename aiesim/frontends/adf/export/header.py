@@ -13,7 +13,7 @@ from aiesim.formats.cpp.write import braced
 from aiesim.frontends.adf import spelling
 from aiesim.frontends.adf.export.connections import connection_lines
 from aiesim.frontends.adf.export.members import Members, is_asynchronous
-from aiesim.frontends.adf.export.packets import Switches
+from aiesim.frontends.adf.export.packets import SplitsAndMerges
 from aiesim.frontends.adf.export.pins import Lines, Pins
 from aiesim.frontends.adf.spelling import fresh, string
 from aiesim.scenario.model import Buffer, Kernel, KernelPort, Sink, Source
@@ -34,7 +34,7 @@ class Header:
         self.name = fresh(name, members.taken)
         self.declarations: dict[str, list[str]] = defaultdict(list)  # by type
         self.functions: dict[tuple[object, tuple[str, ...]], str] = {}  # numbered kernels that are alike share one
-        self.pins, self.switches = Pins(members, compiled), Switches(members)
+        self.pins, self.switches = Pins(members, compiled), SplitsAndMerges(members)
         self.parameters: dict[str, str] = {}  # the types of the ports that the host must set
         self.data_files = {  # for the sources that have none
             name: f"data/{self.name}_{name}.txt"

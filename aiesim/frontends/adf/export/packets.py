@@ -8,7 +8,7 @@ from aiesim.frontends.adf.spelling import fresh
 from aiesim.scenario.ports import PortRef
 
 
-class Switches:
+class SplitsAndMerges:
     def __init__(self, members: Members) -> None:
         self.members, self.connections, self.wiring = members, members.scenario.connections, members.wiring
         self.types: dict[str, str] = {}  # by member

@@ -8,8 +8,8 @@ from aiesim.access.words import BufferDescriptor, descriptor_patterns
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError
 from aiesim.formats.yaml.validation import validate
-from aiesim.frontends.adf.translate.graph import Graph
-from aiesim.frontends.adf.translate.parts import Entry, Link, Node, Port
+from aiesim.frontends.adf.translate.graph import AdfGraph
+from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Link
 
 _ACCUMULATORS = {"accfloat": "float", "caccfloat": "cfloat"}
 _ACCUMULATORS |= {f"acc{bits}": "int32" if bits <= 32 else "int64" for bits in range(16, 81, 8)}
@@ -19,8 +19,8 @@ _USUAL_STACK_AND_HEAP = 4096  # bytes
 _MEANINGLESS_ELSEWHERE = ("dimensions", "single_buffer", "async", "samples_per_iteration")
 
 
-def describe(graph: Graph) -> None:
-    links: dict[Port, list[Link]] = defaultdict(list)
+def describe(graph: AdfGraph) -> None:
+    links: dict[AdfPort, list[Link]] = defaultdict(list)
     for link in graph.links:
         links[link.start].append(link)
         links[link.end].append(link)
@@ -37,7 +37,7 @@ def describe(graph: Graph) -> None:
     _report_the_rest(graph)
 
 
-def _dtype(element: Entry, subject: str, node: Node, graph: Graph, in_memory: bool = True) -> str:
+def _dtype(element: Entry, subject: str, node: AdfNode, graph: AdfGraph, in_memory: bool = True) -> str:
     name, size = _ACCUMULATORS.get(element["name"], element["name"]), element["bytes"]
     if name in ("int4", "uint4"):
         raise InputError(
@@ -53,11 +53,11 @@ def _dtype(element: Entry, subject: str, node: Node, graph: Graph, in_memory: bo
     return name
 
 
-def _keep(subject: Node, **fields: str) -> None:
+def _keep(subject: AdfNode, **fields: str) -> None:
     subject.entry |= {key: subject.take(name) for key, name in fields.items() if name in subject.settings}
 
 
-def _buffer(node: Node, graph: Graph) -> None:
+def _buffer(node: AdfNode, graph: AdfGraph) -> None:
     node.entry |= {"dtype": _dtype(node.details["element"], node.name, node, graph), "shape": node.details["shape"]}
     _keep(node, num_buffers="num_buffers", repetition_count="repetition_count", initial_value="initial_value")
     values = node.entry.get("initial_value", ())
@@ -68,7 +68,7 @@ def _buffer(node: Node, graph: Graph) -> None:
         graph.assumed.add(node.name, "external memory has the device's default bandwidth and latency")
 
 
-def _kernel(node: Node, links: dict[Port, list[Link]], graph: Graph) -> None:
+def _kernel(node: AdfNode, links: dict[AdfPort, list[Link]], graph: AdfGraph) -> None:
     for port in node.ports.values():
         if port.is_parameter:
             _parameter(port, graph)
@@ -83,7 +83,7 @@ def _kernel(node: Node, links: dict[Port, list[Link]], graph: Graph) -> None:
         graph.leave_out(node.name, reason, node.where, "large stacks and heaps")
 
 
-def _parameter(port: Port, graph: Graph) -> None:
+def _parameter(port: AdfPort, graph: AdfGraph) -> None:
     name = port.argument["element"]["name"]
     port.entry |= {"dtype": name if name in DTYPES else "int32", "kind": "parameter"}
     port.take("single_buffer")
@@ -92,7 +92,7 @@ def _parameter(port: Port, graph: Graph) -> None:
         graph.doubts["the host's time for synchronous parameters"] = None
 
 
-def _data_port(port: Port, links: list[Link], graph: Graph) -> None:
+def _data_port(port: AdfPort, links: list[Link], graph: AdfGraph) -> None:
     node, argument = port.node, port.argument
     options = {key: value for option in argument["options"] for key, value in option.items()}
     # What connect<...> says, from the nearest call outwards.
@@ -129,7 +129,7 @@ def _data_port(port: Port, links: list[Link], graph: Graph) -> None:
     argument["async"] = port.take("async", options.get("async", False))
 
 
-def _inherit_size(port: Port, links: list[Link]) -> None:
+def _inherit_size(port: AdfPort, links: list[Link]) -> None:
     others = [end.entry for link in links for end in (link.start, link.end) if "size" in end.entry]
     if not others:
         fix = f"Add dimensions({port}) = {{N}}, or extents<N> in the kernel's signature."
@@ -153,7 +153,7 @@ def _connection(link: Link) -> None:
     link.entry |= {"declared_at": min(lines.values())} if len(lines) == 1 else {"declared_at": inner.where} | lines
 
 
-def _patterns(recorded: Entry | None, shape: list[int], port: Port, where: str) -> list[Entry]:
+def _patterns(recorded: Entry | None, shape: list[int], port: AdfPort, where: str) -> list[Entry]:
     if recorded is None:
         raise InputError(f"an access pattern of {port} is empty.", "Assign tiling(...) to it.", where)
     if "length" in recorded:
@@ -164,7 +164,7 @@ def _patterns(recorded: Entry | None, shape: list[int], port: Port, where: str) 
     return [{key: value for key, value in recorded.items() if value != _TILING_DEFAULTS.get(key, [])}]
 
 
-def _report_the_rest(graph: Graph) -> None:
+def _report_the_rest(graph: AdfGraph) -> None:
     """No constraint is dropped in silence."""
     for link in graph.links:
         for key, port in (("read", link.start), ("write", link.end)):
@@ -175,7 +175,7 @@ def _report_the_rest(graph: Graph) -> None:
     subjects += [(str(port), port) for node in graph.nodes for port in node.ports.values() if port.side]
     for name, subject in subjects:
         for call, setting in subject.settings.items():
-            if call in _MEANINGLESS_ELSEWHERE and isinstance(subject, Port):
+            if call in _MEANINGLESS_ELSEWHERE and isinstance(subject, AdfPort):
                 graph.left_out.add(name, f"{call}() has no effect on this kind of port", setting.where)
             elif (name, call) != ("a connection", "fifo_depth"):
                 fix = "Apply it where ADF does: read_access to an output, write_access to an input, and so on."

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from aiesim.errors import InputError
-from aiesim.frontends.adf.capture.recorder import Event, Record
+from aiesim.frontends.adf.capture.recorder import Capture, Event
 from aiesim.frontends.adf.translate.hops import follow_hops
 from aiesim.frontends.adf.translate.naming import node_names
 from aiesim.frontends.adf.translate.notes import Notes
-from aiesim.frontends.adf.translate.parts import Entry, Hop, Link, Node, Port, Setting, refusal
+from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Hop, Link, Setting, refusal
 
 _MAX_BUFFER_PORTS = 256
 _MAX_BRANCHES = 32
 
 
-class Graph:
-    def __init__(self, record: Record) -> None:
+class AdfGraph:
+    def __init__(self, record: Capture) -> None:
         self.assumed, self.left_out = Notes(), Notes()
         self.doubts: dict[str, None] = {}  # what is not kept, and could change the verdict
         self._where = record.unit.where
-        self._nodes: dict[int, Node] = {}
+        self._nodes: dict[int, AdfNode] = {}
         self.hops: dict[int, Hop] = {}
         events: dict[str, list[Event]] = defaultdict(list)
         for event in record.events:
@@ -46,7 +46,7 @@ class Graph:
         self.left_out.add(subject, reason, where)
         self.doubts[doubt or subject] = None
 
-    def subject(self, target: Sequence[Any], where: str) -> Node | Port | Hop:
+    def subject(self, target: Sequence[Any], where: str) -> AdfNode | AdfPort | Hop:
         number, side, index = target
         if number in self.hops:
             return self.hops[number]
@@ -63,7 +63,7 @@ class Graph:
         return node.ports[side, index]
 
     def _add_node(self, event: Event) -> None:
-        node = self._nodes[event["id"]] = Node(event["kind"], event["details"], self._where(event["line"]))
+        node = self._nodes[event["id"]] = AdfNode(event["kind"], event["details"], self._where(event["line"]))
         arguments = node.details.get("ports", ())
         if arguments is None:
             raise InputError("this kernel's class registers no function.", "Add REGISTER_FUNCTION.", node.where)
@@ -80,7 +80,7 @@ class Graph:
         else:
             sides = [("" if node.kind == "port" else "out" if node.kind.startswith("input") else "in", {})]
         for side, argument in sides:
-            port = Port(node, side, len(node.side(side)), argument)
+            port = AdfPort(node, side, len(node.side(side)), argument)
             node.ports[side, port.index] = port
 
     def _name(self, events: list[Event], lines: dict[int, str]) -> None:
@@ -96,7 +96,7 @@ class Graph:
     def _add_hop(self, event: Event) -> None:
         where = self._where(event["line"])
         start, end = (self.subject(event[key], where) for key in ("from", "to"))
-        assert isinstance(start, Port) and isinstance(end, Port)
+        assert isinstance(start, AdfPort) and isinstance(end, AdfPort)
         if start.side == "in" or end.side in ("out", "inout"):
             raise InputError(f"this connects {start} to {end}.", "Connect an output to an input, in that order.", where)
         self.hops[event["id"]] = Hop(start, end, (event["from_as"], event["to_as"]), where)
@@ -119,12 +119,12 @@ class Graph:
         return Link(ends[0], ends[1], route) if ends[0] and ends[1] else None
 
     @staticmethod
-    def _pass_on(port: Port, start: Port, end: Port) -> None:
+    def _pass_on(port: AdfPort, start: AdfPort, end: AdfPort) -> None:
         inner = end if port.node.details["side"] == "in" else start
         for name, setting in list(port.settings.items()):
             {"read_access": start, "write_access": end}.get(name, inner).settings.setdefault(name, setting)
 
-    def _real(self, port: Port, side: str) -> Port | None:
+    def _real(self, port: AdfPort, side: str) -> AdfPort | None:
         """An open port of the top graph becomes a PLIO. One of a sub-graph leads nowhere."""
         node = port.node
         if port.side:
@@ -132,9 +132,9 @@ class Graph:
         if sum(isinstance(step, str) for step in node.path) > 2:
             return None
         node.kind, node.details["open"] = "input_plio" if side == "out" else "output_plio", True
-        return node.ports.setdefault((side, 0), Port(node, side, 0))
+        return node.ports.setdefault((side, 0), AdfPort(node, side, 0))
 
-    def _is_used(self, node: Node) -> bool:
+    def _is_used(self, node: AdfNode) -> bool:
         loose = [
             port for port in node.ports.values() if port.side and not (port.is_parameter or port in self._connected)
         ]

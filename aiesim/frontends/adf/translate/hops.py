@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from aiesim.errors import InputError
-from aiesim.frontends.adf.translate.parts import Hop, Node, Port, refusal
+from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Hop, refusal
 from aiesim.phrases import plural
 
 Hops = tuple[Hop, ...]
 
 
-def follow_hops(hops: Collection[Hop], switches: Collection[Node]) -> Iterator[Hops]:
-    leaving: dict[Port, list[Hop]] = defaultdict(list)
-    reached: dict[Port, Hop] = {}
+def follow_hops(hops: Collection[Hop], switches: Collection[AdfNode]) -> Iterator[Hops]:
+    leaving: dict[AdfPort, list[Hop]] = defaultdict(list)
+    reached: dict[AdfPort, Hop] = {}
     for hop in hops:
         if (earlier := reached.setdefault(hop.end, hop)) is not hop:
             cause = f"{hop.end} is connected a second time; the first is at {earlier.where}."
@@ -32,7 +32,7 @@ def follow_hops(hops: Collection[Hop], switches: Collection[Node]) -> Iterator[H
             yield way
 
 
-def _exits(way: Hops) -> list[Port]:
+def _exits(way: Hops) -> list[AdfPort]:
     end, switch = way[-1].end, way[-1].end.node
     if not switch.is_switch:
         return [end]

@@ -9,11 +9,11 @@ from aiesim.compile.place.addresses import ALIGNMENT
 from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.errors import InputError
-from aiesim.frontends.adf.translate.graph import Graph
-from aiesim.frontends.adf.translate.parts import Entry, Link, Node, Port
+from aiesim.frontends.adf.translate.graph import AdfGraph
+from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Link
 
-Tile = tuple[int, int]
-Placed = Node | Port | None  # a kernel, a buffer or a kernel's buffer; None is the array's origin
+Coordinates = tuple[int, int]
+Placed = AdfNode | AdfPort | None  # a kernel, a buffer or a kernel's buffer; None is the array's origin
 
 _ALIGNMENT_BYTES = ALIGNMENT * WORD_BYTES
 _MEMORY_TILE, _SHIM_TILE = 1, 2  # in adf::tile_type
@@ -30,16 +30,16 @@ class _Tie:
     """One thing lies `shift` from `other`."""
 
     other: Placed
-    shift: Tile
+    shift: Coordinates
     where: str
 
 
-def _name(thing: Node | Port) -> str:
-    return thing.name if isinstance(thing, Node) else str(thing)
+def _name(thing: AdfNode | AdfPort) -> str:
+    return thing.name if isinstance(thing, AdfNode) else str(thing)
 
 
 def _in_memory_tile(thing: Placed) -> bool:
-    return isinstance(thing, Node) and thing.kind == "shared_buffer"
+    return isinstance(thing, AdfNode) and thing.kind == "shared_buffer"
 
 
 def _from_first_tile(place: Entry, first: Entry) -> Entry:
@@ -53,12 +53,12 @@ def _from_first_tile(place: Entry, first: Entry) -> Entry:
 
 
 class Locations:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: AdfGraph) -> None:
         self.graph = graph
         self.ties: dict[Placed, list[_Tie]] = defaultdict(list)
-        self.addresses: dict[Node | Port, tuple[list[int], Entry]] = {}
-        self.columns: dict[Node, dict[int, Entry]] = defaultdict(dict)  # that external buffers' channels are put on
-        self.links: dict[Port, list[tuple[Link, str]]] = defaultdict(list)
+        self.addresses: dict[AdfNode | AdfPort, tuple[list[int], Entry]] = {}
+        self.columns: dict[AdfNode, dict[int, Entry]] = defaultdict(dict)  # that external buffers' channels are put on
+        self.links: dict[AdfPort, list[tuple[Link, str]]] = defaultdict(list)
         for link in graph.links:
             self.links[link.start].append((link, "read_channel"))
             self.links[link.end].append((link, "write_channel"))
@@ -88,16 +88,16 @@ class Locations:
         kind = constraint["kind"]
         self.graph.leave_out(kind if kind == "not_equal" else f"location<{kind}>", reason, constraint["where"])
 
-    def _placed(self, place: Entry, where: str) -> Node | Port | None:
+    def _placed(self, place: Entry, where: str) -> AdfNode | AdfPort | None:
         """What location<kernel> or location<buffer> stands for, if aiesim places such a thing."""
         if place["kind"] not in ("kernel", "buffer"):
             return None
         thing = self.graph.subject(place["target"], where)
-        if isinstance(thing, Port):
+        if isinstance(thing, AdfPort):
             return thing if thing.entry.get("kind") == "buffer" else None
-        return thing if isinstance(thing, Node) and thing.kind in ("kernel", "shared_buffer") else None
+        return thing if isinstance(thing, AdfNode) and thing.kind in ("kernel", "shared_buffer") else None
 
-    def _tie(self, thing: Placed, other: Placed, shift: Tile, where: str) -> None:
+    def _tie(self, thing: Placed, other: Placed, shift: Coordinates, where: str) -> None:
         self.ties[thing].append(_Tie(other, shift, where))
         self.ties[other].append(_Tie(thing, (-shift[0], -shift[1]), where))
 
@@ -112,11 +112,11 @@ class Locations:
         elif kind not in _NO_BEARING:
             self._leave_out(constraint, _NOT_MODELLED.get(kind, "aiesim places kernels and their buffers only"))
 
-    def _place(self, thing: Node | Port, constraint: Entry) -> None:
+    def _place(self, thing: AdfNode | AdfPort, constraint: Entry) -> None:
         places, where = constraint["places"], constraint["where"]
         if _in_memory_tile(thing):
             places = [_from_first_tile(place, places[0]) for place in places]
-        anchors: set[tuple[Placed, Tile] | None] = set()
+        anchors: set[tuple[Placed, Coordinates] | None] = set()
         for place in places:
             columns, rows = place["shift"]
             other = self._placed(place, where)
@@ -142,7 +142,7 @@ class Locations:
         places = constraint["places"]
         columns = {place["numbers"][0] if place["kind"] == "shim" and place["numbers"] else None for place in places}
         node = self.graph.subject(constraint["target"], constraint["where"]) if constraint["target"][0] else None
-        if len(columns) != 1 or None in columns or not (isinstance(node, Node) and node.is_terminal):
+        if len(columns) != 1 or None in columns or not (isinstance(node, AdfNode) and node.is_terminal):
             self._leave_out(constraint, "it does not name one column, so aiesim chooses the place")
             return
         node.entry["column"] = columns.pop()
@@ -152,10 +152,10 @@ class Locations:
     def _channel(self, constraint: Entry) -> None:
         port, places = self.graph.subject(constraint["target"], constraint["where"]), constraint["places"]
         numbers = places[0]["numbers"] if len(places) == 1 and places[0]["kind"] == "dma_channel" else []
-        if isinstance(port, Port) and port.node.kind == "external_buffer" and numbers[:-3] == [_SHIM_TILE]:
+        if isinstance(port, AdfPort) and port.node.kind == "external_buffer" and numbers[:-3] == [_SHIM_TILE]:
             self.columns[port.node][numbers[1]] = constraint  # its channels are alike, so the number does not matter
             return
-        if not (isinstance(port, Port) and _in_memory_tile(port.node) and numbers[:-3] == [_MEMORY_TILE]):
+        if not (isinstance(port, AdfPort) and _in_memory_tile(port.node) and numbers[:-3] == [_MEMORY_TILE]):
             self._leave_out(constraint, "only the channels of memory and interface tiles are modelled")
             return
         _, column, row, channel = numbers
@@ -167,7 +167,7 @@ class Locations:
         for link, key in self.links[port]:
             link.entry[key] = channel
 
-    def _solve(self, first: Placed) -> dict[Placed, Tile]:
+    def _solve(self, first: Placed) -> dict[Placed, Coordinates]:
         tiles, order = {first: (0, 0)}, [first]
         for thing in order:
             for tie in self.ties.get(thing, ()):
@@ -181,12 +181,12 @@ class Locations:
                     raise InputError(f"{_name(twice)} is located on two tiles.", "Remove one constraint.", tie.where)
         return tiles
 
-    def _pin(self, tiles: dict[Placed, Tile]) -> None:
+    def _pin(self, tiles: dict[Placed, Coordinates]) -> None:
         for thing, tile in tiles.items():
             if thing:
                 thing.entry["tile"] = list(tile)
 
-    def _anchor(self, tiles: dict[Placed, Tile]) -> None:
+    def _anchor(self, tiles: dict[Placed, Coordinates]) -> None:
         """Buffers located only by each other still share banks, so they are pinned to the first tiles that are free."""
         device, buffers = load_device(), [thing for thing in tiles if thing]
         taken = {tuple(node.entry.get("tile", ())) for node in self.graph.nodes if _in_memory_tile(node)}
@@ -201,13 +201,13 @@ class Locations:
         cause = f"the array has no free place for {_name(buffers[0])} and the buffers located by it."
         raise InputError(cause, "Check the relative offsets.", self.ties[buffers[0]][0].where)
 
-    def _relate(self, tiles: dict[Placed, Tile]) -> None:
+    def _relate(self, tiles: dict[Placed, Coordinates]) -> None:
         """Of things located only by each other, a scenario can say which kernels share a core."""
-        cores: dict[Tile, list[Node]] = defaultdict(list)
+        cores: dict[Coordinates, list[AdfNode]] = defaultdict(list)
         for thing, tile in tiles.items():
-            if isinstance(thing, Node) and thing.kind == "kernel":
+            if isinstance(thing, AdfNode) and thing.kind == "kernel":
                 cores[tile].append(thing)
-            if thing and (not isinstance(thing, Node) or thing.kind != "kernel" or tile != (0, 0)):
+            if thing and (not isinstance(thing, AdfNode) or thing.kind != "kernel" or tile != (0, 0)):
                 reason = "a location relative to something that has no fixed tile, so aiesim chooses the place"
                 self.graph.leave_out(_name(thing), reason, self.ties[thing][0].where, "relative locations")
         for kernels in cores.values():
@@ -235,7 +235,7 @@ class Locations:
                     constraint, f"the copies after the first follow at multiples of {_ALIGNMENT_BYTES} bytes"
                 )
 
-    def _check_overlaps(self, buffer: Node | Port, where: str) -> None:
+    def _check_overlaps(self, buffer: AdfNode | AdfPort, where: str) -> None:
         """For copies that the scenario will not keep at their addresses, where a run could not find this."""
         tile_bytes, row = load_device().memory.memory_bytes, buffer.entry["tile"][1]
         copies = [

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from aiesim.frontends.adf.capture.survey import TOP
 from aiesim.scenario.fields import CPP_KEYWORDS
 
-Step = str | int  # a member or an index; a path begins with the global graph
+PathPart = str | int  # a member or an index; a path begins with the global graph
 
 _MAX_LENGTH = 100
 _ASSIGNED = re.compile(r"(\w+)\s*(?:\[[^=]*\]\s*)*(?:=|\.\s*(?:push|emplace)_back\s*\()[^;=]*\bcreate")
@@ -18,7 +18,7 @@ def identifier(text: str) -> str:
     return f"n_{name}" if name[:1].isdigit() or name in CPP_KEYWORDS else name
 
 
-def node_names(nodes: Sequence[tuple[Sequence[Step], str, str, str]]) -> list[str]:
+def node_names(nodes: Sequence[tuple[Sequence[PathPart], str, str, str]]) -> list[str]:
     """From each node's path, kind, label in ADF and line of source.
 
     Names include the sub-graphs, and then the global graph, only if they would otherwise clash.
@@ -31,19 +31,19 @@ def node_names(nodes: Sequence[tuple[Sequence[Step], str, str, str]]) -> list[st
     return _unique(wanted, [(kind == "port", len(path) if kind == "port" else not path) for path, kind, _, _ in nodes])
 
 
-def _leaf(path: Sequence[Step]) -> Sequence[Step]:
+def _leaf(path: Sequence[PathPart]) -> Sequence[PathPart]:
     return path[max(index for index, step in enumerate(path) if isinstance(step, str)) :]
 
 
-def _within_top(path: Sequence[Step]) -> Sequence[Step]:
+def _within_top(path: Sequence[PathPart]) -> Sequence[PathPart]:
     return path[1:] if len(path) > 1 and isinstance(path[1], str) else path
 
 
-def _whole(path: Sequence[Step]) -> Sequence[Step]:
+def _whole(path: Sequence[PathPart]) -> Sequence[PathPart]:
     return path[1:] if path[0] == TOP else path
 
 
-def _joined(path: Sequence[Step]) -> str:
+def _joined(path: Sequence[PathPart]) -> str:
     return identifier("_".join(map(str, path))) or "node"
 
 

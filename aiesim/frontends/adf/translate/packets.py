@@ -5,15 +5,15 @@ from itertools import chain, count
 
 from aiesim.errors import InputError
 from aiesim.formats.plio.packets import read_packets
-from aiesim.frontends.adf.translate.graph import Graph
-from aiesim.frontends.adf.translate.parts import Link, Node, Port, refusal
+from aiesim.frontends.adf.translate.graph import AdfGraph
+from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Link, refusal
 from aiesim.phrases import listed
 
 
-def describe_packets(graph: Graph) -> None:
+def describe_packets(graph: AdfGraph) -> None:
     """Ids are branch numbers, as in AMD's x86 simulator."""
     links = [link for link in graph.links if link.branches]
-    targets: dict[Node, set[Port]] = defaultdict(set)
+    targets: dict[AdfNode, set[AdfPort]] = defaultdict(set)
     for link in links:
         for branch in link.branches:
             targets[branch.node].add(link.end)
@@ -39,9 +39,9 @@ def _own_branch(link: Link) -> int:
     return link.branches[0].index if link.branches[0].side == "out" else 0
 
 
-def _ids(links: list[Link]) -> dict[Port, dict[int, int]]:
+def _ids(links: list[Link]) -> dict[AdfPort, dict[int, int]]:
     """For each sender, the id of each of its branches. The last split on the way decides it, or else the merge."""
-    ids: dict[Port, dict[int, int]] = defaultdict(dict)
+    ids: dict[AdfPort, dict[int, int]] = defaultdict(dict)
     splits = {link: [branch for branch in link.branches if branch.side == "out"] for link in links}
     # Where a merge feeds a split, no other id will do.
     for link in sorted(links, key=lambda link: not splits[link] or splits[link][-1] is link.branches[0]):
@@ -51,9 +51,19 @@ def _ids(links: list[Link]) -> dict[Port, dict[int, int]]:
     return ids
 
 
-def follow_packet_files(graph: Graph) -> None:
+def state_patterns_once(graph: Graph) -> None:
+    """A port's patterns are for all its branches together. On each connection, they would be for each branch."""
+    stated: set[Port] = set()
+    for link in (link for link in graph.links if link.branches):
+        for port, key in ((link.start, "read"), (link.end, "write")):
+            if port in stated:
+                link.entry.pop(key, None)
+            stated.add(port)
+
+
+def follow_packet_files(graph: AdfGraph) -> None:
     """A data file tells the ids that AMD's compiler chose, and the size of each branch's packets."""
-    sending: dict[Node, list[Link]] = defaultdict(list)
+    sending: dict[AdfNode, list[Link]] = defaultdict(list)
     for link in graph.links:
         if link.branches and link.start.node.is_terminal:
             sending[link.start.node].append(link)

@@ -6,7 +6,7 @@ from typing import Any
 
 from aiesim.device.dtypes import DTYPES, DType
 from aiesim.errors import InputError
-from aiesim.frontends.adf.translate.naming import Step
+from aiesim.frontends.adf.translate.naming import PathPart
 
 Entry = dict[str, Any]  # as in a scenario file
 
@@ -31,17 +31,17 @@ class Subject:
 
 
 @dataclass(eq=False)
-class Node(Subject):
+class AdfNode(Subject):
     """`kind` is the ADF class: kernel, shared_buffer, input_plio, port, ..."""
 
     kind: str
     details: dict[str, Any]
     where: str
     name: str = ""
-    path: Sequence[Step] = ()
-    ports: dict[tuple[str, int], "Port"] = field(default_factory=dict)
+    path: Sequence[PathPart] = ()
+    ports: dict[tuple[str, int], "AdfPort"] = field(default_factory=dict)
 
-    def side(self, side: str) -> list["Port"]:
+    def side(self, side: str) -> list["AdfPort"]:
         return [port for port in self.ports.values() if port.side == side]
 
     @property
@@ -58,8 +58,8 @@ class Node(Subject):
 
 
 @dataclass(eq=False)
-class Port(Subject):
-    node: Node
+class AdfPort(Subject):
+    node: AdfNode
     side: str
     index: int
     argument: dict[str, Any] = field(default_factory=dict)  # what a kernel's signature says
@@ -80,8 +80,8 @@ class Port(Subject):
 class Hop(Subject):
     """One call of connect."""
 
-    start: Port
-    end: Port
+    start: AdfPort
+    end: AdfPort
     kinds: tuple[Entry, Entry]  # its template arguments
     where: str
 
@@ -90,14 +90,14 @@ class Hop(Subject):
 class Link:
     """From an output to an input, through any number of graphs' ports, splits and merges."""
 
-    start: Port
-    end: Port
+    start: AdfPort
+    end: AdfPort
     hops: tuple[Hop, ...]
     entry: Entry = field(default_factory=dict)
     packet_words: int = 0  # if a data file tells
 
     @property
-    def branches(self) -> list[Port]:
+    def branches(self) -> list[AdfPort]:
         """The outputs of splits and the inputs of merges that it passes."""
         ends = (port for hop in self.hops for port in (hop.start, hop.end) if port.node.is_switch)
         return [port for port in ends if (port.side == "out") == (port.node.kind == "pktsplit")]

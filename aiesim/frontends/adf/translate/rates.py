@@ -13,8 +13,8 @@ from itertools import pairwise
 
 from aiesim.compile.connectivity import spread
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.frontends.adf.translate.graph import Graph
-from aiesim.frontends.adf.translate.parts import Entry, Link, Node, Port
+from aiesim.frontends.adf.translate.graph import AdfGraph
+from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Link
 
 _STREAM_SAMPLES = 256  # a call, where nothing suggests a number
 _PASSES = 32
@@ -24,7 +24,7 @@ _PASSES = 32
 class _Part:
     """Nodes whose firings are tied together by synchronous ports."""
 
-    firings: dict[Node, int]
+    firings: dict[AdfNode, int]
     stated: bool
 
 
@@ -32,26 +32,26 @@ class _Part:
 class _Net:
     """An output, or one branch of its split, and its inputs. `known` has the bytes of one use of each sized port."""
 
-    known: dict[Port, int] = field(default_factory=dict)
-    streams: list[Port] = field(default_factory=list)
+    known: dict[AdfPort, int] = field(default_factory=dict)
+    streams: list[AdfPort] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
-    def ports(self, asynchronous: bool) -> list[Port]:
+    def ports(self, asynchronous: bool) -> list[AdfPort]:
         return [port for port in self.known if bool(port.argument.get("async")) == asynchronous]
 
 
-def assume_rates(graph: Graph) -> None:
+def assume_rates(graph: AdfGraph) -> None:
     nets = _nets(graph)
     parts = _parts(graph, nets)
 
-    def firings(port: Port) -> int:
+    def firings(port: AdfPort) -> int:
         return parts[port.node].firings[port.node]
 
-    def setter(net: _Net) -> Port:
+    def setter(net: _Net) -> AdfPort:
         """The port that decides the bytes of an iteration."""
         return min(net.ports(False)[:1] or net.known, key=lambda port: firings(port) * net.known[port])
 
-    def fire_more(port: Port, other: Port, multiple: int, now: int) -> bool:
+    def fire_more(port: AdfPort, other: AdfPort, multiple: int, now: int) -> bool:
         part, factor = parts[port.node], multiple // math.gcd(multiple, now)
         if factor == 1 or part.stated or part is parts[other.node]:
             return False
@@ -70,7 +70,7 @@ def assume_rates(graph: Graph) -> None:
         if not sum(map(adjust, sized)):
             break
     flows: dict[_Net, int] = {}
-    sizes: dict[Port, list[int]] = defaultdict(list)  # of a stream, for each of its branches
+    sizes: dict[AdfPort, list[int]] = defaultdict(list)  # of a stream, for each of its branches
     free = [net for net in nets if not net.known and net.streams]
     for net in [*sized, *sorted(free, key=lambda net: not net.links[0].packet_words)]:
         if net.known:
@@ -91,9 +91,9 @@ def assume_rates(graph: Graph) -> None:
     _size_packets(flows, firings)
 
 
-def _size_packets(flows: dict[_Net, int], firings: Callable[[Port], int]) -> None:
+def _size_packets(flows: dict[_Net, int], firings: Callable[[AdfPort], int]) -> None:
     """A stream or a source sends to its branches in turn, so those that take more need longer packets."""
-    splits: dict[Port, list[_Net]] = defaultdict(list)
+    splits: dict[AdfPort, list[_Net]] = defaultdict(list)
     for net in flows:
         splits[net.links[0].start].append(net)
     for sender, nets in splits.items():
@@ -113,7 +113,7 @@ def _block_bytes(link: Link) -> int:
     return max(1, _samples(link.end, link.entry.get("write", []))) * link.end.dtype.bytes
 
 
-def _assume_use(port: Port, every: int, graph: Graph) -> None:
+def _assume_use(port: AdfPort, every: int, graph: AdfGraph) -> None:
     port.entry["assumed"], use = True, "used in every call"
     if every > 1 and port.side == "in":
         port.entry |= {"every": every, "hold": every}
@@ -124,11 +124,11 @@ def _assume_use(port: Port, every: int, graph: Graph) -> None:
     graph.assumed.add(str(port), f"asynchronous, and {use}", port.node.where)
 
 
-def _grain(port: Port) -> int:
+def _grain(port: AdfPort) -> int:
     return max(port.dtype.bytes, WORD_BYTES)
 
 
-def _likely_bytes(streams: list[Port], parts: dict[Node, _Part]) -> int:
+def _likely_bytes(streams: list[AdfPort], parts: dict[AdfNode, _Part]) -> int:
     """A stream is taken to move as many samples as another port of its kernel."""
     for port in streams:
         for other in port.node.ports.values():
@@ -137,7 +137,7 @@ def _likely_bytes(streams: list[Port], parts: dict[Node, _Part]) -> int:
     return parts[streams[0].node].firings[streams[0].node] * _STREAM_SAMPLES * streams[0].dtype.bytes
 
 
-def _samples(port: Port, tilings: list[Entry]) -> int:
+def _samples(port: AdfPort, tilings: list[Entry]) -> int:
     if not tilings:
         return int(port.entry.get("size") or math.prod(port.node.entry.get("shape", ())))
     return sum(
@@ -148,9 +148,9 @@ def _samples(port: Port, tilings: list[Entry]) -> int:
     )
 
 
-def _nets(graph: Graph) -> list[_Net]:
-    nets: dict[tuple[Port, int | None], _Net] = defaultdict(_Net)
-    branches: dict[Port, set[object]] = defaultdict(set)
+def _nets(graph: AdfGraph) -> list[_Net]:
+    nets: dict[tuple[AdfPort, int | None], _Net] = defaultdict(_Net)
+    branches: dict[AdfPort, set[object]] = defaultdict(set)
     for link in graph.links:
         branches[link.start].add(link.entry.get("packet_id"))
         branches[link.end].add(link)
@@ -169,14 +169,14 @@ def _nets(graph: Graph) -> list[_Net]:
     return list(nets.values())
 
 
-def _parts(graph: Graph, nets: list[_Net]) -> dict[Node, _Part]:
-    ratios: dict[Node, list[tuple[Node, Fraction]]] = defaultdict(list)
+def _parts(graph: AdfGraph, nets: list[_Net]) -> dict[AdfNode, _Part]:
+    ratios: dict[AdfNode, list[tuple[AdfNode, Fraction]]] = defaultdict(list)
     for net in nets:
         tied = net.ports(False)
         for one, two in pairwise(tied):
             ratios[one.node].append((two.node, Fraction(net.known[one], net.known[two])))
             ratios[two.node].append((one.node, Fraction(net.known[two], net.known[one])))
-    parts: dict[Node, _Part] = {}
+    parts: dict[AdfNode, _Part] = {}
     for first in sorted(graph.nodes, key=lambda node: "repetition_count" not in node.entry):
         if first in parts:
             continue

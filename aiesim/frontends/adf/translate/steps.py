@@ -12,8 +12,8 @@ from itertools import pairwise
 import rustworkx as rx
 
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.frontends.adf.translate.graph import Graph
-from aiesim.frontends.adf.translate.parts import Link, Node, Port
+from aiesim.frontends.adf.translate.graph import AdfGraph
+from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Link
 
 
 @dataclass(eq=False)
@@ -23,10 +23,10 @@ class _Event:
     number: int
     after: dict["_Event", int] = field(default_factory=dict)  # with the steps that must lie between: 0 or 1
     made_from: list["_Event"] = field(default_factory=list)  # its kernel's inputs, which come first where they can
-    ports: list[Port] = field(default_factory=list)  # whose place in their calls it decides
+    ports: list[AdfPort] = field(default_factory=list)  # whose place in their calls it decides
 
 
-def assume_steps(graph: Graph) -> None:
+def assume_steps(graph: AdfGraph) -> None:
     events, used = _events(graph)
     step_of: dict[_Event, int] = {}
     for circle in _circles(events, used):
@@ -42,7 +42,7 @@ def assume_steps(graph: Graph) -> None:
             graph.assumed.add(kernel.name, f"a call uses {told}, since all at once would deadlock", kernel.where)
 
 
-def _is_stream(port: Port) -> bool:
+def _is_stream(port: AdfPort) -> bool:
     return port.entry.get("kind") in ("stream", "cascade")
 
 
@@ -51,7 +51,7 @@ def _fifo_holds_a_call(link: Link) -> bool:
     return bool(depth >= link.end.entry["size"] * link.end.dtype.bytes) or link.start.node is link.end.node
 
 
-def _events(graph: Graph) -> tuple[list[_Event], dict[Node, dict[Port, _Event]]]:
+def _events(graph: AdfGraph) -> tuple[list[_Event], dict[AdfNode, dict[AdfPort, _Event]]]:
     """All events, and for each kernel those of the ports that its code may use in any order."""
     events: list[_Event] = []
 
@@ -59,9 +59,9 @@ def _events(graph: Graph) -> tuple[list[_Event], dict[Node, dict[Port, _Event]]]
         events.append(_Event(len(events)))
         return events[-1]
 
-    begin, end = defaultdict[Node, _Event](new), defaultdict[Node, _Event](new)
-    streams = defaultdict[Port, _Event](new)
-    used: dict[Node, dict[Port, _Event]] = defaultdict(dict)
+    begin, end = defaultdict[AdfNode, _Event](new), defaultdict[AdfNode, _Event](new)
+    streams = defaultdict[AdfPort, _Event](new)
+    used: dict[AdfNode, dict[AdfPort, _Event]] = defaultdict(dict)
     senders = Counter(link.end for link in graph.links)
     for link in graph.links:
         stream = streams[link.start]
@@ -90,7 +90,7 @@ def _events(graph: Graph) -> tuple[list[_Event], dict[Node, dict[Port, _Event]]]
     return events, used
 
 
-def _circles(events: list[_Event], used: dict[Node, dict[Port, _Event]]) -> list[list[_Event]]:
+def _circles(events: list[_Event], used: dict[AdfNode, dict[AdfPort, _Event]]) -> list[list[_Event]]:
     """The sets of events that would wait for each other if each kernel's happened together."""
     waits: rx.PyDiGraph[_Event, None] = rx.PyDiGraph()
     waits.add_nodes_from(events)

@@ -4,15 +4,15 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from aiesim.frontends.adf.translate.graph import Graph
-from aiesim.frontends.adf.translate.parts import Node, refusal
+from aiesim.frontends.adf.translate.graph import AdfGraph
+from aiesim.frontends.adf.translate.parts import AdfNode, refusal
 
 _OPEN_PORT_WIDTH = 128  # at the default clock this is the stream's own rate, so the guess holds nothing back
 
 
-def describe_terminals(graph: Graph, data_folders: Sequence[Path]) -> None:
+def describe_terminals(graph: AdfGraph, data_folders: Sequence[Path]) -> None:
     """Data files are looked for in these folders, in turn."""
-    dtypes: dict[Node, str] = {}
+    dtypes: dict[AdfNode, str] = {}
     for link in graph.links:
         for port, other in ((link.start, link.end), (link.end, link.start)):
             if not other.node.is_terminal:
@@ -41,7 +41,7 @@ def describe_terminals(graph: Graph, data_folders: Sequence[Path]) -> None:
             graph.assumed.add(node.name, "one instance, sent as fast as the graph takes it")
 
 
-def _plio(node: Node, graph: Graph, data_folders: Sequence[Path]) -> None:
+def _plio(node: AdfNode, graph: AdfGraph, data_folders: Sequence[Path]) -> None:
     details, entry = node.details, node.entry
     entry["width"] = details.get("width", _OPEN_PORT_WIDTH)
     if details.get("open"):

@@ -12,7 +12,7 @@ from aiesim.frontends.mlir_aie.code.loops import CoreControl, NeverEnds
 from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
 from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.code.views import View
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, FifoPort, Tile
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, FifoPort, ProgramDesign, ProgramTile
 from aiesim.frontends.mlir_aie.overlay import INLINE, FunctionFacts
 from aiesim.frontends.mlir_aie.refusals import PLACE_THEM, Illegal, Undecidable, not_modelled
 from aiesim.machine.core import Core, CorePort, Move, Routine, StepLoop, Touch
@@ -34,7 +34,7 @@ class _Held:
 
 
 class CoreReader(CoreControl):
-    def __init__(self, design: Design, op: Op, usage: Usage, functions: Mapping[str, FunctionFacts]) -> None:
+    def __init__(self, design: ProgramDesign, op: Op, usage: Usage, functions: Mapping[str, FunctionFacts]) -> None:
         super().__init__(design, usage.locking)
         self.op, self.usage, self.functions = op, usage, functions
         self.tile = design.tile(op, op.operand())
@@ -149,7 +149,7 @@ class CoreReader(CoreControl):
             moves = (Move(port.name, port.words),) * abs(operation.value) if acquires != port.output else ()
         (self.steps.acquire if acquires else self.steps.release)(operation, moves, op.where)
 
-    def _check_sees(self, where: str, name: str, tile: Tile | None) -> None:
+    def _check_sees(self, where: str, name: str, tile: ProgramTile | None) -> None:
         if self.design.placement_counts and not (tile and self.tile.sees(tile)):
             cause = f"{self.name} cannot address {name}, which is in {tile or 'external memory'}."
             if tile and (tile.logical or self.tile.logical):

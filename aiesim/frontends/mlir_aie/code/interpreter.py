@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from aiesim.formats.mlir.syntax import Items, Op, after, spelt
 from aiesim.frontends.mlir_aie.arithmetic import evaluate
 from aiesim.frontends.mlir_aie.code.structure import assigned, for_loop, parameters
-from aiesim.frontends.mlir_aie.design import Design
+from aiesim.frontends.mlir_aie.design import ProgramDesign
 from aiesim.frontends.mlir_aie.refusals import Undecidable
 
 MAX_OPS = 400_000  # that are interpreted for one program
@@ -16,7 +16,7 @@ _ENDINGS = ("aie.end", "scf.yield", "affine.yield", "scf.condition", "return", "
 class Interpreter:
     unknown_fix = ""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: ProgramDesign) -> None:
         self.design = design
         self.values: ChainMap[str, object] = ChainMap({}, design.values)  # None stands for what is not known
 

@@ -9,7 +9,7 @@ from aiesim.frontends.mlir_aie.chains import block_named, blocks_of
 from aiesim.frontends.mlir_aie.code.interpreter import Interpreter
 from aiesim.frontends.mlir_aie.code.steps import StepWriter
 from aiesim.frontends.mlir_aie.code.structure import assigned, index_use, parameters, successors
-from aiesim.frontends.mlir_aie.design import Design
+from aiesim.frontends.mlir_aie.design import ProgramDesign
 from aiesim.frontends.mlir_aie.refusals import Undecidable
 
 _PATIENCE = 128  # turns of a loop, after which the numbers that still change count as unknown
@@ -23,7 +23,7 @@ class NeverEnds(Exception):
 class CoreControl(Interpreter):
     unknown_fix = "Locks may depend on constants, loop indices and run-time parameters that the host sets to one value."
 
-    def __init__(self, design: Design, locking: set[Op]) -> None:
+    def __init__(self, design: ProgramDesign, locking: set[Op]) -> None:
         super().__init__(design)
         self.locking, self.steps = locking, StepWriter()
         self.memory: dict[tuple[str, int], int] = {}  # known elements of buffers that only this core uses

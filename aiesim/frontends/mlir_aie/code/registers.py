@@ -3,7 +3,7 @@
 from aiesim.device.model import TileType
 from aiesim.formats.mlir.patterns import Resolve
 from aiesim.formats.mlir.syntax import Op
-from aiesim.frontends.mlir_aie.design import Design
+from aiesim.frontends.mlir_aie.design import ProgramDesign
 from aiesim.frontends.mlir_aie.refusals import not_modelled
 from aiesim.frontends.mlir_aie.tiles import rows_of
 from aiesim.machine.memory import Site
@@ -20,7 +20,7 @@ _S2MM_CONTROL, _CHANNEL_BYTES = 0x1D200, 8  # each channel's control register, a
 
 
 class Registers:
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: ProgramDesign) -> None:
         self.device = design.device
         targets = (target for flow in design.flows if flow.source.bundle == "trace" for target in flow.targets)
         self.trace_channels = {(target.tile.site, target.number) for target in targets if target.bundle == "dma"}

@@ -14,7 +14,14 @@ from aiesim.frontends.mlir_aie.chains import ChainReader, blocks_of, is_s2mm
 from aiesim.frontends.mlir_aie.code.interpreter import Interpreter
 from aiesim.frontends.mlir_aie.code.registers import Registers
 from aiesim.frontends.mlir_aie.code.structure import parameters
-from aiesim.frontends.mlir_aie.design import Allocation, BufferPart, DeclaredBuffer, DeclaredLock, Design, DmaChannel
+from aiesim.frontends.mlir_aie.design import (
+    Allocation,
+    BufferPart,
+    DeclaredBuffer,
+    DeclaredLock,
+    DmaChannel,
+    ProgramDesign,
+)
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.host import HostOp, HostWrite, Push, SetLock, Sync, WriteBd, WriteWord
@@ -52,7 +59,7 @@ class HostSequence:
 class SequenceReader(Interpreter):
     unknown_fix = "If it is an argument of the sequence, give its value: --set host.arguments.NAME=4."
 
-    def __init__(self, design: Design, op: Op, chain_ops: Mapping[str, Op], own_name: str) -> None:
+    def __init__(self, design: ProgramDesign, op: Op, chain_ops: Mapping[str, Op], own_name: str) -> None:
         super().__init__(design)
         self.op, self.chain_ops, self.own_name = op, chain_ops, own_name
         self.sequence, self.registers = HostSequence(), Registers(design)

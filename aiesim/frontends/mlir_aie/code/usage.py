@@ -5,14 +5,19 @@ from collections.abc import Iterable, Sequence
 
 from aiesim.formats.mlir.syntax import Op
 from aiesim.frontends.mlir_aie.code.structure import CALLS
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, DmaChannel
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DmaChannel, ProgramDesign
 from aiesim.machine.core import CorePort
 from aiesim.machine.host import WriteWord
 
 
 class Usage:
     def __init__(
-        self, design: Design, cores: Sequence[Op], locking: set[Op], fifos: Iterable[str], parameters: list[WriteWord]
+        self,
+        design: ProgramDesign,
+        cores: Sequence[Op],
+        locking: set[Op],
+        fifos: Iterable[str],
+        parameters: list[WriteWord],
     ) -> None:
         """`parameters` holds those that the host sets; a value of None is one that cannot be relied on."""
         self.design, self.locking, self.fifos = design, locking, list(fifos)

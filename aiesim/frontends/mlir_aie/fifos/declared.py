@@ -10,7 +10,7 @@ from aiesim.formats.mlir import patterns
 from aiesim.formats.mlir.patterns import Dimension
 from aiesim.formats.mlir.syntax import Group, Items, Op, after, groups, symbols, tokens
 from aiesim.formats.mlir.types import Memref, dense_literals, memrefs
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, Design, Tile
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, ProgramDesign, ProgramTile
 from aiesim.frontends.mlir_aie.overlay import FifoFacts, ProgramOverlay
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.scenario.limits import MAX_LOCK_VALUE
@@ -23,15 +23,15 @@ _KNOWN = (
 
 @dataclass(frozen=True)
 class Consumer:
-    tile: Tile
+    tile: ProgramTile
     dimensions: tuple[Dimension, ...]
 
 
 @dataclass(eq=False)
-class Fifo:
+class ObjectFifo:
     op: Op
     name: str
-    producer: Tile
+    producer: ProgramTile
     consumers: list[Consumer]
     depths: list[int]  # one for all, or the producer's and then each consumer's
     type: Memref
@@ -40,9 +40,9 @@ class Fifo:
     pads: tuple[tuple[int, int], ...]
     initial: list[str]
     repeat: int
-    link: "Link | None" = None
-    delegate: Tile | None = None  # where `objectfifo.allocate` puts its buffers
-    external: dict[Tile, list[DeclaredBuffer]] = field(default_factory=dict)
+    link: "FifoLink | None" = None
+    delegate: ProgramTile | None = None  # where `objectfifo.allocate` puts its buffers
+    external: dict[ProgramTile, list[DeclaredBuffer]] = field(default_factory=dict)
 
     def illegal(self, predicate: str, fix: str, where: str = "") -> Illegal:
         return Illegal("resources", f"objectFIFO {self.name} {predicate}", fix, where or self.op.where, self.name)
@@ -56,14 +56,14 @@ class Fifo:
 
 
 @dataclass(frozen=True)
-class Link:
+class FifoLink:
     op: Op
-    inputs: list[Fifo]
-    outputs: list[Fifo]
+    inputs: list[ObjectFifo]
+    outputs: list[ObjectFifo]
     offsets: list[int]  # of the segments of a join or distribute, in elements
 
     @property
-    def tile(self) -> Tile:
+    def tile(self) -> ProgramTile:
         return self.outputs[0].producer
 
     @property
@@ -71,10 +71,10 @@ class Link:
         return self.outputs[0].repeat
 
 
-def read_fifos(design: Design, ops: Sequence[Op], overlay: ProgramOverlay) -> list[Fifo]:
-    fifos: dict[str, Fifo] = {}
+def read_fifos(design: ProgramDesign, ops: Sequence[Op], overlay: ProgramOverlay) -> list[ObjectFifo]:
+    fifos: dict[str, ObjectFifo] = {}
 
-    def named(op: Op, name: str) -> Fifo:
+    def named(op: Op, name: str) -> ObjectFifo:
         if name not in fifos:
             raise op.error(f"names @{name}, which is not an objectFIFO.", suggest(name, fifos))
         return fifos[name]
@@ -108,7 +108,7 @@ def numbers_in(items: Items) -> list[int]:
     return [token for token in tokens(items) if isinstance(token, int)]
 
 
-def _fifo(design: Design, op: Op, facts: FifoFacts | None) -> Fifo:
+def _fifo(design: ProgramDesign, op: Op, facts: FifoFacts | None) -> ObjectFifo:
     for key in op.attributes:
         if key not in _KNOWN and "." not in key and not str(op.attributes[key][0]).startswith('"'):  # a tool's notes
             raise not_modelled(op, f"its attribute {key}", "Remove it, if the design can do without.")
@@ -120,7 +120,7 @@ def _fifo(design: Design, op: Op, facts: FifoFacts | None) -> Fifo:
     producer, listed = op.argument(0), isinstance(op.argument(2)[0], Group)
     if facts:
         depths, listed = ([facts.depth], False) if isinstance(facts.depth, int) else (list(facts.depth), True)
-    fifo = Fifo(
+    fifo = ObjectFifo(
         op,
         op.symbol(),
         design.tile(op, str(producer[0])),
@@ -139,7 +139,7 @@ def _fifo(design: Design, op: Op, facts: FifoFacts | None) -> Fifo:
     return fifo
 
 
-def _check(fifo: Fifo) -> None:
+def _check(fifo: ObjectFifo) -> None:
     if not all(0 <= depth <= MAX_LOCK_VALUE for depth in fifo.depths) or not 1 <= fifo.repeat <= MAX_LOCK_VALUE:
         raise fifo.illegal("has a depth or repeat_count that its locks cannot count.", f"Use 1 to {MAX_LOCK_VALUE}.")
     reordered = [fifo.producer] if fifo.dimensions else []
@@ -158,7 +158,7 @@ def _check(fifo: Fifo) -> None:
         raise fifo.illegal("names one consumer twice.", "Name it once.")
 
 
-def _link(op: Op, inputs: list[Fifo], outputs: list[Fifo]) -> None:
+def _link(op: Op, inputs: list[ObjectFifo], outputs: list[ObjectFifo]) -> None:
     def illegal(predicate: str, fix: str) -> Illegal:
         return Illegal("resources", f"this link {predicate}", fix, op.where)
 
@@ -175,7 +175,7 @@ def _link(op: Op, inputs: list[Fifo], outputs: list[Fifo]) -> None:
     ):
         fix = f"Give {len(parts)}, rising, each below the {whole.type.elements:,} elements of {whole.name}."
         raise illegal(f"has the offsets {offsets}.", fix)
-    link = Link(op, inputs, outputs, offsets)
+    link = FifoLink(op, inputs, outputs, offsets)
     if len(parts) > 1 and link.tile.kind != "memory":
         raise illegal(f"joins or distributes on a {link.tile.kind} tile.", "Do that on a memory tile.")
     if len({output.repeat for output in outputs}) > 1:

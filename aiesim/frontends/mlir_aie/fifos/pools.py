@@ -7,12 +7,12 @@ from typing import Literal
 
 from aiesim.formats.mlir.patterns import Dimension
 from aiesim.formats.mlir.types import Memref
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DeclaredLock, Design, PoolDepth, Tile
-from aiesim.frontends.mlir_aie.fifos.declared import Fifo, Link, numbers_in
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DeclaredLock, PoolDepth, ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.fifos.declared import FifoLink, ObjectFifo, numbers_in
 from aiesim.machine.memory import Site
 
 # Between cores that are not placed yet: as aiesim placed them, or whichever way holds the least or the most.
-Sharing = Literal["placed", "least", "most"]
+MemorySharing = Literal["placed", "least", "most"]
 Acquires = Mapping[tuple[str, Site], int]  # the most that a core acquires at once, by objectFIFO and core
 
 
@@ -37,10 +37,10 @@ class Pool:
 class FifoEnd:
     """The producer's or one consumer's. A FIFO in shared memory has only the producer's, which both sides use."""
 
-    fifo: Fifo
+    fifo: ObjectFifo
     stem: str  # of the names of its buffers and locks
     name: str  # of its channel
-    tile: Tile
+    tile: ProgramTile
     produces: bool
     depth: int
     type: Memref
@@ -60,7 +60,9 @@ class FifoEnd:
         )
 
 
-def make_ends(design: Design, fifos: list[Fifo], acquires: Acquires, sharing: Sharing) -> dict[Fifo, list[FifoEnd]]:
+def make_ends(
+    design: ProgramDesign, fifos: list[ObjectFifo], acquires: Acquires, sharing: MemorySharing
+) -> dict[ObjectFifo, list[FifoEnd]]:
     """The ends of each FIFO, the producer's first, with their pools."""
     ends = {fifo: _ends(fifo, acquires, sharing) for fifo in fifos}
     borrowers = set()
@@ -80,15 +82,15 @@ def make_ends(design: Design, fifos: list[Fifo], acquires: Acquires, sharing: Sh
     return ends
 
 
-def unplaced_between_cores(fifo: Fifo) -> bool:
+def unplaced_between_cores(fifo: ObjectFifo) -> bool:
     """Whether it is left to the placer if this FIFO is in shared memory."""
     tiles = (fifo.producer, fifo.consumers[0].tile)
     fixed = fifo.needs_dma or fifo.link or fifo.delegate or tiles[0] is tiles[1]
     return not fixed and all(tile.kind == "compute" for tile in tiles) and any(tile.logical for tile in tiles)
 
 
-def _ends(fifo: Fifo, acquires: Acquires, sharing: Sharing) -> list[FifoEnd]:
-    def depth(place: int, tile: Tile) -> int:
+def _ends(fifo: ObjectFifo, acquires: Acquires, sharing: MemorySharing) -> list[FifoEnd]:
+    def depth(place: int, tile: ProgramTile) -> int:
         declared, most = fifo.depths[0], acquires.get((fifo.name, tile.site), 0)
         if len(fifo.depths) > 1:
             return fifo.depths[place]
@@ -118,7 +120,7 @@ def _ends(fifo: Fifo, acquires: Acquires, sharing: Sharing) -> list[FifoEnd]:
     return ends
 
 
-def _shared_tile(fifo: Fifo) -> Tile | None:
+def _shared_tile(fifo: ObjectFifo) -> ProgramTile | None:
     producer, consumer, link = fifo.producer, fifo.consumers[0].tile, fifo.link
     if fifo.delegate:
         if not (producer.sees(fifo.delegate) and consumer.sees(fifo.delegate)):
@@ -134,7 +136,7 @@ def _shared_tile(fifo: Fifo) -> Tile | None:
     return producer if consumer.sees(producer) else consumer if producer.sees(consumer) else None
 
 
-def _join_ends(link: Link, ends: Mapping[Fifo, list[FifoEnd]]) -> list[FifoEnd]:
+def _join_ends(link: FifoLink, ends: Mapping[ObjectFifo, list[FifoEnd]]) -> list[FifoEnd]:
     """Chooses the end whose pool the link's other ends use, and gives those."""
     site = link.tile.site
     inputs = [
@@ -154,7 +156,7 @@ def _join_ends(link: Link, ends: Mapping[Fifo, list[FifoEnd]]) -> list[FifoEnd]:
     return owner.borrowers
 
 
-def _pool(design: Design, end: FifoEnd, used: Counter[Site]) -> Pool | None:
+def _pool(design: ProgramDesign, end: FifoEnd, used: Counter[Site]) -> Pool | None:
     fifo, where = end.fifo, end.fifo.op.where
     initial = fifo.initial if end.produces else []
     label = design.symbol(fifo.name) if end.borrowers or end.shared else end.name
@@ -187,10 +189,10 @@ def _pool(design: Design, end: FifoEnd, used: Counter[Site]) -> Pool | None:
     return Pool(buffers, segments, repeat)
 
 
-def _tile_with_room(design: Design, end: FifoEnd, used: Counter[Site]) -> Tile:
+def _tile_with_room(design: ProgramDesign, end: FifoEnd, used: Counter[Site]) -> ProgramTile:
     """A full memory tile's buffers go to its emptier neighbour."""
     own, capacity = end.tile, design.device.memory.memory_bytes
     columns = [column for column in (own.site.column - 1, own.site.column + 1) if 0 <= column < design.device.columns]
-    beside = [Tile("memory", column, own.row, own.where) for column in columns if own.kind == "memory"]
+    beside = [ProgramTile("memory", column, own.row, own.where) for column in columns if own.kind == "memory"]
     tiles = [own, *sorted(beside, key=lambda tile: used[tile.site])]
     return next((tile for tile in tiles if used[tile.site] + end.type.bytes <= capacity), own)

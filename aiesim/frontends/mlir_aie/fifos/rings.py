@@ -13,20 +13,20 @@ from aiesim.frontends.mlir_aie.design import (
     Allocation,
     DeclaredBuffer,
     DeclaredFlow,
-    Design,
     DmaChannel,
     FifoPort,
     FlowPort,
-    Tile,
+    ProgramDesign,
+    ProgramTile,
 )
-from aiesim.frontends.mlir_aie.fifos.declared import Fifo
+from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.fifos.pools import FifoEnd, Pool, Segment
 from aiesim.machine.core import CorePort
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.memory import LockOp
 
 
-def connect_fifos(design: Design, ends: Mapping[Fifo, list[FifoEnd]]) -> None:
+def connect_fifos(design: ProgramDesign, ends: Mapping[ObjectFifo, list[FifoEnd]]) -> None:
     moving = [end for each in ends.values() for end in each if not end.shared and not end.streamed]
     channels = {}
     # Pinned channels go first, and then those that need one of the low channels, which address the neighbours.
@@ -54,7 +54,7 @@ def _spills(end: FifoEnd) -> bool:
     return bool(end.pool and any(each.tile and each.tile.site != end.tile.site for each in end.pool.buffers))
 
 
-def _channel(design: Design, end: FifoEnd) -> DmaChannel:
+def _channel(design: ProgramDesign, end: FifoEnd) -> DmaChannel:
     site, writes = end.tile.site, not end.produces
     ports = (port for flow in design.flows for port in (flow.targets if writes else (flow.source,)))
     flowing = {port.number for port in ports if port.tile.site == site and port.bundle == "dma"}
@@ -69,7 +69,7 @@ def _channel(design: Design, end: FifoEnd) -> DmaChannel:
     return design.channel(end.tile, writes, number, end.fifo.op.where, end.name)
 
 
-def _fill_ring(design: Design, end: FifoEnd, pool: Pool, channel: DmaChannel) -> None:
+def _fill_ring(design: ProgramDesign, end: FifoEnd, pool: Pool, channel: DmaChannel) -> None:
     fifo = end.fifo
     passes = fifo.op.number("iter_count", 0) if end.tile.kind == "memory" else 0
     sends = pool.repeat if end.produces else 1
@@ -83,7 +83,7 @@ def _fill_ring(design: Design, end: FifoEnd, pool: Pool, channel: DmaChannel) ->
     channel.patterned = bool(end.dimensions)
 
 
-def _buffer_bds(design: Design, end: FifoEnd, pool: Pool, buffer: DeclaredBuffer) -> Iterator[Bd]:
+def _buffer_bds(design: ProgramDesign, end: FifoEnd, pool: Pool, buffer: DeclaredBuffer) -> Iterator[Bd]:
     fifo, where = end.fifo, end.fifo.op.where
     segments = pool.segments if end.segment is None else [pool.segments[end.segment]]
 
@@ -120,7 +120,7 @@ def _buffer_bds(design: Design, end: FifoEnd, pool: Pool, buffer: DeclaredBuffer
         yield bd(encoded(segment.offset, padded), segment)
 
 
-def _add_port(design: Design, end: FifoEnd, tile: Tile, produces: bool) -> None:
+def _add_port(design: ProgramDesign, end: FifoEnd, tile: ProgramTile, produces: bool) -> None:
     fifo, pool = end.fifo, end.pool
     if not pool or tile.kind != "compute" or (fifo.link and fifo.link.tile.site == tile.site):
         return
