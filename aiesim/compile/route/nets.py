@@ -13,7 +13,7 @@ Path = list[tuple[int, int]]  # a slave and a master for each crossing
 
 
 @dataclass(eq=False)
-class NetEnd:
+class NetPin:
     """An end of one or more nets."""
 
     end: FlowEnd
@@ -29,10 +29,10 @@ class NetEnd:
 
 @dataclass(eq=False)
 class Net:
-    source: NetEnd
+    source: NetPin
     packet_id: int | None
     flows: list[Flow] = field(default_factory=list)
-    targets: dict[NetEnd, int] = field(default_factory=dict)  # with the switch FIFOs on the branch to each
+    targets: dict[NetPin, int] = field(default_factory=dict)  # with the switch FIFOs on the branch to each
     apart: set["Net"] = field(default_factory=set)  # may share no arbiter with it
     least_hops: int = 0  # to its furthest target
 
@@ -62,8 +62,8 @@ class Unroutable(Exception):
 class Nets:
     def __init__(self, flows: Sequence[Flow], graph: SwitchGraph, keep_apart: Iterable[Sequence[str]]) -> None:
         self.graph = graph
-        self.terminals: dict[tuple[int | InterfacePort, bool], NetEnd] = {}
-        self.by_source: dict[tuple[NetEnd, int | None], Net] = {}
+        self.terminals: dict[tuple[int | InterfacePort, bool], NetPin] = {}
+        self.by_source: dict[tuple[NetPin, int | None], Net] = {}
         self._choices: dict[tuple[InterfacePort, bool], list[Ports]] = {}
         for flow in flows:
             self._add(flow)
@@ -81,16 +81,16 @@ class Nets:
     def net_of(self, flow: Flow) -> Net:
         return self.by_source[self.terminal(flow.source, True, flow), flow.packet_id]
 
-    def terminal(self, end: FlowEnd, sends: bool, flow: Flow) -> NetEnd:
+    def terminal(self, end: FlowEnd, sends: bool, flow: Flow) -> NetPin:
         if isinstance(end, InterfacePort):
             if (end, sends) not in self.terminals:
-                self.terminals[end, sends] = NetEnd(end, self._south_ports(end, sends, flow), 0, end.columns)
+                self.terminals[end, sends] = NetPin(end, self._south_ports(end, sends, flow), 0, end.columns)
             return self.terminals[end, sends]
         port = self.graph.number(end, sends)
         if port is None:
             cause = f"{flow.name} {'begins' if sends else 'ends'} at {end}, which {self.graph.device.name} lacks."
             raise Unroutable(cause, "Choose a port that the switch has.", [flow])
-        return self.terminals.setdefault((port, sends), NetEnd(end, [(port,)], end.row, (end.column,)))
+        return self.terminals.setdefault((port, sends), NetPin(end, [(port,)], end.row, (end.column,)))
 
     def _south_ports(self, end: InterfacePort, sends: bool, flow: Flow) -> list[Ports]:
         key = end._replace(name=""), sends
@@ -130,12 +130,12 @@ class Nets:
             first.apart.add(second)
             second.apart.add(first)
 
-    def _least_hops(self, source: NetEnd, target: NetEnd) -> int:
+    def _least_hops(self, source: NetPin, target: NetPin) -> int:
         first, second = min(((a, b) for a in source.columns for b in target.columns), key=lambda p: abs(p[0] - p[1]))
         return hops_between(self.graph.device, Site(first, source.row), Site(second, target.row))
 
 
-def _check_users(terminal: NetEnd, sends: bool) -> None:
+def _check_users(terminal: NetPin, sends: bool) -> None:
     circuits = [net for net in terminal.nets if net.packet_id is None]
     if circuits and len(terminal.nets) > 1:
         other = next(net for net in terminal.nets if net is not circuits[0])
@@ -145,7 +145,7 @@ def _check_users(terminal: NetEnd, sends: bool) -> None:
         raise Unroutable(f"{cause}, and a circuit needs a port to itself.", fix, [*circuits[0].flows, *other.flows])
 
 
-def _terminal_order(terminal: NetEnd) -> tuple[Ports, str]:
+def _terminal_order(terminal: NetPin) -> tuple[Ports, str]:
     return terminal.choices[0], terminal.end.name if isinstance(terminal.end, InterfacePort) else ""
 
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from aiesim.compile.route.nets import Net, NetEnd, Nets, Path, Ports
+from aiesim.compile.route.nets import Net, NetPin, Nets, Path, Ports
 from aiesim.compile.route.rules import Passage, SwitchLoad, SwitchSettings, settings
 from aiesim.compile.route.switches import PORTS
 
@@ -20,16 +20,16 @@ class Occupancy:
         self.graph, self.strangers_share = nets.graph, strangers_share
         self.pressure = 0.0
         self.history: dict[int, float] = {}
-        self.paths: dict[Net, dict[NetEnd, Path]] = {}
+        self.paths: dict[Net, dict[NetPin, Path]] = {}
         self.users: dict[int, list[Net]] = {}  # by the master of a wire or FIFO
-        self.chosen: dict[NetEnd, Ports] = {}
+        self.chosen: dict[NetPin, Ports] = {}
         self.holders: Counter[int] = Counter()  # the terminals that have chosen each south port
         self.passages: dict[int, dict[tuple[Net, int], Passage]] = {}  # by switch, and then by net and slave
         self._loads: dict[int, SwitchLoad] = {}  # of switches that have not changed since they were priced
         fixed = [terminal.choices[0][0] for terminal in nets.terminals.values() if terminal.fixed]
         self.reserved = {*fixed, *(port for port in map(self.graph.across, fixed) if port is not None)}
 
-    def add(self, net: Net, target: NetEnd, path: Path) -> None:
+    def add(self, net: Net, target: NetPin, path: Path) -> None:
         self.paths.setdefault(net, {})[target] = path
         for terminal, port in (net.source, path[0][0]), (target, path[-1][1]):
             if not terminal.fixed and terminal not in self.chosen:
@@ -43,7 +43,7 @@ class Occupancy:
                 self.passages.setdefault(slave // PORTS, {})[net, slave] = self._passage(net, slave, master)
                 self._loads.pop(slave // PORTS, None)
 
-    def remove(self, net: Net) -> dict[NetEnd, Path]:
+    def remove(self, net: Net) -> dict[NetPin, Path]:
         for master in self.wires(net):
             self.users[master].remove(net)
         paths = self.paths.pop(net, {})
@@ -63,7 +63,7 @@ class Occupancy:
         ports = [port for terminal in (circuit.source, *circuit.targets) for port in self.chosen.get(terminal, ())]
         return any(self.holders[port] > 1 for port in ports) or any(len(self.users[m]) > 1 for m in self.wires(circuit))
 
-    def ports(self, terminal: NetEnd) -> dict[int, float]:
+    def ports(self, terminal: NetPin) -> dict[int, float]:
         """Those that it may take, and the price of each."""
         if terminal.fixed or terminal in self.chosen:
             return {self.chosen.get(terminal, terminal.choices[0])[0]: 0.0}

@@ -5,7 +5,7 @@ from typing import cast
 
 from aiesim.compile.route.flows import Crossing, Flow, FlowPath, Routing, SwitchArbiter
 from aiesim.compile.route.negotiation import Negotiation
-from aiesim.compile.route.nets import Net, NetEnd, Nets, Path, Unroutable
+from aiesim.compile.route.nets import Net, NetPin, Nets, Path, Unroutable
 from aiesim.compile.route.occupancy import Occupancy
 from aiesim.compile.route.proof import Rectangle, StreamDemand, crowded_boundary, crowded_interface
 from aiesim.compile.route.switches import SIDES, SwitchGraph
@@ -94,7 +94,7 @@ def _demands(nets: Nets, strangers_share: bool) -> Iterable[list[StreamDemand]]:
             yield circuits + [demand(member, -number) for number, member in enumerate(clique, 1)]
 
 
-def _block(terminal: NetEnd, graph: SwitchGraph) -> Rectangle:
+def _block(terminal: NetPin, graph: SwitchGraph) -> Rectangle:
     """A flow that begins or ends at a wire takes that wire, as if its end lay in the tile beyond."""
     beyond = graph.across(terminal.choices[0][0])
     if beyond is not None:

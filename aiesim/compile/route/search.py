@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from functools import lru_cache
 
-from aiesim.compile.route.nets import Net, NetEnd, Path
+from aiesim.compile.route.nets import Net, NetPin, Path
 from aiesim.compile.route.occupancy import Occupancy
 from aiesim.compile.route.switches import PORTS, rows_between
 
@@ -21,7 +21,7 @@ class TreeSearch:
         self.occupancy, self.graph = occupancy, occupancy.graph
         self.steps = 0  # the work done so far
 
-    def grow(self, net: Net, kept: dict[NetEnd, Path]) -> bool:
+    def grow(self, net: Net, kept: dict[NetPin, Path]) -> bool:
         """Routes a net that has no paths, round those that it keeps. If a target cannot be reached, it gets none."""
         tree: dict[int, Path] = {}  # the way to each slave at which a branch may begin
         for target in sorted(net.targets, key=lambda target: target not in kept):
@@ -37,7 +37,7 @@ class TreeSearch:
                     break
         return True
 
-    def _path(self, net: Net, tree: dict[int, Path], target: NetEnd) -> Path | None:
+    def _path(self, net: Net, tree: dict[int, Path], target: NetPin) -> Path | None:
         starts = {slave: _DEPTH * len(way) for slave, way in tree.items()} or self.occupancy.ports(net.source)
         # A circuit needs only the cheapest lane of a side, unless it must turn back.
         one_lane = net.packet_id is None and not net.targets[target] and net.least_hops > 0
@@ -45,7 +45,7 @@ class TreeSearch:
         path = path or self._branch(net, starts, target, one_lane=False)
         return path and self._joined(net, target, tree.get(path[0][0], []) + path)
 
-    def _joined(self, net: Net, target: NetEnd, path: Path) -> Path:
+    def _joined(self, net: Net, target: NetPin, path: Path) -> Path:
         """From the first wire that it shares with packets of its own id, a net must go their way."""
         if net.packet_id is not None:
             for place, (_, master) in enumerate(path):
@@ -54,7 +54,7 @@ class TreeSearch:
                     return path[: place + 1] + theirs[[master for _, master in theirs].index(master) + 1 :]
         return path
 
-    def _branch(self, net: Net, starts: dict[int, float], target: NetEnd, one_lane: bool) -> Path | None:
+    def _branch(self, net: Net, starts: dict[int, float], target: NetPin, one_lane: bool) -> Path | None:
         """A state is a slave, plus the graph's size for each FIFO on the way to it."""
         graph, occupancy, size, fifos = self.graph, self.occupancy, self.graph.size, net.targets[target]
         price = occupancy.price(net)
