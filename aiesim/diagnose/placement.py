@@ -22,7 +22,7 @@ from aiesim.machine.memory import Site, TileBuffer
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed, plural
 from aiesim.scenario.load import interleave_block
-from aiesim.scenario.model import Scenario
+from aiesim.scenario.model import Scenario, Sink, Source
 
 _GROUPS = (2, 4)
 
@@ -71,7 +71,7 @@ class Timed:
 
 def as_placed(scenario: Scenario) -> Scenario:
     """With the buffers_per_tile that a run would choose, if any. It simulates only where there could be one."""
-    terminals = (*scenario.sources.values(), *scenario.sinks.values())
+    terminals: list[Source | Sink] = [*scenario.sources.values(), *scenario.sinks.values()]
     timed = any(t.sample_rate for t in terminals) or any(e.min_mb_per_s or e.max_latency for e in scenario.expect)
     if not (timed and _is_movable(scenario)):
         return scenario
@@ -124,7 +124,7 @@ def _spread(timed: Timed, request: Request) -> Timed | None:
     @cache
     def attempt(most: int) -> Timed | None:
         amended = timed.design.amended({"buffers_per_tile": most})
-        return amended and replace(_time(amended, request, "failure"), spread=True)
+        return replace(_time(amended, request, "failure"), spread=True) if amended else None
 
     def holds(attempted: Timed) -> bool:
         return not attempted.survey.failing and not any(graph.halt for graph in attempted.recording.graphs.values())

@@ -185,7 +185,7 @@ class Running:
 
     def _with_another_copy(self, buffer: BufferUse) -> Machine | None:
         amended = self.design.amended(more_copies(self.design, buffer, buffer.copies + 1).overlay)
-        return amended and island_with(amended.machine, self.graph.actors[0])
+        return island_with(amended.machine, self.graph.actors[0]) if amended else None
 
     def _pacemaker(self) -> Bottleneck:
         slowest = next(name for name, seen in self.record.actors.items() if seen.backlog and not seen.backlog.grows)

@@ -97,7 +97,7 @@ def _best_relief(
     trials: list[tuple[Bottleneck, Machine | None]], conditions: Conditions, actor: str, period: Fraction
 ) -> Bottleneck | None:
     """The trial that raises the rate of this actor's graph most, if any does."""
-    best, shortest = None, (1 - NOISE) * period
+    best, shortest = None, period * Fraction(1 - NOISE)
     for limit, machine in trials:
         if machine:
             record = simulate(machine, conditions, BRIEF).graphs[machine.graph_of[actor].name]

@@ -133,7 +133,7 @@ class Sampler:
             anchors = {graph.name: anchor(graph) for graph in self.movable}
             aim = anchor(self.random.choice(fixed)) if fixed else max(anchors.values())
             offsets = {g.name: (aim - anchors[g.name]) % self._period(g.actors[0]) for g in self.movable}
-        starts = {}
+        starts: dict[str, int] = {}
         for graph, offset in offsets.items():
             offset += self.random.randint(0, jitter)
             starts |= {port.name: offset for port in self.open[graph]}

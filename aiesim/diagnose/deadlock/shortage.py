@@ -66,7 +66,7 @@ class _Search:
         if copies not in self.machines:
             fix = together(more_copies(self.design, self.buffers[label], count) for label, count in copies)
             amended, actor = self.design.amended(fix.overlay), self.alone.graphs[0].actors[0]
-            self.machines[copies] = amended and graph_alone(amended.machine, amended.machine.graph_of[actor])
+            self.machines[copies] = graph_alone(amended.machine, amended.machine.graph_of[actor]) if amended else None
         machine = self.machines[copies]
         return machine and with_fifos(machine, trial.words)
 

@@ -194,7 +194,7 @@ class _Prober:
     def _lowest_clock(self) -> int | float:
         now = self.result.aie_clock_mhz
         shares = [1 / (1 + (figures_of(self.result).margin or 0))]
-        guess = ceil(now * max([*shares, *(self._load(core, {}) / due for core, due in self.cores)]))
+        guess = ceil(now * max([*shares, *(float(self._load(core, {}) / due) for core, due in self.cores)]))
         lowest = last_passing(lambda mhz: self._passes({}, mhz), ceil(now), guess, 1, self._between)
         return min(lowest, now)
 
