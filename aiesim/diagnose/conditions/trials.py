@@ -18,12 +18,12 @@ from aiesim.machine.program import Machine, uses_external_memory
 _ITERATIONS, _MOST_ITERATIONS, _WORDS = 7, 32, 1 << 16  # of a trial
 _MOST_IN_A_BURST = 512  # iterations
 
-Figures = tuple[float | Fraction, ...]  # one for each limit
+LimitValues = tuple[float | Fraction, ...]  # one for each limit
 
 
 class Trial(NamedTuple):
     variation: Variation
-    figures: Figures
+    figures: LimitValues
     loads: tuple[float, ...]  # the cycles of each memory-tile channel's worst iteration
     certain: bool  # the timing repeated, so that its periods are those of an unending run
     words: int
@@ -48,7 +48,7 @@ class Trials:
     memo: Memo  # of short trials, which a PL FIFO's depth does not change
     done: list[Trial] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # each was worse in something than those before it
-    worst: Figures = ()  # of the nominal run and the findings
+    worst: LimitValues = ()  # of the nominal run and the findings
     tried: int = 0
     failed: int = 0
 
@@ -59,7 +59,7 @@ class Trials:
         fewest = _ITERATIONS + min(math.ceil(max(bursts, default=0)), _MOST_IN_A_BURST)
         self._short = Options(rates_only=True, bound=Bound(_WORDS, fewest, max(fewest, _MOST_ITERATIONS), patience=1))
 
-    def figures(self, recording: Recording, drifting: tuple[str, ...] = ()) -> Figures:
+    def figures(self, recording: Recording, drifting: tuple[str, ...] = ()) -> LimitValues:
         return tuple(limit.seen(recording, drifting) for limit in self.limits)
 
     def loads(self, recording: Recording) -> tuple[float, ...]:
@@ -70,7 +70,7 @@ class Trials:
         )
         return tuple(max(float(seen.moving), float(seen.accessing) + seen.peak_memory_stall) for seen in records)
 
-    def breaks(self, figures: Figures, certain: bool = True) -> bool:
+    def breaks(self, figures: LimitValues, certain: bool = True) -> bool:
         pairs = zip(self.limits, figures, strict=True)
         return any(seen > limit.most for limit, seen in pairs if certain or limit.figure != "period")
 
@@ -95,7 +95,7 @@ class Trials:
             self.tried += 1
             self.failed += self.breaks(self.confirm(variation))
 
-    def confirm(self, variation: Variation) -> Figures:
+    def confirm(self, variation: Variation) -> LimitValues:
         self._confirmed.add(variation.key)
         recording = self.for_ever(variation)
         figures = self.figures(recording, variation.drifting)

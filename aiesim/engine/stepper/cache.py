@@ -12,8 +12,9 @@ _EVERY_TIME = ", and no folder can keep it. Set NUMBA_CACHE_DIR to one that can 
 
 def compiled_stepper(announce: Callable[[str], None] | None = None) -> Any:
     """Loads the stepper from Numba's cache. If it must be compiled first, `announce` is told so in a sentence."""
-    from aiesim.engine.stepper.advance import advance
+    from aiesim.engine.stepper import advance as module
 
+    advance: Any = module.advance
     if not advance.signatures:
         _compile(advance, announce)
     # The entry point itself: the dispatcher would work out the arguments' types on every call.

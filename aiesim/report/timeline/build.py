@@ -159,9 +159,9 @@ def _along_the_data(machine: Machine, graph: Graph, uses: list[BufferUse]) -> li
     flow: rustworkx.PyDiGraph[str, None] = rustworkx.PyDiGraph()
     flow.add_nodes_from(graph.actors)
     flow.add_edges_from_no_data([(places[tail], places[head]) for tail, head in pairs if tail in places])
-    loops = rustworkx.lexicographical_topological_sort(
-        rustworkx.condensation(flow), key=lambda names: f"{min(map(places.__getitem__, names)):09}"
-    )
+    condensed = rustworkx.condensation(flow)
+    assert isinstance(condensed, rustworkx.PyDiGraph)
+    loops = rustworkx.lexicographical_topological_sort(condensed, lambda names: f"{min(places[n] for n in names):09}")
     return [name for names in loops for name in sorted(names, key=places.__getitem__)]
 
 
