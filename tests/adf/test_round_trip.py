@@ -65,11 +65,14 @@ CHOSEN |= {
     "fan_of_streams": fan(ordered=False, kind="stream", source={"dtype": "cint16"}),
     "rows_as_packets": between_buffers(),
     "shared_stream": side_by_side(shared_stream="wire"),
+    "one_write_for_a_merge": between_buffers(),
     "one_branch": side_by_side(),
     "splits_on_a_shared_stream": fan(4, ordered=False),
 }
 for number, connection in enumerate(CHOSEN["splits_on_a_shared_stream"]["connections"][:4]):
     connection |= {"packet_size": 32} | ({"shared_stream": "wire"} if number > 1 else {})
+for connection in CHOSEN["one_write_for_a_merge"]["connections"][4:7]:
+    del connection["write"]
 DESIGNS = CHOSEN | {f"random{seed}": random_scenario(seed) for seed in range(24)}
 
 

@@ -1,21 +1,17 @@
 """Turns location constraints into tiles, addresses, channels and shared cores, and names those that it cannot keep."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import permutations
 
-from aiesim.compile.place.addresses import ALIGNMENT
 from aiesim.device.catalog import load_device
-from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.errors import InputError
+from aiesim.frontends.adf.translate.addresses import StatedAddresses, from_first_tile, keep_addresses
 from aiesim.frontends.adf.translate.graph import AdfGraph
 from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Link
 
 Coordinates = tuple[int, int]
 Placed = AdfNode | AdfPort | None  # a kernel, a buffer or a kernel's buffer; None is the array's origin
 
-_ALIGNMENT_BYTES = ALIGNMENT * WORD_BYTES
 _MEMORY_TILE, _SHIM_TILE = 1, 2  # in adf::tile_type
 _NO_BEARING = ("stack", "parameter")  # on how data moves
 _NOT_MODELLED = {
@@ -42,21 +38,11 @@ def _in_memory_tile(thing: Placed) -> bool:
     return isinstance(thing, AdfNode) and thing.kind == "shared_buffer"
 
 
-def _from_first_tile(place: Entry, first: Entry) -> Entry:
-    """A copy in the east or west neighbour has an address as seen from the first copy's tile."""
-    if not all(each["kind"] == "address" and len(each["numbers"]) >= 3 for each in (place, first)):
-        return place
-    (column, row, address), (home, home_row, _) = place["numbers"][-3:], first["numbers"][-3:]
-    if row != home_row or abs(column - home) != 1:
-        return place
-    return place | {"numbers": [home, row, address + (column - home) * load_device().memory.memory_bytes]}
-
-
 class Locations:
     def __init__(self, graph: AdfGraph) -> None:
         self.graph = graph
         self.ties: dict[Placed, list[_Tie]] = defaultdict(list)
-        self.addresses: dict[AdfNode | AdfPort, tuple[list[int], Entry]] = {}
+        self.addresses: dict[AdfNode, StatedAddresses] = {}
         self.columns: dict[AdfNode, dict[int, Entry]] = defaultdict(dict)  # that external buffers' channels are put on
         self.links: dict[AdfPort, list[tuple[Link, str]]] = defaultdict(list)
         for link in graph.links:
@@ -77,7 +63,7 @@ class Locations:
                     self._anchor(tiles)
                 else:
                     self._relate(tiles)
-        self._keep_addresses()
+        keep_addresses(self.addresses, self.graph)
         for buffer, columns in self.columns.items():
             if len(columns) == 1:
                 buffer.entry["column"] = min(columns)
@@ -115,7 +101,7 @@ class Locations:
     def _place(self, thing: AdfNode | AdfPort, constraint: Entry) -> None:
         places, where = constraint["places"], constraint["where"]
         if _in_memory_tile(thing):
-            places = [_from_first_tile(place, places[0]) for place in places]
+            places = [from_first_tile(place, places[0]) for place in places]
         anchors: set[tuple[Placed, Coordinates] | None] = set()
         for place in places:
             columns, rows = place["shift"]
@@ -133,8 +119,8 @@ class Locations:
             return
         self._tie(thing, *anchor, where)
         kinds = {place["kind"] for place in places}
-        if _in_memory_tile(thing) and kinds == {"address"}:
-            self.addresses[thing] = [place["numbers"][-1] for place in places], constraint
+        if isinstance(thing, AdfNode) and _in_memory_tile(thing) and kinds == {"address"}:
+            self.addresses[thing] = StatedAddresses([place["numbers"][-1] for place in places], where)
         elif kinds & {"bank", "address"}:
             self._leave_out(constraint, "the tile is kept, but not the place within it")
 
@@ -213,49 +199,3 @@ class Locations:
         for kernels in cores.values():
             for kernel in kernels if len(kernels) > 1 else ():
                 kernel.entry["core"] = min(each.name for each in kernels)
-
-    def _keep_addresses(self) -> None:
-        """A scenario holds the address of a buffer's first copy, and the others follow it."""
-        spans = {buffer: _span(buffer.entry, addresses[0]) for buffer, (addresses, _) in self.addresses.items()}
-        for buffer, (addresses, constraint) in self.addresses.items():
-            span = spans[buffer]
-            neighbours = [spans[b] for b in spans if b is not buffer and b.entry["tile"] == buffer.entry["tile"]]
-            in_the_way = any(other.start < span.stop and span.start < other.stop for other in neighbours)
-            follow = addresses == list(span[: len(addresses)])
-            if not follow:
-                self._check_overlaps(buffer, constraint["where"])
-            tile_bytes = load_device().memory.memory_bytes
-            abroad = not all(0 <= address < tile_bytes for address in addresses)
-            if not follow and (in_the_way or abroad or span.stop > tile_bytes):
-                self._leave_out(constraint, "the tile is kept, but aiesim puts the copies one after another")
-                continue
-            buffer.entry["address"] = span.start
-            if any((address - span.start) % _ALIGNMENT_BYTES for address in addresses):
-                self._leave_out(
-                    constraint, f"the copies after the first follow at multiples of {_ALIGNMENT_BYTES} bytes"
-                )
-
-    def _check_overlaps(self, buffer: AdfNode | AdfPort, where: str) -> None:
-        """For copies that the scenario will not keep at their addresses, where a run could not find this."""
-        tile_bytes, row = load_device().memory.memory_bytes, buffer.entry["tile"][1]
-        copies = [
-            (other, other.entry["tile"][0] * tile_bytes + address)
-            for other, (addresses, _) in self.addresses.items()
-            if other.entry["tile"][1] == row
-            for address in addresses
-        ]
-        for (first, start), (second, later) in permutations(copies, 2):
-            if buffer in (first, second) and 0 <= later - start < _bytes(first.entry):
-                cause = f"a copy of {_name(second)} begins {later - start:,} bytes into one of {_name(first)}."
-                raise InputError(cause, f"Move one: a copy of {_name(first)} has {_bytes(first.entry):,} bytes.", where)
-
-
-def _bytes(buffer: Entry) -> int:
-    return max(1, math.prod(buffer["shape"]) * DTYPES[buffer["dtype"]].bytes)
-
-
-def _span(buffer: Entry, address: int) -> range:
-    """Where aiesim starts each copy. It stops where the last one ends."""
-    size = _bytes(buffer)
-    pitch = -(-size // _ALIGNMENT_BYTES) * _ALIGNMENT_BYTES
-    return range(address, address + (buffer.get("num_buffers", 1) - 1) * pitch + size, pitch)

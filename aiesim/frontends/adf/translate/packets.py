@@ -51,9 +51,9 @@ def _ids(links: list[Link]) -> dict[AdfPort, dict[int, int]]:
     return ids
 
 
-def state_patterns_once(graph: Graph) -> None:
+def state_patterns_once(graph: AdfGraph) -> None:
     """A port's patterns are for all its branches together. On each connection, they would be for each branch."""
-    stated: set[Port] = set()
+    stated: set[AdfPort] = set()
     for link in (link for link in graph.links if link.branches):
         for port, key in ((link.start, "read"), (link.end, "write")):
             if port in stated:
