@@ -1,5 +1,6 @@
 """Proves that no routing exists: more streams must cross the edge of some block of tiles than it has wires."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -96,13 +97,15 @@ def crowded_boundary(demands: Sequence[StreamDemand], device: Device) -> Proof |
     groups: dict[int, list[StreamDemand]] = {}
     for demand in demands:
         groups.setdefault(demand.group, []).append(demand)
+    keys = [frozenset((demand.source, demand.targets) for demand in members) for members in groups.values()]
+    alike, examples = Counter(keys), dict(zip(keys, groups.values(), strict=True))  # unpinned streams are mostly alike
     area = np.outer(blocks.columns.high - blocks.columns.low + 1, blocks.rows.high - blocks.rows.low + 1)
     found = []
     for inward in (True, False):
         wires = blocks.wires(inward)
-        streams = np.zeros(wires.shape, np.int16)
-        for members in groups.values():
-            streams += np.any([blocks.crossed(demand, inward) for demand in members], axis=0)
+        streams = np.zeros(wires.shape, np.int64)
+        for key, count in alike.items():
+            streams += count * np.any([blocks.crossed(each, inward) for each in examples[key]], axis=0)
         across, up = np.unravel_index(np.argmax((streams - wires) * (area.max() + 1) - area), wires.shape)
         place = int(across), int(up)
         found.append((int(wires[place] - streams[place]), int(area[place]), not inward, place))
