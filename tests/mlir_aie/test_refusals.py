@@ -191,6 +191,8 @@ ILLEGAL = {
     "its inner three sizes make 256": in_task("sizes = [4, 1, 1, 256] strides = [256, 0, 0, 1]"),
     "runs 257 times": in_task(attributes="{repeat_count = 256}"),
     "has no BD 16": pipeline(memcpy("%a", "in", 16)),
+    "has no BD -1": pipeline(memcpy("%a", "in", -1)),
+    "runs 0 times": in_task(attributes="{repeat_count = -1}"),
     "BD 3 of tile(0,0) still belongs": pipeline(*[task("%t", "in", "%a", pattern=") {bd_id = 3} (")] * 2),
     "2 acquires and 1 releases": changed(explicit(), take("in_free"), take("in_free") * 2),
     "S2MM0 cannot address m": device(buffer("m", "%mem"), dma("%core", ring("S2MM", 0, bd("m", "", "")))),
@@ -314,6 +316,12 @@ def test_overlays_are_checked(run, overlay, message):
 def test_limits(run, monkeypatch):
     with pytest.raises(InputError, match="larger than the limit"):
         run(" " * (MAX_BYTES + 1))
+    with pytest.raises(InputError, match="limit of 4,096 buffers"):
+        run(device(*(fifo(f"f{n}", "%mem", "%core", 63, 1) for n in range(33))))
+    with pytest.raises(InputError, match="words that a timed run follows"):
+        run(pipeline(a=2**27), functions={"work": {"cycles": 1}})
+    huge = task("%t", "in", "%a", 2**27, pattern="sizes = [512, 512, 512] strides = [1, 1024, 1]")
+    assert "this BD reorders more than" in run(pipeline(huge, a=2**28)).headline
     monkeypatch.setattr(interpreter, "MAX_OPS", 10)
     assert "runs over 10 ops" in run(pipeline()).headline
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from aiesim.checks.dispatch.findings import Findings
-from aiesim.checks.dispatch.host_buffers import check_host_buffers
+from aiesim.checks.dispatch.host_buffers import MAX_WORDS, check_host_buffers
 from aiesim.checks.dispatch.ordering import Ordering, SupplyName
 from aiesim.checks.dispatch.runs import MAX_STEPS, Dispatches, Dispatching, Hang, least_words, most_words
 from aiesim.checks.dispatch.state import Succession, follow_dispatches, used_up
@@ -59,6 +59,13 @@ class _Examiner:
 
     def examine(self) -> None:
         machine, found = self.machine, self.found
+        reordering = (bd for channel in machine.channels for bd in channel.bds if bd.addressing.steps != (1,))
+        if too_long := next((bd for bd in reordering if bd.words > MAX_WORDS), None):
+            cause = f"this BD reorders more than the {MAX_WORDS:,} words that aiesim follows."
+            found.findings.add(
+                Problem("unknown", cause, "Check the design with smaller sizes.", where=too_long.where), False
+            )
+            return
         if machine.host:
             found.succession = follow_dispatches(machine, self.how)
         succession = found.succession

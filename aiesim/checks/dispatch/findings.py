@@ -16,12 +16,15 @@ class Findings:
     def failed(self) -> bool:
         return any(check.decided for check in self._checks.values())
 
+    def has(self, kind: str, at: str) -> bool:
+        """Whether that failure is certain already."""
+        return (kind, at) in self._checks and self._checks[kind, at].decided
+
     def add(self, problem: Problem, certain: bool = True) -> None:
         self.keep(Check.failed(problem) if certain else Check.undecided(problem))
 
     def keep(self, check: Check) -> None:
-        known = self._checks.get((check.kind, check.at))
-        if known is None or (check.decided and not known.decided):
+        if (check.kind, check.at) not in self._checks or (check.decided and not self.has(check.kind, check.at)):
             self._checks[check.kind, check.at] = check
 
 

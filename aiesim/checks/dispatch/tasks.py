@@ -74,7 +74,7 @@ class Tasks:
 
     def push(self, push: Push, host: Clock) -> None:
         channel, older = self.channels[push.channel], self.room_made(push)
-        if older and not self.known_done(older, host):
+        if older and not self.known_done(older, host) and not self.findings.has("queue", channel.name):
             self._overflow(push, older, host)
         task = QueuedTask(channel, push.task, push.where, host)
         idle = all(self.known_done(last, host) for last in self.queued[channel.name][-1:])

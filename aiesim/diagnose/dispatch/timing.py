@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 from aiesim.checks.contents import Contents, check_contents
-from aiesim.checks.dispatch.host_buffers import host_runs
+from aiesim.checks.dispatch.host_buffers import MAX_WORDS, host_runs
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, most_words
 from aiesim.checks.dispatch.state import CallCounter
 from aiesim.checks.expectations import resolve
@@ -20,6 +20,7 @@ from aiesim.engine.events import Recording
 from aiesim.engine.options import Options
 from aiesim.engine.simulate import simulate
 from aiesim.engine.stepper.cache import compiled_stepper
+from aiesim.errors import InputError
 from aiesim.frontends.mlir_aie.lowering import LoweredProgram
 from aiesim.machine.host import HOST
 from aiesim.machine.program import Machine
@@ -30,6 +31,12 @@ def time_dispatch(
     overlay: Scenario, lowered: LoweredProgram, machine: Machine, request: Request, result: Result
 ) -> tuple[Recording, Contents]:
     """Fills in the result's figures, if the host comes to its end."""
+    words = Counter[tuple[str, bool]]()
+    for channel, place, _ in host_runs(machine):
+        words[channel.bds[place].buffer, not channel.writes] += channel.bds[place].addressing.length
+    if max([0, *words.values(), *(machine.buffer[name].words for name, _ in words)]) > MAX_WORDS:
+        cause = f"a host buffer, or what moves through it, is over the {MAX_WORDS:,} words that a timed run follows."
+        raise InputError(cause, "Leave out functions, expect and the reports, or use smaller sizes.", overlay.where())
     expected, progress, conditions = resolve(overlay, machine), request.progress, lowered.compiled.conditions
     compiled_stepper(progress and (lambda text: progress(text, 0)))
     options = Options(trace=request.trace, progress=progress and partial(progress, "Simulating"))
@@ -39,10 +46,8 @@ def time_dispatch(
     result.tiles, result.effort = tile_figures(machine, recording), Effort(recording.cycles, recording.words)
     if not (span := record.actors[HOST].iterations.get(0)):
         return recording, Contents()
-    cycles, words = max(span[1], 1), Counter[tuple[str, bool]]()
+    cycles = max(span[1], 1)
     result.dispatch = DispatchTime(cycles, float(cycles * 10**9 / machine.clock))
-    for channel, place, _ in host_runs(machine):
-        words[channel.bds[place].buffer, not channel.writes] += channel.bds[place].addressing.length
     for end in graph.endpoints:
         moved = words[end.buffers[0], end.sends]
         rate = float(mb_per_s(moved, Fraction(cycles), machine.clock))

@@ -223,13 +223,15 @@ def check_bounds(subject: str, where: str, buffer: DeclaredBuffer, addressing: A
 
 
 def check_bd_number(op: Op, design: ProgramDesign, tile: ProgramTile, number: int) -> int:
-    if not 0 <= number < (count := design.dma(tile).bds):
+    count = design.dma(tile).bds
+    if not 0 <= number < count:
         raise Illegal("resources", f"{tile} has no BD {number}.", f"Use an id from 0 to {count - 1}.", op.where)
     return number
 
 
 def checked_repeat(where: str, design: ProgramDesign, channel: DmaChannel, runs: int) -> int:
-    if not 1 <= runs <= (most := design.dma(channel.tile).max_repeat):
+    most = design.dma(channel.tile).max_repeat
+    if not 1 <= runs <= most:
         cause = f"a task of {channel.name} runs {runs:,} times, but a task can run 1 to {most} times."
         raise Illegal("resources", cause, "Split it into several tasks.", where)
     return runs

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aiesim.device.model import Device, Dma, TileType
-from aiesim.errors import Problem
+from aiesim.errors import InputError, Problem
 from aiesim.formats.mlir.syntax import Op
 from aiesim.formats.mlir.types import Memref
 from aiesim.machine.core import CorePort
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.memory import Site
+
+MAX_BUFFERS = 4096
 
 
 @dataclass(eq=False)
@@ -167,6 +169,8 @@ class ProgramDesign:
         return f"@{name}" if name in self.arguments or name in self.buffers else name
 
     def add_buffer(self, buffer: DeclaredBuffer) -> DeclaredBuffer:
+        if len(self.buffers) == MAX_BUFFERS:
+            raise InputError(f"this is one more than the limit of {MAX_BUFFERS:,} buffers.", "Use fewer.", buffer.where)
         buffer.name = self.unique(buffer.name)
         self.buffers[buffer.name] = buffer
         return buffer

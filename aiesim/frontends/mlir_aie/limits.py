@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
@@ -13,6 +13,12 @@ from aiesim.scenario.limits import MAX_LOCK_VALUE
 
 T = TypeVar("T")
 _BANKS = {"compute": 4, "memory": 8}  # as mlir-aie's `mem_bank` counts them
+
+
+class _Extent(NamedTuple):
+    start: int
+    end: int
+    name: str
 
 
 def _by_tile(items: Iterable[T], tile_of: Callable[[T], ProgramTile | None]) -> Iterator[tuple[ProgramTile, list[T]]]:
@@ -81,15 +87,14 @@ def lock_problems(design: ProgramDesign) -> Iterator[tuple[ProgramTile, Problem]
 
 def assign_addresses(design: ProgramDesign, stacks: Mapping[Site, int]) -> list[tuple[ProgramTile, Problem]]:
     """Stated addresses stand, and the other buffers take the first gap that holds them, the largest first."""
-    problems, taken = [], defaultdict[Site, list[tuple[int, int, str]]](list)
+    problems, taken = [], defaultdict[Site, list[_Extent]](list)
     for tile, buffers in _by_tile(design.buffers.values(), lambda buffer: buffer.tile):
         capacity, stack, used = design.dma(tile).memory_bytes, stacks.get(tile.site, 0), taken[tile.site]
-        used.append((0, stack, "the stack"))
+        used.append(_Extent(0, stack, "the stack"))
         for buffer in sorted(buffers, key=lambda buffer: (buffer.address is None, -buffer.type.words)):
             size = buffer.type.words * WORD_BYTES
             if buffer.address is None:
-                gaps = sorted(end for _, end, _ in used)
-                buffer.address = next(at for at in gaps if not any(a < at + size and at < b for a, b, _ in used))
+                buffer.address = _first_gap(used, size)
             elif cause := _misplaced(buffer, buffer.address, used, capacity // _BANKS.get(tile.kind, 1)):
                 problems.append(
                     (tile, Problem("placement", cause, "Correct it, or leave it out.", buffer.name, buffer.where))
@@ -99,7 +104,7 @@ def assign_addresses(design: ProgramDesign, stacks: Mapping[Site, int]) -> list[
                 problems.append(
                     (tile, Problem("placement", cause, "Correct it, or leave it out.", buffer.name, buffer.where))
                 )
-            used.append((buffer.address, buffer.address + size, buffer.name))
+            used.append(_Extent(buffer.address, buffer.address + size, buffer.name))
         if (needed := max(end for _, end, _ in used)) > capacity:
             sizes = listed([f"{name} {end - start:,}" for start, end, name in used if end > start])
             cause = f"{tile} needs {plural(needed, 'byte')}, but has {capacity:,}: {sizes}."
@@ -110,7 +115,16 @@ def assign_addresses(design: ProgramDesign, stacks: Mapping[Site, int]) -> list[
     return problems
 
 
-def _misplaced(buffer: DeclaredBuffer, address: int, used: list[tuple[int, int, str]], bank_bytes: int) -> str:
+def _first_gap(used: list[_Extent], size: int) -> int:
+    address = 0
+    for extent in sorted(used):
+        if address + size <= extent.start:
+            break
+        address = max(address, extent.end)
+    return address
+
+
+def _misplaced(buffer: DeclaredBuffer, address: int, used: list[_Extent], bank_bytes: int) -> str:
     if address < 0 or address % WORD_BYTES:
         return f"{buffer.name} has the address {address}, which is not that of a 32-bit word."
     if buffer.bank not in (None, address // max(bank_bytes, 1)):
