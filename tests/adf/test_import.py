@@ -50,7 +50,7 @@ def test_a_graph_with_host_and_kernel_code_runs_like_the_short_form(project):
     assert list(imported.scenario.kernels) == ["lane_0_fft", "lane_1_fft"]
     assert imported.scenario.kernels["lane_0_fft"].declared_at == "src/" + line_of("fold.h", "create_object")
     tiles = {name: buffer.tile for name, buffer in imported.scenario.buffers.items()}
-    assert tiles == {"lane_0_rows": (0, 0), "lane_0_columns": (0, 0), "lane_1_rows": (1, 0), "lane_1_columns": (1, 0)}
+    assert tiles == {"lane_0_rows": (5, 0), "lane_0_columns": (5, 0), "lane_1_rows": (6, 0), "lane_1_columns": (6, 0)}
     ours, theirs = run(imported.scenario, [REAL_TIME]).to_dict(), run(SHORT_FORM).to_dict()
     assert ours["verdict"] == theirs["verdict"] == "pass"
     assert ours["ports"]["dout_1"]["mb_per_s"] == theirs["ports"]["dout1"]["mb_per_s"] == pytest.approx(4000)

@@ -173,10 +173,11 @@ class Locations:
                 thing.entry["tile"] = list(tile)
 
     def _anchor(self, tiles: dict[Placed, Coordinates]) -> None:
-        """Buffers located only by each other still share banks, so they are pinned to the first tiles that are free."""
+        """Buffers located only by each other still share banks, so they are pinned to free tiles above the PL."""
         device, buffers = load_device(), [thing for thing in tiles if thing]
         taken = {tuple(node.entry.get("tile", ())) for node in self.graph.nodes if _in_memory_tile(node)}
-        everywhere = [(column, row) for row in range(device.memory_rows) for column in range(device.columns)]
+        columns = sorted(range(device.columns), key=lambda column: column < device.first_pl_column)
+        everywhere = [(column, row) for row in range(device.memory_rows) for column in columns]
         for column, row in everywhere:
             moved = {thing: (column + tile[0], row + tile[1]) for thing, tile in tiles.items()}
             if set(moved.values()) <= set(everywhere) - taken:
