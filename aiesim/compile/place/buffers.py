@@ -107,6 +107,7 @@ class _Packer:
         return None
 
     def _ranked(self, tiles: Iterable[MemoryTile], buffers: list[NetBuffer]) -> Iterator[MemoryTile]:
+        tiles = [tile for tile in tiles if len(tile.ports) < 2 * self.tiles.device.memory.channels]
         return self.order.ranked(tiles, buffers, lambda tile: self.tiles.has_streams(tile, buffers))
 
     def _first_fit(self, order: Iterable[MemoryTile], buffers: list[NetBuffer], cautious: bool) -> MemoryTile | None:

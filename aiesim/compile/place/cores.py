@@ -18,7 +18,10 @@ from aiesim.compile.place.no_room import NoRoom, no_room_for_core
 from aiesim.compile.place.pieces import buffer_pieces, split_pieces, with_pieces
 from aiesim.compile.place.ties import Attempt, Ties
 from aiesim.compile.placement import Placement, compute_site
+from aiesim.device.model import Device
 from aiesim.scenario.model import Tile
+
+_SCAN = 1e3
 
 
 class PlacedCores(NamedTuple):
@@ -30,12 +33,10 @@ class PlacedCores(NamedTuple):
 def place_cores(
     design: BalancedDesign, placement: Placement, ties: Ties, lanes: Lanes, attempt: Attempt
 ) -> PlacedCores:
-    """Raises NoRoom. A nearly full array may take only cores that are packed column by column, or row by row."""
+    """Raises NoRoom."""
     device = design.netlist.device
-    columns, rows = np.indices((device.columns, device.compute_rows))
-    scans = (device.compute_rows * columns + rows) * 1e3, (device.columns * rows + columns) * 1e3
     failures: list[NoRoom] = []
-    for scan in (0 * scans[0], *scans):
+    for scan in _scans(device):
         placer = _Placer(design, placement, CoreCosts(design, placement, ties, deepcopy(lanes), attempt), scan)
         try:
             placer.place_all(longest_first=bool(failures))
@@ -52,6 +53,16 @@ def place_cores(
         filled = with_memory_fifos(design, with_pieces(placement, placer.memories, design.netlist), left)
         return PlacedCores(filled, frozenset(), columns_wanted)
     raise failures[0]
+
+
+def _scans(device: Device) -> Iterator[Costs]:
+    """Costs that outweigh all others, for arrays that are too full for the shortest streams."""
+    columns, rows = np.indices((device.columns, device.compute_rows), np.float64)
+    yield np.zeros(columns.shape)
+    yield _SCAN * (device.compute_rows * columns + rows)
+    yield _SCAN * (device.columns * rows + columns)
+    for phase in range(4):  # on every fourth tile, no two cores address the same memory
+        yield _SCAN * ((rows + 2 * columns) % 4 != phase)
 
 
 class _Placer:
