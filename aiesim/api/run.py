@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from aiesim.api.reports import Reports
 from aiesim.api.result import Result
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.diagnose.conditions.search import Memos
 from aiesim.diagnose.judge import Judged, judge
 from aiesim.diagnose.request import Progress, Request
 from aiesim.engine.stepper.cache import compiled_stepper
@@ -112,12 +111,9 @@ def run(
     return result
 
 
-def run_for_verdict(scenario: Scenario, strict: bool = False, memos: Memos | None = None) -> Result:
-    """For searches over designs. A pass is that of `run`, and a failure is the first found rather than the worst.
-
-    Runs that are given the same `memos` do not repeat each other's trials.
-    """
-    request = Request(strict=strict, fixes=False, hurry=True, memos={} if memos is None else memos)
+def run_for_verdict(scenario: Scenario, strict: bool = False) -> Result:
+    """For searches over designs. A pass is that of `run`, and a failure is the first found rather than the worst."""
+    request = Request(strict=strict, fixes=False, hurry=True)
     return Result(**vars(judge(scenario, compile_scenario(scenario), request).result))
 
 

@@ -74,10 +74,16 @@ def _verdict_only(request: Request) -> Request:
     return Request(strict=request.strict, nominal=request.nominal, fixes=False, hurry=True, memos=request.memos)
 
 
+def result_if_passing(design: Design, request: Request) -> Result | None:
+    """It spends nothing on explaining a failure."""
+    timed = time_design(design, request := _verdict_only(request))
+    result = None if timed.survey.failing else _result(timed, request)
+    return result if result and result.ok else None
+
+
 def _passes(request: Request, design: Design) -> bool:
     try:
-        timed = time_design(design, request := _verdict_only(request))
-        return not timed.survey.failing and _result(timed, request).ok
+        return result_if_passing(design, request) is not None
     except InputError:
         return False
 

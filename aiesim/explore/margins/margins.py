@@ -7,16 +7,18 @@ from fractions import Fraction
 from itertools import islice
 from math import ceil
 
-from aiesim.api.run import run, run_for_verdict
+from aiesim.api.run import run
 from aiesim.checks.expectations import resolve
 from aiesim.checks.result import Result
 from aiesim.compile.clocks import MEGA
+from aiesim.compile.pipeline import compile_scenario
 from aiesim.diagnose.conditions.limits import timed_limits
 from aiesim.diagnose.conditions.sampling import open_ranges
-from aiesim.diagnose.conditions.search import Memos
 from aiesim.diagnose.conditions.variation import FASTEST
+from aiesim.diagnose.design import Design
+from aiesim.diagnose.judge import result_if_passing
 from aiesim.diagnose.placement import most_on_a_tile
-from aiesim.diagnose.request import Progress
+from aiesim.diagnose.request import Progress, Request
 from aiesim.diagnose.what_if import alike_islands
 from aiesim.engine.islands import islands
 from aiesim.errors import InputError
@@ -81,7 +83,7 @@ class _Prober:
         self.conditions = Conditions(replace(machine.device.timing, **harshest))
         self.cycles = {name: kernel.call_cycles or 0 for name, kernel in scenario.kernels.items()}
         self.verdicts: dict[object, bool] = {}
-        self.memos: Memos = {}
+        self.request = Request()  # its memos spare each run the trials of islands that it has not changed
         self.searched = result.conditions.searched
         dues: dict[str, Fraction] = {}  # the longest that an iteration may take
         for limit in timed_limits(machine, resolve(scenario, machine)):
@@ -129,9 +131,10 @@ class _Prober:
             changed = {name: _taking(kernels[name], count) for name, count in cycles.items()}
             clock = {"aie_clock": Fraction(clock_mhz * MEGA)} if clock_mhz else {}
             scenario = self.scenario.model_copy(update={"kernels": kernels | changed, **clock})
-            result = run_for_verdict(scenario, memos=self.memos)
-            self.verdicts[key] = result.ok
-            self.searched |= result.ok and result.conditions.searched
+            compiled = compile_scenario(scenario)
+            result = result_if_passing(Design(scenario, compiled), self.request) if compiled.machine else None
+            self.verdicts[key] = result is not None
+            self.searched |= result is not None and result.conditions.searched
         return self.verdicts[key]
 
     def _between(self, start: int, limit: int) -> Iterator[int]:
@@ -163,14 +166,16 @@ class _Prober:
             if len(core.routines) == 1
         }
         # Where a bound decides, less is never worse, so each may also take that long while the others do not.
-        if not self.searched and ceilings and self._passes(ceilings) and not self.searched:
-            return ceilings
+        # Neighbours in a chain cannot both be busy all the time, so every other one is tried.
+        found: dict[str, int] = {}
+        for half in (dict(list(ceilings.items())[first::2]) for first in (0, 1)):
+            if half and not self.searched and self._passes(half) and not self.searched:
+                found |= half
         batches: dict[object, list[str]] = {}  # one kernel from each island, since those cannot affect each other
         for island in islands(self.machine):
             for place, name in enumerate(filter(ceilings.__contains__, island.routine)):
                 batches.setdefault((place, self.cycles[name], ceilings[name]), []).append(name)
-        found: dict[str, int] = {}
-        for names in (names for names in batches.values() if len(names) > 1):
+        for names in (names for names in batches.values() if len(names) > 1 and not found.keys() >= {*names}):
             most = ceilings[names[0]]
             if self._passes(dict.fromkeys(names, most)) and self._alone(names, most) == most:
                 found |= dict.fromkeys(names, most)
