@@ -41,7 +41,7 @@ def test_a_regression_is_printed_exits_1_and_is_accepted_by_update(cli, folder, 
     save(folder / "a.yaml", chain(500))
     outcome = cli("regress", folder, "--junit", tmp_path / "junit.xml")
     assert outcome.status == 1 and "verdict: pass -> fail, worse" in outcome.out
-    assert "ports.dout.mb_per_s: 800 -> 599.2509 (-25.1%), worse" in outcome.out  # 400 of 534 cycles
+    assert "ports.dout.mb_per_s: 800 -> 588.2353 (-26.5%), worse" in outcome.out  # 400 of 544 cycles
     suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("1", "1", "0")
     assert suite.find("testcase[@name='a']/failure").get("message") == "verdict: pass -> fail, worse"

@@ -1,5 +1,6 @@
 """A regression run for people: each scenario's status, and under it what moved."""
 
+import math
 import textwrap
 from collections import Counter
 
@@ -33,7 +34,7 @@ def worded(change: FigureChange) -> str:
 
 def _size(change: FigureChange) -> float:
     was, now = change.was, change.now
-    return abs(now - was) / max(abs(was), abs(now)) if isinstance(was, float) and isinstance(now, float) else 1
+    return abs(now - was) / max(abs(was), abs(now)) if isinstance(was, float) and isinstance(now, float) else math.inf
 
 
 def _moved(changes: list[FigureChange]) -> list[str]:
