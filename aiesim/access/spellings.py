@@ -43,7 +43,7 @@ class Traversal(Record):
     dimension: Index
     """The buffer dimension along which the tile moves. Older ADF code calls it `order`."""
     stride: Index
-    """Coordinates from one position to the next; 0 replays the inner loops."""
+    """The distance from one position to the next. 0 replays the inner loops."""
     wrap: Count
     """The number of positions."""
 
@@ -59,21 +59,21 @@ class Tiling(Record):
     """ADF's tiling_parameters. Dimension 0, the fastest, comes first."""
 
     buffer_dimension: Shape | None = None
-    """The shape through which this port sees the memory. Default: the buffer's own."""
+    """The shape through which this port sees the memory. The default is the buffer's own."""
     tiling_dimension: Shape
-    """The shape of one tile. Empty: the whole buffer."""
+    """The shape of one tile. An empty list is the whole buffer."""
     offset: Offset = ()
-    """The first tile's origin. Coordinates outside the data read as zeros. Default: all 0."""
+    """The first tile's origin, which may be negative. The default is all 0."""
     tile_traversal: Annotated[tuple[Traversal, ...], Field(max_length=MAX_LOOPS)] = ()
     """The loops that move the tile, innermost first."""
     packet_port_id: Annotated[int, Field(strict=True, ge=-1, le=31)] = -1
-    """The branch of a packet split or merge that this tiling serves; -1 is none. It does not change the order."""
+    """The branch of a packet split or merge that it serves, or -1. Two branches never share a BD."""
     repetition: Count = 1
     """How often the whole traversal is played."""
     phase: Index = 0
-    """Must be 0: AMD does not publish what other phases do."""
+    """It must be 0, since AMD does not publish what other phases do."""
     boundary_dimension: Shape | None = None
-    """The extent of valid data; reads beyond it give zeros. Default: buffer_dimension."""
+    """Where valid data ends. The default, and the most, is `buffer_dimension`."""
 
     @field_validator("phase")
     @classmethod
@@ -93,9 +93,9 @@ class Strided(Record):
     strides: Offset
     """The flat distance between neighbours in each dimension, outermost first."""
     pad: tuple[tuple[Index, Index], ...] | None = None
-    """Zeros [before, after] for each dimension, outermost first."""
+    """Zeros `[before, after]` for each dimension, outermost first."""
     buffer_length: Count | None = None
-    """The elements in the buffer. Default: the buffer's own count."""
+    """The elements in the buffer. The default is the buffer's own count."""
 
     @model_validator(mode="before")
     @classmethod
@@ -120,9 +120,9 @@ class Domain(Record):
     """A box of the buffer, clipped where it overhangs. Components for dimensions that the buffer lacks are ignored."""
 
     buffer_dimension: Shape | None = None
-    """The shape through which this port sees the memory. Default: the buffer's own."""
+    """The shape through which this port sees the memory. The default is the buffer's own."""
     domain_offset: Offset = ()
-    """The box's first corner, dimension 0 first. Default: all 0."""
+    """The box's first corner, dimension 0 first. The default is all 0."""
     domain_size: Offset
     """The box's size, dimension 0 first."""
 
@@ -131,7 +131,8 @@ class Rearrange(Record):
     """An order with named axes, for which aiesim finds the tiling."""
 
     rearrange: Annotated[str, Field(max_length=1000)]
-    """In einops' notation, outermost axis first: memory -> stream in a read, and stream -> memory in a write."""
+    """The order in einops' notation. The arrow leads from memory to the stream in a read, and the other way in a
+    write."""
     axes: AxisSizes = Field(default_factory=dict)
     """The size of each axis. One may be left out, and follows from the buffer's size."""
 
@@ -167,7 +168,7 @@ class Order(Record):
         PlainSerializer(lambda indices: tuple(indices.tolist())),
         WithJsonSchema({"type": "array", "items": {"type": "integer", "minimum": PAD}, "minItems": 1}),
     ]
-    """The flat index in the buffer of each element of the stream; -1 is a zero that a read adds."""
+    """The flat index in the buffer of each element of the stream. -1 is a zero that a read adds."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Order) and np.array_equal(self.order, other.order)

@@ -22,7 +22,7 @@ Theta = Annotated[
 
 class InterleaveKernel(Record):
     function: Function = "copy"
-    """What becomes of the values."""
+    """What becomes of the values: `copy` or `fft`."""
     cycles_per_instance: Annotated[Index, Field(le=1 << 24)]
     """Cycles for one instance's block. A call takes `batch` times as many."""
 
@@ -46,13 +46,15 @@ class Interleave(Requirement):
     """Many instances interleaved on each PLIO, sorted for the kernels by one buffer and put back by another."""
 
     plio_width: PlioWidth
-    """Bits in a PLIO beat. `aiesim plan` can choose it."""
+    """Bits in a PLIO beat."""
     pl_clock: Frequency
-    """The PLIO clock. `aiesim plan` can choose it."""
+    """The PLIO clock."""
     theta: Theta
-    """Beats in one sample period; 0.5 when a beat spans two periods. `aiesim plan` can choose it."""
+    """Beats in one sample period, or 0.5 when a beat spans two. A lane carries as many instances as these hold
+    samples."""
     group: Annotated[Count, Field(le=MAX_INSTANCES)] = 1
-    """Successive samples of one instance that the PL sends together. 8- and 16-bit samples need a whole word."""
+    """Successive samples of one instance that the PL sends together. It must divide `points`, and fill a 32-bit word if
+    a lane has several instances."""
     batch: Count = 1
     """Instances in one kernel call."""
     kernel_interleave: Count = 1

@@ -28,11 +28,11 @@ class Connection(Declared):
     model_config = ConfigDict(populate_by_name=True)
 
     name: Name | None = None
-    """How --set, --vary and overlays reach this connection."""
+    """The name by which overlays, `--set` and `--vary` reach it."""
     from_: Annotated[PortName, Field(alias="from")]
-    """An output port, such as mem.out[0], or a node that has only one."""
+    """An output port, such as `mem.out[0]`, or a node that has only one."""
     to: PortName
-    """An input port, such as fft.in[0], or a node that has only one."""
+    """An input port, such as `fft.in[0]`, or a node that has only one."""
     read: Patterns = ()
     """The access pattern at `from`, or a list of them. The default is linear."""
     write: Patterns = ()
@@ -40,11 +40,11 @@ class Connection(Declared):
     fifo_depth: Annotated[Index, Field(le=MAX_FIFO_WORDS)] = 0
     """32-bit words of FIFO added to this stream."""
     read_channel: Index | None = None
-    """The memory tile's MM2S channel at `from`."""
+    """Pins the memory tile's MM2S channel at `from`."""
     write_channel: Index | None = None
-    """The memory tile's S2MM channel at `to`."""
+    """Pins the memory tile's S2MM channel at `to`."""
     packet_id: Annotated[Index, Field(le=31)] | None = None
-    """It carries the packets with this id. Other ids from the same port are a split; others to one port, a merge."""
+    """It carries the packets with this id, from 0 to 31. Without an id, the connection is a circuit."""
     packet_size: Count | None = None
     """Samples in a packet of a source or a stream port. By default a source fills its receiver's buffer."""
     merge_order: Index | None = None
@@ -52,7 +52,7 @@ class Connection(Declared):
     shared_stream: Name | None = None
     """Packet connections that name the same one share a stream, as when a merge feeds a split."""
     read_declared_at: str | None = None
-    """The line of C++ that gave `read`, if that is not declared_at."""
+    """The line of C++ that gave `read`, if that is not `declared_at`."""
     write_declared_at: str | None = None
     """The same for `write`."""
 
@@ -63,35 +63,37 @@ class Connection(Declared):
 
 class Expectation(Declared):
     at: PortName
-    """A sink, or a port of a kernel or buffer. A `*` matches any part of a name, or any index."""
+    """A port. A bare name is a source, a sink, the host's side of an external buffer, or a node's only input. A `*`
+    matches any part of a name, or any index."""
     contiguous: Count | None = None
     """Each run of this many samples is the next samples of one instance."""
     hop: Count | None = None
-    """With contiguous: the runs of an instance overlap, and each begins this many samples after the one before."""
+    """With `contiguous`, the runs of an instance overlap, and each begins this many samples after the one before."""
     frame: Count | None = None
-    """With hop: the runs begin afresh in each frame of this many samples of an instance."""
+    """With `hop`, the runs begin afresh in each frame of this many samples of an instance."""
     same_as: PortName | None = None
     """Samples arrive in the order in which they passed this upstream port."""
     transposed: tuple[Count, Count] | None = None
-    """With same_as: each [rows, columns] block of the upstream port arrives column by column."""
+    """With `same_as`, each `[rows, columns]` block of the upstream port arrives column by column."""
     rearrange: Annotated[str, Field(max_length=1000)] | None = None
-    """With same_as: the order there -> the order here, in einops' notation. It applies to block after block."""
+    """With `same_as`, the order there and the order here, in einops' notation."""
     axes: AxisSizes = Field(default_factory=dict)
-    """With rearrange: the size of each axis."""
+    """With `rearrange`, the size of each axis."""
     ignore_padding: bool = False
     """Order checks pass over the zeros that a read pattern adds."""
     min_mb_per_s: Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)] | None = None
     """The lowest steady rate."""
     max_latency: Duration | None = None
-    """At a sink: the longest time from an iteration's first word in to its first word out."""
+    """At a sink, the longest time from an iteration's first word in to its first word out."""
     latency_error: Duration | None = None
-    """With max_latency: how much higher the real latency may be than the simulated one. The default is validated."""
+    """With `max_latency`, how much higher the real latency may be than the simulated one. The default is the validated
+    error."""
     latency_from: PortName | None = None
-    """With max_latency: the source from which it counts. The default is the earliest of those that feed the sink."""
+    """With `max_latency`, the source from which it counts. The default is the earliest of those that feed the sink."""
     file: Path | None = None
-    """At a sink: a data file that holds the values to expect."""
+    """At a sink, a data file that holds the values to expect."""
     tolerance: Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)] = 0
-    """With file: how far each component may be off."""
+    """With `file`, how far each component may be off."""
 
 
 class ExternalMemory(Record):
@@ -114,25 +116,26 @@ class Scenario(Record):
     """A design for aiesim to simulate."""
 
     format: Literal[1] = 1
-    """The version of this file format."""
+    """The version of this file format. Later releases open format 1."""
     description: str = ""
     """One line on what the design is."""
     device: DeviceName = DEFAULT_DEVICE
-    """The part."""
+    """`xcve2802`, `xcve2302`, `xc2ve3858`, `npu1` or `npu2`."""
     speed_grade: SpeedGrade | None = None
-    """Sets the highest array and PL clocks. The default is -2M."""
+    """Sets the highest array and PL clocks. The default on Versal is `-2M`."""
     aie_clock: Frequency | None = None
     """The array clock. The default is the device's."""
     pl_columns: tuple[Index, Index] | None = None
     """The first and the last column that reach the PL, where you know better than the device's data."""
     routes: Literal["found", "shortest"] = "found"
-    """With shortest, every stream holds the fewest words that the pins allow. Deadlock is always judged so as well."""
+    """With `shortest`, every stream holds the fewest words that the pins allow."""
     pl_register_threshold: Frequency | None = None
-    """The compiler's --pl-register-threshold: faster PLIO inputs have fewer ports. The default is aie_clock / 8."""
+    """The compiler's `--pl-register-threshold`. The default is an eighth of `aie_clock`."""
     iterations: Count | None = None
-    """Graph iterations, as in graph.run(n). The default is 8, or a whole input file."""
+    """How many iterations the figures and files cover, as in `graph.run(n)`. The default is 8, or a whole input
+    file."""
     timing: dict[str, Index] = Field(default_factory=dict)
-    """Timing constants to override, by name."""
+    """Timing constants to override, such as `{call_cycles: 30}`."""
     external_memory: ExternalMemory | None = None
     """Your machine's external memory. The default is a cautious one for the device."""
     buffers_per_tile: Count | None = None
@@ -140,17 +143,17 @@ class Scenario(Record):
     left_out: Annotated[tuple[str, ...], Field(fail_fast=True)] = ()
     """What an import could not keep, though it may bear on the verdict. The verdict line names it."""
     sources: dict[Name, Source] = Field(default_factory=dict)
-    """Streams into the array."""
+    """Streams into the array, by name."""
     buffers: dict[Name, Buffer] = Field(default_factory=dict)
-    """Shared and external buffers."""
+    """Shared and external buffers, by name."""
     kernels: dict[Name, Kernel] = Field(default_factory=dict)
-    """Kernels, each on its own core unless it says otherwise."""
+    """Kernels, by name."""
     sinks: dict[Name, Sink] = Field(default_factory=dict)
-    """Streams out of the array."""
+    """Streams out of the array, by name."""
     connections: Annotated[tuple[Connection, ...], Field(fail_fast=True)] = ()
-    """Connections that share a `from` port are a broadcast."""
+    """A list of the connections between their ports."""
     expect: Annotated[tuple[Expectation, ...], Field(fail_fast=True)] = ()
-    """What the verdict checks, beside budgets, hazards and deadlock."""
+    """A list of what the verdict checks, beside budgets, hazards and deadlock."""
 
     _written: Written = PrivateAttr(default=Written())
 

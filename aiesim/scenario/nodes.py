@@ -13,31 +13,32 @@ from aiesim.scenario.units import Bandwidth, Duration, Frequency, SampleRate
 
 class Declared(Record):
     declared_at: str | None = None
-    """The file and line that messages point at, when the entry came from C++."""
+    """A place such as `graph.h:42`. Messages point there, unless an overlay or `--set` gave the value at fault."""
 
 
 class External(Declared):
     """What applies to a path through the interface row."""
 
     bandwidth: Bandwidth | None = None
-    """GMIO and external buffers: what each channel sustains. The default is the stream's rate."""
+    """For a GMIO or an external buffer, what each channel sustains alone. The default is the device's."""
     latency: Duration | None = None
-    """GMIO and external buffers: the delay to or from external memory."""
+    """For a GMIO or an external buffer, the delay of external memory. The default is 750 cycles to read, and 170 to
+    write."""
     column: Index | None = None
-    """Pins a PLIO, a GMIO or the channels of an external buffer to this column of the interface row."""
+    """Pins it to this column of the interface row."""
 
 
 class Terminal(External):
     dtype: DTypeName
     """The type of a sample."""
     interface: Literal["plio", "gmio"] = "plio"
-    """Programmable logic, or external memory through the interface DMA."""
+    """`plio` is the programmable logic, and `gmio` is external memory through an interface DMA."""
     width: PlioWidth = 32
     """Bits in a PLIO beat."""
     clock: Frequency | None = None
     """The PLIO's clock. The default is a quarter of the array's."""
     fifo_depth: Index = 0
-    """Beats that a FIFO in the PL holds, for a real-time port."""
+    """With `sample_rate`, the beats that a FIFO in the PL holds."""
 
 
 class BurstCycle(Record):
@@ -51,23 +52,23 @@ class Source(Terminal):
     """A stream into the array."""
 
     instances: Annotated[Count, Field(le=MAX_INSTANCES)] = 1
-    """Signals interleaved round robin."""
+    """How many signals it carries, interleaved round robin."""
     group: Annotated[Count, Field(le=MAX_INSTANCES)] = 1
     """Successive samples of one instance that are sent together, before the next instance has its turn."""
     unused: Index = 0
     """How many of the last instances only fill the lane. They move like the others, but are not counted."""
     sample_rate: SampleRate | None = None
-    """The rate of each instance. With it the source is real-time; without, it sends as fast as it may."""
+    """The rate of each instance, which makes the source real-time. Without it, the source sends as fast as it may."""
     bursts: BurstCycle | None = None
-    """With sample_rate: the source sends so many samples, and then rests until the period is over."""
+    """With `sample_rate`, the source sends so many `samples` of each instance, and rests until the `period` is over."""
     start: Duration | None = None
     """The time of its first beat. Without it, the design must work whenever the source starts."""
     file: Path | None = None
-    """A PLIO data file, text or CSV, relative to the scenario."""
+    """A PLIO data file, text or CSV."""
     hex: bool = False
     """The file's numbers are hexadecimal."""
     data: Literal["noise", "ramp"] = "noise"
-    """What is sent without a file, and after its end."""
+    """What is sent without a file, and after its end: `noise` or `ramp`."""
 
 
 class Stall(Record):
@@ -83,9 +84,9 @@ class Sink(Terminal):
     sample_rate: SampleRate | None = None
     """With it the sink is real-time: it takes samples at this rate, and must not underrun once started."""
     stall: Stall | None = None
-    """Regular back-pressure."""
+    """Regular back-pressure. The sink stops after `every` beats, for so many `cycles` of its own clock."""
     format: Literal["txt", "csv"] = "txt"
-    """The kind of file that --out writes."""
+    """The kind of file that `--out` writes: `txt` or `csv`."""
 
 
 class Buffer(External):
@@ -96,23 +97,24 @@ class Buffer(External):
     shape: Annotated[Shape, Field(min_length=1)]
     """Elements in each dimension, fastest first."""
     num_buffers: Annotated[Count, Field(le=64)] = 1
-    """Copies: 2 is ping-pong."""
+    """How many copies it has. 2 is ping-pong."""
     repetition_count: Count | None = None
     """Fills in one graph iteration. The default follows from the rates."""
     initial_value: int | float | Annotated[tuple[int | float, ...], Field(fail_fast=True)] | None = None
-    """One number for every component, or all components in order. A buffer that nothing writes needs it."""
+    """One number for every component, or a flat list of all, real before imaginary. A buffer that nothing writes needs
+    it."""
     initial_fills: Index = 0
-    """Copies that start full of initial_value: the delay of a feedback loop."""
+    """How many copies start full of `initial_value`. That is the delay of a feedback loop."""
     tile: Tile | None = None
-    """[column, row], rows counted from 0 among the memory rows."""
+    """Pins it to `[column, row]`, with rows counted from 0 among the memory rows."""
     address: Index | None = None
     """The byte address of the first copy within the pinned tile. Further copies follow it."""
     banks: Literal["interleaved", "linear"] = "interleaved"
-    """How the tile maps addresses to banks. Buffers that share a tile must agree."""
+    """How the tile maps addresses to banks: `interleaved` or `linear`. Buffers that share a tile must agree."""
     external: bool = False
-    """In external memory. The host fills it when nothing writes it, and empties it when nothing reads it."""
+    """It lies in external memory. The host fills it if nothing writes it, and empties it if nothing reads it."""
     file: Path | None = None
-    """What the host fills an external buffer with."""
+    """The data file from which the host fills an external buffer."""
 
 
 class KernelPort(Record):
@@ -121,29 +123,31 @@ class KernelPort(Record):
     size: Count = 1
     """Samples in the buffer, or that one call moves on a stream or cascade."""
     kind: Literal["buffer", "stream", "cascade", "parameter"] = "buffer"
-    """A parameter is a run-time parameter: always ready, and never connected."""
+    """`buffer`, `stream`, `cascade` or `parameter`. A run-time parameter is always ready, and never connected."""
     single_buffer: bool = False
     """One copy instead of ping-pong."""
     num_buffers: Annotated[Count, Field(le=MAX_LOCK_VALUE)] | None = None
-    """Copies of the buffer. The default is one more than its window, which is ping-pong."""
+    """Copies of the buffer. The default is `window` + 1. Two kernels that share a buffer get the smaller number
+    stated."""
     window: Annotated[Count, Field(lt=MAX_LOCK_VALUE)] = 1
-    """Inputs: a call sees this many blocks, and frees the oldest. The first call waits for them all."""
+    """A call sees this many blocks of an input buffer, and frees the oldest. The first call waits for them all."""
     margin: Index = 0
-    """Samples of the last block kept in front of the next."""
+    """Samples of an input buffer's last block that are kept in front of the next."""
     every: Count = 1
     """An asynchronous port is used once in this many calls."""
     at_call: Index = 0
     """Which of those calls, from 0."""
     hold: Index = 1
-    """For how many calls an asynchronous buffer is kept before its release. With 0, only until the body begins."""
+    """For how many calls an asynchronous buffer is kept, at most `every`. With 0, it is released as the body begins."""
     assumed: bool = False
     """An import guessed the port's rate, and the verdict says so. An overlay that gives the rate removes this."""
     tile: Tile | None = None
-    """The compute tile that holds the buffer: [column, row], rows counted from 0 among the compute rows."""
+    """Pins the buffer to a compute tile that the core reaches."""
     skips_unwritten: bool = False
-    """Inputs: the kernel does not read the cells that its `write` pattern leaves out."""
+    """The kernel does not read the cells of this input that its `write` pattern leaves out."""
     origins: Literal["keep", "new"] | Pattern | None = None
-    """Outputs: whether the samples are those of the first input, and in what order."""
+    """What an output holds: `keep` for the first input's samples in order, `new` data, or a pattern that reorders
+    them."""
 
 
 KernelPorts = Annotated[tuple[KernelPort, ...], Field(max_length=MAX_PORTS)]
@@ -157,34 +161,35 @@ def _port_name(text: str) -> str:
 
 class KernelStep(Record):
     ports: Annotated[tuple[Annotated[str, AfterValidator(_port_name)], ...], Field(max_length=2 * MAX_PORTS)] = ()
-    """Such as in[0] or out[1]. A stream's steps share its samples. A buffer is held from first step to last."""
+    """The ports that it uses. A stream's steps share its samples equally. A buffer is held from its first step to its
+    last."""
     cycles: Index | None = None
     """The step's computing. Steps without it share what is left of the kernel's cycles."""
 
 
 class Kernel(Declared):
     cycles: Index | None = None
-    """The body of one call. The simulator adds call and lock overhead."""
+    """The body of one call, without call and lock overhead. A kernel downstream of a real-time source needs it."""
     steps: Annotated[tuple[KernelStep, ...], Field(max_length=MAX_STEPS)] = ()
-    """What one call does, in order. A buffer that no step names is held throughout."""
+    """What one call does, in order. The default is everything at once."""
     assumed_order: bool = False
     """An import guessed the steps, and the verdict says so. An overlay that gives `steps` removes this."""
     function: Function = "copy"
-    """What becomes of the values. From Python, any callable from input arrays to output arrays."""
+    """What becomes of the values: `copy`, or `fft`, which does not scale. From Python, it may be any callable."""
     points: Count | None = None
-    """The length of each fft. The default is the port's size."""
+    """The length of each `fft`. The default is the port's size."""
     inputs: KernelPorts = ()
-    """Ports in[0], in[1], ..."""
+    """The ports `in[0]`, `in[1]` and so on."""
     outputs: KernelPorts = ()
-    """Ports out[0], out[1], ..."""
+    """The ports `out[0]`, `out[1]` and so on."""
     repetition_count: Count | None = None
     """Calls in one graph iteration. The default follows from the rates."""
     core: Name | None = None
-    """Kernels that name the same core take turns on it."""
+    """Kernels that name the same core take turns on it. By default each has its own."""
     tile: Tile | None = None
-    """[column, row], rows counted from 0 among the compute rows. Kernels on one tile take turns."""
+    """Pins it to `[column, row]`, with rows counted from 0 among the compute rows. Kernels on one tile take turns."""
     runtime_ratio: Annotated[float, Field(strict=True, gt=0, le=1)] | None = None
-    """ADF's runtime<ratio>. Kernels whose ratios let AMD's compiler put them on one core must hold their rate there."""
+    """ADF's `runtime<ratio>`. Kernels whose ratios add up to 1 or less must hold their rate on one core too."""
 
     @property
     def call_cycles(self) -> int | None:
