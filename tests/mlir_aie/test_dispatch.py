@@ -113,6 +113,18 @@ def test_a_broadcast_that_lacks_depth_gets_the_least_that_clears_it(run):
     assert not run(skip_connection("[2, 2, 7]")).ok
 
 
+def test_replayed_weights_that_lack_depth(run):
+    replayed = fifo("w", "%mem", "%core, %core5", attributes="{repeat_count = 8 : i32}")
+    text = changed(
+        skip_connection(2),
+        fifo("w", "%shim", "%core, %core5"),
+        f"{replayed}\n{fifo('in', '%shim', '%mem', 1)}\n{link('@in', '@w')}",
+    )
+    result = run(changed(text, memcpy("%a", "w", 0, 2048), memcpy("%a", "in", 0, 256)))
+    assert "wait for each other" in first(result, "deadlock", "deadlock")
+    assert "w needs 8, holds 2" in result.fixes[0].why
+
+
 def test_a_missing_wait_leaves_the_output_in_flight(run):
     result = run(pipeline(*ROUND_TRIP[:2]))
     assert result.verdict == "fail"

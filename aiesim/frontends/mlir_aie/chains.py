@@ -139,10 +139,8 @@ class ChainReader:
         op = transfers[0]
         if (stated := packet_id_in(op, op.items)) is not None:
             packet_id = stated
-        for key in ("bd_id", "next_bd_id"):
-            check_bd_number(op, self.design, self.channel.tile, op.number(key, 0))
-        if "offset_parameter" in op.attributes:
-            raise not_modelled(op, "an offset_parameter, which the host sets at run time", "Write the offset in.")
+        for key in op.attributes.keys() & {"bd_id", "next_bd_id"}:
+            check_bd_number(op, self.design, self.channel, op.number(key))
         written, iteration = decode_bd(op, self.resolve), self._iteration(op)
         if self.in_task:
             written, iteration = split_iteration(op, written, iteration)
@@ -222,10 +220,17 @@ def check_bounds(subject: str, where: str, buffer: DeclaredBuffer, addressing: A
         raise Illegal("tiling", cause, "Correct the offset, sizes or strides, or make the buffer larger.", where)
 
 
-def check_bd_number(op: Op, design: ProgramDesign, tile: ProgramTile, number: int) -> int:
-    count = design.dma(tile).bds
-    if not 0 <= number < count:
-        raise Illegal("resources", f"{tile} has no BD {number}.", f"Use an id from 0 to {count - 1}.", op.where)
+def bd_numbers(design: ProgramDesign, channel: DmaChannel) -> range:
+    """A memory tile's even and odd channels each have half of its BDs."""
+    dma = design.dma(channel.tile)
+    first = channel.number % dma.bd_pools * dma.pool_bds
+    return range(first, first + dma.pool_bds)
+
+
+def check_bd_number(op: Op, design: ProgramDesign, channel: DmaChannel, number: int) -> int:
+    if number not in (numbers := bd_numbers(design, channel)):
+        fix = f"Use an id from {numbers[0]} to {numbers[-1]}."
+        raise Illegal("resources", f"{channel.name} has no BD {number}.", fix, op.where)
     return number
 
 

@@ -1,7 +1,7 @@
 """The ways in which lowering stops, beside input that cannot be understood."""
 
 from aiesim.errors import InputError, Problem
-from aiesim.formats.mlir.syntax import Op
+from aiesim.formats.mlir.syntax import Op, unquoted
 
 _REGISTERS = ("raw register writes", "Use aiex.dma_configure_task or aiex.npu.dma_memcpy_nd for transfers.")
 _RECONFIGURATION = ("reconfiguration", "Check each configuration as a program of its own.")
@@ -20,6 +20,23 @@ _NOT_MODELLED = {
     **dict.fromkeys(("create_scratchpad", "update_from_scratchpad"), _SCRATCHPAD),
     "control_packet": CONTROL_PACKETS,
 }
+_START = ("repeat_count", "pad_value", "loop")
+_TASK = ("issue_token", "repeat_count", "packet")
+_SHIM = ("packet", "burst_length", "axcache")
+# Those that are modelled, or that change neither order nor locks.
+_ATTRIBUTES = {
+    "objectfifo": (
+        "via_DMA", "via_shared_mem", "plio", "disable_synchronization", "repeat_count", "memtile_repeat", "iter_count",
+        "padDimensions", "padValue", "aie_stream", "aie_stream_port", "prod_dma_channel", "cons_dma_channels",
+    ),
+    "dma": _START,
+    "dma_start": _START,
+    "dma_bd": ("bd_id", "next_bd_id", "iteration", "len", "offset", *_SHIM),
+    "dma_configure_task": _TASK,
+    "dma_configure_task_for": _TASK,
+    "dma_memcpy_nd": ("id", "issue_token", "metadata", *_SHIM),
+    "packet_flow": ("keep_pkt_header", "priority_route"),
+}  # fmt: skip
 
 
 class Illegal(Exception):
@@ -42,3 +59,14 @@ def not_modelled(op: Op, what: str = "", fix: str = "") -> InputError:
     if not what:
         what, fix = _NOT_MODELLED.get(op.name.rpartition(".")[2], ("this op here", "docs/mlir-aie.md lists the ops."))
     return InputError(f"{op.name} is not supported: aiesim does not model {what}.", fix, op.where)
+
+
+def check_attributes(op: Op) -> None:
+    """A tool's notes, which are strings or have a dotted name, are passed over."""
+    known = _ATTRIBUTES.get(op.name.rpartition(".")[2]) if op.name.startswith("aie") else None
+    if known is None:
+        return
+    for entry in (entry for group in op.groups("{") for entry in group.entries):
+        key, noted = unquoted(entry[0]), str(entry[-1]).startswith('"')
+        if key not in known and "." not in key and not noted:
+            raise not_modelled(op, f"its attribute {key}", "Remove it, if the design can do without.")

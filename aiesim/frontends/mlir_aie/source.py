@@ -10,7 +10,7 @@ from aiesim.formats.mlir.parse import MAX_BYTES, parse_mlir
 from aiesim.formats.mlir.syntax import Op
 from aiesim.frontends.mlir_aie.code.structure import parameters
 from aiesim.frontends.mlir_aie.overlay import INLINE, ProgramOverlay, load_overlay
-from aiesim.frontends.mlir_aie.refusals import not_modelled
+from aiesim.frontends.mlir_aie.refusals import check_attributes, not_modelled
 from aiesim.scenario.documents import Overlay, Settings
 
 MAX_SEQUENCES = 32
@@ -48,6 +48,7 @@ def read_programs(
             raise op.error("is in MLIR's generic form.", "Print the module as aie-opt does by default.")
         if op.name == "aiex.configure":
             raise not_modelled(op)
+        check_attributes(op)
     devices = {op: _sequences(op) for op in ops if op.name == "aie.device"}
     if not devices:
         raise InputError("the file holds no aie.device.", "Give what `python design.py` prints.", f"{path}:1")

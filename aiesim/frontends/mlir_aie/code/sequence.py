@@ -138,15 +138,13 @@ class SequenceReader(Interpreter):
         allocation = self._allocation(op, op.text("metadata"))
         if self._is_trace(channel := allocation.channel):
             return
-        if "offset_parameter" in op.attributes:
-            raise not_modelled(op, "an offset_parameter, which the host sets at run time", "Write the offset in.")
         written, offsets = decode_memcpy(op, self.known)
         runs, stated = written.dimensions[0].size, chains.packet_id_in(op, op.items)
         reader, place = ChainReader(self.design, channel, self.values, self.known, in_task=True), len(channel.bds)
         buffer, addressing = reader.encode(op, *chains.split_iteration(op, written, None))
         packet_id = None if channel.writes else allocation.packet_id if stated is None else stated
         channel.bds.append(Bd(buffer, addressing, packet_id=packet_id, where=op.where))
-        number = chains.check_bd_number(op, self.design, channel.tile, op.number("id"))
+        number = chains.check_bd_number(op, self.design, channel, op.number("id"))
         self.sequence.writes.append(WriteBd(len(self.sequence.ops), channel.name, place, number, op.where))
         runs = chains.checked_repeat(op.where, self.design, channel, runs)
         self._push(op, channel, Task(place, runs, channel.writes or op.flag("issue_token")))
@@ -195,9 +193,8 @@ class SequenceReader(Interpreter):
         """As the compiler hands them out: those that are stated, and then the lowest that are free."""
         tile, dma = channel.tile, self.design.dma(channel.tile)
         in_use, numbers = self._in_use.setdefault(tile.site, set()), dict[Op, int]()
-        first = channel.number % dma.bd_pools * dma.pool_bds
         for op in sorted(transfers, key=lambda op: "bd_id" not in op.attributes):
-            free = next((number for number in range(first, first + dma.pool_bds) if number not in in_use), -1)
+            free = next((number for number in chains.bd_numbers(self.design, channel) if number not in in_use), -1)
             numbers[op] = op.number("bd_id", free)
             if numbers[op] < 0:
                 cause = f"the tasks on {tile} need {dma.pool_bds + 1} BDs at once, but it has {dma.pool_bds}."

@@ -12,13 +12,8 @@ from aiesim.formats.mlir.syntax import Group, Items, Op, after, groups, symbols,
 from aiesim.formats.mlir.types import Memref, dense_literals, memrefs
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, ProgramDesign, ProgramTile
 from aiesim.frontends.mlir_aie.overlay import FifoFacts, ProgramOverlay
-from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
+from aiesim.frontends.mlir_aie.refusals import Illegal
 from aiesim.scenario.limits import MAX_LOCK_VALUE
-
-_KNOWN = (
-    "via_DMA", "via_shared_mem", "plio", "disable_synchronization", "repeat_count", "memtile_repeat", "iter_count",
-    "padDimensions", "padValue", "aie_stream", "aie_stream_port", "prod_dma_channel", "cons_dma_channels",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -109,9 +104,6 @@ def numbers_in(items: Items) -> list[int]:
 
 
 def _fifo(design: ProgramDesign, op: Op, facts: FifoFacts | None) -> ObjectFifo:
-    for key in op.attributes:
-        if key not in _KNOWN and "." not in key and not str(op.attributes[key][0]).startswith('"'):  # a tool's notes
-            raise not_modelled(op, f"its attribute {key}", "Remove it, if the design can do without.")
     ends = [entry for group in groups(op.argument(1), "{") for entry in group.entries]
     consumers = [Consumer(design.tile(op, str(entry[0])), patterns.dimensions(op, entry)) for entry in ends]
     depths, types = numbers_in(op.argument(2)), memrefs(op, op.items[: -len(after(op.items, "=")) or None])
