@@ -71,9 +71,13 @@ def _each_alone(run: Run, parts: list[Machine], conditions: Conditions, options:
     if len(parts) == 1 or words <= PARALLEL_WORDS:
         yield from (run(part, conditions, _with_share(options, n, len(parts))) for n, part in enumerate(parts))
         return
-    work = partial(run, conditions=conditions, options=replace(options, progress=None))
+    work = partial(_run_with, run, conditions, replace(options, progress=None))
     progress = options.progress or (lambda _: None)
     yield from run_all(work, parts, lambda done: progress(done / len(parts)))
+
+
+def _run_with(run: Run, conditions: Conditions, options: Options, island: Machine) -> Recording:
+    return run(island, conditions, options)
 
 
 def _alike_once(run: Run, parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:

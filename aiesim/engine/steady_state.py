@@ -61,7 +61,7 @@ def shortest_repeat(machine: Machine) -> int:
     counts = [1]
     for port in machine.pl_ports:
         pace = port.pace
-        for beats in filter(None, (pace.rests and pace.rests.every, pace.bursts and pace.bursts.beats)):
+        for beats in (pace.rests.every if pace.rests else 0, pace.bursts.beats if pace.bursts else 0):
             counts.append(Fraction(beats * pace.beat_words, port.words).numerator)
     return max(counts)
 

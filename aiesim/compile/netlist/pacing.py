@@ -44,7 +44,7 @@ def narrowed_pace(pace: Pace, beat_words: int) -> Pace:
 class Pacing:
     def __init__(self, scenario: Scenario, device: Device, clock: Fraction) -> None:
         self.scenario, self.device, self.clock = scenario, device, clock
-        terminals = [*scenario.sources.values(), *scenario.sinks.values()]
+        terminals: list[Source | Sink] = [*scenario.sources.values(), *scenario.sinks.values()]
         self._real_time = {pl_clock(t.clock, clock) for t in terminals if t.sample_rate and t.interface == "plio"}
 
     def external(self, path: External) -> Pace:

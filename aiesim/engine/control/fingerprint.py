@@ -78,4 +78,5 @@ class StepperFingerprint:
         places = links["ring"][link] + ((links["sent"][link] - 1 - self._age) & links["mask"][link])
         times = self.state.ring[places] - now
         # Room that is free already is simply free, since whenever.
-        return np.where(self._age < (links["sent"] - links["taken"])[link], times, np.maximum(times, 0))
+        in_flight = self._age < (links["sent"] - links["taken"])[link]
+        return np.asarray(np.where(in_flight, times, np.maximum(times, 0)), np.int64)

@@ -55,7 +55,7 @@ class ControlPlane:
         self._alarms += [alarm for process in self.processes.values() for alarm in process.alarms()[1:]]
         if machine.host:
             channels = {name: each for name, each in self.processes.items() if isinstance(each, ChannelProcess)}
-            self.processes[HOST] = HostProcess(HOST, self.context, Alarm(self.env), channels=channels)
+            self.processes[HOST] = HostProcess(Alarm(self.env), HOST, self.context, channels=channels)
         self.users = lock_users(machine)
         for lock in machine.locks:
             self.context.locks[lock.name] = self._lock(lock.name, lock.initial)
@@ -135,7 +135,7 @@ class ControlPlane:
 
     def _process(self, name: str, port: int) -> Process:
         actor = self.layout.machine.actor[name]
-        process = _PROCESSES[type(actor)](name, self.context, Alarm(self.env), port)
+        process = _PROCESSES[type(actor)](Alarm(self.env), name, self.context, port)
         process.log_start = int(self.layout.state.ports["log_start"][port])
         if isinstance(process, ChannelProcess):
             for task in process.actor.tasks:

@@ -57,10 +57,10 @@ class SharedLock:
     """Any other lock. What is asked, released and set in one cycle is looked at as the next one begins."""
 
     value: int
-    takers: dict[Alarm, int] = counts(Counts.FIXED)  # the place of each in the round robin
-    delays: list[int] = counts(Counts.FIXED)  # by taker
     alarm: Alarm
     asked: list[int | None]  # by taker
+    takers: dict[Alarm, int] = counts(Counts.FIXED)  # the place of each in the round robin
+    delays: list[int] = counts(Counts.FIXED)  # by taker
     usable: list[int] = counts(Counts.NOT_BEFORE)  # by taker: from when it could go on, after the latest release
     granted: list[int] = counts(Counts.NOT_BEFORE)  # the same, as of its own grant
     last: int = -1  # to win the round robin
@@ -146,7 +146,7 @@ def live_lock(env: simpy.Environment, initial: int, users: LockUsers, takers: di
         delay = max(delays, default=0)
         return PrivateLock(deque([delay] * initial), delay)
     places = {alarm: place for place, alarm in enumerate(takers)}
-    lock = SharedLock(initial, places, delays, Alarm(env), [None] * len(delays), delays, [0] * len(delays))
+    lock = SharedLock(initial, Alarm(env), [None] * len(delays), places, delays, delays, [0] * len(delays))
     lock.alarms += takers
     env.process(lock.arbiter())
     return lock

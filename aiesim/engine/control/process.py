@@ -38,9 +38,9 @@ class Context:
 class Process:
     """All that it remembers from one event to the next is in its fields, so that the fingerprint sees it."""
 
+    alarm: Alarm
     name: str = counts(Counts.FIXED)
     context: Context = counts(Counts.FIXED)
-    alarm: Alarm
     port: int = counts(Counts.FIXED, default=-1)  # in the stepper
     iteration: int = counts(Counts.ITERATION, default=0)
     steps: int = 0  # BD runs or a core's steps, finished in this iteration
