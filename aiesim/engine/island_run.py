@@ -1,6 +1,7 @@
 """Runs one island until its steady state is known, or until it halts."""
 
 import math
+import operator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -41,6 +42,7 @@ class _Progress:
     completed: int = 0  # iterations that every process has finished
     finishers: dict[int, int] = field(default_factory=dict)  # by iteration
     goal: float = math.inf
+    head_start: int = 0  # `completed` when the last graph of the island had done its first
     checked: int = -1  # `completed` when it was last checked for a halt
 
 
@@ -142,6 +144,8 @@ class Simulation:
         if self.window is None:
             slowest, fastest = (pick(self.graphs, key=lambda each: each.completed) for pick in (min, max))
             if slowest.completed > self.rounds:
+                for progress in () if self.rounds else self.graphs:
+                    progress.head_start = progress.completed
                 self.rounds = slowest.completed
                 self._search(now, fastest.completed)
             elif fastest.completed > MAX_PACE_RATIO * (self.rounds + 1):
@@ -176,9 +180,10 @@ class Simulation:
 
     def _search(self, now: int, most_iterations: int) -> None:
         bound, words = self.options.bound, self._words()
-        if not (
-            self.may_repeat or self.rounds % _SNAPSHOT_EVERY == 1 or bound.reached(self.rounds, most_iterations, words)
-        ):
+        # Rates are measured over the later half of a run, which must not go back to before a late graph began.
+        together = all(each.completed >= 2 * each.head_start for each in self.graphs)
+        long_enough = together and bound.reached(self.rounds, most_iterations, words)
+        if not (self.may_repeat or self.rounds % _SNAPSHOT_EVERY == 1 or long_enough):
             return
         self.control.settle(now)
         self.history.snapshots.append(snapshot := self._snapshot())
@@ -190,11 +195,12 @@ class Simulation:
                 first = 1 + max(earlier.iterations[name] for name in progress.graph.actors)
                 progress.record.repeat = Repetition(first, after - before, now - earlier.cycle)
                 progress.record.judged = first + after - before
-        elif bound.reached(self.rounds, most_iterations, words) and (
+        elif long_enough and (
             bound.reached(self.rounds, most_iterations, words, bound.patience) or not self._loss_to_come(snapshot)
         ):
             middle = self.history.snapshots[len(self.history.snapshots) // 2]
-            if middle.cycle == now:  # one beat can end several iterations, and a rate needs some time
+            # One beat can end several iterations, and a graph can rest between bursts. A rate needs time and work.
+            if middle.cycle == now or any(map(operator.eq, middle.completed, snapshot.completed)):
                 return
             self.window = middle, snapshot
             for progress in self.graphs:

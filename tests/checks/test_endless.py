@@ -87,7 +87,7 @@ def test_a_source_a_few_ppm_faster_than_its_sink_fills_the_buffers_in_the_end():
 
 def test_a_burst_longer_than_the_search_still_builds_its_backlog():
     source = {"sample_rate": "50 MSa/s", "bursts": {"samples": 32 * 1200, "period": "2 ms"}}
-    result = run(lane(source, {}, cycles=966))
+    result = run(lane(source, {}, cycles=956), nominal=True, fixes=False)  # 1,000 with the call's overhead
     assert result.budgets["din"].fifo_depth_needed == pytest.approx(32 * 1200 * 0.2, rel=0.05)
 
 
@@ -97,6 +97,40 @@ def test_what_takes_too_long_to_play_out_is_unknown(monkeypatch):
     result = run(lane(source, {}, cycles=966))
     assert result.verdict == "unknown"
     assert "bursts of din take too many iterations to play out" in result.headline
+
+
+def sharing_memory(a, b):
+    """Two lanes of 4 GB/s each, into an external memory that takes 5."""
+    source = {**INT32, "width": 128, "sample_rate": "1000 MSa/s"}
+    design = scenario(
+        *(pair for n in "ab" for pair in ((n, f"m{n}"), (f"m{n}", f"o{n}"))),
+        sources={"a": source | a, "b": source | b},
+        buffers={f"m{n}": {**INT32, "shape": [256], "num_buffers": 2} for n in "ab"},
+        sinks={f"o{n}": {**INT32, "interface": "gmio"} for n in "ab"},
+    )
+    return design | {"aie_clock": "1250 MHz", "external_memory": {"bandwidth": "5 GB/s"}}
+
+
+def bursts(start, period, samples=4096):
+    return {"start": f"{start} us", "bursts": {"samples": samples, "period": f"{period} us"}}
+
+
+@pytest.mark.parametrize(("period", "verdict"), [(20, "pass"), (40, "pass"), (20.001, "fail")])
+def test_bursts_of_unlike_periods_meet_in_the_end(period, verdict):
+    design = sharing_memory(bursts(0, 20), bursts(10, period))
+    assert run(design, nominal=True, fixes=False).verdict == verdict
+
+
+@pytest.mark.parametrize(("start", "verdict"), [(200, "pass"), (380, "fail")])
+def test_a_graph_may_rest_while_its_neighbour_has_a_long_burst(start, verdict):
+    design = sharing_memory(bursts(0, 400, 65536), bursts(start, 400, 65536))
+    assert run(design, nominal=True, fixes=False).verdict == verdict
+
+
+def test_a_rate_is_measured_after_a_late_neighbour_has_begun():
+    free = {"sample_rate": None, "clock": "301 MHz"}
+    design = sharing_memory(free, free | {"start": "500 us", "clock": "307 MHz"})
+    assert run(design, nominal=True).ports["oa"].mb_per_s == pytest.approx(2500, rel=0.01)
 
 
 def tightened(design):

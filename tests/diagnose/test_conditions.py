@@ -97,6 +97,17 @@ def test_sources_that_meet_may_start_apart_unless_they_say_when():
     assert not aiesim.run(changed(scenario, a={"start": "0 ns"}, b={"start": "2 us"})).ok
 
 
+def test_sources_with_bursts_may_start_a_whole_period_apart():
+    source = paced(200, bursts={"samples": 1024, "period": "20 us"}, fifo_depth=100)
+    nodes = {"a": source, "b": dict(source), "k": kernel(100, [64, 64], 64), "dout": plio()}
+    scenario = graph(nodes, ["a > k.in[0]", "b > k.in[1]", "k > dout"])
+    result = aiesim.run(scenario)
+    apart = aiesim.run(changed(scenario, a={"start": "0 ns"}, b={"start": "8 us"}))
+    assert result.budgets["a"].fifo_depth_needed >= apart.budgets["a"].fifo_depth_needed > 100
+    assert not aiesim.run(scenario, set=result.conditions.witness, nominal=True).ok
+    assert result.fixes[1].overlay == {"sources": {"a": {"start": "0 ns"}, "b": {"start": "0 ns"}}}
+
+
 def test_a_knife_edge_fails_with_a_witness_that_reproduces_it(pinned):
     assert aiesim.run(crowded(), [PINS], nominal=True).ok
     depth = max(budget.fifo_depth_needed for budget in pinned.budgets.values())

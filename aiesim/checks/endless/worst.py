@@ -43,6 +43,19 @@ def _island_for_ever(island: Machine, conditions: Conditions, options: Options) 
     return recording
 
 
+def _bursts_at_their_closest(island: Machine, conditions: Conditions) -> Conditions:
+    """Bursts of unlike periods slip past each other until they meet, wherever they start. Then they start together."""
+    bursty = [(port, port.pace.bursts) for port in island.pl_ports if port.pace.bursts]
+    periods = [due for port, bursts in bursty if (due := port.pace.due_cycles(bursts.beats * port.pace.beat_words))]
+    if all((max(periods) / period).denominator <= _BURSTS // 2 for period in periods):
+        return conditions
+    starts = dict(conditions.starts)
+    for graph in island.graphs:
+        first = min((starts.get(port.name, 0) for port, _ in bursty if port.name in graph.actors), default=0)
+        starts |= {name: max(0, start - first) for name, start in starts.items() if name in graph.actors}
+    return replace(conditions, starts=starts)
+
+
 class _StallSearch:
     def __init__(
         self, island: Machine, calm: Machine, conditions: Conditions, graph: Graph, run: Recording, baseline: Recording
@@ -95,13 +108,16 @@ class _StallSearch:
 
     def _probe_bursts(self) -> None:
         lengths = [port.pace.bursts.beats / beats(port) for port in self.ports if port.pace.bursts]
-        if _BURSTS * max(lengths, default=0) <= self.record.judged:
+        conditions = _bursts_at_their_closest(self.calm, self.conditions)
+        if not lengths or (_BURSTS * max(lengths) <= self.record.judged and conditions is self.conditions):
             return
-        # If it holds a burst that never ends, it holds any.
-        steady = with_paces(self.calm, {p.name: replace(self._calm_pace(p), bursts=None) for p in self.ports})
-        recording = simulate(steady, self.conditions, Options(rates_only=True))
-        if any(actor.backlog and actor.backlog.grows for actor in recording.graphs[self.graph.name].actors.values()):
-            recording = probe(self.calm, self.conditions, _BURSTS * max(lengths))
+        # If it holds bursts that never end, it holds any.
+        steady = with_paces(self.calm, {p.name: replace(p.pace, bursts=None) for p in self.calm.pl_ports})
+        recording = simulate(steady, conditions, Options(rates_only=True))
+        backlogs = [seen.backlog for record in recording.graphs.values() for seen in record.actors.values()]
+        # Between graphs, a backlog may come of bursts that do not really meet.
+        if any(each and (each.grows or (each.beats and len(self.calm.graphs) > 1)) for each in backlogs):
+            recording = probe(self.calm, conditions, _BURSTS * max(lengths))
             self.baseline = recording.graphs[self.graph.name]
             self.period = self.baseline.period
         else:

@@ -15,6 +15,7 @@ from aiesim.diagnose.rate_margin import pl_ports
 from aiesim.engine.events import Recording
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.delays import reaches_neighbour
+from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph, Machine, uses_external_memory
 from aiesim.scenario.model import Scenario
 
@@ -68,14 +69,20 @@ class Sampler:
     def _period(self, source: str) -> int:
         return math.ceil(self.nominal.graphs[self.island.graph_of[source].name].period)
 
+    def _phases(self, source: PlPort) -> int:
+        """The cycles after which a source is back in the same phase: an iteration, or its burst and its rest."""
+        pace = source.pace
+        burst = pace.bursts and pace.due_cycles(pace.bursts.beats * pace.beat_words)
+        return max(self._period(source.name), math.ceil(burst or 0))
+
     def corners(self) -> Iterator[Variation]:
         """Where the banks do not matter, a source's backlog and a rate are worst in one of these."""
         yield self.harshest
         for graph in self.island.graphs:
-            joined = [port.name for port in self.joined if port.name in graph.actors]
+            joined = {port.name: port for port in self.joined if port.name in graph.actors}
             stated = any(name in self.stated.starts for name in graph.actors)
             for first in [*joined, ""] if joined and stated else joined:
-                if late := {name: self._period(name) - 1 for name in joined if name != first}:
+                if late := {name: self._phases(port) - 1 for name, port in joined.items() if name != first}:
                     yield replace(self.harshest, starts=late)
 
     def trial(self, number: int, may_drift: bool) -> Variation:
@@ -93,10 +100,10 @@ class Sampler:
             speeds |= self._evened(speed) if number % 8 in (4, 6) else {}
         else:
             for graph in self.movable:
-                start = pick.randrange(self._period(graph.actors[0]))
+                start = pick.randrange(max(map(self._phases, self.open[graph.name])))
                 starts |= {port.name: start for port in self.open[graph.name]}
         if number % 2:
-            starts |= {port.name: pick.randrange(self._period(port.name)) for port in self.joined}
+            starts |= {port.name: pick.randrange(self._phases(port)) for port in self.joined}
         return Variation(timing, starts, speeds, self._drifting() if may_drift and number % 8 == 5 else ())
 
     def near(self, variation: Variation) -> Variation:
