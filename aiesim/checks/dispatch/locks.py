@@ -8,6 +8,8 @@ import numpy as np
 from aiesim.checks.dispatch.findings import Findings
 from aiesim.checks.dispatch.supply import Clock, Gift, Needs, Supply
 from aiesim.errors import Problem
+from aiesim.machine.core import Core
+from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST, SetLock
 from aiesim.machine.memory import Lock, LockOp
 from aiesim.machine.program import Machine
@@ -22,7 +24,8 @@ class LockParties(NamedTuple):
 
 def lock_users(machine: Machine) -> dict[str, LockParties]:
     users: dict[str, LockParties] = defaultdict(lambda: LockParties(set(), set(), set()))
-    for actor in (*machine.channels, *machine.cores):
+    actors: list[Channel | Core] = [*machine.channels, *machine.cores]
+    for actor in actors:
         for acquires, op in actor.lock_operations():
             own = users[op.lock]
             (own.takers if op.value < 0 else own.testers if acquires else own.givers).add(actor.name)
@@ -35,7 +38,7 @@ def lock_users(machine: Machine) -> dict[str, LockParties]:
 class _LockEvent(NamedTuple):
     actor: int
     time: int
-    count: int
+    value: int
 
 
 class FollowedLock:
@@ -81,7 +84,7 @@ class FollowedLock:
         else:
             self.supply.take(-op.value)
         while self._unseen and clock[self._unseen[0].actor] >= self._unseen[0].time:
-            self._unseen_count -= self._unseen.popleft().count
+            self._unseen_count -= self._unseen.popleft().value
         self._change(self.value + op.value, clock, op.where)
         if self.value < 0 or self.value + self._unseen_count > MAX_LOCK_VALUE:
             cause = f"this release can take lock {self.lock.name} out of its range, 0 to {MAX_LOCK_VALUE}."
@@ -98,7 +101,7 @@ class FollowedLock:
         self._unseen_count = 0
         self._change(op.value, clock, op.where)
         self._changed = clock.copy()
-        self.missable = [test for test in self.missable if test.count != op.value]
+        self.missable = [test for test in self.missable if test.value != op.value]
 
     def check_missed(self, host: Clock) -> None:
         """The host must not depend on a wait that could have come too late."""

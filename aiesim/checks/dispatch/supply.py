@@ -21,16 +21,16 @@ class Gift(NamedTuple):
     """A release, or some words of a stream."""
 
     giver: int
-    count: int
+    amount: int
     clock: Clock  # once it was all given
     gradual: bool = False  # its giver's own time moved on with each count
 
     def after(self, count: int) -> Clock:
         """The clock once so many of its counts were given."""
-        if not self.gradual or count == self.count:
+        if not self.gradual or count == self.amount:
             return self.clock
         clock = self.clock.copy()
-        clock[self.giver] -= self.count - count
+        clock[self.giver] -= self.amount - count
         return clock
 
 
@@ -71,7 +71,7 @@ class Supply:
         self.unused.append(gift)
         if self.shared:
             self.gifts[gift.giver].append(gift)
-            self.sums[gift.giver].append(self.sums[gift.giver][-1] + gift.count)
+            self.sums[gift.giver].append(self.sums[gift.giver][-1] + gift.amount)
 
     def take(self, count: int) -> list[Part]:
         """In the order in which they were given."""
@@ -79,9 +79,9 @@ class Supply:
         self.taken += count
         while left > 0 and self.unused:
             gift = self.unused[0]
-            parts.append(Part(gift, self._used, stop := min(gift.count, self._used + left)))
+            parts.append(Part(gift, self._used, stop := min(gift.amount, self._used + left)))
             left -= stop - self._used
-            self._used = stop % gift.count
+            self._used = stop % gift.amount
             if not self._used:
                 self.unused.popleft()
         return parts

@@ -15,7 +15,8 @@ from aiesim.engine.events import Halt, Wait
 from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel, UntimedHost
 from aiesim.engine.values.cores import UntimedCore
 from aiesim.engine.values.monitor import Monitor
-from aiesim.machine.dma import Bd, Task
+from aiesim.machine.core import Core
+from aiesim.machine.dma import Bd, Channel, Task
 from aiesim.machine.host import HOST, SetLock, Sync
 from aiesim.machine.memory import LockOp
 from aiesim.machine.program import Machine
@@ -221,7 +222,7 @@ class BoundedExecution:
         return Halt(0, waits, {}, {}, dict(self.shared.releases), dict(self.shared.locks))
 
     def _lock_wait(self, name: str, op: LockOp) -> Wait:
-        lockers = (*self.machine.channels, *self.machine.cores)
+        lockers: list[Channel | Core] = [*self.machine.channels, *self.machine.cores]
         givers = [a.name for a in lockers if any(not taken and o.lock == op.lock for taken, o in a.lock_operations())]
         givers += {HOST for each in self.machine.host if isinstance(each, SetLock) and each.lock == op.lock}
         givers.sort(key=lambda giver: (giver == name, self._done(giver)))

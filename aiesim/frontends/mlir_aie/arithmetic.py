@@ -43,8 +43,8 @@ _CASTS = ("arith.index_cast", "arith.index_castui", "arith.extsi", "arith.extui"
 def evaluate(op: Op, operands: list[object]) -> object:
     """None if the result is not known."""
     if op.name in ("arith.constant", "index.constant", "index.bool.constant"):
-        first = op.items[0] if op.items else ""
-        return first if isinstance(first, int) and _width(op) else {"true": 1, "false": 0}.get(str(first))
+        literal = op.items[0] if op.items else ""
+        return literal if isinstance(literal, int) and _width(op) else {"true": 1, "false": 0}.get(str(literal))
     if op.name in _CASTS and len(operands) == 1:
         negative = isinstance(operands[0], int) and operands[0] < 0
         return None if negative and op.name.endswith("ui") else _wrapped(op, operands[0])

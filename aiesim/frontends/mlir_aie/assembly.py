@@ -58,7 +58,7 @@ def with_shared_parts(machine: Machine, memory: ExternalMemory | None) -> Shared
         return None
     pace = Pace(1, channel_period(machine.device, memory))
     channels = tuple(replace(each, pace=each.pace and pace) for each in machine.channels if each.name in routed)
-    actors = (HOST, *(actor.name for actor in (*channels, *machine.cores)))
+    actors = (HOST, *(each.name for each in channels), *(core.name for core in machine.cores))
     timed = replace(machine, channels=channels, graphs=(replace(machine.graphs[0], actors=actors),))
     return share_external_memory(add_arbiters(timed), memory)
 

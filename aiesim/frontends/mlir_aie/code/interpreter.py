@@ -88,7 +88,7 @@ class Interpreter:
     def turn(self, op: Op, index: object, carried: list[object]) -> list[object]:
         """One turn of a `for` loop."""
         loop = for_loop(op)
-        self.values.update(zip((loop.index, *loop.carried), (index, *carried), strict=False))
+        self.values.update(zip((loop.variable, *loop.carried), (index, *carried), strict=False))
         return self.yielded(op.body)
 
     def loop(self, op: Op) -> list[object]:

@@ -11,7 +11,7 @@ _STEERING = (*LOCKING, "scf.if", "scf.for", "scf.index_switch", "scf.while", "sc
 
 
 class ForLoop(NamedTuple):
-    index: str
+    variable: str
     start: Items
     stop: Items
     step: Items

@@ -90,8 +90,10 @@ def _buffer_bds(design: ProgramDesign, end: FifoEnd, pool: Pool, buffer: Declare
     def bd(addressing: Addressing, segment: Segment) -> Bd:
         take, give = (segment.full, segment.free) if end.produces else (segment.free, segment.full)
         counts = 1 if end.produces else pool.repeat
-        locks = (LockOp(take, -counts, where=where), LockOp(give, counts, where=where)) if take else (None, None)
-        return Bd(buffer.name, addressing, *locks, where=where)
+        if not take:
+            return Bd(buffer.name, addressing, where=where)
+        acquire, release = LockOp(take, -counts, where=where), LockOp(give, counts, where=where)
+        return Bd(buffer.name, addressing, acquire, release, where=where)
 
     def encoded(offset: int, length: int) -> Addressing:
         written = WrittenBd(buffer.name, buffer.type, offset, length, end.dimensions, fifo.pads if end.produces else ())
