@@ -56,7 +56,7 @@ def test_each_command_has_help_and_a_speed_case(cli, name):
 
 
 def test_each_public_name_loads_and_is_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").rglob("*.md"))
     for name in aiesim.__all__:
         assert getattr(aiesim, name).__name__ == name and name in manual
     assert dir(aiesim) == sorted(aiesim.__all__)

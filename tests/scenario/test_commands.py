@@ -37,7 +37,8 @@ def test_the_stored_file_and_the_manual_have_every_key():
     whole = schema()
     keys = {key for each in (whole, *whole["$defs"].values()) for key in each.get("properties", ())} - {"order"}
     assert keys - set(re.findall(r"(\w+):", FORMAT_1.read_text())) == set()
-    manual = (Path(__file__).parents[2] / "docs/scenario.md").read_text(encoding="utf-8")
+    pages = [Path(__file__).parents[2] / "docs" / name for name in ("scenario.md", "tiling.md")]
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     assert keys - set(re.findall(r"`(\w+)`", manual)) == set()
 
 
