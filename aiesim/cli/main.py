@@ -55,7 +55,7 @@ def main() -> None:
 
 def script() -> None:
     """`main` as a process of its own. Collecting garbage among the libraries' objects would take a sixth of a run."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(400_000)
     try:
         main()
     finally:

@@ -14,6 +14,8 @@ from aiesim.engine.control.alarms import Alarm
 from aiesim.engine.counts import IGNORED, NEVER, Counts
 from aiesim.engine.stepper.records import ARRAY_MARKS, MARKS, State
 
+_COLLECTIONS = (list, deque, dict)
+
 
 @cache
 def _counted(kind: type) -> list[tuple[str, Counts | None]]:
@@ -25,13 +27,16 @@ def control_state(part: Any, now: int, completed: int) -> Iterable[object]:
     """Of a process or a lock, whose graph has `completed` so many iterations."""
     for name, mark in _counted(part.__class__):
         value = getattr(part, name)
-        yield value - completed if mark is Counts.ITERATION else _frozen(value, now, mark is Counts.NOT_BEFORE)
+        if mark is None and value.__class__ is int:  # as most are
+            yield value
+        else:
+            yield value - completed if mark is Counts.ITERATION else _frozen(value, now, mark is Counts.NOT_BEFORE)
 
 
 def _frozen(value: Any, now: int, time: bool) -> object:
     if isinstance(value, Alarm):
         value, time = value.at, True
-    if isinstance(value, list | deque | dict):
+    if isinstance(value, _COLLECTIONS):
         return tuple(_frozen(item, now, time) for item in (value.items() if isinstance(value, dict) else value))
     return max(value - now, 0) if time and value != NEVER else value
 

@@ -16,4 +16,5 @@ def bit(index: int) -> Any:
 @inline
 def pop(word: int, mask: Any) -> Any:
     """The lowest port in this word of a set, and the word without it."""
-    return (word << 6 | int64(trailing_zeros(mask))) & 0xFFFF, mask & (mask - uint64(1))
+    lowest: Any = int64(trailing_zeros(mask))  # type: ignore[call-arg]
+    return (word << 6 | lowest) & 0xFFFF, mask & (mask - uint64(1))

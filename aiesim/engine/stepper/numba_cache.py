@@ -31,8 +31,9 @@ class _Forgiving(caching.FunctionCache):
     _impl_class = _Checked
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # The base class first loads all that a compile would need, which takes a tenth of a short run.
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()

@@ -26,7 +26,7 @@ from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter, Branch, Packet
 
-_BATCH_WORDS = 1 << 16  # at one port: small enough for the processor's cache, large enough to hide NumPy's overhead
+_BATCH_WORDS = 1 << 17  # at one port: small enough for the processor's cache, large enough to hide NumPy's overhead
 
 
 def part_bytes(parts: GraphParts) -> int:
