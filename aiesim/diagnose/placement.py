@@ -16,8 +16,10 @@ from aiesim.diagnose.conditions.limits import timed_limits
 from aiesim.diagnose.conditions.search import StopAt, Survey, survey
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.request import Request
+from aiesim.diagnose.what_if import alike_islands
 from aiesim.engine.events import Recording
 from aiesim.engine.options import Options
+from aiesim.engine.slices import slice_counts
 from aiesim.machine.memory import Site, TileBuffer
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed, plural
@@ -90,6 +92,8 @@ def time_design(design: Design, request: Request) -> Timed:
     stop_at: StopAt = "failure" if request.hurry else None
     if not _is_movable(design.scenario):
         return _time(design, request, stop_at)
+    if request.full and not request.nominal:
+        return _in_full(time_design(design, replace(request, full=False)), request)
     timed = _time(design, request, "fragility")
     if spread := _spread(timed, request):
         return spread
@@ -98,16 +102,29 @@ def time_design(design: Design, request: Request) -> Timed:
     return timed
 
 
+def _in_full(timed: Timed, request: Request) -> Timed:
+    """Every cycle is simulated only for the packing that was chosen, and not again if that has already been done."""
+    design = timed.design
+    proved = any(record.outcome == "proved" for record in timed.recording.graphs.values())
+    groups = alike_islands(design.machine, design.compiled.conditions)
+    if proved or any(len(alike) > 1 or slice_counts(alike[0]) for alike in groups):
+        return replace(timed, recording=_as_stated(design, request))
+    return timed
+
+
 def _time(design: Design, request: Request, stop_at: StopAt) -> Timed:
     expected = resolve(design.scenario, design.machine)
+    return _surveyed(design, expected, _as_stated(design, request), request, stop_at)
+
+
+def _as_stated(design: Design, request: Request) -> Recording:
     options = Options(
         full=request.full,
         trace=request.trace,
         logged=request.logged | unwritten_readers(design.machine),
         progress=request.progress and partial(request.progress, "Simulating"),
     )
-    recording = run_for_ever(design.machine, design.compiled.conditions, options)
-    return _surveyed(design, expected, recording, request, stop_at)
+    return run_for_ever(design.machine, design.compiled.conditions, options)
 
 
 def _surveyed(
