@@ -2,9 +2,11 @@
 
 import json
 import random
+import shutil
 from pathlib import Path
 
 import designs
+import programs
 
 SCENARIOS = Path(__file__).parent / "scenarios"
 _CYCLES = "interleave.kernel.cycles_per_instance"
@@ -20,12 +22,20 @@ CASES = (
     ("run lanes.yaml --html r.html", "aiesim.write_html(aiesim.run('lanes.yaml', trace=True), 'r.html')"),
     ("run fft128_4d --trace t.json", "aiesim.write_trace(aiesim.run('fft128_4d', trace=True), 't.json')"),
     ("run fft128_4d --vcd t.vcd", "aiesim.write_vcd(aiesim.run('fft128_4d', trace=True), 't.vcd')"),
+    ("run small.mlir", "aiesim.run('small.mlir')"),
+    ("run large.mlir", "aiesim.run('large.mlir')"),
     ("expand fft128_4d", "aiesim.expand('fft128_4d')"),
     ("expand lanes.yaml", "aiesim.expand('lanes.yaml')"),
     ("machine tiling_4d", "str(aiesim.machine_program('tiling_4d'))"),
     ("machine device.yaml --json", "aiesim.machine_program('device.yaml').to_dict()"),
+    ("machine large.mlir", "str(aiesim.machine_program('large.mlir'))"),
     ("tiling pattern.yaml", "aiesim.explain_tiling(Path('pattern.yaml'))"),
     ("tiling transpose.yaml", "aiesim.explain_tiling(Path('transpose.yaml'))"),
+    ("tiling order.yaml", "aiesim.explain_tiling(Path('order.yaml'))"),
+    (
+        "tiling pattern.yaml --picture p.svg",
+        "aiesim.draw_tiling(aiesim.explain_tiling(Path('pattern.yaml')), Path('p.svg'))",
+    ),
     ("show million.txt 4D 4 4 4 4 0", "list(aiesim.show_tiles('million.txt', '4D', [4, 4, 4, 4, 0]))"),
     ("show million.txt 2D 64 64 *", "list(aiesim.show_tiles('million.txt', '2D', [64, 64, '*']))"),
     ("export tiling_4d -o small.h", "aiesim.export_graph('tiling_4d', 'small.h')"),
@@ -43,6 +53,7 @@ CASES = (
     ("margins fft128_4d", "aiesim.margins('fft128_4d')"),
     (f"sweep fft128_4d --vary {_CYCLES}=1200,1300", f"aiesim.sweep('fft128_4d', vary=['{_CYCLES}=1200,1300'])"),
     (f"sweep fft128_3d --vary {_CYCLES}=100..5000:100", f"aiesim.sweep('fft128_3d', vary=['{_CYCLES}=100..5000:100'])"),
+    ("regress one_scenario", "aiesim.regress('one_scenario')"),
     ("regress scenarios", "aiesim.regress('scenarios')"),
     ("validate", "aiesim.validate()"),
     ("examples", "aiesim.examples()"),
@@ -62,13 +73,16 @@ def write_inputs():
     traversal = [{"dimension": dimension, "stride": 1, "wrap": 4} for dimension in (2, 1)]
     tiling = {"buffer_dimension": [4, 4, 4, 4], "tiling_dimension": [4, 1, 1, 4], "tile_traversal": traversal}
     files = {
-        "lanes": designs.differing_lanes(96),
+        "lanes": designs.differing_lanes(24),
         "device": designs.full_device(),
         "from_file": from_file,
         "pattern": tiling,
+        "order": {"rearrange": "(mb r) (kb s) -> mb kb r s", "axes": {"mb": 64, "kb": 32, "r": 4, "s": 8}},
     }
     for name, content in (files | {"transpose": designs.transpose(360)}).items():
         Path(f"{name}.yaml").write_text(json.dumps(content, indent=1))
+    Path("small.mlir").write_text(programs.transposing_columns(1, blocks=4))
+    Path("large.mlir").write_text(programs.transposing_columns(4, blocks=1024))
     numbers = random.Random(0)
     with Path("million.txt").open("w") as plain, Path("stamped.txt").open("w") as stamped:
         for beat in range(1_000_000):
@@ -77,3 +91,6 @@ def write_inputs():
             if beat < 500_000:
                 print(f"T {2 * beat} ns\n{line}", file=stamped)
     Path("scenarios").symlink_to(SCENARIOS)
+    Path("one_scenario").mkdir()
+    for path in SCENARIOS.glob("transpose.*"):
+        shutil.copy(path, "one_scenario")

@@ -89,3 +89,76 @@ def fan_out(kernels, sample_rate="100 MSa/s"):
     for number in range(kernels):
         _add_chain(design, [f"k{number}"], 2000 + number)
     return design
+
+
+def frame(width, height, aie_clock="1250 MHz", sink_clock="500 MHz"):
+    """A frame from external memory through a line buffer and a kernel."""
+    port = {"dtype": "int32", "size": 64}
+    return {
+        "aie_clock": aie_clock,
+        "buffers": {
+            "image": {"dtype": "int32", "shape": [width, height], "external": True},
+            "lines": {"dtype": "int32", "shape": [width, 2], "num_buffers": 2},
+        },
+        "kernels": {"k": {"cycles": 100, "inputs": [port], "outputs": [port]}},
+        "sinks": {"dout": {"dtype": "int32", "width": 64, "clock": sink_clock}},
+        "connections": [{"from": first, "to": second} for first, second in pairwise(["image", "lines", "k", "dout"])],
+        "expect": [{"at": "dout", "min_mb_per_s": 1000, "same_as": "image"}],
+    }
+
+
+def external_transpose(side, block=64):
+    """From one external buffer to another, block by block through a memory tile."""
+    matrix = {"dtype": "int32", "shape": [side, side], "external": True}
+
+    def blocks(*dimensions):
+        traversal = [{"dimension": each, "stride": block, "wrap": side // block} for each in dimensions]
+        return {"tiling_dimension": [block, block], "tile_traversal": traversal}
+
+    return {
+        "buffers": {"a": matrix, "mem": {"dtype": "int32", "shape": [block, block], "num_buffers": 2}, "b": matrix},
+        "connections": [
+            {"from": "a", "to": "mem", "read": blocks(0, 1)},
+            {"from": "mem", "to": "b", "read": transpose(block), "write": blocks(1, 0)},
+        ],
+        "expect": [{"at": "b", "same_as": "a", "transposed": [side, side]}],
+    }
+
+
+def gemm(side, block=64):
+    """C = A x B in external memory, on one core that adds up the products of square blocks."""
+    count, matrix = side // block, {"dtype": "int16", "shape": [side, side], "external": True}
+    port = {"dtype": "int16", "size": block * block}
+    result = port | {"every": count, "at_call": count - 1, "origins": "new"}
+    within = {"r": block, "s": block}
+    axes = within | {"i": count, "j": count, "k": count}
+    of_b = {"rearrange": "(k r) (j s) -> i j k r s", "axes": axes}
+    panel = {"dtype": "int16", "shape": [side, block], "num_buffers": 2}
+    replayed = {"rearrange": "r (k s) -> j k r s", "axes": within | {"j": count}}
+    return {
+        "buffers": {"A": matrix, "B": matrix, "C": matrix, "panel": panel},
+        "kernels": {"k": {"cycles": 1100, "inputs": [port, port], "outputs": [result]}},
+        "connections": [
+            {"from": "A", "to": "panel"},
+            {"from": "panel", "to": "k.in[0]", "read": replayed},
+            {"from": "B", "to": "k.in[1]", "read": of_b},
+            {"from": "k", "to": "C", "write": {"rearrange": "i j r s -> (i r) (j s)", "axes": within}},
+        ],
+        "expect": [
+            {"at": "k.in[0]", "same_as": "A", "rearrange": "(i r) (k s) -> i j k r s", "axes": axes},
+            {"at": "k.in[1]", "same_as": "B"} | of_b,
+            {
+                "at": "C",
+                "same_as": "k.out[0]",
+                "rearrange": "i j r s -> i r j s",
+                "axes": within | {"i": count, "j": count},
+            },
+        ],
+    }
+
+
+def requirement(instances):
+    """The flagship's FFTs, for `plan`."""
+    kernel = {"function": "fft", "cycles_per_instance": 1200}
+    block = {"instances": instances, "sample_rate": "125 MSa/s", "dtype": "cint16", "points": POINTS, "kernel": kernel}
+    return {"interleave": block}

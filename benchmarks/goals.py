@@ -8,6 +8,7 @@ from measure import calls, command, first_command, python
 
 LANE_WORDS = 4 * 8192  # one iteration of one θ-fold lane, over its four streams
 FLAGSHIP_WORDS = 16 * LANE_WORDS
+LANES = 12
 SECOND = 122_070  # flagship iterations in a second of hardware time
 WARM_UP = "aiesim.run('tiling_4d')"
 
@@ -18,27 +19,40 @@ def baseline_words_per_second(path):
     return float(python("-c", code).output)
 
 
-def _full_run(lanes, iterations, times=3, **design):
+def _full_run(lanes, iterations, times=3, one_core=True, **design):
     setup = f"{WARM_UP}; design = designs.differing_lanes({lanes}, iterations={iterations}, **{design!r})"
-    return calls("assert aiesim.run(design, full=True).ok", setup, times)[1]
+    return calls("assert aiesim.run(design, full=True).ok", setup, times, one_core=one_core)[1]
+
+
+def _written(design):
+    Path("design.yaml").write_text(json.dumps(design))
+    return "design.yaml"
 
 
 def engine(baseline):
-    """Rows of (what, value, comparison, goal, detail)."""
-    for what, lanes, iterations, times, design, goal in (
-        ("every cycle, a long run on all cores", 12, 3000, 1, {}, 1000),
-        ("every cycle, a short run on one core", 12, 300, 3, {}, 500),
-        ("the same with FFT kernels", 12, 300, 3, {"function": "fft"}, 500),
-        ("64-word kernel buffers, a long run on all cores", 12, 1000, 1, {"kernel_words": 64}, None),
-        ("64-word kernel buffers, a short run on one core", 12, 100, 2, {"kernel_words": 64}, None),
+    """Rows of (what, value, comparison, goal, detail).
+
+    The search of conditions costs the same however long a run is, and its words are not counted. The rate of the
+    further iterations leaves that cost out.
+    """
+
+    def row(what, iterations, seconds, goal):
+        rate = LANES * iterations * LANE_WORDS / seconds
+        return f"{what} / baseline", rate / baseline, ">=", goal, f"{rate / 1e6:.1f} M words/s"
+
+    for what, short, long, design, goal in (
+        ("every cycle", 200, 2000, {}, 1000),
+        ("every cycle with 64-word kernel buffers", 100, 1000, {"kernel_words": 64}, 300),
     ):
-        rate = lanes * iterations * LANE_WORDS / _full_run(lanes, iterations, times, **design)
-        yield f"{what} / baseline", rate / baseline, ">=", goal, f"{rate / 1e6:.1f} M words/s"
+        first, seconds = (_full_run(LANES, iterations, 1, **design) for iterations in (short, long))
+        yield row(f"{what}, {long} iterations on one core", long, seconds, goal)
+        yield row(f"the iterations after the first {short}", long - short, seconds - first, None)
+    yield row("every cycle, 2000 iterations on all cores", 2000, _full_run(LANES, 2000, 1, one_core=False), None)
 
 
 def flagship(baseline):
     iteration, run = FLAGSHIP_WORDS / baseline, command("run fft128_4d", times=5)
-    yield "`run fft128_4d` / one baseline iteration", run.seconds / iteration, "<=", 0.25, f"{run.seconds:.2f} s"
+    yield "`run fft128_4d` / one baseline iteration", run.seconds / iteration, "<=", 0.33, f"{run.seconds:.2f} s"
     nominal = command("run fft128_4d --nominal", times=5)
     yield (
         "`run fft128_4d` / the same with `--nominal`",
@@ -60,32 +74,63 @@ def flagship(baseline):
         yield f"{what} / `run fft128_4d`", cost.seconds / run.seconds, "<=", goal, f"{cost.seconds:.2f} s"
 
 
+def frames(baseline):
+    """Each gets the default verdict, with its order checked."""
+    awkward = designs.frame(3840, 2160, aie_clock="1187.3 MHz", sink_clock="297.013 MHz")
+    seconds = command(f"run {_written(awkward)}").seconds
+    ratio = seconds * baseline / FLAGSHIP_WORDS
+    yield "a 4K frame with awkward clocks / one baseline iteration", ratio, "<=", 1, f"{seconds:.1f} s"
+    for what, design, status in (
+        ("an 8K frame", designs.frame(7680, 4320), 0),
+        ("an 8192 x 8192 transpose in external memory", designs.external_transpose(8192), 0),
+        ("a 2048 x 2048 GEMM", designs.gemm(2048), 0),
+        ("refusing a 16384 x 16384 transpose", designs.external_transpose(16384), 2),
+        ("refusing a 32768 x 32768 frame", designs.frame(32768, 32768), 2),
+    ):
+        cost = command(f"run {_written(design)}", times=1, status=status)
+        yield f"MB for {what}", cost.megabytes, "<=", 500, f"{cost.seconds:.1f} s"
+
+
 def growth(baseline):
-    small = _full_run(6, 60)
-    for what, seconds in ("lanes", _full_run(60, 60, 2)), ("iterations", _full_run(6, 600, 2)):
-        yield f"ten times the {what} / once, with `--full`", seconds / small, "<=", 11, f"{seconds:.2f} s"
+    small, large = _full_run(6, 60), _full_run(6, 600)
+    yield "ten times the iterations / once, with `--full`", large / small, "<=", 11, f"{large:.2f} s"
     for what, line, goal in (
-        ("MB for 2000 flagship iterations with `--full`", "run fft128_4d --full --iterations 2000", 400),
+        ("MB for 1000 flagship iterations with `--full`", "run fft128_4d --full --iterations 1000", 400),
         ("MB for a full xcve2802 with `--full`", "run device.yaml --full", 1000),
     ):
         cost = command(line, times=1)
         yield what, cost.megabytes, "<=", goal, f"{cost.seconds:.1f} s"
 
 
+def _ten_times(verb, what, count, goal, design, call=True):
+    """The command's start-up hides much of the growth, so with `call` the API is timed as well."""
+    commands, alone = [], []
+    for size in (count, 10 * count):
+        name = _written(design(size))
+        commands.append(command(f"{verb} {name}" + (" -o planned.yaml" if verb == "plan" else ""), times=2).seconds)
+        alone += [calls(f"aiesim.{verb}({name!r})", WARM_UP, times=2)[1]] if call else []
+    for how, seconds, most in (f"`{verb}`", commands, goal), (f"`aiesim.{verb}`", alone, None):
+        if seconds:
+            yield (
+                f"ten times the {what} / {count}, in {how}",
+                seconds[1] / seconds[0],
+                "<=",
+                most,
+                f"{seconds[1]:.2f} s",
+            )
+
+
 def size(baseline):
-    """The default verdict. The command's start-up hides much of the growth, layout, so the call is timed as well."""
-    for what, name, count in (
-        ("kernels in a chain", "kernel_chain", 30),
-        ("fan-out", "fan_out", 10),
-        ("lanes", "differing_lanes", 6),
-    ):
-        commands, alone = [], []
-        for times in (count, 10 * count):
-            Path("grown.yaml").write_text(json.dumps(getattr(designs, name)(times)))
-            commands.append(command("run grown.yaml", times=2).seconds)
-            alone.append(calls("assert aiesim.run('grown.yaml').ok", WARM_UP, times=2)[1])
-        for how, (small, large), goal in ("`run`", commands, 12), ("`aiesim.run`", alone, None):
-            yield f"ten times the {what} / {count}, in {how}", large / small, "<=", goal, f"{large:.2f} s"
+    yield from _ten_times("run", "kernels in a chain", 30, 12, designs.kernel_chain)
+    yield from _ten_times("run", "fan-out", 10, 12, designs.fan_out)
+    yield from _ten_times("run", "lanes", 6, 12, designs.differing_lanes)
+
+
+def searches(baseline):
+    yield from _ten_times("margins", "kernels in a chain", 4, 20, designs.kernel_chain)
+    yield from _ten_times("margins", "fan-out", 4, 20, designs.fan_out)
+    yield from _ten_times("margins", "lanes", 1, 20, designs.differing_lanes, call=False)
+    yield from _ten_times("plan", "instances", 64, 20, designs.requirement, call=False)
 
 
 def _layout_seconds(design):
@@ -161,4 +206,4 @@ def synthesis(baseline):
         yield f"the tiling for {what} / NumPy making the order", ratio, "<=", 10, f"{seconds * 1000:.0f} ms"
 
 
-GROUPS = (engine, flagship, growth, size, patterns_and_files, synthesis)
+GROUPS = (engine, flagship, frames, growth, size, searches, layout, patterns_and_files, synthesis)

@@ -10,13 +10,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).parent
+ENOUGH_SECONDS = 3  # what has taken so long is not repeated
 _CALLS = """
 import time, aiesim, numpy, designs
 {setup}
+began = time.perf_counter()
 for _ in range({times}):
     start = time.perf_counter()
     {call}
     print(time.perf_counter() - start)
+    if time.perf_counter() - began > {enough}:
+        break
 """
 
 
@@ -25,6 +29,12 @@ class Cost:
     seconds: float
     megabytes: float  # the peak of the largest process
     output: str
+
+
+def keep_bytecode(folder):
+    """An installed package has its bytecode, whatever the environment says about writing any."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(folder)
 
 
 def python(*arguments, status=0, environment=None):
@@ -47,7 +57,9 @@ def python(*arguments, status=0, environment=None):
 
 def command(line, times=3, status=0):
     """The fastest of some whole processes of `aiesim LINE`."""
-    costs = [python("-m", "aiesim", *shlex.split(line), status=status) for _ in range(times)]
+    costs = []
+    while len(costs) < times and sum(cost.seconds for cost in costs) < ENOUGH_SECONDS:
+        costs.append(python("-m", "aiesim", *shlex.split(line), status=status))
     return min(costs, key=lambda cost: cost.seconds)
 
 
@@ -57,7 +69,9 @@ def first_command(line):
         return python("-m", "aiesim", *shlex.split(line), environment={"NUMBA_CACHE_DIR": cache})
 
 
-def calls(call, setup="", times=3):
-    """The seconds of the first call in a process, with its imports, and of the fastest call."""
-    seconds = list(map(float, python("-c", _CALLS.format(setup=setup, call=call, times=times)).output.split()))
+def calls(call, setup="", times=3, one_core=False):
+    """The seconds of the first call in a process, with its imports, and of the fastest call. A slow one is made once."""
+    code = _CALLS.format(setup=setup, call=call, times=times, enough=ENOUGH_SECONDS)
+    cost = python("-c", code, environment={"LOKY_MAX_CPU_COUNT": "1"} if one_core else None)
+    seconds = list(map(float, cost.output.split()))
     return seconds[0], min(seconds)

@@ -28,8 +28,10 @@ def print_goals(baseline_file, groups):
 def print_commands():
     print("\n| `aiesim` | Process, s | Peak MB | First call, s | Later call, s |\n|---|--:|--:|--:|--:|")
     for line, call in commands.CASES:
-        cost, (first, later) = measure.command(line, times=2), measure.calls(call, "from pathlib import Path", times=2)
-        print(f"| `{line}` | {cost.seconds:.2f} | {cost.megabytes:.0f} | {first:.2f} | {later:.3f} |", flush=True)
+        cost = measure.command(line, times=2)
+        first, later = measure.calls(call, "from pathlib import Path", times=2)
+        again = "" if first > measure.ENOUGH_SECONDS else f"{later:.3f}"
+        print(f"| `{line}` | {cost.seconds:.2f} | {cost.megabytes:.0f} | {first:.2f} | {again} |", flush=True)
 
 
 def main():
@@ -41,6 +43,7 @@ def main():
     arguments = parser.parse_args()
     wanted, baseline = arguments.only or parts, arguments.baseline.resolve()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        measure.keep_bytecode(Path(folder, "bytecode"))
         commands.write_inputs()
         measure.command("run tiling_4d", times=1)  # compiles the engine, if nothing has yet
         groups = [group for group in goals.GROUPS if group.__name__ in wanted]
