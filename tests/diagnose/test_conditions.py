@@ -85,6 +85,14 @@ def test_a_latency_must_hold_too():
     )
 
 
+def test_buffers_that_fill_slowly_are_no_failed_condition():
+    din = plio(width=32, clock="312.5 MHz")  # 256 cycles a block, and the kernel takes a few more
+    scenario = chain(din=din, mem=buffer(64, num_buffers=4), k=kernel(228, 64))
+    result = aiesim.run(scenario | {"expect": [{"at": "dout", "max_latency": "20 us"}]})
+    assert (result.verdict, result.conditions.failed) == ("pass", 0)
+    assert result.conditions.tried < 20
+
+
 def test_sources_that_meet_may_start_apart_unless_they_say_when():
     nodes = {"a": paced(), "b": paced(), "k": kernel(2000, [1024, 1024], 1024), "dout": plio()}
     scenario = graph(nodes, ["a > k.in[0]", "b > k.in[1]", "k > dout"])

@@ -28,7 +28,8 @@ class TimedLimit:
         ports, sources = (tuple(map(names.__getitem__, own)) for own in (self.ports, self.sources))
         return replace(self, graph=names[self.graph], ports=ports, sources=sources)
 
-    def seen(self, recording: Recording, drifting: Sequence[str] = ()) -> float | Fraction:
+    def seen(self, recording: Recording, drifting: Sequence[str] = (), settles: bool = False) -> float | Fraction:
+        """With `settles`, a latency that still grows is taken as it stands."""
         record = recording.graphs[self.graph]
         if record.outcome not in ("proved", "measured"):
             return 0  # a deadlock is looked for apart
@@ -36,7 +37,7 @@ class TimedLimit:
             return record.period * (DRIFT if self.ports and self.ports[0] in drifting else 1)
         if self.figure == "latency":
             delay = record.delay(self.sources, self.ports)
-            return math.inf if delay.grows and record.judged >= _SETTLED else delay.cycles
+            return math.inf if delay.grows and record.judged >= _SETTLED and not settles else delay.cycles
         backlog = record.actors[self.ports[0]].backlog
         return backlog.beats if backlog else 0
 

@@ -51,6 +51,7 @@ class Trials:
     worst: LimitValues = ()  # of the nominal run and the findings
     tried: int = 0
     failed: int = 0
+    settles: bool = False  # a latency that still grew in a short run has come to rest in an unending one
 
     def __post_init__(self) -> None:
         self.worst = self.figures(self.nominal)
@@ -109,7 +110,10 @@ class Trials:
         if (trial := self.memo.get(variation.key)) is None:
             recording = self.briefly(variation)
             certain = all(record.outcome == "proved" for record in recording.graphs.values())
-            figures = self.figures(recording, variation.drifting)
+            figures = tuple(limit.seen(recording, variation.drifting, self.settles) for limit in self.limits)
+            if math.inf in figures and math.inf not in self.worst:
+                figures = self.confirm(variation)
+                self.settles = math.inf not in figures
             trial = self.memo[variation.key] = Trial(
                 variation, figures, self.loads(recording), certain, recording.words
             )
