@@ -70,7 +70,7 @@ def first_command(line):
 
 
 def calls(call, setup="", times=3, one_core=False):
-    """The seconds of the first call in a process, with its imports, and of the fastest call. A slow one is made once."""
+    """The seconds of the first call in a process, with its imports, and of the fastest. A slow one is made once."""
     code = _CALLS.format(setup=setup, call=call, times=times, enough=ENOUGH_SECONDS)
     cost = python("-c", code, environment={"LOKY_MAX_CPU_COUNT": "1"} if one_core else None)
     seconds = list(map(float, cost.output.split()))
