@@ -19,7 +19,8 @@ from aiesim.scenario.load import load
 from tests.scenario.designs import FORMAT_1, PLAIN, edited, loaded, saved
 from tests.scenario.test_params import LANES
 
-FILES = {"format1": FORMAT_1} | bundled.bundled()
+LATER_KEYS = FORMAT_1.with_name("format1_later_keys.yaml")
+FILES = {"format1": FORMAT_1, "later_keys": LATER_KEYS} | bundled.bundled()
 
 
 def test_format_1_still_means_the_same():
@@ -36,13 +37,13 @@ def test_format_1_still_means_the_same():
 def test_the_stored_file_and_the_manual_have_every_key():
     whole = schema()
     keys = {key for each in (whole, *whole["$defs"].values()) for key in each.get("properties", ())} - {"order"}
-    assert keys - set(re.findall(r"(\w+):", FORMAT_1.read_text())) == set()
+    assert keys - set(re.findall(r"(\w+):", FORMAT_1.read_text() + LATER_KEYS.read_text())) == set()
     pages = [Path(__file__).parents[2] / "docs" / name for name in ("scenario.md", "tiling.md")]
     manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     assert keys - set(re.findall(r"`(\w+)`", manual)) == set()
 
 
-@pytest.mark.parametrize("name", ["format1", "fft128_3d", "wrong_tiling"])
+@pytest.mark.parametrize("name", ["format1", "later_keys", "fft128_3d", "wrong_tiling"])
 def test_the_expansion_loads_back_equal(cli, name):
     printed = cli("expand", FILES[name], "--set", "iterations=2")
     assert (printed.status, printed.err) == (0, "")
