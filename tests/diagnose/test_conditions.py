@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 import aiesim
+from aiesim.api.run import run_for_verdict
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.device.catalog import device_names, load_device
 from aiesim.diagnose.conditions.sampling import Sampler
@@ -172,3 +173,9 @@ def test_no_phase_beats_a_bound(seed):
         starts = {f"din_{n}": pick.randrange(pick.choice([4, 4000])) for n in range(3)}
         graphs = simulate(result.machine, replace(stated, starts=starts), BRIEF).graphs.values()
         assert not any(seen.backlog.beats for record in graphs for seen in record.actors.values() if seen.backlog)
+
+
+def test_stalls_that_a_fifo_mostly_hides_still_prolong_the_search():
+    """Each access moves a whole two-word sample, so only the rare worst convoy holds a channel up."""
+    wide = {"instances": 6, "dtype": "cint32", "points": 256, "batch": 1}
+    assert not run_for_verdict(aiesim.load(crowded(280, buffers_per_tile=6), [{"interleave": wide}])).ok

@@ -89,6 +89,11 @@ class _Kind:
         triples = zip(trial.loads, calmest, self.spare(calmest), strict=True)
         return max(((load - least) / spare for load, least, spare in triples), default=0)
 
+    def exposed_strain(self, trial: Trial, calmest: Sequence[float]) -> float:
+        """The same, without the stalls that a channel's FIFO hid."""
+        moving = [float(seen.moving) for seen in self.trials.banked(self.trials.nominal)]
+        return self.strain(trial._replace(loads=tuple(map(max, trial.loads, moving))), list(map(max, calmest, moving)))
+
     def badness(self, calmest: Sequence[float], trial: Trial) -> tuple[float, float]:
         pairs = list(zip(self.trials.limits, trial.figures, strict=True))
         backlog = max((float(seen) for limit, seen in pairs if limit.figure == "backlog"), default=0)
@@ -198,13 +203,12 @@ def _examine(family: list[_Kind], found: Survey, stop_at: StopAt) -> None:
 
 
 def _search(family: list[_Kind]) -> Iterator[tuple[_Kind, float]]:
-    """Runs trials for as long as they are worth it. After each, it gives whose that was and its strain."""
+    """Runs trials for as long as they are worth it. After each, it gives whose that was and its exposed strain."""
     calmest, most = family[0].trials.loads(family[0].trials.nominal), 0.0
     for number, kind in _shared_out(family, _SHORT if family[0].sampler.has_phases else _ALONE, 0):
         calmest = tuple(map(min, calmest, kind.run(kind.trial(number)).loads))
-        strain = max(kind.strain(trial, calmest) for trial in kind.trials.done)
-        most = max(most, strain)
-        yield kind, strain
+        most = max(most, *(kind.strain(trial, calmest) for trial in kind.trials.done))
+        yield kind, max(kind.exposed_strain(trial, calmest) for trial in kind.trials.done)
     worst = {kind: max(kind.trials.done, key=partial(kind.badness, calmest)) for kind in family}
     for number, kind in _shared_out(family, _LONG, sum(len(kind.trials.done) for kind in family)):
         warranted = most > _RESTLESS and number < most * _TRIALS_A_STRAIN
@@ -213,8 +217,8 @@ def _search(family: list[_Kind]) -> Iterator[tuple[_Kind, float]]:
         # Every third trial stays close to the worst so far.
         trial = kind.run(kind.trial(number) if len(kind.trials.done) % 3 else kind.sampler.near(worst[kind].variation))
         worst[kind] = max(worst[kind], trial, key=partial(kind.badness, calmest))
-        most = max(most, strain := kind.strain(trial, calmest))
-        yield kind, strain
+        most = max(most, kind.strain(trial, calmest))
+        yield kind, kind.exposed_strain(trial, calmest)
 
 
 def _shared_out(family: list[_Kind], allowance: _Allowance, first: int) -> Iterator[tuple[int, _Kind]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aiesim.checks.endless import run_for_ever
 from aiesim.diagnose.conditions.limits import TimedLimit
 from aiesim.diagnose.conditions.variation import Variation
-from aiesim.engine.events import Recording
+from aiesim.engine.events import ActorRecord, Recording
 from aiesim.engine.options import Bound, Options
 from aiesim.engine.simulate import simulate
 from aiesim.machine.conditions import Conditions
@@ -17,6 +17,7 @@ from aiesim.machine.program import Machine, uses_external_memory
 
 _ITERATIONS, _MOST_ITERATIONS, _WORDS = 7, 32, 1 << 16  # of a trial
 _MOST_IN_A_BURST = 512  # iterations
+_STRIDED = 0.4  # bank accesses for each cycle of transfer; a contiguous channel makes 0.25
 
 LimitValues = tuple[float | Fraction, ...]  # one for each limit
 
@@ -34,6 +35,12 @@ class Finding(NamedTuple):
 
     variation: Variation
     recording: Recording
+
+
+def _load(seen: ActorRecord) -> float:
+    """A contiguous channel's FIFO hides most stalls. Those of a strided one are an early sign, even while it does."""
+    memory_side = float(seen.accessing) + seen.peak_memory_stall
+    return memory_side if seen.accessing >= _STRIDED * seen.moving else max(memory_side, float(seen.moving))
 
 
 Memo = dict[Hashable, Trial]
@@ -63,13 +70,15 @@ class Trials:
     def figures(self, recording: Recording, drifting: tuple[str, ...] = ()) -> LimitValues:
         return tuple(limit.seen(recording, drifting) for limit in self.limits)
 
-    def loads(self, recording: Recording) -> tuple[float, ...]:
-        records = (
+    def banked(self, recording: Recording) -> list[ActorRecord]:
+        return [
             recording.graphs[self.island.graph_of[channel.name].name].actors[channel.name]
             for channel in self.island.channels
             if channel.tile == "memory"
-        )
-        return tuple(max(float(seen.moving), float(seen.accessing) + seen.peak_memory_stall) for seen in records)
+        ]
+
+    def loads(self, recording: Recording) -> tuple[float, ...]:
+        return tuple(map(_load, self.banked(recording)))
 
     def breaks(self, figures: LimitValues, certain: bool = True) -> bool:
         pairs = zip(self.limits, figures, strict=True)
