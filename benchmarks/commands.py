@@ -49,7 +49,7 @@ CASES = (
         "plan requirements/fft128 --set interleave.instances=601 -o p.yaml",
         "aiesim.plan('requirements/fft128', set=['interleave.instances=601'])",
     ),
-    ("margins beamformer", "aiesim.margins('beamformer')"),
+    ("margins chain.yaml", "aiesim.margins('chain.yaml')"),
     ("margins fft128_4d", "aiesim.margins('fft128_4d')"),
     (f"sweep fft128_4d --vary {_CYCLES}=1200,1300", f"aiesim.sweep('fft128_4d', vary=['{_CYCLES}=1200,1300'])"),
     (f"sweep fft128_3d --vary {_CYCLES}=100..5000:100", f"aiesim.sweep('fft128_3d', vary=['{_CYCLES}=100..5000:100'])"),
@@ -75,6 +75,7 @@ def write_inputs():
     files = {
         "lanes": designs.differing_lanes(24),
         "device": designs.full_device(),
+        "chain": designs.kernel_chain(4),
         "from_file": from_file,
         "pattern": tiling,
         "order": {"rearrange": "(mb r) (kb s) -> mb kb r s", "axes": {"mb": 64, "kb": 32, "r": 4, "s": 8}},

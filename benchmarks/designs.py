@@ -23,7 +23,8 @@ def differing_lanes(lanes, kernel_words=2048, function="copy", iterations=8):
             "shape": [SLOTS, POINTS],
             "num_buffers": 2,
         }
-        cycles = (9200 // calls - 44) - lane % (4600 // calls)
+        # A call costs 44 cycles, and 56 at the harsh end of the constants, which decides for small buffers.
+        cycles = min(9200 // calls - 44, 9600 // calls - 56) - lane % (4600 // calls)
         design["kernels"][kernel] = {"cycles": cycles, "function": function, "inputs": [port], "outputs": [port]}
         if function == "fft":
             design["kernels"][kernel]["points"] = min(POINTS, kernel_words)
