@@ -99,6 +99,28 @@ def test_what_takes_too_long_to_play_out_is_unknown(monkeypatch):
     assert "bursts of din take too many iterations to play out" in result.headline
 
 
+@pytest.mark.parametrize(("extra", "window", "verdict"), [(0, 1, "pass"), (10, 1, "fail"), (0, 2, "fail")])
+def test_a_latency_counts_the_rest_after_a_long_burst(extra, window, verdict):
+    source = {"sample_rate": "50 MSa/s", "bursts": {"samples": 32 * 3000 + extra, "period": "3 ms"}}
+    design = lane(source, {}, {"max_latency": "5 us"})
+    design["kernels"]["k"]["inputs"][0]["window"] = window
+    assert run(design, nominal=True, fixes=False).verdict == verdict
+
+
+def test_long_bursts_that_meet_at_a_kernel_must_rest_together():
+    def source(times):
+        return PL | {"sample_rate": "50 MSa/s", "bursts": {"samples": 33_600 * times, "period": f"{times} ms"}}
+
+    design = lane(source(1), {})
+    design["sources"]["other"] = source(2)
+    design["sources"]["other"]["fifo_depth"] = 1000
+    design["kernels"]["k"]["inputs"].append(port(32))
+    design["connections"][0]["to"] = "k.in[0]"
+    design["connections"].append({"from": "other", "to": "k.in[1]"})
+    assert run(design, nominal=True, fixes=False).verdict == "unknown"
+    assert run(design, set={"sources.other": source(1)}, nominal=True).ok
+
+
 def sharing_memory(a, b):
     """Two lanes of 4 GB/s each, into an external memory that takes 5."""
     source = {**INT32, "width": 128, "sample_rate": "1000 MSa/s"}

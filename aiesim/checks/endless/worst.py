@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
-from aiesim.checks.endless.probes import TooLongError, beats, probe, unpaced, with_paces
+from aiesim.checks.endless.bursts import BURSTS, at_their_closest, burst_length, probe_early_rest, rest_together
+from aiesim.checks.endless.probes import TooLongError, probe, unpaced, with_paces
 from aiesim.checks.endless.rests import Probed, RestSearch, is_rare, misses_phases
 from aiesim.engine.events import Backlog, GraphRecord, Recording
 from aiesim.engine.options import Options
@@ -15,7 +16,6 @@ from aiesim.machine.interface import Pace, PlPort
 from aiesim.machine.program import Graph, Machine
 
 _CLOSE = Fraction(15, 16)  # a source that is faster than this fills the buffers soon enough to be seen
-_BURSTS = 8  # that a run must hold, to tell whether their backlog grows
 
 
 def run_for_ever(machine: Machine, conditions: Conditions, options: Options) -> Recording:
@@ -41,19 +41,6 @@ def _island_for_ever(island: Machine, conditions: Conditions, options: Options) 
     for search in searches:
         search.amend(probes)
     return recording
-
-
-def _bursts_at_their_closest(island: Machine, conditions: Conditions) -> Conditions:
-    """Bursts of unlike periods slip past each other until they meet, wherever they start. Then they start together."""
-    bursty = [(port, port.pace.bursts) for port in island.pl_ports if port.pace.bursts]
-    periods = [due for port, bursts in bursty if (due := port.pace.due_cycles(bursts.beats * port.pace.beat_words))]
-    if all((max(periods) / period).denominator <= _BURSTS // 2 for period in periods):
-        return conditions
-    starts = dict(conditions.starts)
-    for graph in island.graphs:
-        first = min((starts.get(port.name, 0) for port, _ in bursty if port.name in graph.actors), default=0)
-        starts |= {name: max(0, start - first) for name, start in starts.items() if name in graph.actors}
-    return replace(conditions, starts=starts)
 
 
 class _StallSearch:
@@ -107,17 +94,21 @@ class _StallSearch:
         return Backlog(most, grows, min(losses, default=None))
 
     def _probe_bursts(self) -> None:
-        lengths = [port.pace.bursts.beats / beats(port) for port in self.ports if port.pace.bursts]
-        conditions = _bursts_at_their_closest(self.calm, self.conditions)
-        if not lengths or (_BURSTS * max(lengths) <= self.record.judged and conditions is self.conditions):
+        if not (length := max(map(burst_length, self.ports), default=0)):
             return
-        # If it holds bursts that never end, it holds any.
+        together, conditions = rest_together(self.ports), at_their_closest(self.calm, self.conditions)
+        if together and length > 1 and 2 * length.numerator > self.record.judged:
+            self.probes.append(Probed(probe_early_rest(self.calm, self.conditions, self.ports), Fraction(0)))
+        if BURSTS * length <= self.record.judged and conditions is self.conditions:
+            return
+        # If it holds bursts that never end, it holds any, unless one port goes on while another rests.
         steady = with_paces(self.calm, {p.name: replace(p.pace, bursts=None) for p in self.calm.pl_ports})
         recording = simulate(steady, conditions, Options(rates_only=True))
         backlogs = [seen.backlog for record in recording.graphs.values() for seen in record.actors.values()]
         # Between graphs, a backlog may come of bursts that do not really meet.
-        if any(each and (each.grows or (each.beats and len(self.calm.graphs) > 1)) for each in backlogs):
-            recording = probe(self.calm, conditions, _BURSTS * max(lengths))
+        shared = len(self.calm.graphs) > 1
+        if not together or any(each and (each.grows or (each.beats and shared)) for each in backlogs):
+            recording = probe(self.calm, conditions, BURSTS * length)
             self.baseline = recording.graphs[self.graph.name]
             self.period = self.baseline.period
         else:

@@ -1,0 +1,62 @@
+"""Brings forward what bursts do only late in a run: they meet each other, or end within an iteration."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from aiesim.checks.endless.probes import beats, probe, with_paces
+from aiesim.engine.events import Recording
+from aiesim.machine.conditions import Conditions
+from aiesim.machine.interface import PlPort
+from aiesim.machine.program import Machine
+
+BURSTS = 8  # that a run must hold, to tell whether their backlog grows
+_SHORT = 8  # iterations in a burst that is cut short
+
+
+def burst_length(port: PlPort) -> Fraction:
+    """In iterations, and 0 without bursts."""
+    return port.pace.bursts.beats / beats(port) if port.pace.bursts else Fraction(0)
+
+
+def rest_together(ports: Sequence[PlPort]) -> bool:
+    """Whether all real-time ports of a graph rest after the same iterations, and for as long."""
+    shapes = {
+        (
+            burst_length(port),
+            port.pace.due_cycles(port.words),
+            port.pace.bursts and port.pace.bursts.gap * port.pace.period,
+        )
+        for port in ports
+        if port.pace.interval
+    }
+    return len(shapes) == 1
+
+
+def at_their_closest(island: Machine, conditions: Conditions) -> Conditions:
+    """Bursts of unlike periods slip past each other until they meet, wherever they start. Then they start together."""
+    bursty = [(port, port.pace.bursts) for port in island.pl_ports if port.pace.bursts]
+    periods = [due for port, bursts in bursty if (due := port.pace.due_cycles(bursts.beats * port.pace.beat_words))]
+    if all((max(periods) / period).denominator <= BURSTS // 2 for period in periods):
+        return conditions
+    starts = dict(conditions.starts)
+    for graph in island.graphs:
+        first = min((starts.get(port.name, 0) for port, _ in bursty if port.name in graph.actors), default=0)
+        starts |= {name: max(0, start - first) for name, start in starts.items() if name in graph.actors}
+    return replace(conditions, starts=starts)
+
+
+def probe_early_rest(island: Machine, conditions: Conditions, ports: Sequence[PlPort]) -> Recording:
+    """For ports that rest together. Their first burst ends as soon after the start of an iteration as any ever does.
+
+    All that this iteration still needs then comes a rest later, which is the worst for its latency.
+    """
+    length = max(map(burst_length, ports))
+    short = min(math.floor(length), _SHORT) + Fraction(1, length.denominator) % 1
+    paces = {
+        port.name: replace(port.pace, bursts=replace(port.pace.bursts, beats=math.ceil(short * beats(port))))
+        for port in ports
+        if port.pace.bursts
+    }
+    return probe(with_paces(island, paces), conditions, 3 * _SHORT)
