@@ -20,6 +20,7 @@ from aiesim.diagnose.deadlock.grants import grant_doubts
 from aiesim.diagnose.deadlock.tightest import tightest
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.fixes import passing, proposed
+from aiesim.diagnose.fold_fixes import fold_fixes
 from aiesim.diagnose.latency_error import latency_doubts
 from aiesim.diagnose.order_fix.mend import with_order_fixes
 from aiesim.diagnose.placement import Timed, contention_fixes, time_design
@@ -51,7 +52,7 @@ def judge(scenario: Scenario, compiled: Compiled, request: Request) -> Judged:
     timed = time_design(Design(scenario, compiled, request.documents, request.inputs), request)
     result = _result(timed, request)
     if request.fixes and not result.ok:
-        kinds = chain(proposed(result.checks), contention_fixes(timed))
+        kinds = chain(proposed(result.checks), contention_fixes(timed), fold_fixes(timed.design, result))
         result.fixes = passing(timed.design, kinds, partial(_passes, request))
     return Judged(result, timed.recording)
 

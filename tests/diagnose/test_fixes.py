@@ -54,3 +54,11 @@ def test_a_buffer_that_is_the_limit_gets_another_copy():
 def test_the_verdict_line_says_what_only_the_compiler_may_refuse():
     result = aiesim.run(chain(mem=buffer(100_000, num_buffers=2)))
     assert result.ok and "AMD's compiler will probably refuse mem: see the warnings." in result.headline
+
+
+def test_the_work_of_a_slow_fold_is_shared_among_more_kernels():
+    eight = {"interleave": {"instances": 8}}
+    slow = aiesim.run("fft128_slow_kernel", [eight])
+    assert not slow.ok and [fix.overlay for fix in slow.fixes] == [{"interleave": {"batch": 2, "kernel_interleave": 2}}]
+    mended = aiesim.run("fft128_slow_kernel", [eight, slow.fixes[0].overlay])
+    assert mended.ok and mended.resources.kernels == 2 * slow.resources.kernels
