@@ -58,7 +58,8 @@ def test_tiles_arrive_intact_but_evens_first(tmp_path):
     message = failure(design.run(), "order")
     wrong = "sample 16 at dout is wrong: expected din instance 0 sample 16, got din instance 0 sample 32"
     assert message.startswith(design.at("expect[0]") + wrong)
-    assert f"Check the pattern of mem.out[0] ({design.at('connections[1]')[:-2]})" in message
+    mend = "to mend it, swap loops 0 and 1 of tile_traversal in the read pattern of mem.out[0]."
+    assert design.at("connections[1]") + mend in message
 
 
 def test_a_reader_sees_cells_that_nobody_wrote(tmp_path):

@@ -7,6 +7,8 @@ from fractions import Fraction
 
 from aiesim.api.run import run
 from aiesim.compile.pipeline import compile_scenario
+from aiesim.diagnose.deadlock.tightest import tightest
+from aiesim.diagnose.design import Design
 from aiesim.engine.islands import islands
 from aiesim.engine.options import Bound, Options
 from aiesim.engine.simulate import simulate
@@ -130,9 +132,11 @@ def with_depths(scenario, depths):
 
 
 def hangs_at(scenario, port):
-    """Whether the model's graph with this port deadlocks."""
+    """Whether the model's graph with this port deadlocks, on the shortest routes and with the smallest FIFOs."""
     program = compiled(scenario)
     assert program.machine, program.problems
+    if least := tightest(Design(load(scenario), program)):
+        program = least.design.compiled
     owners = program.machine.owner | {own.name: core.name for core in program.machine.cores for own in core.ports}
     [island] = [island for island in islands(program.machine) if owners[port] in island.actor]
     return CycleModel(island, program.conditions).run(4).stuck(island.graph_of[owners[port]])

@@ -56,8 +56,8 @@ CHANGES = [
 
 
 def test_a_like_lane_is_simulated_once():
-    both = joined(lane("a", 0), lane("b", 5))
-    assert run(both).effort == run(lane("a", 0)).effort
+    both = joined(lane("a", 10), lane("b", 15))  # both above the PL, so that their routes are alike too
+    assert run(both).effort == run(lane("a", 10)).effort
     assert run(both).to_dict() == run(both, full=True).to_dict()
 
 
@@ -77,7 +77,7 @@ def test_lanes_that_share_only_a_table_keep_their_own_rates():
         *((f"table.out[{number}]", f"k{number}") for number in (0, 1)),
         *((f"k{number}", f"dout{number}") for number in (0, 1)),
         buffers={"table": {**INT32, "shape": [8], "initial_value": 1}},
-        kernels={f"k{n}": {"cycles": c, "inputs": [port(8)], "outputs": [port(8)]} for n, c in enumerate([66, 966])},
+        kernels={f"k{n}": {"cycles": c, "inputs": [port(8)], "outputs": [port(8)]} for n, c in enumerate([56, 956])},
         sinks={"dout0": FAST, "dout1": FAST},
     )
     assert sorted(period.cycles for period in run(design).periods) == [100, 1000]

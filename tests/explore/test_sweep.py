@@ -13,9 +13,10 @@ import pytest
 from aiesim import InputError, run, workers
 from aiesim.explore.sweeping.sweep import sweep
 from aiesim.explore.sweeping.view import SweepInterrupted
-from tests.explore.designs import chain, numbers, save, with_files
+from tests.explore.designs import MOST_OVERHEAD, PERIOD, chain, numbers, save, with_files
 
-GRID = ["kernels.k.cycles=100,366,367,-1", "sinks.dout.clock=500 MHz,900 MHz"]
+MOST = PERIOD - MOST_OVERHEAD
+GRID = [f"kernels.k.cycles=100,{MOST},{MOST + 1},-1", "sinks.dout.clock=500 MHz,900 MHz"]
 VERDICTS = ["pass", "illegal", "pass", "illegal", "fail", "illegal", "error", "error"]
 
 
@@ -24,7 +25,7 @@ def test_rows_come_in_grid_order_and_agree_with_single_runs(cli, tmp_path):
     outcome = cli("sweep", path, "--vary", GRID[0], "--vary", GRID[1], "--json", "-o", tmp_path / "rows.json")
     rows = json.loads(outcome.out)["runs"]
     assert outcome.status == 0 and [row["verdict"] for row in rows] == VERDICTS
-    assert rows[4]["set"] == {"kernels.k.cycles": 367, "sinks.dout.clock": "500 MHz"}
+    assert rows[4]["set"] == {"kernels.k.cycles": MOST + 1, "sinks.dout.clock": "500 MHz"}
     alone = run(path, set=rows[4]["set"])
     assert (rows[4]["margin"], rows[4]["mb_per_s"]) == (alone.instances.margin, alone.ports["dout"].mb_per_s)
     assert rows[1]["message"].startswith("--vary sinks.dout.clock: dout runs at 900 MHz")
@@ -34,7 +35,7 @@ def test_rows_come_in_grid_order_and_agree_with_single_runs(cli, tmp_path):
 
 def test_the_table_gives_reasons_and_a_count(cli, tmp_path):
     out = cli("sweep", save(tmp_path / "a.yaml", chain()), "--vary", GRID[0], "--set", "iterations=2").out
-    assert "fail at 367:" in out and "4 points: 2 pass, 1 fail, 1 error." in out
+    assert f"fail at {MOST + 1}:" in out and "4 points: 2 pass, 1 fail, 1 error." in out
 
 
 def test_workers_give_the_same_rows_and_find_files_from_the_callers_folder(tmp_path, monkeypatch):

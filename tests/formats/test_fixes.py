@@ -6,7 +6,7 @@ import pytest
 @pytest.mark.parametrize(
     ("setting", "fix"),
     [
-        ("iterations=0", "Give a larger number, or leave the key out. Graph iterations"),
+        ("iterations=0", "Give a larger number, or leave the key out. How many iterations"),
         ("buffers.mem.shape=[0]", "Give a larger number. "),
         ("iterations=1,000", "Write it without commas or spaces."),
         ("iterations=true", "Write it in digits alone, such as 1024."),
