@@ -83,7 +83,7 @@ def _refuse_new_data(outputs: list[CorePort], at: str, where: str) -> None:
     for port in outputs:
         if not port.keeps_origins:
             cause = f"the order at {at} cannot be checked, because {port.name} makes new data."
-            fix = f'Check from there on, with same_as: "{port.name}", or state that output\'s `origins`.'
+            fix = f'Check from there on, with same_as: "{port.name}", or in a scenario state that output\'s `origins`.'
             raise InputError(cause, fix, where)
 
 

@@ -159,7 +159,7 @@ def _explain(error: ErrorDetails, kind: Any, name: str) -> tuple[str, str]:
     code, value, context, location = error["type"], error["input"], error.get("ctx", {}), error["loc"]
     subject = name or "the document"
     field = _field_at(kind, location)
-    meaning = (field.description or "") if field else ""
+    meaning = " ".join((field.description or "").split()) if field else ""
     if isinstance(invalid := context.get("error"), Invalid):
         return (f"{name}: " if name else "") + invalid.cause, invalid.fix
     if code == "value_error":  # a plain ValueError: its first sentence is the cause, and the rest the fix

@@ -100,4 +100,4 @@ def _sources(scenario: Scenario) -> Iterator[str]:
 def _expectations(scenario: Scenario) -> Iterator[str]:
     yield "expect:"
     for sink in list(scenario.sinks)[:1]:
-        yield f'  - {{at: "{sink}", min_mb_per_s: 100}}  # for order: same_as, transposed, contiguous'
+        yield f'  - {{at: "{sink}", min_mb_per_s: 100}}  # for order: same_as, rearrange, contiguous'
