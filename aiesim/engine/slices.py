@@ -1,7 +1,7 @@
 """Simulates a huge iteration, such as a video frame, as the many like slices that it is made of.
 
-Often only the length of a BD in external memory makes an iteration huge. Such a channel takes no lock and no bank, so its
-BD can be cut into pieces without making anything happen sooner.
+Often only the length of a BD in external memory makes an iteration huge. Such a channel takes no lock and no bank, so
+its BD can be cut into pieces without making anything happen sooner.
 """
 
 import math
