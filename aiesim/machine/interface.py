@@ -30,6 +30,7 @@ class Bursts:
 
     beats: int
     gap: Fraction  # clock edges that are added before the next beat is due
+    skipped: int = 0  # beats by which the first burst is shorter
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,17 @@ def test_a_latency_counts_the_rest_after_a_long_burst(extra, window, verdict):
     assert run(design, nominal=True, fixes=False).verdict == verdict
 
 
+@pytest.mark.parametrize("samples", [32768, 32767, 32704, 16383, 16352, 10922, 32769])
+def test_a_latency_counts_the_most_rests_that_a_block_ever_holds(samples):
+    source = PL | {"sample_rate": "500 MSa/s", "bursts": {"samples": samples, "period": f"{2 * samples + 100_000} ns"}}
+    buffer = {**INT32, "shape": [32768], "num_buffers": 2}
+    design = scenario(("din", "m"), ("m", "dout"), sources={"din": source}, buffers={"m": buffer}, sinks={"dout": PL})
+    rests = max((first + 32767) // samples for first in range(0, samples, math.gcd(samples, 32768)))
+    for limit, verdict in (100 * rests + 60, "fail"), (100 * rests + 110, "pass"):
+        limited = design | {"aie_clock": "1250 MHz", "expect": [{"at": "dout", "max_latency": f"{limit} us"}]}
+        assert run(limited, nominal=True, fixes=False).verdict == verdict
+
+
 def test_long_bursts_that_meet_at_a_kernel_must_rest_together():
     def source(times):
         return PL | {"sample_rate": "50 MSa/s", "bursts": {"samples": 33_600 * times, "period": f"{times} ms"}}
@@ -117,7 +128,8 @@ def test_long_bursts_that_meet_at_a_kernel_must_rest_together():
     design["kernels"]["k"]["inputs"].append(port(32))
     design["connections"][0]["to"] = "k.in[0]"
     design["connections"].append({"from": "other", "to": "k.in[1]"})
-    assert run(design, nominal=True, fixes=False).verdict == "unknown"
+    assert run(design, nominal=True, fixes=False).verdict == "fail"  # 16,400 samples arrive while din rests
+    assert run(design, set={"sources.other.fifo_depth": 20_000}, nominal=True, fixes=False).verdict == "unknown"
     assert run(design, set={"sources.other": source(1)}, nominal=True).ok
 
 

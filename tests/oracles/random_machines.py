@@ -103,7 +103,8 @@ class _Builder:
         if self.chance(0.4):
             pace = replace(pace, interval=Fraction(rng.randint(4, 20), rng.randint(3, 5)), fifo_beats=rng.randint(0, 5))
             if sends and self.chance(0.5):
-                pace = replace(pace, bursts=Bursts(rng.randint(1, 9), Fraction(rng.randint(0, 90), 7)))
+                beats, gap = rng.randint(1, 9), rng.randint(0, 90)
+                pace = replace(pace, bursts=Bursts(beats, Fraction(gap, 7), skipped=gap % beats))
         port = PlPort(self.name("pl"), sends, pace, rng.randint(1, 20), gmio, packets, self.memory_cycles * gmio)
         self.pl_ports.append(replace(port, limit=rng.choice([None, None, None, 4])))
         return port.name

@@ -12,7 +12,7 @@ from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Machine
 
 BURSTS = 8  # that a run must hold, to tell whether their backlog grows
-_SHORT = 8  # iterations in a burst that is cut short
+_SETTLING = 8  # iterations before a rest that is brought forward
 
 
 def burst_length(port: PlPort) -> Fraction:
@@ -47,16 +47,20 @@ def at_their_closest(island: Machine, conditions: Conditions) -> Conditions:
     return replace(conditions, starts=starts)
 
 
-def probe_early_rest(island: Machine, conditions: Conditions, ports: Sequence[PlPort]) -> Recording:
-    """For ports that rest together. Their first burst ends as soon after the start of an iteration as any ever does.
+def phase_cycle(ports: Sequence[PlPort]) -> int:
+    """The iterations after which every burst starts with an iteration again."""
+    return math.lcm(*(burst_length(port).numerator for port in ports if port.pace.bursts))
 
-    All that this iteration still needs then comes a rest later, which is the worst for its latency.
+
+def probe_early_rest(island: Machine, conditions: Conditions, ports: Sequence[PlPort]) -> Recording:
+    """For ports that rest together. An early burst ends as soon after the start of an iteration as any ever does.
+
+    That iteration then holds the most rests, which is the worst for its latency.
     """
-    length = max(map(burst_length, ports))
-    short = min(math.floor(length), _SHORT) + Fraction(1, length.denominator) % 1
+    end = _SETTLING + Fraction(1, max(map(burst_length, ports)).denominator) % 1
     paces = {
-        port.name: replace(port.pace, bursts=replace(port.pace.bursts, beats=math.ceil(short * beats(port))))
+        port.name: replace(port.pace, bursts=replace(bursts, skipped=-math.ceil(end * beats(port)) % bursts.beats))
         for port in ports
-        if port.pace.bursts
+        if (bursts := port.pace.bursts)
     }
-    return probe(with_paces(island, paces), conditions, 3 * _SHORT)
+    return probe(with_paces(island, paces), conditions, 3 * _SETTLING)

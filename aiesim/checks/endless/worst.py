@@ -4,7 +4,14 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
-from aiesim.checks.endless.bursts import BURSTS, at_their_closest, burst_length, probe_early_rest, rest_together
+from aiesim.checks.endless.bursts import (
+    BURSTS,
+    at_their_closest,
+    burst_length,
+    phase_cycle,
+    probe_early_rest,
+    rest_together,
+)
 from aiesim.checks.endless.probes import TooLongError, probe, unpaced, with_paces
 from aiesim.checks.endless.rests import Probed, RestSearch, is_rare, misses_phases
 from aiesim.engine.events import Backlog, GraphRecord, Recording
@@ -97,9 +104,16 @@ class _StallSearch:
         if not (length := max(map(burst_length, self.ports), default=0)):
             return
         together, conditions = rest_together(self.ports), at_their_closest(self.calm, self.conditions)
-        if together and length > 1 and 2 * length.numerator > self.record.judged:
-            self.probes.append(Probed(probe_early_rest(self.calm, self.conditions, self.ports), Fraction(0)))
-        if BURSTS * length <= self.record.judged and conditions is self.conditions:
+        cycle = phase_cycle(self.ports)
+        if unseen := 2 * cycle > self.record.judged:
+            if together:
+                recording = probe_early_rest(self.calm, self.conditions, self.ports)
+            else:
+                recording = probe(self.calm, conditions, cycle + BURSTS)
+            self.probes.append(Probed(recording, Fraction(0)))
+        enough = BURSTS * length <= self.record.judged and conditions is self.conditions
+        # Part of a phase cycle can hold more than its share of rests, which looks like being too slow.
+        if enough and not (unseen and self.due and self.period > self.due):
             return
         # If it holds bursts that never end, it holds any, unless one port goes on while another rests.
         steady = with_paces(self.calm, {p.name: replace(p.pace, bursts=None) for p in self.calm.pl_ports})
@@ -108,6 +122,8 @@ class _StallSearch:
         # Between graphs, a backlog may come of bursts that do not really meet.
         shared = len(self.calm.graphs) > 1
         if not together or any(each and (each.grows or (each.beats and shared)) for each in backlogs):
+            if enough:
+                return
             recording = probe(self.calm, conditions, BURSTS * length)
             self.baseline = recording.graphs[self.graph.name]
             self.period = self.baseline.period

@@ -39,7 +39,7 @@ def set_clock(port: Any, pace: Pace, sends: bool, start: int, rests: list[Rest])
         if pace.bursts:
             # The stepper multiplies by this. Rounding the times down makes the source no slower.
             parts = min(math.lcm(parts, pace.bursts.gap.denominator), _MOST_BURST_PARTS)
-            port["burst_beats"] = port["burst_in"] = pace.bursts.beats
+            port["burst_beats"], port["burst_in"] = pace.bursts.beats, pace.bursts.beats - pace.bursts.skipped
             port["burst_gap"] = math.floor(pace.bursts.gap * parts)
         interval = max(1, math.floor(pace.interval * parts))
         port["interval_den"], port["lag"] = parts, first_edge

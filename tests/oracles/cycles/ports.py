@@ -67,8 +67,8 @@ class PlPort(Port):
         self.backlogs = []  # as each beat moved: (cycle, beats)
 
     def due(self, beat):
-        pace = self.part.pace
-        return beat * pace.interval + (beat // pace.bursts.beats * pace.bursts.gap if pace.bursts else 0)
+        interval, bursts = self.part.pace.interval, self.part.pace.bursts
+        return beat * interval + ((beat + bursts.skipped) // bursts.beats * bursts.gap if bursts else 0)
 
     def run(self):
         port, pace, headers, rests = self.part, self.part.pace, with_headers(self.part.packets), Counter()
