@@ -18,7 +18,7 @@ from aiesim.access.fitting import divisors
 
 Indices = NDArray[np.int64]
 
-_ANCHORS = 256  # elements of data through which lines are drawn
+_IndicesORS = 256  # elements of data through which lines are drawn
 _PROBES = 16  # on each line
 _MAX_STEPS = 2000  # of the search for paths
 
@@ -55,11 +55,11 @@ def sample(length: int, most: int) -> Indices:
 
 
 def _anchors(order: Indices) -> Indices:
-    positions = sample(len(order), 16 * _ANCHORS)
+    positions = sample(len(order), 16 * _IndicesORS)
     data = positions[order[positions] >= 0]
-    if len(data) < _ANCHORS:
+    if len(data) < _IndicesORS:
         data = np.flatnonzero(order >= 0)
-    return data[sample(len(data), _ANCHORS)]
+    return data[sample(len(data), _IndicesORS)]
 
 
 def _edge(order: Indices, starts: Indices, block: int, inside: Indices, end: int) -> Indices:
@@ -114,33 +114,40 @@ def _outline(order: Indices, anchors: Indices, path: tuple[_Lines, ...]) -> Outl
     return None if rest.any() else Outline(tuple(loops), positions, order[positions], padded)
 
 
-def outlines(order: Indices) -> Iterator[Outline]:
-    """The loops that may give an order with some data in it, the fewest first."""
-    anchors, length = _anchors(order), len(order)
-    factors = divisors(length)
-    around: dict[int, dict[int, _Lines]] = {}  # for each size of block, the loops around it by their wraps
-    left = {length: 0}  # and the fewest loops from there to the whole order, where there are any
+class _Blocks:
+    """The loops that fit around each size of block in an order."""
 
-    def explore(block: int) -> None:
-        around[block] = {}
-        broken: list[int] = []
-        for wrap in factors[1:]:
+    def __init__(self, order: Indices, anchors: Indices) -> None:
+        self.order, self.anchors, self.factors = order, anchors, divisors(len(order))
+        self.around: dict[int, dict[int, _Lines]] = {}  # by the block's size, and then by their wraps
+        self.left = {len(order): 0}  # the fewest loops from a block to the whole order, where there are any
+        self._explore(1)
+
+    def _explore(self, block: int) -> None:
+        length, left, broken = len(self.order), self.left, list[int]()
+        loops = self.around[block] = {}
+        for wrap in self.factors[1:]:
             if length // block % wrap == 0 and all(wrap % each for each in broken):
-                if lines := _lines(order, anchors, block, wrap):
-                    around[block][wrap] = lines
+                if lines := _lines(self.order, self.anchors, block, wrap):
+                    loops[wrap] = lines
                 else:
                     broken.append(wrap)
-        padded = any(lines.padded for lines in around[block].values())
-        for wrap in list(around[block]):
+        padded = any(lines.padded for lines in loops.values())
+        for wrap in loops:
             # Without padding, a part of a longer loop leads nowhere else.
-            if not padded and any(other > wrap and other % wrap == 0 for other in around[block]):
+            if not padded and any(other > wrap and other % wrap == 0 for other in loops):
                 continue
-            if block * wrap not in around:
-                explore(block * wrap)
+            if block * wrap not in self.around:
+                self._explore(block * wrap)
             if block * wrap in left:
                 left[block] = min(left.get(block, length), left[block * wrap] + 1)
 
-    explore(1)
+
+def outlines(order: Indices) -> Iterator[Outline]:
+    """The loops that may give an order with some data in it, the fewest first."""
+    anchors, length = _anchors(order), len(order)
+    blocks = _Blocks(order, anchors)
+    around, left = blocks.around, blocks.left
     ticket = count()
     queue: list[tuple[int, int, int, tuple[_Lines, ...]]] = [(left[1], next(ticket), 1, ())] if 1 in left else []
     while queue and next(ticket) < _MAX_STEPS:
