@@ -114,7 +114,7 @@ def _outline(order: Indices, anchors: Indices, path: tuple[_Lines, ...]) -> Outl
     return None if rest.any() else Outline(tuple(loops), positions, order[positions], padded)
 
 
-class _Blocks:
+class _FittingLoops:
     """The loops that fit around each size of block in an order."""
 
     def __init__(self, order: Indices, anchors: Indices) -> None:
@@ -146,8 +146,8 @@ class _Blocks:
 def outlines(order: Indices) -> Iterator[Outline]:
     """The loops that may give an order with some data in it, the fewest first."""
     anchors, length = _anchors(order), len(order)
-    blocks = _Blocks(order, anchors)
-    around, left = blocks.around, blocks.left
+    fitting = _FittingLoops(order, anchors)
+    around, left = fitting.around, fitting.left
     ticket = count()
     queue: list[tuple[int, int, int, tuple[_Lines, ...]]] = [(left[1], next(ticket), 1, ())] if 1 in left else []
     while queue and next(ticket) < _MAX_STEPS:
