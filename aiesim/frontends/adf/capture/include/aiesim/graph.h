@@ -2,7 +2,6 @@
 #pragma once
 
 #include <iostream>
-#include <set>
 
 #include "signatures.h"
 
@@ -13,10 +12,10 @@ struct Handle {
     Target aiesim_target;
 };
 
-// The graphs that exist and have no name yet.
-inline std::set<const void*>& unnamed_graphs() {
-    static std::set<const void*> all;
-    return all;
+// The mark of the graph at an address. It is set while that graph exists and has no name yet.
+inline void*& unnamed(const void* graph) {
+    static Table all;
+    return all[std::to_string(std::uintptr_t(graph))];
 }
 
 // The first argument of a call that takes any number, so that the call still learns its line.
@@ -58,8 +57,10 @@ template <class Direction>
 struct Ports {
     adf::port<Direction>& operator[](long long index) const {
         Target target{owner, side(Direction()), index};
-        static std::map<std::string, adf::port<Direction>> all;
-        return all.try_emplace(json(target).text, target).first->second;
+        static Table all;
+        void*& port = all[json(target).text];
+        if (!port) port = new adf::port<Direction>(target);
+        return *(adf::port<Direction>*)port;
     }
     adf::port<Direction>& at(long long index) const { return (*this)[index]; }
     std::size_t size() const { return count; }
@@ -86,8 +87,8 @@ namespace adf {
 
 // The methods are for the host program, which is never run.
 struct graph {
-    graph() { aiesim::unnamed_graphs().insert(this); }
-    virtual ~graph() { aiesim::unnamed_graphs().erase(this); }
+    graph() { aiesim::unnamed(this) = this; }
+    virtual ~graph() { aiesim::unnamed(this) = nullptr; }
     return_code init() { return ok; }
     return_code run(int = -1) { return ok; }
     return_code wait(unsigned = 0) { return ok; }

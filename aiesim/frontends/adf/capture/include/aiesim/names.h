@@ -4,6 +4,7 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "graph.h"
@@ -45,7 +46,7 @@ void name(T& value, const Path& path) {
         put("name", {{"target", value.aiesim_target}, {"path", path}});
     } else if constexpr (std::is_base_of_v<adf::graph, T>) {
         // A graph may hold a reference to the one around it.
-        if (unnamed_graphs().erase((adf::graph*)&value)) Members::name(value, path);
+        if (std::exchange(unnamed((adf::graph*)&value), nullptr)) Members::name(value, path);
     } else if constexpr (std::is_constructible_v<bool, T> && !std::is_array_v<T>) {
         if (value) name<Members>(*value, path);
     } else {

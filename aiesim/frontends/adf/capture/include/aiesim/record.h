@@ -99,6 +99,9 @@ inline int add_node(const char* kind, std::initializer_list<Field> details, Line
     return id;
 }
 
+// The one kind of table in these headers, since each further kind adds a tenth of a second to every import.
+using Table = std::map<std::string, void*>;
+
 // ADF's constraints are references that the graph assigns to, so they are written down last.
 struct Setting {
     const char* name;
@@ -108,16 +111,18 @@ struct Setting {
     Json (*read)(void*);
 };
 
-inline std::map<std::string, Setting>& settings() {
-    static std::map<std::string, Setting> all;
+inline Table& settings() {
+    static Table all;
     return all;
 }
 
 template <class T>
 T& setting(const char* name, const Target& target, Line line) {
     count_call();
-    Setting& entry = settings()[name + json(target).text];
-    entry = {name, target, line, entry.value ? entry.value : new T(), [](void* value) { return json(*(T*)value); }};
+    void*& kept = settings()[name + json(target).text];
+    if (!kept) kept = new Setting{name, target, line, new T(), [](void* value) { return json(*(T*)value); }};
+    Setting& entry = *(Setting*)kept;
+    entry.line = line;
     return *(T*)entry.value;
 }
 
@@ -128,9 +133,11 @@ inline void forget(AIESIM_HERE) {
 }
 
 [[noreturn]] inline void finish() {
-    for (const auto& [key, entry] : settings())
+    for (const auto& [key, kept] : settings()) {
+        const Setting& entry = *(Setting*)kept;
         put("setting",
             {{"name", entry.name}, {"target", entry.target}, {"value", entry.read(entry.value)}, {"line", entry.line}});
+    }
     stop("finished");
 }
 
