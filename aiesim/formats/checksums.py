@@ -27,7 +27,7 @@ def mark_as_ours(draft: Path, name: str, mark: Mark) -> None:
     if mark in _COMMENTS:
         if not _tail(draft).endswith(b"\n"):
             append(draft, b"\n")
-        append(draft, _COMMENTS[mark].format(f"{_NOTE} {_checksum(draft)}").encode())
+        append(draft, _COMMENTS[mark].format(f"{_NOTE} {checksum(draft)}").encode())
     elif mark == "listed":
         entry = _entry(name, draft)
         try:
@@ -40,7 +40,7 @@ def mark_as_ours(draft: Path, name: str, mark: Mark) -> None:
 def is_ours(path: Path) -> bool:
     """Whether aiesim wrote the file, and nobody has changed it since."""
     if comment := _COMMENT.search(_tail(path)):
-        return comment[1].decode() == _checksum(path, path.stat().st_size - len(comment[0]))
+        return comment[1].decode() == checksum(path, path.stat().st_size - len(comment[0]))
     entries = _listing(path.parent)
     with suppress(OSError, AttributeError):
         entries.append(os.getxattr(path, _ATTRIBUTE))
@@ -52,7 +52,7 @@ def append(path: Path, data: bytes) -> None:
         file.write(data)
 
 
-def _checksum(path: Path, size: int | None = None) -> str:
+def checksum(path: Path, size: int | None = None) -> str:
     """Of the first `size` bytes. Carriage returns do not count, since Git adds them on Windows."""
     digest, left = hashlib.sha256(), path.stat().st_size if size is None else size
     with path.open("rb") as file:
@@ -70,7 +70,7 @@ def _tail(path: Path) -> bytes:
 
 def _entry(name: str, content: Path) -> bytes:
     """With the name, since an output that a user has renamed is one that they mean to keep."""
-    return os.fsencode(f"{_checksum(content)} {name}")
+    return os.fsencode(f"{checksum(content)} {name}")
 
 
 def _listing(folder: Path) -> list[bytes]:

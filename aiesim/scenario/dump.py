@@ -8,9 +8,11 @@ from aiesim.errors import InputError
 from aiesim.formats.yaml.write import to_text
 from aiesim.scenario.model import GRAPH_SECTIONS, Scenario
 
+_SECTIONS = (*GRAPH_SECTIONS, "imported_from")
+
 
 def to_yaml(scenario: Scenario, relative_to: Path | None = None) -> str:
-    return to_text(to_tree(scenario, relative_to), block=GRAPH_SECTIONS)
+    return to_text(to_tree(scenario, relative_to), block=_SECTIONS)
 
 
 def to_tree(scenario: Scenario, relative_to: Path | None = None) -> dict[str, Any]:
@@ -20,7 +22,7 @@ def to_tree(scenario: Scenario, relative_to: Path | None = None) -> dict[str, An
             cause = f"kernel {name} runs a Python function, which YAML cannot hold."
             raise InputError(cause, "Set its function to copy or fft.", scenario.where("kernels", name, "function"))
     tree: dict[str, Any] = {"format": scenario.format} | scenario.model_dump(by_alias=True, exclude_defaults=True)
-    for section in GRAPH_SECTIONS:
+    for section in _SECTIONS:
         entries = tree.get(section, ())
         for entry in entries.values() if isinstance(entries, dict) else entries:
             _tidy(entry, relative_to)

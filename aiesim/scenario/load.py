@@ -19,6 +19,7 @@ from aiesim.scenario.documents import (
     read_documents,
     read_settings,
 )
+from aiesim.scenario.imported import refuse_stale_import
 from aiesim.scenario.interleave import Interleave, expand_interleave
 from aiesim.scenario.limits import Allowance
 from aiesim.scenario.merge import merge
@@ -57,6 +58,7 @@ def build(documents: Documents, set: Settings = ()) -> Scenario:
 
 
 def _checked(scenario: Scenario) -> Scenario:
+    refuse_stale_import(scenario)
     scenario = expand_wildcards(scenario)
     check(scenario)
     return scenario

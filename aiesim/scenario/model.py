@@ -103,6 +103,13 @@ class ExternalMemory(Record):
     """The same for writes alone, if they differ. Reads and writes share the memory's time."""
 
 
+class ImportedFile(Record):
+    file: Path
+    """A C++ source, or a header that it includes."""
+    checksum: str
+    """Of its text at the time of the import."""
+
+
 @dataclass(frozen=True)
 class Written:
     """What a scenario was built from. It is no part of the scenario's value."""
@@ -154,6 +161,8 @@ class Scenario(Record):
     """A list of the connections between their ports."""
     expect: Annotated[tuple[Expectation, ...], Field(fail_fast=True)] = ()
     """A list of what the verdict checks, beside budgets, hazards and deadlock."""
+    imported_from: Annotated[tuple[ImportedFile, ...], Field(fail_fast=True)] = ()
+    """The `file` and `checksum` of each source of an import. The scenario is refused once one of them has changed."""
 
     _written: Written = PrivateAttr(default=Written())
 

@@ -6,6 +6,7 @@ routes: shortest
 buffers_per_tile: 2
 external_memory: {bandwidth: 20 GB/s, write_bandwidth: 10 GB/s}
 left_out: ["graph.h:9: not_equal"]
+imported_from: [{file: src/graph.h, checksum: 923d70343b394191}]
 sources:
   adc:
     dtype: int16

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -79,12 +79,10 @@ def import_graph(
     assume_steps(graph)
     state_patterns_once(graph)
     _note_defaults(graph)
-    imported = Imported(_scenario(graph), graph.assumed.lines(), graph.left_out.lines())
+    imported = Imported(_scenario(graph, recorded.checksums), graph.assumed.lines(), graph.left_out.lines())
     if scenario_file is None:
         return imported
-    guard.add_inputs(
-        [*(stretch.file for stretch in recorded.unit.stretches if stretch.users), *imported.scenario.files]
-    )
+    guard.add_inputs([*recorded.checksums, *imported.scenario.files])
     return _write(imported, source, scenario_file, overlay_file)
 
 
@@ -116,7 +114,7 @@ def _section(node: AdfNode) -> str:
     return "buffers" if node.is_buffer else "kernels"
 
 
-def _scenario(graph: AdfGraph) -> Scenario:
+def _scenario(graph: AdfGraph, checksums: Mapping[Path, str]) -> Scenario:
     """Each entry is placed at its C++ line, so that the scenario's own checks point there."""
 
     def located(entry: Entry, where: str) -> tuple[Map, str]:
@@ -124,6 +122,8 @@ def _scenario(graph: AdfGraph) -> Scenario:
 
     tree = Map()
     tree.put("left_out", as_tree(list(graph.doubts), ""), "")
+    sources = [{"file": file, "checksum": checksum} for file, checksum in checksums.items()]
+    tree.put("imported_from", as_tree(sources, ""), "")
     for section in ("sources", "buffers", "kernels", "sinks"):
         tree.put(section, Map(), "")
     for node in graph.nodes:

@@ -89,6 +89,12 @@ class Build:
         self.unset = unset_macros(finished.errors)
         return Unit.parse(result.read_text(encoding="utf-8", errors="surrogateescape"))
 
+    def users_files(self, unit: Unit) -> list[Path]:
+        """Without the stand-ins in the scratch folder, and the names that a #line has made up."""
+        named = (Path(stretch.file) for stretch in unit.stretches if stretch.users and os.path.isfile(stretch.file))
+        files = dict.fromkeys(file.parent.resolve() / file.name for file in named)
+        return [file for file in files if not file.is_relative_to(self.folder.resolve())]
+
     def first_missing(self) -> InputError | None:
         return next((header.error() for header in self.missing.values()), None)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from aiesim.errors import InputError
+from aiesim.formats.checksums import checksum
 from aiesim.frontends.adf.capture.diagnostics import compile_errors, first_error, shortened
 from aiesim.frontends.adf.capture.ending import FINISH, ending
 from aiesim.frontends.adf.capture.preprocess import MAX_CALLS, Build
@@ -33,12 +34,14 @@ class Capture:
     events: list[Event]
     unit: Unit  # whose lines the events count
     unset: list[tuple[str, str]]  # macros that #if took as 0, each with its place
+    checksums: dict[Path, str]  # of the user's files that the preprocessor read
 
 
 def record(source: Path, top: str | None, includes: Sequence[Path], defines: Sequence[str], seconds: float) -> Capture:
     with tempfile.TemporaryDirectory(prefix="aiesim-") as folder:
         build, trimmer = Build(source, includes, defines, seconds, Path(folder)), Trimmer(str(source))
         survey = _with_top(build, top)
+        checksums = {file: checksum(file) for file in build.users_files(survey.unit)}
         program, linked = _compile(build, survey, trimmer)
         log = build.folder / "record"
         finished = execute([str(program)], seconds, AIESIM_RECORD=str(log))
@@ -54,7 +57,7 @@ def record(source: Path, top: str | None, includes: Sequence[Path], defines: Seq
         cause = f"the graph makes more than the limit of {MAX_CALLS:,} ADF calls."
         raise InputError(cause, "Look for a loop that does not end.", str(source))
     first = next((index for index, event in enumerate(events) if event["event"] == "forget"), 0)
-    return Capture(events[first:], survey.unit, build.unset)
+    return Capture(events[first:], survey.unit, build.unset, checksums)
 
 
 def _with_top(build: Build, top: str | None) -> SourceSurvey:

@@ -32,7 +32,7 @@ def overlay_text(members: Members, folder: Path) -> str:
 
 def _rest(members: Members, tree: Entry) -> Entry:
     design = members.scenario
-    rest = _without(tree, set(GRAPH_SECTIONS))
+    rest = _without(tree, {*GRAPH_SECTIONS, "imported_from"})  # an import of the header has sources of its own
     sections: dict[str, Entry] = {
         "sources": {name: _terminal(name, end, tree["sources"][name], members) for name, end in design.sources.items()},
         "buffers": {
