@@ -32,6 +32,7 @@ from aiesim.errors import Problem
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed, one_line
+from aiesim.scenario.imported import absent_sources
 from aiesim.scenario.model import Scenario
 
 
@@ -78,7 +79,7 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
             machine, tightest = tightest, None
     external = share_external_memory(machine, scenario.external_memory)
     warnings = [*netlist.warnings, *placement.warnings, *(warning for feed in feeds for warning in feed.warnings)]
-    caveats = (*placement.caveats, *external.caveats, *_host_caveats(machine), *_left_out(scenario))
+    caveats = (*placement.caveats, *external.caveats, *_host_caveats(machine), *_import_caveats(scenario))
     caveats += tuple(packet_caveats(machine))
     return Compiled(
         device,
@@ -108,9 +109,11 @@ def _stated_device(scenario: Scenario) -> Device:
     return replace(device, timing=replace(device.timing, **scenario.timing))
 
 
-def _left_out(scenario: Scenario) -> Iterator[str]:
+def _import_caveats(scenario: Scenario) -> Iterator[str]:
     if things := [one_line(thing) for thing in scenario.left_out]:
         yield f"The import left out {listed(things, 2)}, which may slow the design or make AMD's compiler refuse it."
+    if absent := absent_sources(scenario):
+        yield f"The graph may have changed since its import: {listed(absent, 2)} cannot be found."
 
 
 def _host_caveats(machine: Machine) -> Iterator[str]:
