@@ -46,12 +46,11 @@ class Interleave(Requirement):
     """Many instances interleaved on each PLIO, sorted for the kernels by one buffer and put back by another."""
 
     plio_width: PlioWidth
-    """Bits in a PLIO beat. `aiesim plan` can choose it."""
+    """Bits in a PLIO beat."""
     pl_clock: Frequency
-    """The PLIO clock. `aiesim plan` can choose it."""
+    """The PLIO clock."""
     theta: Theta
-    """Beats in one sample period, or 0.5 when a beat spans two. A lane carries as many instances as these hold
-    samples. `aiesim plan` can choose it."""
+    """Beats in one sample period, or 0.5 when a beat spans two. A lane has an instance for each sample in them."""
     group: Annotated[Count, Field(le=MAX_INSTANCES)] = 1
     """Successive samples of one instance that the PL sends together. It must divide `points`, and fill a 32-bit word if
     a lane has several instances."""

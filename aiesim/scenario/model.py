@@ -160,7 +160,7 @@ class Scenario(Record):
     connections: Annotated[tuple[Connection, ...], Field(fail_fast=True)] = ()
     """A list of the connections between their ports."""
     expect: Annotated[tuple[Expectation, ...], Field(fail_fast=True)] = ()
-    """A list of what the verdict checks, beside budgets, hazards and deadlock."""
+    """A list of expectations."""
     imported_from: Annotated[tuple[ImportedFile, ...], Field(fail_fast=True)] = ()
     """The `file` and `checksum` of each source of an import. The scenario is refused once one of them has changed."""
 

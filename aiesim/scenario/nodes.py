@@ -104,7 +104,7 @@ class Buffer(External):
     """One number for every component, or a flat list of all, real before imaginary. A buffer that nothing writes needs
     it."""
     initial_fills: Index = 0
-    """How many copies start full of `initial_value`. That is the delay of a feedback loop."""
+    """How many copies start full of `initial_value`."""
     tile: Tile | None = None
     """Pins it to `[column, row]`, with rows counted from 0 among the memory rows."""
     address: Index | None = None
@@ -130,7 +130,8 @@ class KernelPort(Record):
     """Copies of the buffer. The default is `window` + 1. Two kernels that share a buffer get the smaller number
     stated."""
     window: Annotated[Count, Field(lt=MAX_LOCK_VALUE)] = 1
-    """A call sees this many blocks of an input buffer, and frees the oldest. The first call waits for them all."""
+    """A call sees this many blocks of an input buffer, and frees the oldest. The first call waits for them all. They
+    cannot come from a kernel on the same core."""
     margin: Index = 0
     """Samples of an input buffer's last block that are kept in front of the next."""
     every: Count = 1
@@ -144,7 +145,8 @@ class KernelPort(Record):
     tile: Tile | None = None
     """Pins the buffer to a compute tile that the core reaches."""
     skips_unwritten: bool = False
-    """The kernel does not read the cells of this input that its `write` pattern leaves out."""
+    """The kernel does not read the cells of this input that its `write` pattern leaves out. Otherwise such cells make
+    the verdict `unknown`."""
     origins: Literal["keep", "new"] | Pattern | None = None
     """What an output holds: `keep` for the first input's samples in order, `new` data, or a pattern that reorders
     them."""
