@@ -9,6 +9,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from aiesim.engine.events import Halt, Wait
@@ -81,6 +82,7 @@ class _BoundedChannel(UntimedChannel):
     routes: list[tuple[Route, _Inlet, int]]  # from it, each with the words that it holds
     inlet: _Inlet
     place = 0
+    unsent = 0  # words of that BD, while its stream is full
     stalled: Route | Literal["unrouted", "empty", ""] = ""
 
     def _chain(self, task: Task) -> Iterator[None]:
@@ -147,6 +149,7 @@ class _BoundedChannel(UntimedChannel):
                 left -= words
                 self.shared.progress += 1
             if left:
+                self.unsent = left
                 yield
 
 
@@ -214,6 +217,18 @@ class BoundedExecution:
         """The value of each lock, and the words that have come for each channel's next buffer."""
         return {**self.shared.locks, **{name: channel.inlet.words for name, channel in self.channels.items()}}
 
+    def relieve(self, wait: Wait) -> int:
+        """Lets an actor go on, with counts or words from nowhere, or room for its BD's words. Gives how many."""
+        if wait.acquire:
+            lacking = -wait.acquire.value - wait.value
+            self.shared.locks[wait.acquire.lock] += lacking
+            return lacking
+        assert wait.route
+        inlet = self.channels[wait.route[1]].inlet
+        words = inlet.wanted if wait.reason == "empty" else -self.channels[wait.actor].unsent
+        lacking, inlet.words = abs(words - inlet.words), words
+        return lacking
+
     def halt(self) -> Halt:
         waits = {name: self._lock_wait(name, op) for name, op in self.shared.waiting.items()}
         waits |= {name: self._stream_wait(channel) for name, channel in self.channels.items() if channel.stalled}
@@ -221,11 +236,19 @@ class BoundedExecution:
             waits[HOST] = Wait(HOST, "token" if isinstance(op, Sync) else "queue", (op.channel,), place=self.host.done)
         return Halt(0, waits, {}, {}, dict(self.shared.releases), dict(self.shared.locks))
 
-    def _lock_wait(self, name: str, op: LockOp) -> Wait:
+    @cached_property
+    def _givers(self) -> dict[str, list[str]]:
+        """By lock."""
         lockers: list[Channel | Core] = [*self.machine.channels, *self.machine.cores]
-        givers = [a.name for a in lockers if any(not taken and o.lock == op.lock for taken, o in a.lock_operations())]
-        givers += {HOST for each in self.machine.host if isinstance(each, SetLock) and each.lock == op.lock}
-        givers.sort(key=lambda giver: (giver == name, self._done(giver)))
+        releases = [(op.lock, each.name) for each in lockers for taken, op in each.lock_operations() if not taken]
+        releases += [(op.lock, HOST) for op in self.machine.host if isinstance(op, SetLock)]
+        givers = defaultdict(list)
+        for lock, name in dict.fromkeys(releases):
+            givers[lock].append(name)
+        return givers
+
+    def _lock_wait(self, name: str, op: LockOp) -> Wait:
+        givers = sorted(self._givers[op.lock], key=lambda giver: (giver == name, self._done(giver)))
         place = self.channels[name].place if name in self.channels else 0
         return Wait(name, "lock", tuple(givers), op, self.shared.locks[op.lock], place=place)
 
@@ -238,7 +261,7 @@ class BoundedExecution:
             inlet, holds = self.channels[stalled.target].inlet, self.holds(stalled)
             blocker = inlet.holder if inlet.holder not in ("", name) else stalled.target
             words, ends = max(inlet.words - inlet.wanted, 0), (name, stalled.target)
-            return Wait(name, "full", (blocker,), None, words, ends, holds, place=channel.place)
+            return Wait(name, "full", (blocker,), None, words, ends, holds, inlet.received, place=channel.place)
         sources = tuple(dict.fromkeys(route.source for route in self.machine.routes if route.target == name))
         if stalled == "unrouted" or not sources:
             writes = channel.channel.writes
