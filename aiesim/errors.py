@@ -20,6 +20,10 @@ class InputError(Exception):
         super().__init__(cause, fix, where)
         self.cause, self.fix, self.where = cause, fix, where
 
+    def at(self, where: str) -> "InputError":
+        """The same, from a caller that knows the place."""
+        return InputError(self.cause, self.fix, where)
+
     def __str__(self) -> str:
         return _message(self.where, self.cause, self.fix)
 

@@ -34,7 +34,7 @@ def _at(where: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(error.cause, error.fix, error.where or where) from None
+        raise error.at(error.where or where) from None
 
 
 def _path(source: PatternSource) -> Path | None:

@@ -83,7 +83,7 @@ def _refuse_new_data(outputs: list[CorePort], at: str, where: str) -> None:
     for port in outputs:
         if not port.keeps_origins:
             cause = f"the order at {at} cannot be checked, because {port.name} makes new data."
-            fix = f'Check from there on, with same_as: "{port.name}", or in a scenario state that output\'s `origins`.'
+            fix = f'Check from there on, with same_as: "{port.name}", or state the `origins` of what writes it.'
             raise InputError(cause, fix, where)
 
 
@@ -95,7 +95,7 @@ def _rearrangement(stated: Expectation, most: int, where: str) -> Rearrangement 
         try:
             found = bind(Rearrange(rearrange=stated.rearrange, axes=stated.axes))
         except InputError as error:
-            raise InputError(error.cause, error.fix, where) from None
+            raise error.at(where) from None
     else:
         return None
     if found.size > most:

@@ -127,7 +127,7 @@ def _assignment(text: str) -> tuple[str, Any, str]:
     try:
         return key.strip(), parse_yaml(value.strip(), place), place
     except InputError as error:
-        raise InputError(error.cause, error.fix, place) from None
+        raise error.at(place) from None
 
 
 def _steps(key: str, place: str) -> list[str | int]:

@@ -50,7 +50,7 @@ class Wiring:
         try:
             return self._resolve(text, None)
         except InputError as error:
-            raise InputError(error.cause, error.fix, where) from None
+            raise error.at(where) from None
 
     def name(self, ref: PortRef) -> str:
         return ref.node if isinstance(self._nodes[ref.node], Terminal) else f"{ref.node}.{ref.direction}[{ref.index}]"
@@ -80,7 +80,7 @@ class Wiring:
             return self._resolve(text, direction)
         except InputError as error:
             where = self._scenario.where("connections", number, _SIDES[direction])
-            raise InputError(error.cause, error.fix, where) from None
+            raise error.at(where) from None
 
     def _resolve(self, text: str, side: Direction | None) -> PortRef:
         if not (match := PORT.fullmatch(text)):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from aiesim.access.order import element_order
+from aiesim.access.kept import PortBlock, kept_order
 from aiesim.compile.netlist.cores import CoreChoice
 from aiesim.compile.netlist.parts import NetKernel, NetPort, NetStep
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
@@ -101,24 +101,8 @@ def _with_origins(port: NetPort, stated: KernelPort, first: NetPort) -> NetPort:
     if too_early:
         cause = f"{port.name} is written before {first.name} is read, so it cannot hold that port's samples."
         raise InputError(cause, "Change the order of the steps, or use origins: new.", port.where)
-    samples = size = first.words * WORD_BYTES // first.dtype.bytes
-    order = None
-    if origins != "keep":
-        try:
-            order = element_order((origins,), (samples,))
-        except InputError as error:
-            raise InputError(error.cause, error.fix, port.where) from None
-        if order.max(initial=0) >= samples:
-            cause = f"the origins of {port.name} reach sample {order.max()}, but {first.name} has {samples}."
-            raise InputError(cause, "Keep the pattern within the first input.", port.where)
-        size = len(order)
-    # The same bytes may take another type, or the same samples another size.
-    if size != stated.size and size * first.dtype.bytes != port.words * WORD_BYTES:
-        cause = (
-            f"the origins of {port.name} cover {size} samples ({size * first.dtype.bytes} bytes) of {first.name}, "
-            f"but the port has {stated.size} ({port.words * WORD_BYTES} bytes)."
-        )
-        raise InputError(cause, "Give a pattern of the output's size, or use origins: new.", port.where)
+    source = PortBlock(first.name, first.words * WORD_BYTES // first.dtype.bytes, first.dtype)
+    order = kept_order(origins, source, PortBlock(port.name, stated.size, port.dtype), port.where)
     return replace(port, keeps_origins=True, order=order)
 
 

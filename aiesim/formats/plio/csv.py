@@ -59,7 +59,7 @@ class CsvReader:
                     self.total += plain.size
                     self.last_line = first + plain.size // len(self.data_columns) - 1
         except InputError as error:
-            raise InputError(error.cause, error.fix, f"{self.name}:{self.line}") from None
+            raise error.at(f"{self.name}:{self.line}") from None
         return parts
 
     def _header(self, line: str) -> None:

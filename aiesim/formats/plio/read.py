@@ -116,7 +116,7 @@ def _read_lines(text: str, name: str, numbers: Numbers, count: int | None) -> Pl
                 try:
                     values += _beat(tokens, numbers, count, may_be_short=ends_packet or number == last_line)
                 except InputError as error:
-                    raise InputError(error.cause, error.fix, f"{name}:{number}") from None
+                    raise error.at(f"{name}:{number}") from None
                 total += len(tokens)
                 missing += (count or len(tokens)) - len(tokens) if ends_packet else 0
                 ends += [PacketEnd(total, number)] if ends_packet and numbers.packets else []
