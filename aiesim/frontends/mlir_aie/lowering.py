@@ -8,6 +8,7 @@ from aiesim.compile.compiled import Compiled
 from aiesim.errors import Problem
 from aiesim.frontends.mlir_aie.assembly import assemble
 from aiesim.frontends.mlir_aie.code.cores import CoreReader
+from aiesim.frontends.mlir_aie.code.origins import refuse_idle_origins
 from aiesim.frontends.mlir_aie.code.sequence import HostSequence, SequenceReader
 from aiesim.frontends.mlir_aie.code.structure import locking_ops
 from aiesim.frontends.mlir_aie.code.usage import Usage
@@ -82,7 +83,10 @@ def _lower(
     usage = Usage(
         design, bodies, locking_ops(bodies, design.functions), (fifo.name for fifo in fifos), _parameters(host)
     )
-    cores = [CoreReader(design, op, usage, overlay.functions).read() for op in bodies]
+    readers = [CoreReader(design, op, usage, overlay) for op in bodies]
+    cores = [reader.read() for reader in readers]
+    if not design.undecided:
+        refuse_idle_origins(overlay, [reader.origins for reader in readers])
     only_flows = bool(design.flows) and not (sequence or design.buffers or any(core.program.body for core in cores))
     stacks = {design.tile(op, op.operand()).site: op.number("stack_size", _STACK_BYTES) for op in bodies}
     open_fifos = [fifo for fifo in fifos if unplaced_between_cores(fifo)]
@@ -112,7 +116,7 @@ def _lower(
         host.reloads,
         any(tile.logical for tile in design.tiles),
         tuple(fifo.name for fifo in open_fifos),
-        tuple(name for name in called if name and name not in overlay.functions),
+        tuple(name for name in called if name and overlay.cycles(name) is None),
         design.pools,
         design.calls,
     )

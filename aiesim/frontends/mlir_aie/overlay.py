@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from aiesim.access.spellings import Count, Index, Record
+from aiesim.access.spellings import Count, Index, Pattern, Record
 from aiesim.errors import InputError
 from aiesim.formats.yaml.tree import Map
-from aiesim.formats.yaml.validation import validate
+from aiesim.formats.yaml.validation import Invalid, validate
 from aiesim.scenario.checks import check_stated
 from aiesim.scenario.documents import Overlay, Settings, read_documents, read_settings
 from aiesim.scenario.limits import Allowance
@@ -35,8 +35,17 @@ _ORDER_KEYS = {"at", "same_as", "contiguous", "transposed", "rearrange", "axes",
 
 
 class FunctionFacts(Record):
-    cycles: Annotated[Index, Field(le=1 << 32)]
+    cycles: Annotated[Index, Field(le=1 << 32)] | None = None
     """The body of one call. For `inline`, one load or store in a core's own body."""
+    origins: Literal["keep", "new"] | Pattern | None = None
+    """What the objects that it produces hold: `keep` for the samples of its first input in order, `new` data, or a
+    pattern that reorders them."""
+
+    @model_validator(mode="after")
+    def _states_something(self) -> Self:
+        if self.cycles is None and self.origins is None:
+            raise Invalid("this states nothing.", "Give cycles or origins.")
+        return self
 
 
 class FifoFacts(Record):
@@ -63,11 +72,14 @@ class ProgramOverlay(Scenario):
     device: str = ""
     """Replaces the name in aie.device."""
     functions: dict[str, FunctionFacts] = Field(default_factory=dict)
-    """Kernel times, by the function's symbol."""
+    """What is known of the kernels, by the function's symbol."""
     objectfifos: dict[str, FifoFacts] = Field(default_factory=dict)
     """Depths to try, by the objectFIFO's symbol."""
     host: HostFacts = HostFacts()
     """How the program is dispatched."""
+
+    def cycles(self, function: str) -> int | None:
+        return self.functions[function].cycles if function in self.functions else None
 
 
 def load_overlay(program: Path, overlays: Sequence[Overlay], settings: Settings) -> ProgramOverlay:

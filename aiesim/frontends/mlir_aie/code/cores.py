@@ -1,6 +1,6 @@
 """A core's body, reduced to its lock steps, its calls, and the cells that they touch."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -9,13 +9,14 @@ from aiesim.formats.mlir.syntax import Op, after, tokens, unquoted
 from aiesim.formats.mlir.types import dense_integers, memref
 from aiesim.frontends.mlir_aie.chains import decode_use_lock
 from aiesim.frontends.mlir_aie.code.loops import CoreControl, NeverEnds
+from aiesim.frontends.mlir_aie.code.origins import PortOrigins
 from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
 from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.code.views import View
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, FifoPort, ProgramDesign, ProgramTile
-from aiesim.frontends.mlir_aie.overlay import INLINE, FunctionFacts
+from aiesim.frontends.mlir_aie.overlay import INLINE, ProgramOverlay
 from aiesim.frontends.mlir_aie.refusals import PLACE_THEM, Illegal, Undecidable, not_modelled
-from aiesim.machine.core import Core, CorePort, Move, Routine, StepLoop, Touch
+from aiesim.machine.core import Core, Move, Routine, StepLoop, Touch
 from aiesim.machine.memory import LockOp
 
 _MAX_CALL_DEPTH = 8
@@ -34,13 +35,12 @@ class _Held:
 
 
 class CoreReader(CoreControl):
-    def __init__(self, design: ProgramDesign, op: Op, usage: Usage, functions: Mapping[str, FunctionFacts]) -> None:
+    def __init__(self, design: ProgramDesign, op: Op, usage: Usage, overlay: ProgramOverlay) -> None:
         super().__init__(design, usage.locking)
-        self.op, self.usage, self.functions = op, usage, functions
+        self.op, self.usage, self.overlay, self.origins = op, usage, overlay, PortOrigins(overlay)
         self.tile = design.tile(op, op.operand())
         self.name = f"core({self.tile.column},{self.tile.row})"
         self._held: dict[FifoPort, _Held] = {}
-        self._ports: dict[str, CorePort] = {}
         self._routines: dict[str, str] = {}  # where each is first called
         self._depth = 0
         for buffer in usage.private(op):
@@ -57,12 +57,9 @@ class CoreReader(CoreControl):
             self.design.undecided.append(replace(doubt.problem, at=self.name))
             self.steps.items.clear()
         routines = [Routine(f"{self.name}.{name}", (), where=where) for name, where in self._routines.items()]
-        if self._ports and not routines:
+        if (ports := self.origins.ports()) and not routines:
             routines = [Routine(self.name, (), where=self.op.where)]
         if routines:
-            # As in a scenario, an output of the first input's size is taken to keep its order.
-            words = next((port.words for port in self._ports.values() if not port.output), 0)
-            ports = tuple(replace(p, keeps_origins=p.output and p.words == words) for p in self._ports.values())
             routines[-1] = replace(routines[-1], ports=ports)
         return Core(self.name, tuple(routines), StepLoop(tuple(self.steps.items)), site=self.tile.site)
 
@@ -103,7 +100,6 @@ class CoreReader(CoreControl):
         if side not in ("Produce", "Consume") or not 0 <= count <= 64:
             raise op.error("needs (Produce or Consume, a number of objects up to 64).")
         if port := self.design.fifo_ports.get((op.symbol(), side == "Produce", self.tile.site)):
-            self._ports[port.port.name] = port.port
             return port, count
         if op.symbol() not in self.usage.fifos:
             raise op.error(f"names @{op.symbol()}, which is not an objectFIFO.", suggest(op.symbol(), self.usage.fifos))
@@ -113,7 +109,8 @@ class CoreReader(CoreControl):
     def _acquire(self, op: Op) -> list[object]:
         port, count = self._port(op)
         held, name, buffers = self._held.get(port, _Held()), port.port.name, port.port.buffers
-        if (more := count - held.count) > 0:
+        self.origins.acquired(port.port, more := max(0, count - held.count))
+        if more:
             operation = LockOp(port.take, -more * port.scale, name, op.where) if port.take else None
             self.steps.acquire(operation, () if port.port.output else (Move(name, port.port.words),) * more, op.where)
             self._held[port] = _Held(held.first, count)
@@ -134,6 +131,7 @@ class CoreReader(CoreControl):
         if count > held.count:
             cause = f"{self.name} releases {count} of {op.symbol()}, but holds {held.count}."
             raise Illegal("resources", cause, "Acquire each object before it is released.", op.where, self.name)
+        self.origins.released(port.port, count)
         self._held[port] = _Held((held.first + count) % len(port.port.buffers), held.count - count)
         operation = LockOp(port.give, count * port.scale, name, op.where) if port.give else None
         self.steps.release(operation, (Move(name, port.port.words),) * count if port.port.output else (), op.where)
@@ -145,7 +143,8 @@ class CoreReader(CoreControl):
         self._check_sees(op.where, operation.lock, self.design.locks[operation.lock].tile)
         moves: tuple[Move, ...] = ()
         if port := self.usage.ports.get((operation.lock, acquires)):
-            self._ports[port.name], operation = port, replace(operation, port=port.name)
+            operation = replace(operation, port=port.name)
+            (self.origins.acquired if acquires else self.origins.released)(port, abs(operation.value))
             moves = (Move(port.name, port.words),) * abs(operation.value) if acquires != port.output else ()
         (self.steps.acquire if acquires else self.steps.release)(operation, moves, op.where)
 
@@ -171,17 +170,18 @@ class CoreReader(CoreControl):
         name = op.symbol()
         if name not in self.design.functions:
             raise op.error(f"names @{name}, which is not declared.", suggest(name, self.design.functions))
-        function, facts = self.design.functions[name], self.functions.get(name)
-        if function in self.locking or (function.body[1:] and not facts):
+        function = self.design.functions[name]
+        if function in self.locking or (function.body[1:] and name not in self.overlay.functions):
             if self._depth == _MAX_CALL_DEPTH:
                 raise not_modelled(op, f"calls nested over {_MAX_CALL_DEPTH} deep", "Write a loop.")
+            self.origins.call(name, [])
             outer = self.values
             self.values = outer.new_child(dict(zip(parameters(function), self.operands(op), strict=False)))
             self._depth += 1
             results = self.run_body(function.body)
             self.values, self._depth = outer, self._depth - 1
             return results
-        calls, cycles = self.times or 1, facts.cycles if facts else 0
+        calls, cycles = self.times or 1, self.overlay.cycles(name) or 0
         touches = [self._kernel_touch(view, op) for view in self._views(op)]
         self.design.calls[f"{self.name}.{name}", op.where] = calls
         self._work(name, calls * cycles + (calls - 1) * self.design.device.timing.call_cycles, touches, op)
@@ -194,6 +194,7 @@ class CoreReader(CoreControl):
 
     def _work(self, routine: str, cycles: int, touches: list[Touch], op: Op) -> None:
         self._routines.setdefault(routine, op.where)
+        self.origins.call(routine, [touch.buffer for touch in touches])
         shared = tuple(touch for touch in touches if touch.buffer in self.design.buffers)
         self.steps.work(f"{self.name}.{routine}", cycles, shared, op.where, enters=routine != INLINE)
 
@@ -245,7 +246,7 @@ class CoreReader(CoreControl):
         return []
 
     def _inline_cycles(self) -> int:
-        return (self.times or 1) * (self.functions[INLINE].cycles if INLINE in self.functions else 0)
+        return (self.times or 1) * (self.overlay.cycles(INLINE) or 0)
 
     def _forget(self, buffer: str) -> None:
         self.memory = {key: value for key, value in self.memory.items() if key[0] != buffer}

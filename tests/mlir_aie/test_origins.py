@@ -1,0 +1,131 @@
+"""Order through a kernel, by the `origins` that an overlay gives its function."""
+
+import pytest
+
+from aiesim.errors import InputError
+from tests.mlir_aie.programs import (
+    ROUND_TRIP,
+    acquire,
+    buffer,
+    call,
+    changed,
+    core,
+    device,
+    explicit,
+    fifo,
+    forever,
+    function,
+    memcpy,
+    passing,
+    pipeline,
+    release,
+    sequence,
+    wait,
+)
+
+SAME = [{"at": "b", "same_as": "a"}]
+TRANSPOSED = [{"at": "b", "same_as": "a", "transposed": [16, 16]}]
+TRANSPOSES = {"origins": {"rearrange": "(r c) -> (c r)", "axes": {"r": 16, "c": 16}}}
+KEEPS, NEW = {"origins": "keep"}, {"origins": "new"}
+TAKE = acquire("%x", "in", "Consume"), acquire("%y", "out", "Produce")
+GIVE = release("in", "Consume"), release("out", "Produce")
+OTHER = [function("other"), buffer("scratch", "%core")]
+
+
+@pytest.mark.parametrize("text", [pipeline(), explicit()], ids=["objectFIFOs", "locks"])
+def test_a_kernel_that_reorders(run, text):
+    assert run(text, functions={"work": TRANSPOSES}, expect=TRANSPOSED).ok
+    wrong = run(text, functions={"work": TRANSPOSES}, expect=SAME)
+    assert "expected a sample 1, got a sample 16" in wrong.checks[0].message
+
+
+def test_new_data_can_be_checked_only_from_there_on(run):
+    with pytest.raises(InputError, match=r"out\.prod makes new data"):
+        run(pipeline(), functions={"work": NEW}, expect=SAME)
+    assert run(pipeline(), functions={"work": NEW}, expect=[{"at": "b", "same_as": "out.prod"}]).ok
+
+
+def test_origins_give_no_time(run):
+    assert "kernel time (no cycles for work)" in run(pipeline(), functions={"work": KEEPS}).unchecked
+    assert run(pipeline(), functions={"work": KEEPS | {"cycles": 9}}).unchecked == ["order"]
+
+
+def two_inputs(*calls):
+    """It acquires its weights first."""
+    body = acquire("%g", "gain", "Consume"), *TAKE, *calls, *GIVE, release("gain", "Consume")
+    host = memcpy("%w", "gain", 2), *ROUND_TRIP
+    ends = fifo("gain", "%shim", "%core"), fifo("in", "%shim", "%core"), fifo("out", "%core", "%shim")
+    return device(
+        *ends, function("work"), core("%core", forever(*body)), sequence(*host, more=", %w : memref<1024xi32>")
+    )
+
+
+def test_the_first_input_is_that_of_the_call(run):
+    text = two_inputs(call("work", "%x", "%g", "%y"))
+    assert run(text, functions={"work": KEEPS}, expect=SAME).ok
+    with pytest.raises(InputError, match="the samples at b do not come from a"):
+        run(text, expect=SAME)
+
+
+def test_an_output_of_another_size(run):
+    host = ROUND_TRIP[0], memcpy("%b", "out", 1, 512), wait("out")
+    halved = changed(pipeline(*host, b=512), fifo("out", "%core", "%shim"), fifo("out", "%core", "%shim", words=128))
+    narrowed = changed(halved, "objectfifo<memref<128xi32>>", "objectfifo<memref<256xi16>>")
+    assert run(narrowed, functions={"work": KEEPS}, expect=SAME).ok
+    every_other = {"origins": {"order": list(range(0, 256, 2))}}
+    assert run(halved, functions={"work": every_other}, expect=[{"at": "b", "same_as": "out.prod"}]).ok
+    assert run(halved, functions={"work": every_other}, expect=SAME).verdict == "fail"
+    with pytest.raises(InputError, match=r"cover 256 samples \(1024 bytes\) of in.cons, but the port has 128"):
+        run(halved, functions={"work": KEEPS})
+
+
+THROUGH_SCRATCH = pipeline(
+    body=forever(*TAKE, call("other", "%x", "%scratch"), call("work", "%scratch", "%y"), *GIVE), parts=OTHER
+)
+
+
+def test_the_last_of_several_functions_speaks_for_all(run):
+    assert run(THROUGH_SCRATCH, functions={"work": TRANSPOSES}, expect=TRANSPOSED).ok
+
+
+def test_stores_in_the_cores_own_body(run):
+    copy = "%v = memref.load %x[%c0] : memref<256xi32>", "memref.store %v, %y[%c0] : memref<256xi32>"
+    assert run(pipeline(body=forever(*TAKE, *copy, *GIVE)), functions={"inline": TRANSPOSES}, expect=TRANSPOSED).ok
+
+
+WORK = call("work", "%x", "%y")
+REFUSED = {
+    "this states nothing": (pipeline(), {"work": {}}),
+    "other is never given an object that its core produces": (THROUGH_SCRATCH, {"other": NEW}),
+    "the core has no input whose origins to keep": (
+        pipeline(body=forever(TAKE[1], call("work", "%y"), GIVE[1])),
+        {"work": KEEPS},
+    ),
+    "other writes out.prod too, and has other origins": (
+        pipeline(body=forever(*TAKE, call("other", "%y"), WORK, *GIVE), parts=OTHER),
+        {"other": NEW, "work": KEEPS},
+    ),
+    "the core passes on both in.cons and gain.cons": (two_inputs(WORK, call("work", "%g", "%y")), {"work": KEEPS}),
+    "the core holds 2 objects of in.cons": (
+        pipeline(body=forever(acquire("%x, %next", "in", "Consume", 2), TAKE[1], WORK, *GIVE)),
+        {"work": KEEPS},
+    ),
+    "releases an object of out.prod that work has not made": (
+        pipeline(body=forever(passing("in", "out"), passing("in", "out", "other")), parts=OTHER),
+        {"work": TRANSPOSES},
+    ),
+    "has not made from the latest of in.cons": (
+        pipeline(body=forever(*TAKE, WORK, GIVE[0], TAKE[0], GIVE[1])),
+        {"work": KEEPS},
+    ),
+    "reach sample 256, but in.cons has 256": (pipeline(), {"work": {"origins": {"order": [256]}}}),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_origins_that_cannot_be_followed_are_refused_at_their_line(saved, cli, cause):
+    text, functions = REFUSED[cause]
+    done = cli("run", saved(text), saved(f"# Kernels\nfunctions: {functions}", "facts.yaml"))
+    assert done.status == 2
+    assert done.err.startswith("facts.yaml:2: ")
+    assert cause in done.err
