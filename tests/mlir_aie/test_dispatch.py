@@ -66,7 +66,7 @@ def test_a_hang_gives_its_chain_of_waits_with_lines(run):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        (pipeline(*ROUND_TRIP[1:]), "The host gives in.prod 0 tasks, too little"),
+        (pipeline(*ROUND_TRIP[1:]), "The host gives in.prod 0 tasks"),
         (pipeline(*ROUND_TRIP, wait("in")), "This is wait 1 on in.prod, whose tasks give 0 tokens"),
         (pipeline(*ROUND_TRIP[1:], ROUND_TRIP[0]), "starts the next transfer of in.prod only after this wait"),
         (pipeline(body=loop(3, passing("in", "out"))), "core(0,2) has ended"),

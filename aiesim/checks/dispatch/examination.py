@@ -96,7 +96,7 @@ class _Examiner:
         while True:
             ordering, run = self._ordered({})
             if not (hang := run.run(self.count)):
-                self.found.rest = Hang(run.machine, run.execution.halt(), self.count, run.ops)
+                self.found.rest = Hang(run.machine, run.execution.halt(), self.count, run.ops, self.how)
                 return ordering, None
             (channel,) = hang.halt.waits[HOST].blockers
             if channel in self.awaited or sum(route.source == channel for route in self.machine.routes) < 2:

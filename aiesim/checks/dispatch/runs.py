@@ -29,6 +29,7 @@ class Hang:
     halt: Halt
     dispatch: int  # from 1
     ops: int  # of the host, in one dispatch
+    how: Dispatching
 
 
 def _channel(machine: Machine, name: str) -> Channel:
@@ -67,7 +68,7 @@ class Dispatches:
         monitor: StreamMonitor | None = None,
         laggard: str = "",
     ) -> None:
-        self.ops, self.done = len(machine.host), 0
+        self.ops, self.done, self.how = len(machine.host), 0, how
         self.machine = replace(machine, host=machine.host * count)
         depth = machine.device.shim.queue_depth if how.waits_for_queue else None
         self.execution = BoundedExecution(
@@ -80,4 +81,4 @@ class Dispatches:
             self.execution.run(0, MAX_STEPS_AT_LOAD)
         finished = self.execution.run(count * self.ops, MAX_STEPS if count and self.ops else MAX_STEPS_AT_LOAD)
         self.done = count if finished else self.execution.host.done // self.ops
-        return None if finished else Hang(self.machine, self.execution.halt(), self.done + 1, self.ops)
+        return None if finished else Hang(self.machine, self.execution.halt(), self.done + 1, self.ops, self.how)

@@ -26,6 +26,10 @@ def places_run(channel: Channel, task: Task) -> list[int]:
     return list(places)
 
 
+def task_words(channel: Channel, task: Task) -> int:
+    return task.repeat * sum(channel.bds[place].addressing.length for place in places_run(channel, task))
+
+
 @dataclass(eq=False)
 class QueuedTask:
     channel: Channel
@@ -38,10 +42,6 @@ class QueuedTask:
     @property
     def places(self) -> list[int]:
         return places_run(self.channel, self.task)
-
-    @property
-    def words(self) -> int:
-        return self.task.repeat * sum(self.channel.bds[place].addressing.length for place in self.places)
 
 
 class Tasks:
@@ -125,7 +125,7 @@ class Tasks:
         open_tasks = [task for task in self.queued[channel.name] if not self.known_done(task, host)]
         depth = device.dma(channel.tile).queue_depth
         # With no kernel to hold them up, tasks that the interface tile takes in whole race only with the host.
-        words = sum(task.words for task in open_tasks[:-depth])
+        words = sum(task_words(channel, each.task) for each in open_tasks[:-depth])
         absorbed = not channel.writes and not self.machine.cores and words <= device.switches.shim_read_words
         cause = (
             f"this push {'may' if absorbed else 'can'} overflow the task queue of {channel.name}, which holds {depth}: "
@@ -145,9 +145,7 @@ def unfinished(task: QueuedTask) -> Problem:
     buffer, verb = channel.bds[task.task.start].buffer, "writing" if channel.writes else "reading"
     if task.ended is None:
         cause = f"the host returns while {channel.name} is still {verb} {buffer}, and that task never ends."
-        fix = "The array " + (
-            "sends less than the task asks for." if channel.writes else "takes less than the task sends."
-        )
+        fix = ""
     else:
         cause = f"the host can return while {channel.name} is still {verb} {buffer}: no wait implies that task's end."
         fix = f"Before the sequence ends, {_AWAIT}."

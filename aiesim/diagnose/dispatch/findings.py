@@ -8,6 +8,7 @@ from aiesim.checks.dispatch.runs import Hang
 from aiesim.checks.dispatch.state import used_up
 from aiesim.checks.dispatch.tasks import unfinished
 from aiesim.checks.result import Check
+from aiesim.diagnose.dispatch.advice import unfinished_advice
 from aiesim.diagnose.dispatch.hang import hang_check
 from aiesim.errors import Problem
 from aiesim.machine.program import Machine
@@ -47,7 +48,8 @@ def in_flight(found: Examination) -> Iterator[Check]:
     for name, task in sorted(firsts.items()):
         problem = unfinished(task)
         if task.ended is None and found.rest and name in found.rest.halt.waits:
-            yield hang_check(found.rest, str(replace(problem, fix="")), "unfinished", name, problem.fix)
+            advice = unfinished_advice(found.rest, found.rest.halt.waits[name])
+            yield hang_check(found.rest, str(problem), "unfinished", name, advice)
         else:
             yield Check.failed(problem)
 
