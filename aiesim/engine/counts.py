@@ -13,6 +13,7 @@ class Counts(Enum):
     SLOT = auto()  # a time in words of a stream, counted from now
     WORDS = auto()  # of a link, counted from those that have been taken
     ITERATION = auto()  # counted from those that the whole graph has finished
+    KIND = auto()  # a BD, by its kind
     LAG = auto()  # compared apart, since a backlog that never empties makes no difference
     FIXED = auto()  # set up once
     RECORD = auto()  # written down for the result, and never acted on

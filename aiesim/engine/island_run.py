@@ -225,7 +225,7 @@ class Simulation:
         )
 
     def _words(self) -> int:
-        return int(self.control.layout.state.links["taken"].sum())
+        return int(self.control.layout.state.ends["count"][1::2].sum())
 
     def _snapshot(self) -> Snapshot:
         state, processes = self.control.layout.state, self.control.processes

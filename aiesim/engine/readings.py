@@ -63,14 +63,14 @@ def _backlog(port: int, grows: bool, window: tuple[Snapshot, Snapshot]) -> Backl
 
 
 def note_conflicts(recording: Recording, layout: StepperLayout, earlier: Snapshot, later: Snapshot) -> None:
-    device, scale = layout.device, 1000 / max(later.cycle - earlier.cycle, 1)
-    by_tile = (later.conflicts - earlier.conflicts)[: layout.tiles * device.banks].reshape(layout.tiles, -1)
+    device, tiles, scale = layout.device, layout.tiles, 1000 / max(later.cycle - earlier.cycle, 1)
+    by_tile = (later.conflicts - earlier.conflicts)[: len(tiles.sites) * device.banks].reshape(-1, device.banks)
     for tile in np.flatnonzero(by_tile.any(axis=1)):
-        recording.conflicts[layout.site(int(tile))] = (by_tile[tile] * scale).tolist()
-    tagged = {(channel.site, layout.tag(channel)): channel.name for channel in layout.banked}
+        recording.conflicts[tiles.sites[tile]] = (by_tile[tile] * scale).tolist()
+    tagged = {(channel.site, tiles.tag(channel)): channel.name for channel in tiles.channels}
     collisions, distance = later.collisions - earlier.collisions, TAGS // (2 * device.memory.channels) // 2
     for port, tag in np.argwhere(collisions).tolist():
-        loser = layout.banked[port]
+        loser = tiles.channels[port]
         assert loser.site
         sites = (loser.site._replace(column=loser.site.column + east) for east in range(-distance, distance + 1))
         winner = next(tagged[site, tag] for site in sites if (site, tag) in tagged)

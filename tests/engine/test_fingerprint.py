@@ -25,12 +25,12 @@ LEFT_OUT = {
     Counts.FIXED: "name context port log_start ahead bds code loaded channels delay delays takers alarms"
     " accesses shares rests jobs",
     Counts.RECORD: "watched began log lost max_lag max_lag_part overrun_at waits conflicts collisions record first"
-    " asked lock_cycles place held calls taken grants busy",
-    Counts.SCRATCH: "consumer_needs consumer_wakes producer_needs producer_wakes bid round done woken soonest"
-    " horizon eager posts requests host alarm",
+    " asked lock_cycles held calls taken grants busy",
+    Counts.SCRATCH: "peer_needs peer_wakes granted_in done woken next_access next_burst horizon eager posts seats"
+    " host alarm",
 }
 CONTROL = PlProcess, ChannelProcess, CoreProcess, HostProcess, ArbiterProcess, PrivateLock, SharedLock
-RECORDS = {"shared": records.SHARED, "ports": records.PORT, "links": records.LINK, "arbiters": records.ARBITER}
+RECORDS = {"shared": records.SHARED, "ports": records.PORT, "ends": records.END, "arbiters": records.ARBITER}
 RECORD_FIELDS = [(array, name, records.MARKS[kind].get(name)) for array, kind in RECORDS.items() for name in kind.names]
 CONTROL_FIELDS = [(kind, field.name, field.metadata.get("counts")) for kind in CONTROL for field in fields(kind)]
 
@@ -56,8 +56,8 @@ def test_only_the_listed_fields_are_left_out():
 def test_it_sees_each_field_of_the_stepper(array, name):
     control = stopped(1)
     before, values = fingerprint(control), getattr(control.layout.state, array)[name]
-    if name == "sent":
-        values += 1
+    if name == "count":
+        values[::2] += 1
     elif name in ("ring", "mask"):
         values[0] ^= 1
     else:
@@ -66,7 +66,7 @@ def test_it_sees_each_field_of_the_stepper(array, name):
 
 
 def test_it_sees_when_a_channel_asks_for_its_bank():
-    control = stopped(1)
+    control = next(c for c in map(stopped, range(30)) if len(c.layout.state.dues))
     before = fingerprint(control)
     control.layout.state.dues[0] = NOW + 9
     assert fingerprint(control) != before
@@ -75,8 +75,8 @@ def test_it_sees_when_a_channel_asks_for_its_bank():
 def test_it_sees_when_each_word_in_flight_arrives():
     control, seen = stopped(1), 0
     state = control.layout.state
-    for link in state.links:
-        for word in range(link["taken"], link["sent"]):
+    for link, consumer in state.ends.reshape(-1, 2):
+        for word in range(consumer["count"], link["count"]):
             before = fingerprint(control)
             state.ring[link["ring"] + (word & link["mask"])] += 1
             assert fingerprint(control) != before
@@ -88,6 +88,8 @@ def perturb(part, name):
     value = getattr(part, name)
     if isinstance(value, Alarm):
         value.at = NOW + 77
+    elif hasattr(value, "kind"):
+        value.kind += 1
     elif isinstance(value, list | deque):
         setattr(part, name, type(value)([*value, NOW + 77]))
     elif isinstance(value, dict):
@@ -100,7 +102,8 @@ def perturb(part, name):
 def test_it_sees_each_field_of_the_processes_and_locks(kind, name):
     for seed in range(30):
         control = stopped(seed)
-        if parts := [p for p in (*control.processes.values(), *control.context.locks.values()) if type(p) is kind]:
+        parts = [p for p in (*control.processes.values(), *control.context.locks.values()) if type(p) is kind]
+        if parts := [part for part in parts if name != "bd" or part.bd]:
             before = fingerprint(control)
             perturb(parts[0], name)
             assert fingerprint(control) != before

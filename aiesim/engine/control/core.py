@@ -56,45 +56,46 @@ class CoreProcess(Process):
     def run(self) -> Events:
         context, alarm, code, counters, steps = self.context, self.alarm, self.code, self.counters, self.actor.steps
         self._load(self.actor.program)
-        now, length, ahead = 0, len(code), self.ahead
-        while self.place < length:
-            loaded = code[self.place]
+        # The branch of an endless loop is taken at once, with the step before it.
+        following = [b.target if isinstance(b, _Branch) and b.times is None else n for n, b in enumerate(code[1:], 1)]
+        following.append(len(code))
+        now, length, ahead, wait = 0, len(code), self.ahead, alarm.wait
+        while (place := self.place) < length:
+            loaded = code[place]
             if isinstance(loaded, _Branch):
-                if loaded.times is None:
-                    self.place = loaded.target
-                else:
-                    counters[loaded.counter] = (counters[loaded.counter] + 1) % loaded.times
-                    self.place = loaded.target if counters[loaded.counter] else self.place + 1
+                target, times, counter = loaded
+                if times is not None:
+                    counters[counter] = (counters[counter] + 1) % times
+                self.place = target if times is None or counters[counter] else place + 1
                 continue
             self.asked = self.start = now
             self.acquired = 0
             for lock, value, acquire in loaded.acquires:
-                if not lock.ask(value, alarm):
+                if (usable := lock.ask(value, alarm)) is None:
                     self.waiting = acquire
-                    yield alarm.wait(ahead)
-                    self.waiting = None
-                if (usable := lock.take(value, alarm)) > self.start:
-                    self.start = usable
+                    yield wait(ahead)
+                    self.waiting, usable = None, lock.take(value, alarm)
+                if usable > now:
+                    self.start = now = usable
                 self.acquired += 1
-            if not self.steps:
-                self.first = self.start
-            by_the_clock = ahead is None or self.steps + 1 == steps
-            if loaded.job is None:
-                now = self.start + loaded.cycles
-                if by_the_clock:
-                    yield alarm.wait().ring(now)
-            else:
-                context.stepper.post(loaded.job, self.start + loaded.overhead)
-                yield alarm.wait(None if by_the_clock else ahead)
+            done = self.steps + 1
+            if done == 1:
+                self.first = now
+            if loaded.job is not None:
+                context.stepper.post(loaded.job, now + loaded.overhead)
+                yield wait(ahead if done != steps else None)  # an iteration ends by the clock
                 now = alarm.at
+            else:
+                now += loaded.cycles
+                if ahead is None or done == steps:
+                    yield wait().ring(now)
             if context.tracing:
                 self._trace(loaded, now, finished=True)
             for lock, value in loaded.releases:
                 lock.release(value, now)
             loaded.runs += 1
-            self.place += 1
-            self.steps += 1
-            if self.steps == steps:
+            self.place, self.steps = following[place], done
+            if done == steps:
                 context.iteration_ends(self)
         self.ended = True
         alarm.wait()

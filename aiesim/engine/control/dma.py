@@ -14,9 +14,9 @@ from aiesim.machine.dma import Bd, Channel, Task
 from aiesim.machine.packets import Packet
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _LoadedBd:
-    """A BD, with its locks and its jobs looked up."""
+    """A BD, with its locks, its jobs and its successor looked up."""
 
     bd: Bd
     place: int
@@ -26,6 +26,7 @@ class _LoadedBd:
     acquire_value: int
     release: LiveLock | None
     release_value: int
+    next: "_LoadedBd | None" = None
     kind: int = 0  # equal for BDs from which the channel goes on alike, such as those of like copies
     runs: int = 0
 
@@ -36,12 +37,11 @@ class ChannelProcess(Process):
     pushed: deque[int] = counts(Counts.NOT_BEFORE, default_factory=deque)  # from when each of those can start
     task: Task | None = None
     repeats: int = 0  # of the task, still to begin
-    kind: int = 0  # of the BD that it stands at
+    bd: _LoadedBd | None = counts(Counts.KIND, default=None)  # that it stands at
     counters: dict[int, int] = field(default_factory=dict)  # the iteration counters, by BD
     start: int = counts(Counts.NOT_BEFORE, default=0)  # of that BD, as far as is known
     tokens: int = 0
     host: Alarm | None = counts(Counts.SCRATCH, default=None)  # while it waits for a token, or for room in the queue
-    place: int = counts(Counts.RECORD, default=0)  # `kind` stands for it
     bds: list[_LoadedBd] = counts(Counts.FIXED, default_factory=list)
     lost: int = counts(Counts.RECORD, default=0)  # up to the last span
     held: list[tuple[str, int]] = counts(Counts.RECORD, default_factory=list)
@@ -52,6 +52,10 @@ class ChannelProcess(Process):
         assert isinstance(actor, Channel)
         return actor
 
+    @property
+    def place(self) -> int:
+        return self.bd.place if self.bd else 0
+
     def push(self, task: Task, usable: int) -> None:
         self.queue.append(task)
         self.pushed.append(usable)
@@ -59,55 +63,52 @@ class ChannelProcess(Process):
     def run(self) -> Events:
         channel, context, alarm = self.actor, self.context, self.alarm
         stepper, chain_cycles = context.stepper, context.layout.conditions.timing.chain_cycles
-        ahead, last_step = self.ahead, channel.runs - 1  # an iteration ends by the clock
+        ahead, runs, post, wait = self.ahead, channel.runs, stepper.post, alarm.wait
         bds, now, self.start = self._load(), 0, chain_cycles
         arbiters = [coming for route, coming in context.packets.items() if route.source == self.name]
+        plain = not (arbiters or self.counters or self.log_start >= 0 or context.tracing)
         while True:
             if not self.queue:
                 self.task = None
-                yield alarm.wait()
+                yield wait()
                 now = alarm.at
             self.task = task = self.queue.popleft()
             self.start, self.repeats = max(self.start, self.pushed.popleft()), task.repeat - 1
             self._tell_host(now)
             loaded = bds[task.start]
             while True:
-                self.place, self.kind, self.asked = loaded.place, loaded.kind, self.start
-                if lock := loaded.acquire:
-                    if not lock.ask(loaded.acquire_value, alarm):
+                self.bd = loaded
+                self.asked = start = self.start
+                if (lock := loaded.acquire) is not None:
+                    if (usable := lock.ask(loaded.acquire_value, alarm)) is None:
                         self.waiting = loaded.bd.acquire
-                        yield alarm.wait(ahead)
-                        self.waiting = None
-                    if (usable := lock.take(loaded.acquire_value, alarm)) > self.start:
-                        self.lock_cycles += usable - self.start
-                        self.start = usable
-                if not loaded.words:
-                    yield alarm.wait().ring(self.start + 1)
+                        yield wait(ahead)
+                        self.waiting, usable = None, lock.take(loaded.acquire_value, alarm)
+                    if usable > start:
+                        self.lock_cycles += usable - start
+                        self.start = start = usable
+                steps = self.steps + 1
+                if loaded.words == 0:
+                    yield wait().ring(start + 1)
                 else:
-                    if arbiters and loaded.bd.packet_id is not None:
-                        for coming in arbiters:
-                            coming.append(Packet(loaded.bd.packet_id, loaded.words))
-                    stepper.post(loaded.jobs[self._count(loaded) if self.counters else 0], self.start)
-                    yield alarm.wait(ahead if self.steps != last_step else None)
+                    post(loaded.jobs[0] if plain else self._begin(loaded, arbiters), start)
+                    yield wait(ahead if steps != runs else None)  # an iteration ends by the clock
                     if self.first < 0:
                         self.first = stepper.began[self.port]
-                    if self.log_start >= 0:
-                        self.keep_log(loaded.words)
                 now = alarm.at
-                if context.tracing:
-                    self._trace(loaded, now, loaded.words, finished=True)
-                if loaded.release:
-                    loaded.release.release(loaded.release_value, now)
-                self.start = now + chain_cycles
+                if not plain:
+                    self._note(loaded, now)
+                if (lock := loaded.release) is not None:
+                    lock.release(loaded.release_value, now)
+                self.start, self.steps = now + chain_cycles, steps
                 loaded.runs += 1
-                self.steps += 1
-                if self.steps == channel.runs:
+                if steps == runs:
                     context.iteration_ends(self)
-                if (following := loaded.bd.next) is None:
+                if (following := loaded.next) is None:
                     if not self.repeats:
                         break
-                    self.repeats, following = self.repeats - 1, task.start
-                loaded = bds[following]
+                    self.repeats, following = self.repeats - 1, bds[task.start]
+                loaded = following
             self.tokens += task.token
             self._tell_host(now)
             if channel.requeued:
@@ -138,11 +139,22 @@ class ChannelProcess(Process):
             loaded, left = self.bds[self.place], int(self.context.layout.state.ports["left"][self.port])
             self._trace(loaded, max(cycle, self.start), loaded.words - left, finished=False)
 
-    def _count(self, loaded: _LoadedBd) -> int:
-        """The BD's iteration counter, which then moves on."""
-        counter = self.counters.get(loaded.place, 0)
+    def _begin(self, loaded: _LoadedBd, arbiters: list[deque[Packet]]) -> int:
+        """Announces the BD's packet, and moves its iteration counter on. Returns the job for this run of it."""
+        if loaded.bd.packet_id is not None:
+            for coming in arbiters:
+                coming.append(Packet(loaded.bd.packet_id, loaded.words))
+        if not self.counters:
+            return loaded.jobs[0]
+        counter = self.counters[loaded.place]
         self.counters[loaded.place] = (counter + 1) % len(loaded.jobs)
-        return counter
+        return loaded.jobs[counter]
+
+    def _note(self, loaded: _LoadedBd, end: int) -> None:
+        if loaded.words and self.log_start >= 0:
+            self.keep_log(loaded.words)
+        if self.context.tracing:
+            self._trace(loaded, end, loaded.words, finished=True)
 
     def _tell_host(self, now: int) -> None:
         if self.host:
@@ -155,6 +167,8 @@ class ChannelProcess(Process):
             acquire = (locks[bd.acquire.lock], bd.acquire.value) if bd.acquire else (None, 0)
             release = (locks[bd.release.lock], bd.release.value) if bd.release else (None, 0)
             self.bds.append(_LoadedBd(bd, place, bd.words, jobs[place], *acquire, *release))
+        for loaded in self.bds:
+            loaded.next = None if loaded.bd.next is None else self.bds[loaded.bd.next]
         if any(len(loaded.jobs) > 1 for loaded in self.bds):
             self.counters = dict.fromkeys(range(len(self.bds)), 0)
         _find_kinds(self.bds, apart=bool(self.counters))
@@ -178,7 +192,7 @@ def _find_kinds(bds: list[_LoadedBd], apart: bool) -> None:
     count = 0
     while True:
         keys = [
-            (b.kind, b.place * apart, b.jobs[0], b.bd.acquire, b.bd.release, b.bd.packet_id, _next_kind(b, bds))
+            (b.kind, b.place * apart, b.jobs[0], b.bd.acquire, b.bd.release, b.bd.packet_id, b.next and b.next.kind)
             for b in bds
         ]
         kinds = {key: kind for kind, key in enumerate(dict.fromkeys(keys))}
@@ -187,7 +201,3 @@ def _find_kinds(bds: list[_LoadedBd], apart: bool) -> None:
         if len(kinds) == count:
             return
         count = len(kinds)
-
-
-def _next_kind(loaded: _LoadedBd, bds: list[_LoadedBd]) -> int | None:
-    return None if loaded.bd.next is None else bds[loaded.bd.next].kind

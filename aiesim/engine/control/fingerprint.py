@@ -29,6 +29,8 @@ def control_state(part: Any, now: int, completed: int) -> Iterable[object]:
         value = getattr(part, name)
         if mark is None and value.__class__ is int:  # as most are
             yield value
+        elif mark is Counts.KIND:
+            yield value and value.kind
         else:
             yield value - completed if mark is Counts.ITERATION else _frozen(value, now, mark is Counts.NOT_BEFORE)
 
@@ -44,7 +46,7 @@ def _frozen(value: Any, now: int, time: bool) -> object:
 class StepperFingerprint:
     def __init__(self, state: State) -> None:
         self.state = state
-        capacities = state.links["capacity"]
+        capacities = state.ends["lead"][::2]
         self._link = np.repeat(np.arange(len(capacities)), capacities)  # of each place that a word can be in
         self._age = np.arange(len(self._link)) - (np.cumsum(capacities) - capacities)[self._link]
         self._arrays = [name for name in State._fields if ARRAY_MARKS.get(name) not in IGNORED]
@@ -69,7 +71,7 @@ class StepperFingerprint:
             if mark in IGNORED:
                 copy[name] = 0
             elif mark is Counts.WORDS:
-                copy[name] = values - array["taken"]
+                copy[name] = values - np.repeat(values[1::2], 2)
             elif mark is Counts.NOT_BEFORE:
                 copy[name] = np.maximum(values - now, 0)
             else:
@@ -79,9 +81,10 @@ class StepperFingerprint:
 
     def _ring(self, now: int) -> NDArray[np.int64]:
         """Each link's places from its newest word back: when a word arrives, or when a free place became free."""
-        links, link = self.state.links, self._link
-        places = links["ring"][link] + ((links["sent"][link] - 1 - self._age) & links["mask"][link])
+        producers, link = self.state.ends[::2], self._link
+        sent, taken = producers["count"], self.state.ends["count"][1::2]
+        places = producers["ring"][link] + ((sent[link] - 1 - self._age) & producers["mask"][link])
         times = self.state.ring[places] - now
         # Room that is free already is simply free, since whenever.
-        in_flight = self._age < (links["sent"] - links["taken"])[link]
+        in_flight = self._age < (sent - taken)[link]
         return np.asarray(np.where(in_flight, times, np.maximum(times, 0)), np.int64)

@@ -18,10 +18,10 @@ def find_halt(processes: list[Process], context: Context, users: dict[str, LockU
     layout, names = context.layout, {process.name for process in processes}
     machine, state = layout.machine, layout.state
     links = [n for n, route in enumerate(layout.routes) if machine.owner[route.source] in names]
-    rings = [state.ring[link["ring"] : link["ring"] + link["mask"] + 1] for link in state.links[links]]
+    rings = [state.ring[end["ring"] : end["ring"] + end["mask"] + 1] for end in state.ends[::2][links]]
     cycle = max((int(ring.max()) for ring in rings), default=0)
-    moved = {layout.routes[n].source: int(state.links["sent"][n]) for n in links}
-    moved |= {layout.routes[n].target: int(state.links["taken"][n]) for n in links}
+    moved = {layout.routes[n].source: int(state.ends["count"][2 * n]) for n in links}
+    moved |= {layout.routes[n].target: int(state.ends["count"][2 * n + 1]) for n in links}
     releases = {(process.name, port): count for process in processes for port, count in process.releases().items()}
     blocked = _blocked_links(links, context)
     waits = {}
@@ -39,13 +39,12 @@ def find_halt(processes: list[Process], context: Context, users: dict[str, LockU
 
 def _blocked_links(links: list[int], context: Context) -> dict[int, tuple[int, bool]]:
     """By the port that waits for it: a link, and whether that is full. A full one is named first."""
-    records, blocked = context.layout.state.links, {}
-    for number in reversed(links):
-        if records["sent"][number] < records["consumer_needs"][number] != NEVER:
-            blocked[int(records["consumer"][number])] = number, False
-    for number in reversed(links):
-        if records["taken"][number] < records["producer_needs"][number] != NEVER:
-            blocked[int(records["producer"][number])] = number, True
+    ends, blocked = context.layout.state.ends, {}
+    for full in (False, True):
+        for number in reversed(links):
+            own, peer = ends[2 * number + (not full)], ends[2 * number + full]
+            if peer["count"] < peer["peer_needs"] != NEVER:
+                blocked[int(own["port"])] = number, full
     return blocked
 
 
@@ -76,15 +75,15 @@ def _wait(
         value = context.locks[acquire.lock].value
         return Wait(name, "lock", tuple(blockers), acquire, value, routine=routine, call=call, place=place)
     number, full = blocked[process.port]
-    route, link = layout.routes[number], layout.state.links[number]
+    route, (sent, taken) = layout.routes[number], layout.state.ends["count"][2 * number :][:2].tolist()
     return Wait(
         name,
         "full" if full else "empty",
         (layout.machine.owner[route.target if full else route.source],),
-        value=int(link["sent"] - link["taken"]),
+        value=sent - taken,
         route=(route.source, route.target),
-        capacity=int(link["capacity"]),
-        sent=int(link["sent"]),
+        capacity=layout.fifos[number].capacity,
+        sent=sent,
         routine=routine,
         call=call,
         place=place,

@@ -105,15 +105,19 @@ class ControlPlane:
             go_ahead(rung)
             if self.look and finished(now):
                 return
-            horizon: int = min(peek(), until)  # type: ignore[assignment]
-            for place in range(0, 2 * advance(horizon), 2):
+            horizon: int = peek()  # type: ignore[assignment]
+            if horizon > until:
+                horizon = until
+            place = 2 * advance(horizon)
+            while place:
+                place -= 2
                 at = done[place + 1]
                 alarms[done[place]].ring(at)
                 if at < horizon:
                     horizon = at
             if rung:
                 continue
-            if horizon == until and peek() >= NEVER and self.layout.state.shared["soonest"][0] == NEVER:
+            if horizon == until and peek() >= NEVER and DUE not in self.layout.state.ports["state"]:
                 return
             yield alarm.wait().ring(horizon, LAST)
             now = alarm.at

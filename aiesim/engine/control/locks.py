@@ -28,18 +28,19 @@ class PrivateLock:
     def value(self) -> int:
         return len(self.units)
 
-    def ask(self, value: int, alarm: Alarm) -> bool:
-        """Whether it is granted at once."""
-        if len(self.units) + value >= 0:
-            return True
+    def ask(self, value: int, alarm: Alarm) -> int | None:
+        """The cycle from which the taker can go on, if it is granted at once. If not, it must `take` it later."""
+        if value == -1 and self.units:
+            return self.units.popleft()
+        if len(self.units) >= -value:
+            return self.take(value, alarm)
         self.wanted, self.alarm = -value, alarm
-        return False
+        return None
 
     def take(self, value: int, alarm: Alarm) -> int:
-        """After the grant: the cycle from which the taker can go on."""
-        if value < -1:
-            for _ in range(-1 - value):
-                self.units.popleft()
+        while value < -1:
+            self.units.popleft()
+            value += 1
         return self.units.popleft()
 
     def release(self, value: int, now: int) -> None:
@@ -47,7 +48,7 @@ class PrivateLock:
             self.units.append(now + self.delay)
         else:
             self.units.extend([now + self.delay] * value)
-        if self.alarm and len(self.units) >= self.wanted:
+        if self.alarm is not None and len(self.units) >= self.wanted:
             self.alarm.ring(now)
             self.wanted, self.alarm = 0, None
 
@@ -68,10 +69,10 @@ class SharedLock:
     grants: list[int] | None = counts(Counts.RECORD, default=None)
     alarms: list[Alarm] = counts(Counts.FIXED, default_factory=list)
 
-    def ask(self, value: int, alarm: Alarm) -> bool:
+    def ask(self, value: int, alarm: Alarm) -> int | None:
         self.asked[self.takers[alarm]] = value
         self._call_arbiter(int(alarm.env.now))
-        return False
+        return None
 
     def take(self, value: int, alarm: Alarm) -> int:
         return self.granted[self.takers[alarm]]

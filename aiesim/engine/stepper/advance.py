@@ -7,13 +7,14 @@ links alone, so it runs as far ahead as its links allow.
 from typing import Any
 
 from aiesim.engine.counts import NEVER
-from aiesim.engine.stepper.banks import arbitrate
-from aiesim.engine.stepper.channels import run_mm2s, run_s2mm
-from aiesim.engine.stepper.clocked import run_clocked
+from aiesim.engine.stepper.banks import run_banks
+from aiesim.engine.stepper.channels import run_channel
+from aiesim.engine.stepper.clocked import is_plain, run_clocked
 from aiesim.engine.stepper.cores import run_step, watch
+from aiesim.engine.stepper.external import serve_bursts
 from aiesim.engine.stepper.jit import inline, jit
 from aiesim.engine.stepper.links import wake
-from aiesim.engine.stepper.records import BLOCKED, CORE, MM2S, S2MM, SENDER, WATCHER, WOKEN, State
+from aiesim.engine.stepper.records import BLOCKED, CHANNEL, CLOCKED, CORE, WOKEN, State
 
 
 @inline
@@ -24,11 +25,10 @@ def start(s: Any, post: Any) -> None:
     port.watched, port.began, port.log = 1, NEVER, port.log_start
     if port.kind >= CORE:
         port.first_share, port.end_share, port.duration = job.first_row, job.end_row, job.cycles
-        port.cursor, port.end = 0, 2 * s.shares[job.first_row].beats
-        if not s.shares[job.first_row].output:  # an arbiter and its watchers take turns on its inputs
-            s.links[s.shares[job.first_row].link].consumer = job.port
+        port.cursor, port.end_row = 0, 2 * s.shares[job.first_row].beats
+        s.ends[s.shares[job.first_row].end].port = job.port  # an arbiter and its watchers take turns on its inputs
     else:
-        port.cursor, port.end, port.left = job.first_row, job.end_row, job.words
+        port.cursor, port.end_row, port.left = job.first_row, job.end_row, job.words
         port.memory_cost = job.memory_cost
     wake(s, job.port)
 
@@ -43,21 +43,23 @@ def run_woken(s: Any) -> None:
         if port.state != WOKEN:  # it woke itself, through a link to itself, and has finished since
             continue
         port.state = BLOCKED
-        if port.kind == MM2S:
-            run_mm2s(s, index, port, port.banked, -1)
-        elif port.kind == S2MM:
-            run_s2mm(s, index, port, port.banked, -1)
+        if port.kind == CHANNEL and port.banked:
+            run_channel(s, index, port, True)
+        elif port.kind == CHANNEL:
+            run_channel(s, index, port, False)
+        elif port.kind == CLOCKED and not is_plain(port):
+            run_clocked(s, index, port, port.sends > 0, False)
+        elif port.kind == CLOCKED and port.sends:
+            run_clocked(s, index, port, True, True)
+        elif port.kind == CLOCKED:
+            run_clocked(s, index, port, False, True)
         elif port.kind == CORE:
             run_step(s, index, port)
-        elif port.kind == WATCHER:
-            watch(s, index, port)
-        elif port.kind == SENDER:
-            run_clocked(s, index, port, True)
         else:
-            run_clocked(s, index, port, False)
+            watch(s, index, port)
 
 
-@jit()
+@jit
 def advance(s: State, posts: int, horizon: int, settle: bool) -> Any:
     """Starts the posted jobs, and runs until `horizon` or the end of a job. Returns how many jobs ended.
 
@@ -71,10 +73,10 @@ def advance(s: State, posts: int, horizon: int, settle: bool) -> Any:
         wake(s, index)
     while True:
         run_woken(s)
-        cycle = shared.soonest
-        if cycle >= shared.horizon:
-            return shared.done
-        if len(s.requests) == 1:  # nearly always, and compiled apart it is a tenth faster
-            arbitrate(s, cycle, 1)
+        end = min(shared.horizon, shared.next_burst)
+        if shared.next_access < end:
+            run_banks(s, end)
+        elif shared.next_burst < shared.horizon:
+            serve_bursts(s)
         else:
-            arbitrate(s, cycle, len(s.requests))
+            return shared.done

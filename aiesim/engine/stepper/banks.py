@@ -1,103 +1,51 @@
-"""Memory-tile channels, cycle by cycle: requests are gathered, and then each bank grants one."""
+"""Memory-tile channels, cycle by cycle.
+
+They are gone through in one fixed order. The processor then predicts which are due, and works on several at once.
+"""
 
 from typing import Any
 
-from numba import int64, uint64
+from numba import uint64
 
 from aiesim.engine.counts import NEVER
-from aiesim.engine.stepper.channels import run_mm2s, run_s2mm
-from aiesim.engine.stepper.external import serve_bursts
+from aiesim.engine.stepper.arbiters import ask, wins
+from aiesim.engine.stepper.channels import take_grant
 from aiesim.engine.stepper.jit import inline
-from aiesim.engine.stepper.masks import bit, pop
-from aiesim.engine.stepper.records import NO_BANK, PORT_BITS, RANKS, S2MM
+from aiesim.engine.stepper.records import SEATS
 
 
 @inline
-def claim(s: Any, arbiter: Any, index: int, rank: int) -> None:
-    """The highest bid wins: one of this round, and then the first in turn after the last winner."""
-    turn = (arbiter.last - rank) & (RANKS - 1)
-    arbiter.bid = max(arbiter.bid, ((s.shared[0].round * RANKS + turn) << PORT_BITS) + index)
+def _cross_borders(s: Any, cycle: int) -> None:
+    """Requests for a neighbour's bank first compete for their tile's interface to it, which has a seat there."""
+    for index in range(len(s.dues)):
+        port = s.ports[index]
+        seat = s.arbiters[port.arbiter].beyond
+        if s.dues[index] == cycle and seat and wins(s, index, port, cycle):
+            s.seats[seat] = index
+            ask(s, port, s.accesses[port.cursor].bank, seat % SEATS)
 
 
 @inline
-def winner(arbiter: Any) -> Any:
-    return arbiter.bid & ((1 << PORT_BITS) - 1)
+def _soonest(s: Any) -> Any:
+    cycle = NEVER
+    for index in range(uint64(len(s.dues))):
+        cycle = min(cycle, s.dues[index])
+    return cycle
 
 
 @inline
-def gather(s: Any, cycle: int, words: int) -> None:
-    """Collects this cycle's requests. It does not branch on them, since no such branch could be predicted."""
-    shared, later = s.shared[0], uint64(NEVER - cycle - 1)
-    for word in range(words):
-        requests = uint64(0)
-        for place in range(shared.contenders & 63 if word == words - 1 else 64):
-            due = s.dues[uint64(word << 6 | place)]
-            requests |= uint64(due == cycle) << uint64(place)
-            later = min(later, uint64(due - cycle - 1))  # one that is due now wraps round, and drops out
-        s.requests[word] = requests
-    shared.soonest = cycle + 1 + int64(later)
-    shared.round += 1
-
-
-@inline
-def lose(s: Any, index: int, arbiter: Any, cycle: int) -> None:
-    port = s.ports[index]
-    s.arbiters[port.bank].conflicts += 1
-    s.collisions[index, s.ports[winner(arbiter)].tag] += 1
-    port.lost += 1
-    s.dues[index] = s.shared[0].soonest = cycle + 1
-
-
-@inline
-def cross_borders(s: Any, cycle: int, words: int) -> None:
-    """Requests for a neighbour's bank first compete for their tile's interface to it."""
-    for granting in range(2):
-        for word in range(words):
-            left = s.requests[word]
-            while left:
-                index, left = pop(word, left)
-                port = s.ports[index]
-                eastward = port.bank >= port.first_bank + s.shared[0].banks
-                port.bank_rank = port.rank
-                if port.bank != NO_BANK and (eastward or port.bank < port.first_bank):
-                    gate = s.arbiters[port.gate + eastward]
-                    if not granting:
-                        claim(s, gate, index, port.rank)
-                    elif winner(gate) != index:
-                        lose(s, index, gate, cycle)
-                        s.requests[word] ^= bit(index)
-                    else:
-                        gate.last, port.bank_rank = port.rank, RANKS - 4 + 2 * (port.kind == S2MM) + eastward
-
-
-@inline
-def arbitrate(s: Any, cycle: int, words: int) -> None:
-    """`words` is the length of the set of requests."""
-    gather(s, cycle, words)
-    if s.shared[0].burst_words:
-        serve_bursts(s, cycle, words)
-    if s.shared[0].spills:
-        cross_borders(s, cycle, words)
-    for word in range(words):
-        left = s.requests[word]
-        while left:
-            index, left = pop(word, left)
-            port = s.ports[index]
-            if port.bank != NO_BANK:
-                claim(s, s.arbiters[port.bank], index, port.bank_rank)
-    for word in range(words):
-        left = s.requests[word]
-        while left:
-            index, left = pop(word, left)
-            port = s.ports[index]
-            if port.bank != NO_BANK:
-                arbiter = s.arbiters[port.bank]
-                if winner(arbiter) != index:
-                    lose(s, index, arbiter, cycle)
-                    continue
-                arbiter.last = port.bank_rank
-            # The mask tells LLVM that the cycle is not negative.
-            if port.kind == S2MM:
-                run_s2mm(s, index, port, True, cycle & (NEVER - 1))
-            else:
-                run_mm2s(s, index, port, True, cycle & (NEVER - 1))
+def run_banks(s: Any, end: int) -> None:
+    """Until that cycle, or until another port has something to do."""
+    shared = s.shared[0]
+    cycle, shift = shared.next_access, shared.shift
+    while cycle < end and not shared.woken:
+        if shared.spills:
+            _cross_borders(s, cycle)
+        idle = True
+        for index in range(uint64(len(s.dues))):
+            if s.dues[index] == cycle:
+                idle = False
+                if wins(s, index, s.ports[index], cycle):
+                    take_grant(s, index, cycle, shift)
+        cycle = _soonest(s) if idle else cycle + 1
+    shared.next_access = cycle

@@ -1,7 +1,7 @@
 """The memory accesses of the DMA channels of memory and compute tiles.
 
-A channel goes on for as long as its link lets it. One that is `banked` stops at each access to ask for its bank, and is
-run again with the cycle in which that was `granted`.
+A channel's FIFO lies between the memory and the stream port, which moves a word in each slot. An MM2S may access the
+memory before the port has sent the last words, and an S2MM after it has taken the next ones. Otherwise they are alike.
 """
 
 from typing import Any
@@ -9,95 +9,81 @@ from typing import Any
 from numba import uint64
 
 from aiesim.engine.counts import NEVER
+from aiesim.engine.stepper.arbiters import ask_for_access
 from aiesim.engine.stepper.jit import inline
-from aiesim.engine.stepper.links import (
-    await_room,
-    await_words,
-    note_sent,
-    note_taken,
-    place,
-    ring_of,
-    stamp_sent,
-    stamp_taken,
-)
-from aiesim.engine.stepper.ports import finish, list_for, note_move, put_on_branches, room_on_branches
-from aiesim.engine.stepper.records import BLOCKED
+from aiesim.engine.stepper.links import Ring, await_peer, note_count, open_from, peer_of, ring_of, stamp, wake
+from aiesim.engine.stepper.ports import finish, note_move, put_on_branches, room_on_branches
+from aiesim.engine.stepper.records import BLOCKED, DUE, NO_GRANT
 
 
 @inline
-def run_mm2s(s: Any, index: int, port: Any, banked: bool, granted: int) -> None:
-    link, shift, fifo_words = s.links[port.first_link], s.shared[0].shift, s.shared[0].fifo_words
-    ring, sent = ring_of(link), link.sent
-    cursor, slot, ready, cycle = uint64(port.cursor), port.slot, port.ready, granted
-    while True:
-        size = s.accesses[cursor].words
-        if cycle < 0:
-            cycle = NEVER
-            if sent + size - ring.capacity > link.taken:
-                break
-            fifo_has_room = -((fifo_words - slot - size) >> shift)
-            cycle = max(ready, fifo_has_room, s.ring[place(ring, sent + size - ring.capacity - 1)])
-            if port.broadcast:
-                cycle = room_on_branches(s, port, size, cycle)
-            if banked or cycle == NEVER:
-                break
-            cycle += port.bank_wait
-        slot = max(slot, cycle << shift)
-        stamp_sent(s, ring, sent, size, slot, shift)
-        if port.broadcast:
-            put_on_branches(s, port, size, slot)
-        if port.watched:
-            note_move(s, port, size, cycle)
-        slot, sent, ready, cursor, cycle = slot + size, sent + size, cycle + 1, cursor + uint64(1), -1
-        if cursor == port.end:
-            break
-    port.left -= sent - link.sent
-    note_sent(s, link, sent)
-    stop(s, index, port, cursor, slot, ready, cycle)
-    if cycle == NEVER and sent + size - ring.capacity > link.taken:
-        await_room(s, port, link, size)
+def _earliest(port: Any, size: int, slot: int, ready: int, opens: int, shift: int) -> Any:
+    """Of an access for which the link `opens` then: the stream port's slot after it, and its cycle."""
+    slot = max(slot + size, (opens << shift) + 1)
+    return slot, max(ready, opens, (slot - port.memory_leads) >> shift)
 
 
 @inline
-def run_s2mm(s: Any, index: int, port: Any, banked: bool, granted: int) -> None:
-    link, shift, fifo_words = s.links[port.first_link], s.shared[0].shift, s.shared[0].fifo_words
-    ring, taken = ring_of(link), link.taken
-    cursor, slot, ready, cycle = uint64(port.cursor), port.slot, port.ready, granted
-    while True:
+def _access(s: Any, port: Any, ring: Ring, count: int, size: int, slot: int, cycle: int, shift: int) -> Any:
+    """Returns the slot, which is later than foreseen if the access has had to wait for long."""
+    slot = max(slot, (cycle << shift) + size - port.memory_trails)
+    stamp(s, ring, count, size, slot - size if port.sends else cycle << shift, port.sends, shift)
+    return slot
+
+
+@inline
+def run_channel(s: Any, index: int, port: Any, banked: bool) -> None:
+    """It goes on for as long as its link lets it. One that is `banked` stops at each access to ask for its bank."""
+    end, shift = s.ends[port.end], s.shared[0].shift
+    ring, count, most = ring_of(end), end.count, peer_of(s, port.end).count + end.lead
+    cursor, slot, ready = uint64(port.cursor), port.slot, port.ready
+    cycle, port.granted = port.granted if banked else NO_GRANT, NO_GRANT
+    while cursor < port.end_row:
         size = s.accesses[cursor].words
-        arrived = s.ring[place(ring, taken + size - 1)]
-        if cycle < 0:
-            cycle = NEVER
-            if taken + size > link.sent:
+        if cycle == NO_GRANT:
+            if count + size > most:
                 break
-            cycle = max(ready, (slot + size - 1) >> shift, arrived)
+            opens = open_from(s, ring, count + size)
+            if port.branches:
+                opens = room_on_branches(s, port, size, opens)
+                if opens == NEVER:
+                    break
+            slot, cycle = _earliest(port, size, slot, ready, opens, shift)
             if banked:
                 break
             cycle += port.bank_wait
-        # The port has kept taking words while the memory side waited, but no more than its FIFO holds.
-        slot = max(slot + size, (arrived << shift) + 1, (cycle << shift) - fifo_words + size)
-        stamp_taken(s, ring, taken, size, cycle)
+        slot = _access(s, port, ring, count, size, slot, cycle, shift)
+        if port.branches:
+            put_on_branches(s, port, size, slot - size)
         if port.watched:
             note_move(s, port, size, cycle)
-        taken, ready, cursor, cycle = taken + size, cycle + 1, cursor + uint64(1), -1
-        if cursor == port.end:
-            break
-    port.left -= taken - link.taken
-    note_taken(s, link, taken)
-    stop(s, index, port, cursor, slot, ready, cycle)
-    if cycle == NEVER:
-        await_words(s, port, link, size)
+        count, ready, cursor, cycle = count + size, cycle + 1, cursor + uint64(1), NO_GRANT
+    port.cursor, port.slot, port.ready, port.left = cursor, slot, ready, port.left - (count - end.count)
+    note_count(s, port.end, count)
+    if not port.left:
+        port.slot += port.gap
+        finish(s, index, ready)
+    elif cycle != NO_GRANT:
+        port.state, s.shared[0].next_access = DUE, min(s.shared[0].next_access, cycle)
+        ask_for_access(s, index, port, cycle)
+    elif count + size > most:
+        await_peer(s, port, port.end, size)
 
 
 @inline
-def stop(s: Any, index: int, port: Any, cursor: int, slot: int, ready: int, cycle: int) -> None:
-    """Its BD has ended, or its link holds it up, or it asks for a bank in `cycle`."""
-    port.cursor, port.slot, port.ready = cursor, slot, ready
-    if cycle < 0:
-        port.slot, s.dues[index] = slot + port.gap, NEVER
-        finish(s, index, ready)
-    elif cycle == NEVER:
-        s.dues[index], port.state = NEVER, BLOCKED
-    else:
-        port.bank = s.accesses[cursor].bank
-        list_for(s, index, port, cycle)
+def take_grant(s: Any, index: int, cycle: int, shift: int) -> None:
+    """Most accesses are followed by another that the link has room for. Any other is left to `run_channel`."""
+    port = s.ports[index]
+    end, cursor = s.ends[port.end], uint64(port.cursor)
+    size, following = s.accesses[cursor].words, s.accesses[cursor + uint64(1)].words
+    ring, count = ring_of(end), end.count + size
+    if port.watched or port.branches or port.left == size or count + following > peer_of(s, port.end).count + end.lead:
+        port.granted, port.state, s.dues[index] = cycle, BLOCKED, NEVER
+        wake(s, index)
+        return
+    opens = open_from(s, ring, count + following)
+    slot = _access(s, port, ring, count - size, size, port.slot, cycle, shift)
+    port.slot, due = _earliest(port, following, slot, cycle + 1, opens, shift)
+    port.cursor, port.left = cursor + uint64(1), port.left - size
+    ask_for_access(s, index, port, due)
+    note_count(s, port.end, count)

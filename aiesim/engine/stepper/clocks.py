@@ -21,7 +21,7 @@ class Rest(NamedTuple):
 def set_clock(port: Any, pace: Pace, sends: bool, start: int, rests: list[Rest]) -> None:
     """Fills in a port's record, and adds its rests to those of the island."""
     period = pace.period
-    port["kind"] = records.SENDER if sends else records.RECEIVER
+    port["kind"] = records.CLOCKED
     port["beat_words"] = port["beat_left"] = pace.beat_words
     port["period_num"], port["period_den"] = period.numerator, period.denominator
     port["period_whole"], port["period_part"] = divmod(period.numerator, period.denominator)

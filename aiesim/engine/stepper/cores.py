@@ -4,7 +4,7 @@ from typing import Any
 
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.jit import inline
-from aiesim.engine.stepper.links import arrival, put, room, take
+from aiesim.engine.stepper.links import move, possible
 from aiesim.engine.stepper.ports import finish
 
 
@@ -18,7 +18,7 @@ def portion(share: Any, beat: int) -> Any:
 @inline
 def watch(s: Any, index: int, port: Any) -> None:
     """Ends when a header has come to an arbiter, and leaves it there."""
-    cycle = arrival(s, port, s.links[s.shares[port.first_share].link], 1)
+    cycle = possible(s, port, s.shares[port.first_share].end, 1)
     if cycle != NEVER:
         finish(s, index, max(cycle, port.ready))
 
@@ -26,26 +26,22 @@ def watch(s: Any, index: int, port: Any) -> None:
 @inline
 def run_step(s: Any, index: int, port: Any) -> None:
     """Each beat of a core's step reads its streams, computes, then writes its streams."""
-    beats = port.end >> 1
-    while port.cursor < port.end:
+    beats = port.end_row >> 1
+    while port.cursor < port.end_row:
         beat, writing = port.cursor >> 1, port.cursor & 1
         cycle = port.ready
         for number in range(port.first_share, port.end_share):
             share = s.shares[number]
             words = portion(share, beat) if share.output == writing else 0
             if words:
-                link = s.links[share.link]
-                cycle = max(cycle, room(s, port, link, words) if writing else arrival(s, port, link, words))
+                cycle = max(cycle, possible(s, port, share.end, words))
         if cycle == NEVER:
             return
         for number in range(port.first_share, port.end_share):
             share = s.shares[number]
             words = portion(share, beat) if share.output == writing else 0
             if words:
-                if writing:
-                    put(s, s.links[share.link], words, cycle << 5, 5)  # 32 slots a cycle hold a whole beat
-                else:
-                    take(s, s.links[share.link], words, cycle)
+                move(s, share.end, words, cycle, 0, 0)
         if writing:
             port.ready = cycle + 1
         else:

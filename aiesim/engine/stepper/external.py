@@ -5,24 +5,30 @@ from typing import Any
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.jit import inline
 from aiesim.engine.stepper.links import wake
-from aiesim.engine.stepper.masks import bit, pop
-from aiesim.engine.stepper.records import BLOCKED, COST_BITS, PART_BITS
+from aiesim.engine.stepper.records import BLOCKED, COST_BITS, DUE, PART_BITS
 
 
 @inline
-def serve_bursts(s: Any, cycle: int, words: int) -> None:
-    """Takes its own requests out of those of this cycle, lowest port first."""
-    for word in range(words):
-        left = s.requests[word]
-        while left:
-            index, left = pop(word, left)
-            if not s.ports[index].banked:
-                s.requests[word] ^= bit(index)
-                serve(s, index, cycle)
+def ask_for_burst(s: Any, port: Any, cycle: int) -> None:
+    port.state, port.ready = DUE, cycle
+    s.shared[0].next_burst = min(s.shared[0].next_burst, cycle)
 
 
 @inline
-def serve(s: Any, index: int, cycle: int) -> None:
+def serve_bursts(s: Any) -> None:
+    """Those of the earliest cycle, lowest port first."""
+    shared = s.shared[0]
+    cycle, shared.next_burst = shared.next_burst, NEVER
+    for index in range(len(s.dues), len(s.dues) + shared.external_ports):
+        port = s.ports[index]
+        if port.state == DUE and port.ready == cycle:
+            _serve(s, index, cycle)
+        elif port.state == DUE:
+            shared.next_burst = min(shared.next_burst, port.ready)
+
+
+@inline
+def _serve(s: Any, index: int, cycle: int) -> None:
     shared, port = s.shared[0], s.ports[index]
     if shared.memory_free < cycle:
         shared.memory_free, shared.memory_part = cycle, 0
@@ -30,6 +36,5 @@ def serve(s: Any, index: int, cycle: int) -> None:
     parts = shared.memory_part - (-port.credit * port.memory_cost >> (COST_BITS - PART_BITS))
     shared.memory_free += parts >> PART_BITS
     shared.memory_part = parts & ((1 << PART_BITS) - 1)
-    port.ready = max(cycle, shared.memory_free - shared.ahead_cycles)
-    s.dues[index], port.state = NEVER, BLOCKED
+    port.state, port.ready = BLOCKED, max(cycle, shared.memory_free - shared.ahead_cycles)
     wake(s, index)

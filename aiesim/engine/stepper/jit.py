@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from numba import njit
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Nothing in the stepper allocates, and reference counts on every call would cost more than the work.
-jit: Callable[..., Decorator] = partial(njit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
-inline = jit(forceinline=True, no_cpython_wrapper=True)
+jit: Callable[..., Any] = partial(njit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+
+
+def inline(function: _Function) -> _Function:
+    compiled: _Function = jit(function, forceinline=True, no_cpython_wrapper=True)
+    return compiled

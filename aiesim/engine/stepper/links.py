@@ -1,6 +1,6 @@
-"""Streams: words go in with the cycle of their arrival, and a blocked port is woken by its peer.
+"""Streams: each end waits for the other, the producer for room and the consumer for words, by one and the same rule.
 
-A port that makes many moves in a row counts its words itself, and tells the link only at the end.
+A port that makes many moves in a row counts its words itself, and tells its end only when it stops.
 """
 
 from typing import Any, NamedTuple
@@ -13,36 +13,48 @@ from aiesim.engine.stepper.records import BLOCKED, WOKEN
 
 
 class Ring(NamedTuple):
-    """What is fixed of a link. As a value, it stays in the processor's registers."""
+    """What is fixed of an end. As a value, it stays in the processor's registers."""
 
     start: int
     mask: int
+    lead: int
     latency: int
-    capacity: int
 
 
 @inline
-def ring_of(link: Any) -> Ring:
-    return Ring(link.ring, link.mask, link.latency, link.capacity)
+def ring_of(end: Any) -> Ring:
+    return Ring(end.ring, end.mask, end.lead, end.latency)
 
 
 @inline
-def place(ring: Ring, word: int) -> Any:
+def peer_of(s: Any, number: int) -> Any:
+    return s.ends[uint64(number) ^ uint64(1)]
+
+
+@inline
+def _place(ring: Ring, word: int) -> Any:
     return uint64(ring.start + (word & ring.mask))
 
 
 @inline
-def stamp_sent(s: Any, ring: Ring, word: int, words: int, slot: int, shift: int) -> None:
-    s.ring[place(ring, word)] = (slot >> shift) + ring.latency
-    for more in range(1, words & 31):  # the mask tells LLVM that the loop is too short to vectorise
-        s.ring[place(ring, word + more)] = ((slot + more) >> shift) + ring.latency
+def open_from(s: Any, ring: Ring, count: int) -> Any:
+    """The cycle from which this end may have moved so many words."""
+    return s.ring[_place(ring, count - 1 - ring.lead)]
 
 
 @inline
-def stamp_taken(s: Any, ring: Ring, word: int, words: int, cycle: int) -> None:
-    s.ring[place(ring, word)] = cycle + 1
-    for more in range(1, words & 31):
-        s.ring[place(ring, word + more)] = cycle + 1
+def stamp(s: Any, ring: Ring, word: int, words: int, slot: int, step: int, shift: int) -> None:
+    """Tells the other end when it can use these words' places. They move from `slot` on, `step` slots apart."""
+    slot += ring.latency << shift
+    s.ring[_place(ring, word)] = slot >> shift
+    if words > 1:
+        s.ring[_place(ring, word + 1)] = (slot + step) >> shift
+        if words > 2:
+            s.ring[_place(ring, word + 2)] = (slot + 2 * step) >> shift
+            more = 3
+            while more < words:
+                s.ring[_place(ring, word + more)] = (slot + more * step) >> shift
+                more += 1
 
 
 @inline
@@ -54,79 +66,42 @@ def wake(s: Any, index: int) -> None:
 
 
 @inline
-def wake_producer(s: Any, link: Any) -> None:
-    link.producer_needs = link.producer_wakes = NEVER
-    wake(s, link.producer)
+def _wake_peer(s: Any, number: int) -> None:
+    end = s.ends[number]
+    end.peer_needs = end.peer_wakes = NEVER
+    wake(s, peer_of(s, number).port)
 
 
 @inline
-def wake_consumer(s: Any, link: Any) -> None:
-    link.consumer_needs = link.consumer_wakes = NEVER
-    wake(s, link.consumer)
+def note_count(s: Any, number: int, count: int) -> None:
+    s.ends[number].count = count
+    if count >= s.ends[number].peer_wakes:
+        _wake_peer(s, number)
 
 
 @inline
-def note_sent(s: Any, link: Any, sent: int) -> None:
-    link.sent = sent
-    if sent >= link.consumer_wakes:
-        wake_consumer(s, link)
+def await_peer(s: Any, port: Any, number: int, words: int) -> None:
+    """A lazy port sleeps on until it can finish, or until its peer is about to need it."""
+    end, peer = s.ends[number], peer_of(s, number)
+    patience = 0 if s.shared[0].eager else min(port.left, port.patience)
+    peer.peer_needs = end.count + words - end.lead
+    peer.peer_wakes = end.count + max(words, patience) - end.lead
+    if end.count >= end.peer_needs:
+        _wake_peer(s, number)
 
 
 @inline
-def note_taken(s: Any, link: Any, taken: int) -> None:
-    link.taken = taken
-    if taken >= link.producer_wakes:
-        wake_producer(s, link)
-
-
-@inline
-def patience(s: Any, port: Any, words: int) -> Any:
-    """The words that a blocked port may sleep for: a lazy one until it can finish, or its peer needs it."""
-    return port.left if port.lazy and not s.shared[0].eager else words
-
-
-@inline
-def await_words(s: Any, port: Any, link: Any, words: int) -> None:
-    link.consumer_needs = link.taken + words
-    link.consumer_wakes = link.taken + patience(s, port, words)
-    if link.taken >= link.producer_needs:
-        wake_producer(s, link)
-
-
-@inline
-def await_room(s: Any, port: Any, link: Any, words: int) -> None:
-    link.producer_needs = link.sent + words - link.capacity
-    link.producer_wakes = link.sent + patience(s, port, words) - link.capacity
-    if link.sent >= link.consumer_needs:
-        wake_consumer(s, link)
-
-
-@inline
-def arrival(s: Any, port: Any, link: Any, words: int) -> Any:
-    """The cycle from which the next words are all there, or NEVER while they are not yet sent."""
-    if link.taken + words <= link.sent:
-        return s.ring[place(ring_of(link), link.taken + words - 1)]
-    await_words(s, port, link, words)
+def possible(s: Any, port: Any, number: int, words: int) -> Any:
+    """The cycle from which more words can move, or NEVER while that is not yet known."""
+    end = s.ends[number]
+    if end.count + words <= peer_of(s, number).count + end.lead:
+        return open_from(s, ring_of(end), end.count + words)
+    await_peer(s, port, number, words)
     return NEVER
 
 
 @inline
-def room(s: Any, port: Any, link: Any, words: int) -> Any:
-    """The cycle from which the link has room for more words, or NEVER while that is not yet known."""
-    need = link.sent + words - link.capacity
-    if need <= link.taken:
-        return s.ring[place(ring_of(link), need - 1)]
-    await_room(s, port, link, words)
-    return NEVER
-
-
-@inline
-def put(s: Any, link: Any, words: int, slot: int, shift: int) -> None:
-    stamp_sent(s, ring_of(link), link.sent, words, slot, shift)
-    note_sent(s, link, link.sent + words)
-
-
-@inline
-def take(s: Any, link: Any, words: int, cycle: int) -> None:
-    stamp_taken(s, ring_of(link), link.taken, words, cycle)
-    note_taken(s, link, link.taken + words)
+def move(s: Any, number: int, words: int, slot: int, step: int, shift: int) -> None:
+    end = s.ends[number]
+    stamp(s, ring_of(end), end.count, words, slot, step, shift)
+    note_count(s, number, end.count + words)

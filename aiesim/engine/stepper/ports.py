@@ -2,23 +2,25 @@
 
 from typing import Any
 
+from numba import uint64
+
 from aiesim.engine.stepper.jit import inline
-from aiesim.engine.stepper.links import put, room
-from aiesim.engine.stepper.records import DUE, IDLE
+from aiesim.engine.stepper.links import move, possible
+from aiesim.engine.stepper.records import IDLE
 
 
 @inline
 def room_on_branches(s: Any, port: Any, words: int, cycle: int) -> Any:
     """The links of a broadcast but the first."""
-    for link in range(port.first_link + 1, port.end_link):
-        cycle = max(cycle, room(s, port, s.links[link], words))
+    for branch in range(1, port.branches + 1):
+        cycle = max(cycle, possible(s, port, uint64(port.end + 2 * branch), words))
     return cycle
 
 
 @inline
 def put_on_branches(s: Any, port: Any, words: int, slot: int) -> None:
-    for link in range(port.first_link + 1, port.end_link):
-        put(s, s.links[link], words, slot, s.shared[0].shift)
+    for branch in range(1, port.branches + 1):
+        move(s, uint64(port.end + 2 * branch), words, slot, 1, s.shared[0].shift)
 
 
 @inline
@@ -26,9 +28,9 @@ def note_move(s: Any, port: Any, words: int, cycle: int) -> None:
     """For the first move of a job, and for every move of a port that is logged."""
     port.began = min(port.began, cycle)
     port.watched = port.log >= 0
-    for word in range(words if port.watched else 0):
-        s.log[port.log + word] = cycle
-    port.log += words * port.watched
+    while port.watched and words:
+        s.log[uint64(port.log)] = cycle
+        port.log, words = port.log + 1, words - 1
 
 
 @inline
@@ -39,11 +41,3 @@ def finish(s: Any, index: int, cycle: int) -> None:
     s.done[shared.done].at = cycle
     shared.done += 1
     shared.horizon = min(shared.horizon, cycle)
-
-
-@inline
-def list_for(s: Any, index: int, port: Any, cycle: int) -> None:
-    """The port will ask for a bank, or for external memory, in this cycle."""
-    shared = s.shared[0]
-    s.dues[index], port.state = cycle, DUE
-    shared.soonest = min(shared.soonest, cycle)

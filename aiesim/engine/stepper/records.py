@@ -5,21 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.engine.counts import NEVER, Counts
+from aiesim.engine.counts import Counts
 
-NO_BANK = 0xFFFF
-RANKS = 16  # places in a bank's round robin: 12 local channels, and a read and a write from each side
-PORT_BITS = 16  # of a bid for a bank; memory-tile channels have the lowest port numbers
+SEATS = 16  # places in a tile's round robin: 12 local channels, and a read and a write from each side
+NO_GRANT = -1
 COST_BITS = 32  # after the point, in the cycles of external memory that a word takes
 PART_BITS = 8  # external memory counts time in 256ths of a cycle
 TAGS = 60  # enough to tell apart the channels of five neighbouring tiles
 
-MM2S, S2MM, SENDER, RECEIVER, CORE, WATCHER = range(6)  # kinds of port
+CHANNEL, CLOCKED, CORE, WATCHER = range(4)  # kinds of port
 IDLE, BLOCKED, WOKEN, DUE = range(4)  # states of a port
 
 # Numba wraps negative indices around, at a cost on every use. It leaves unsigned ones alone.
-_INDICES = {"first_link", "end_link", "cursor", "end", "bank", "producer", "consumer", "ring", "mask", "tag"}
-_INDICES |= {"woken"}
+_INDICES = {"port", "end", "cursor", "end_row", "arbiter", "seats", "last", "ring", "mask", "tag", "woken", "done"}
 
 MARKS: dict[np.dtype[np.void], dict[str, Counts]] = {}
 
@@ -34,13 +32,13 @@ def _record(*fields: str | tuple[str, Counts]) -> np.dtype[np.void]:
 PORT = _record(
     "kind",
     "state",
-    "lazy",  # has one link and no bank, so it may be run late, in long bursts
-    "broadcast",  # has more links than the first
-    "first_link",
-    "end_link",
+    "sends",
+    "end",  # of its link
+    "branches",  # the further links of a broadcast, which follow that one
+    "patience",  # the words that it may fall behind, if it is lazy: it has one link, and shares no bank or memory
     # The job: a BD's accesses, a block of words, or the half beats of a core's step.
     "cursor",
-    "end",
+    "end_row",
     "left",  # words
     ("ready", Counts.NOT_BEFORE),  # the earliest cycle of the next action
     ("watched", Counts.RECORD),  # the cycle of the next action is to be noted
@@ -49,15 +47,16 @@ PORT = _record(
     "gap",  # word times that the stream port idles after a BD
     ("log", Counts.RECORD),  # where the cycle of the next word goes; -1 for nowhere
     "log_start",
+    "memory_leads",  # slots by which an access may come before the stream port has moved its words
+    "memory_trails",  # slots by which the stream port may have moved on when the access comes
     # Memory-tile channels.
     "banked",  # it has rivals, and goes cycle by cycle
     "bank_wait",  # for every access, where it does not
-    "bank",
-    "first_bank",  # of its own tile
-    "rank",
-    "bank_rank",  # its place at the bank that it wants, which may be a neighbour's
+    "arbiter",  # that it has asked
+    "seat",  # at that arbiter
+    "own_seat",
+    "granted",  # the cycle of a grant that it has yet to use
     "tag",
-    "gate",  # the interface to the western neighbour; the eastern one follows it
     ("lost", Counts.RECORD),  # cycles of memory stall
     # Clocked ports. The period is period_num / period_den cycles.
     "beat_words",
@@ -97,25 +96,30 @@ PORT = _record(
     "duration",
 )
 
-# A word's place in the ring holds its arrival cycle while it travels, and then the cycle from which it is free.
-LINK = _record(
-    "producer",
-    "consumer",
-    "latency",
-    "capacity",
+# Link n has the ends 2n, its producer's, and 2n + 1. They share a ring, in which a word's place holds its arrival cycle
+# while it travels, and then the cycle from which the place is free.
+END = _record(
+    "port",
     "ring",
     "mask",
-    ("sent", Counts.WORDS),
-    ("taken", Counts.WORDS),
-    ("consumer_needs", Counts.SCRATCH),  # `sent` at which the blocked consumer can go on
-    ("consumer_wakes", Counts.SCRATCH),  # `sent` at which it must
-    ("producer_needs", Counts.SCRATCH),
-    ("producer_wakes", Counts.SCRATCH),
+    "lead",  # the words by which it may be ahead of the other end: the capacity, or 0
+    "latency",  # from its move until the other end can use the place
+    ("count", Counts.WORDS),  # that it has moved
+    ("peer_needs", Counts.SCRATCH),  # the count at which the other end, if it is blocked, can go on
+    ("peer_wakes", Counts.SCRATCH),  # the count at which it must
 )
 
-ARBITER = _record("last", ("bid", Counts.SCRATCH), ("conflicts", Counts.RECORD))
-ACCESS = np.dtype([("bank", np.uint16), ("words", np.uint16)])
-SHARE = _record("link", "words", "output", "beats")  # what one step of a core moves on one link
+# Of a bank, or of an interface to a neighbour's banks.
+ARBITER = _record(
+    "wanted",  # by these seats, now or later
+    "last",  # the seat that won
+    ("granted_in", Counts.SCRATCH),  # this cycle, which has passed
+    "seats",  # the first of its tile's
+    "beyond",  # an interface's seat in the neighbouring tile; 0 for a bank
+    ("conflicts", Counts.RECORD),
+)
+ACCESS = np.dtype([("arbiter", np.uint16), ("bank", np.uint16), ("words", np.uint16)])  # the first arbiter and the last
+SHARE = _record("end", "words", "output", "beats")  # what one step of a core moves on one link
 REST = _record("edges", "beats_to_next")
 JOB = _record(
     "port",
@@ -126,25 +130,23 @@ JOB = _record(
     "memory_cost",
 )
 POST = _record("job", "start")
-DONE = _record("port", "at")
+DONE = np.dtype([("port", np.int64), ("at", np.int64)])
 SHARED = _record(
     "shift",
-    "fifo_words",
-    "banks",
     "spills",
-    "contenders",  # the first ports, among which are all that ask for banks or external memory
+    "external_ports",  # that share external memory, and follow the memory-tile channels
     "burst_words",
     "ahead_cycles",
     ("memory_free", Counts.NOT_BEFORE),  # when external memory has served all bursts so far
     "memory_part",
-    *((name, Counts.SCRATCH) for name in ("round", "done", "woken", "soonest", "horizon", "eager")),
+    *((name, Counts.SCRATCH) for name in ("done", "woken", "next_access", "next_burst", "horizon", "eager")),
 )
 
 
 class State(NamedTuple):
     shared: NDArray[Any]
     ports: NDArray[Any]
-    links: NDArray[Any]
+    ends: NDArray[Any]
     arbiters: NDArray[Any]
     accesses: NDArray[Any]
     shares: NDArray[Any]
@@ -155,8 +157,8 @@ class State(NamedTuple):
     ring: NDArray[np.int64]
     log: NDArray[np.int64]
     woken: NDArray[np.uint32]  # ports to look at
-    dues: NDArray[np.int64]  # by port: the cycle in which it asks for a bank or for external memory
-    requests: NDArray[np.uint64]  # the set of ports that ask in this cycle
+    seats: NDArray[np.uint32]  # the port in each
+    dues: NDArray[np.int64]  # by memory-tile channel: the cycle in which it wants its bank
     collisions: NDArray[np.int64]  # [loser, the winner's tag]
 
 
@@ -165,7 +167,7 @@ ARRAY_MARKS = {
     "dues": Counts.TIME,
     **dict.fromkeys(("accesses", "shares", "rests", "jobs"), Counts.FIXED),
     **dict.fromkeys(("log", "collisions"), Counts.RECORD),
-    **dict.fromkeys(("posts", "done", "woken", "requests"), Counts.SCRATCH),
+    **dict.fromkeys(("posts", "done", "woken", "seats"), Counts.SCRATCH),
 }
 
 
@@ -174,7 +176,7 @@ def blank_state(ports: int = 0) -> State:
     return State(
         shared=np.zeros(1, SHARED),
         ports=np.zeros(ports, PORT),
-        links=np.zeros(0, LINK),
+        ends=np.zeros(0, END),
         arbiters=np.zeros(0, ARBITER),
         accesses=np.zeros(0, ACCESS),
         shares=np.zeros(0, SHARE),
@@ -185,7 +187,7 @@ def blank_state(ports: int = 0) -> State:
         ring=np.zeros(0, np.int64),
         log=np.zeros(0, np.int64),
         woken=np.zeros(ports, np.uint32),
-        dues=np.full(ports, NEVER, np.int64),
-        requests=np.zeros(0, np.uint64),
+        seats=np.zeros(0, np.uint32),
+        dues=np.zeros(0, np.int64),
         collisions=np.zeros((0, TAGS), np.int64),
     )

@@ -1,0 +1,76 @@
+"""Numbers an island's memory tiles, with their arbiters and the seats of their round robins."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aiesim.engine.stepper.records import ARBITER, SEATS, TAGS
+from aiesim.machine.delays import columns_reached
+from aiesim.machine.dma import Channel
+from aiesim.machine.memory import Site
+from aiesim.machine.program import Machine
+
+_INTERFACES = 4  # of a tile: reads and writes, to the west and to the east
+
+
+class MemoryTiles:
+    """The arbiters are the banks of all tiles, then their interfaces, and then one for each channel alone."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.device = machine.device
+        self.channels = [channel for channel in machine.channels if channel.tile == "memory"]  # the first ports
+        self._port = {channel.name: port for port, channel in enumerate(self.channels)}
+        self.sides: dict[str, set[int]] = {}  # by channel: -1 if it reaches the western neighbour, and 1 the eastern
+        sites = set()
+        for channel in self.channels:
+            column, row = _site(channel)
+            self.sides[channel.name] = {other - column for other in columns_reached(channel, machine)} - {0}
+            sites |= {Site(column + side, row) for side in (0, *self.sides[channel.name])}
+        self.sites = sorted(sites)
+        self._tile = {site: tile for tile, site in enumerate(self.sites)}
+        self.spills = any(self.sides.values())
+
+    def tile(self, channel: Channel, side: int = 0) -> int:
+        column, row = _site(channel)
+        return self._tile[Site(column + side, row)]
+
+    def seat(self, channel: Channel) -> int:
+        assert channel.number is not None
+        return channel.writes * self.device.memory.channels + channel.number
+
+    def tag(self, channel: Channel) -> int:
+        return (_site(channel).column * 2 * self.device.memory.channels + self.seat(channel)) % TAGS
+
+    def first_bank(self, channel: Channel, side: int) -> int:
+        return self.tile(channel, side) * self.device.banks
+
+    def interface(self, channel: Channel, side: int) -> int:
+        return len(self.sites) * self.device.banks + self.tile(channel) * _INTERFACES + 2 * channel.writes + (side > 0)
+
+    def no_bank(self, channel: Channel) -> int:
+        """The arbiter for its accesses that need no bank, where it has no rivals."""
+        return len(self.sites) * (self.device.banks + _INTERFACES) + self._port[channel.name]
+
+    def seats(self) -> NDArray[np.uint32]:
+        seats = np.zeros(len(self.sites) * SEATS, np.uint32)
+        for port, channel in enumerate(self.channels):
+            seats[self.tile(channel) * SEATS + self.seat(channel)] = port
+        return seats
+
+    def arbiters(self) -> NDArray[Any]:
+        arbiters = np.zeros(len(self.sites) * (self.device.banks + _INTERFACES) + len(self.channels), ARBITER)
+        arbiters["last"], arbiters["granted_in"] = SEATS - 1, -1
+        firsts = np.arange(len(self.sites)) * SEATS
+        shared = np.concatenate([np.repeat(firsts, self.device.banks), np.repeat(firsts, _INTERFACES)])
+        arbiters["seats"][: len(shared)] = shared
+        for channel in self.channels:
+            for side in self.sides[channel.name]:
+                seat = SEATS - _INTERFACES + 2 * channel.writes + (side > 0)
+                arbiters["beyond"][self.interface(channel, side)] = self.tile(channel, side) * SEATS + seat
+        return arbiters
+
+
+def _site(channel: Channel) -> Site:
+    assert channel.site
+    return channel.site
