@@ -124,7 +124,7 @@ class _GraphContents:
     ) -> None:
         parts, contents = self.parts, self.contents
         deliveries, observers = delivery_observers(self.feeding, self.numbering)
-        main = DataPass(first=[*observers, *((each.place, each.arrive) for each in self.mixing)])
+        main = DataPass(first=[*observers], mixing=self.mixing)
         main.every = [*listeners.items(), *((each.expected.place, each.arrive) for each in self.references)]
         main.kept = {place for each in self.mixing for place in self.feeding.of(each.place, "origins")}
         passes = [main]
@@ -136,7 +136,7 @@ class _GraphContents:
         valued = bool(main.every) or any(map(callable, functions)) or (self.has_data and "fft" in functions)
         for each in passes:
             with_values = valued and each is main and not self.origins_only
-            if with_values or each.checks or each.first:
+            if with_values or each.checks or each.first or each.mixing:
                 asked = self.graph.iterations if with_values or everything else 0
                 flow, short = each.run(parts, recording, asked, with_values, report)
                 contents.warnings += saturation(flow)

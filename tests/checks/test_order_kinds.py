@@ -204,6 +204,12 @@ def test_an_fft_of_mixed_instances_is_listed_unless_its_order_is_stated():
     assert run(MIXING, across).headline.startswith("PASS: samples arrive in order.")
 
 
+def test_an_fft_that_mixes_instances_only_in_a_later_iteration_is_listed():
+    result = run(changed(MIXING, din={"group": 88}), SAME)
+    assert result.unchecked[0] == "order of the instances in k.in[0]"
+    assert run(changed(MIXING, din={"group": 96}), SAME).headline.startswith("PASS: samples arrive in order.")
+
+
 def test_the_verdict_does_not_say_in_order_while_an_order_is_unchecked():
     scenario = changed(chain(k=kernel(9, 24), mem=buffer(4, 6)), to_dout={"read": columns(4, 6)})
     headline = run(scenario, {"at": "k", "contiguous": 24}).headline

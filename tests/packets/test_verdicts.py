@@ -203,3 +203,14 @@ def test_random_fans_deliver_every_sample_and_count_every_word(seed):
     assert result.verdict == "pass"
     assert (got if ordered else sorted(got)) == list(range(total))
     assert {each.words for each in compile_scenario(load(design)).machine.arbiters} == {sum(sizes) + branches}
+
+
+@pytest.mark.parametrize("history", [{"window": 3}, {"margin": 4}])
+@pytest.mark.parametrize(
+    ("instances", "group", "shared"), [(3, 16, False), (3, 8, True), (2, 16, True), (2, 480, True), (2, 65535, True)]
+)
+def test_a_history_behind_a_split_is_unchecked_only_if_instances_share_it(history, instances, group, shared):
+    design = fan(source={"instances": instances, "group": group}, expect=IN_ORDER)
+    result = run(design, [{"kernels": {"k1": {"inputs": {0: history}}}}], nominal=True)
+    assert result.ok
+    assert ("order of the instances in k1.in[0]" in result.unchecked) == shared

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from aiesim.checks.expectations import Expected
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.contiguous import Contiguous
-from aiesim.checks.order.history import HistoryCheck, history_words
+from aiesim.checks.order.history import HistoryCheck
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.cells import first_pass, in_order
 from aiesim.engine.values.origins import MAKER_SHIFT
@@ -45,7 +45,7 @@ class OrderClaims:
     kernels: list[str] = field(default_factory=list)  # inputs that take several instances as one, for all that is known
 
     def add(self, checks: list[OrderCheck], expectations: list[Expected], feeding: Feeding, mixing: list[str]) -> None:
-        """`checks` leaves out the vacuous ones. `mixing` has the inputs whose FFTs mix instances."""
+        """`checks` leaves out the vacuous ones. `mixing` has the inputs whose FFTs or histories mix instances."""
         if not checks:
             return
         self.places |= {check.expected.at: None for check in checks}
@@ -59,8 +59,7 @@ class OrderClaims:
         self.patterns += _loose_patterns(checks, compared, feeding)
         stated = {place for check in checks if check.path.rearrangement for place in check.path.scales}
         stated |= compared | {check.place for check in checks if isinstance(check, HistoryCheck)}
-        doubtful = [*mixing, *_shared_histories(feeding)]
-        self.kernels += [name for name in dict.fromkeys(doubtful) if Place("port", name) not in stated]
+        self.kernels += [name for name in dict.fromkeys(mixing) if Place("port", name) not in stated]
 
     def unchecked(self, machine: Machine) -> list[str]:
         if not self.places:
@@ -88,9 +87,3 @@ def _loose_patterns(checks: list[OrderCheck], compared: set[Place], feeding: Fee
             size = feeding.parts.machine.buffer[channel.bds[0].buffer].words
             if not constant and not in_order(first_pass(channel), size):
                 yield channel.name
-
-
-def _shared_histories(feeding: Feeding) -> Iterator[str]:
-    for name, port in feeding.parts.ports.items():
-        if history_words(port) and sum(end.instances for end in feeding.sources(Place("port", name), "origins")) > 1:
-            yield name

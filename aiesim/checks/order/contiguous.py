@@ -15,7 +15,14 @@ from aiesim.engine.values.origins import MAKER_SHIFT, POSITION_MASK, Origins, pa
 from aiesim.engine.values.parts import Place, endpoint_place
 from aiesim.engine.values.words import Observer, Words
 from aiesim.errors import Problem
+from aiesim.machine.interface import Endpoint
 from aiesim.phrases import listed
+
+
+def instance_period(source: Endpoint, frame: int = 1) -> int:
+    """The iterations in which a source sends whole groups and frames of each of its instances."""
+    samples = source.instances * math.lcm(source.group, frame)
+    return samples // math.gcd(samples, source.words * WORD_BYTES // source.dtype.bytes)
 
 
 class InstanceOrigins:
@@ -81,11 +88,8 @@ class Contiguous(OrderCheck):
         return any(sum(map(len, merge.values())) > len(set().union(*merge.values())) for merge in self._merged)
 
     def period(self) -> int:
-        rounds = []
-        for source in self.path.sources:
-            cycle = source.instances * math.lcm(source.group, self.frame or 1)
-            rounds.append(cycle // math.gcd(cycle, source.words * WORD_BYTES // source.dtype.bytes))
-        return math.lcm(self.stream.period(), *rounds)
+        periods = (instance_period(source, self.frame or 1) for source in self.path.sources)
+        return math.lcm(self.stream.period(), *periods)
 
     def run_origins(self, instances: Origins, numbers: Origins) -> Origins:
         """What these runs of these instances are to hold, a run in each row."""

@@ -1,34 +1,65 @@
-"""Notices the built-in FFTs whose points come from several instances."""
+"""Notices the kernels that take several instances as one: in a built-in FFT, or through a margin or a window."""
+
+import math
+
+import numpy as np
 
 from aiesim.checks.order.check import Numbering, OriginStream
-from aiesim.checks.order.contiguous import InstanceOrigins
-from aiesim.checks.order.history import sample_instances
+from aiesim.checks.order.contiguous import InstanceOrigins, instance_period
+from aiesim.checks.order.history import history_words, sample_instances
 from aiesim.checks.upstream import Feeding
-from aiesim.engine.values.origins import scale_of
+from aiesim.engine.values.origins import Origins, scale_of
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
-from aiesim.machine.core import Routine
+from aiesim.machine.core import CorePort
+from aiesim.machine.interface import Endpoint
+
+_MOST_WORDS = 1 << 18  # of a source, that are moved to see its instances come round
 
 
 class Mixing:
-    def __init__(self, routine: Routine, numbering: Numbering) -> None:
-        port, part = routine.inputs[0], numbering.part_bytes
-        self.place, self.numbering, self.mixes = Place("port", port.name), numbering, False
-        self.stream = OriginStream(part, part, routine.points * port.dtype.bytes // part, ignore_padding=False)
+    """Watches one input for its `period`, the iterations after which the same instances arrive again."""
+
+    def __init__(self, port: CorePort, samples: int, sources: list[Endpoint], numbering: Numbering) -> None:
+        """It looks at frames of so many `samples`."""
+        self.place, self.numbering, part = Place("port", port.name), numbering, numbering.part_bytes
+        self.stream = OriginStream(part, part, max(1, samples * port.dtype.bytes // part), ignore_padding=False)
+        self.period = math.lcm(*map(instance_period, sources))
+        # What would take too long to watch counts as mixed.
+        self.mixes = self.period > 1 and self.period * max(source.words for source in sources) > _MOST_WORDS
 
     def arrive(self, words: Words) -> None:
         frames = self.stream.blocks(words)
-        if frames.size and (origin := int(frames.max())) >= 0:
+        if not self.mixes and frames.size and (origin := int(frames.max())) >= 0:
             size = int(self.numbering.makers.of(origin).dtype.bytes * 2.0 ** scale_of(origin))
-            instances = sample_instances(frames, InstanceOrigins(self.numbering, max(1, size)))
-            self.mixes |= bool(((instances >= 0) & (instances != instances.max(axis=1, keepdims=True))).any())
+            self.mixes = self._mixed(sample_instances(frames, InstanceOrigins(self.numbering, max(1, size))))
+
+    def _mixed(self, instances: Origins) -> bool:
+        """A frame is a row."""
+        return bool(((instances >= 0) & (instances != instances.max(axis=1, keepdims=True))).any())
 
 
-def mixing_watchers(feeding: Feeding, numbering: Numbering, settled: set[Place]) -> list[Mixing]:
-    """One for each FFT that several instances reach, unless a check has `settled` what its input holds."""
-    inputs = {Place("port", each.inputs[0].name): each for each in feeding.parts.routines if each.function == "fft"}
-    return [
-        Mixing(routine, numbering)
-        for place, routine in inputs.items()
-        if place not in settled and any(source.instances > 1 for source in feeding.sources(place, "origins"))
-    ]
+class HistoryMixing(Mixing):
+    """A history joins each block to the one before, so the input must only ever see one instance."""
+
+    _instance = -1
+
+    def _mixed(self, instances: Origins) -> bool:
+        seen = np.append(instances, self._instance)
+        self._instance = int(seen.max())
+        return super()._mixed(seen[None])
+
+
+def mixing_watchers(feeding: Feeding, numbering: Numbering, whole_ffts: set[Place]) -> list[Mixing]:
+    """For the inputs that several instances may reach. At `whole_ffts` a check sees what each FFT takes."""
+    watchers: list[Mixing] = []
+    for routine in feeding.parts.routines:
+        for number, port in enumerate(routine.inputs):
+            place = Place("port", port.name)
+            is_fft = routine.function == "fft" and number == 0 and place not in whole_ffts
+            sources = feeding.sources(place, "origins") if is_fft or history_words(port) else []
+            if is_fft and any(source.instances > 1 for source in sources):
+                watchers.append(Mixing(port, routine.points, sources, numbering))
+            if history_words(port) and sum(source.instances for source in sources) > 1:
+                watchers.append(HistoryMixing(port, 1, sources, numbering))
+    return watchers
