@@ -27,6 +27,7 @@ from aiesim.machine.program import Graph, Machine
 MAX_PACE_RATIO = 10_000  # iterations of one graph for each of another's on the same tile
 MAX_HOST_CYCLES = 1 << 32
 _AFTER_THE_HOST = 1 << 22  # cycles
+_MOST_AHEAD = 1024  # iterations
 _SNAPSHOT_EVERY = 4  # iterations, where they are only needed to measure over
 _SPARE_LOG_WORDS = 1 << 19  # of each port, for a trace
 
@@ -49,7 +50,7 @@ class _Progress:
 class Simulation:
     def __init__(self, machine: Machine, conditions: Conditions, options: Options) -> None:
         self.machine, self.options = machine, options
-        self.control = ControlPlane(machine, conditions, options.logged, options.trace, self._iteration_ends)
+        self.control = ControlPlane(machine, conditions, options.logged, options.trace, self)
         self.graphs = []
         for graph in machine.graphs:
             processes = [self.control.processes[name] for name in graph.actors]
@@ -110,12 +111,18 @@ class Simulation:
                 return
             until *= 2
 
-    def _iteration_ends(self, process: Process) -> None:
+    def ends_by_the_clock(self, process: Process) -> bool:
+        """The last of a graph does, since the state is looked at then. So does one that nothing holds up."""
+        progress = self.graph_of[process.name]
+        is_last = progress.finishers.get(process.iteration, 0) == len(progress.processes) - 1
+        return is_last or process.iteration > progress.completed + _MOST_AHEAD
+
+    def iteration_ends(self, process: Process, cycle: int) -> None:
         progress, record, iteration = self.graph_of[process.name], process.record, process.iteration
         asked_for = progress.graph.iterations
         judged = self.window is None or iteration < progress.record.judged
         if judged or iteration == asked_for - 1:
-            record.iterations[iteration] = process.first, process.alarm.at
+            record.iterations[iteration] = process.first, cycle
         process.iteration, process.steps, process.first = iteration + 1, 0, -1
         if not iteration:
             process.note_work()
@@ -209,7 +216,8 @@ class Simulation:
             return
         for progress in self.graphs:
             asked_for, everything = progress.graph.iterations, self.options.full or not self.proved
-            progress.goal = max(progress.record.judged, asked_for if everything and not self.options.rates_only else 0)
+            judged = progress.record.judged if self.options.delays else 0
+            progress.goal = max(judged, asked_for if everything and not self.options.rates_only else 0)
             if self.options.trace:
                 progress.goal = max(progress.goal, min(asked_for, bound.fewest))
 

@@ -27,6 +27,7 @@ class Options:
     full: bool = False  # simulate all iterations of all islands, even those that are known to repeat
     trace: bool = False
     rates_only: bool = False  # stop as soon as the steady state is known, however many iterations were asked for
+    delays: bool = True  # else it does not even finish the iterations that a latency is read from
     logged: frozenset[str] = frozenset()  # the PL ports and channels whose every word's cycle is wanted
     bound: Bound = field(default_factory=Bound)
     until: int | None = None  # run to just this cycle, or to a halt, and look for no steady state

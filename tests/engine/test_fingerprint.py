@@ -26,7 +26,7 @@ LEFT_OUT = {
     " accesses shares rests jobs",
     Counts.RECORD: "watched began log lost max_lag max_lag_part overrun_at waits conflicts collisions record first"
     " asked lock_cycles held calls taken grants busy",
-    Counts.SCRATCH: "peer_needs peer_wakes granted_in done woken next_access next_burst horizon eager posts seats"
+    Counts.SCRATCH: "peer_needs peer_wakes claimed_in port before done woken next_access next_burst horizon eager posts"
     " host alarm",
 }
 CONTROL = PlProcess, ChannelProcess, CoreProcess, HostProcess, ArbiterProcess, PrivateLock, SharedLock
@@ -35,8 +35,16 @@ RECORD_FIELDS = [(array, name, records.MARKS[kind].get(name)) for array, kind in
 CONTROL_FIELDS = [(kind, field.name, field.metadata.get("counts")) for kind in CONTROL for field in fields(kind)]
 
 
+class Uncounted:
+    def ends_by_the_clock(self, process):
+        return True
+
+    def iteration_ends(self, process, cycle):
+        pass
+
+
 def stopped(seed):
-    control = ControlPlane(*random_machine(seed), logged=(), trace=False, iteration_ends=lambda process: None)
+    control = ControlPlane(*random_machine(seed), logged=(), trace=False, rounds=Uncounted())
     control.run(lambda now: False, NOW)
     control.settle(int(control.env.now))
     return control

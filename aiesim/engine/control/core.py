@@ -78,25 +78,27 @@ class CoreProcess(Process):
                 if usable > now:
                     self.start = now = usable
                 self.acquired += 1
-            done = self.steps + 1
-            if done == 1:
+            if self.steps == 0:
                 self.first = now
             if loaded.job is not None:
                 context.stepper.post(loaded.job, now + loaded.overhead)
-                yield wait(ahead if done != steps else None)  # an iteration ends by the clock
+                yield wait(ahead)
                 now = alarm.at
             else:
                 now += loaded.cycles
-                if ahead is None or done == steps:
+                if ahead is None:
                     yield wait().ring(now)
             if context.tracing:
                 self._trace(loaded, now, finished=True)
             for lock, value in loaded.releases:
                 lock.release(value, now)
             loaded.runs += 1
-            self.place, self.steps = following[place], done
-            if done == steps:
-                context.iteration_ends(self)
+            self.place = following[place]
+            self.steps += 1
+            if self.steps == steps:
+                if ahead is not None and context.rounds.ends_by_the_clock(self):
+                    yield wait().ring(now)
+                context.rounds.iteration_ends(self, now)
         self.ended = True
         alarm.wait()
 

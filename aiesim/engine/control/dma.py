@@ -87,12 +87,11 @@ class ChannelProcess(Process):
                     if usable > start:
                         self.lock_cycles += usable - start
                         self.start = start = usable
-                steps = self.steps + 1
                 if loaded.words == 0:
                     yield wait().ring(start + 1)
                 else:
                     post(loaded.jobs[0] if plain else self._begin(loaded, arbiters), start)
-                    yield wait(ahead if steps != runs else None)  # an iteration ends by the clock
+                    yield wait(ahead)
                     if self.first < 0:
                         self.first = stepper.began[self.port]
                 now = alarm.at
@@ -100,10 +99,13 @@ class ChannelProcess(Process):
                     self._note(loaded, now)
                 if (lock := loaded.release) is not None:
                     lock.release(loaded.release_value, now)
-                self.start, self.steps = now + chain_cycles, steps
+                self.start = now + chain_cycles
+                self.steps += 1
                 loaded.runs += 1
-                if steps == runs:
-                    context.iteration_ends(self)
+                if self.steps == runs:
+                    if ahead is not None and context.rounds.ends_by_the_clock(self):
+                        yield wait().ring(now)
+                    context.rounds.iteration_ends(self, now)
                 if (following := loaded.next) is None:
                     if not self.repeats:
                         break

@@ -15,7 +15,7 @@ from aiesim.engine.control.fingerprint import StepperFingerprint, control_state
 from aiesim.engine.control.host import HostProcess
 from aiesim.engine.control.locks import LiveLock, SharedLock, live_lock, lock_users
 from aiesim.engine.control.pl import PlProcess
-from aiesim.engine.control.process import Context, Events, Process
+from aiesim.engine.control.process import Context, Events, Process, Rounds
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.driver import Stepper
 from aiesim.engine.stepper.layout import StepperLayout
@@ -44,12 +44,12 @@ class ControlPlane:
         conditions: Conditions,
         logged: Collection[str],
         trace: bool,
-        iteration_ends: Callable[[Process], None],
+        rounds: Rounds,
     ) -> None:
         self.env = simpy.Environment()
         self.layout = StepperLayout(machine, conditions, logged)
         self.stepper = Stepper(self.layout.state)
-        self.context = Context(self.layout, self.stepper, {}, iteration_ends, trace)
+        self.context = Context(self.layout, self.stepper, {}, rounds, trace)
         self.processes = {name: self._process(name, port) for name, port in self.layout.port.items()}
         self._alarms = [process.alarm for process in self.processes.values()]  # by port
         self._alarms += [alarm for process in self.processes.values() for alarm in process.alarms()[1:]]
@@ -94,8 +94,8 @@ class ControlPlane:
 
     def fingerprint(self, now: int, completed: dict[str, int]) -> Hashable:
         """`completed` has, for each actor, the iterations that its graph has finished."""
-        state = [value for name, each in self.processes.items() for value in control_state(each, now, completed[name])]
-        state += [value for lock in self.context.locks.values() for value in control_state(lock, now, 0)]
+        state = [control_state(each, now, completed[name]) for name, each in self.processes.items()]
+        state += [control_state(lock, now, 0) for lock in self.context.locks.values()]
         return tuple(state), self._fingerprint.at(now)
 
     def _banks(self, finished: Callable[[int], bool], until: int) -> Events:

@@ -1,8 +1,9 @@
 """What the processes of one island share, and what each of them has."""
 
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 import simpy
@@ -22,12 +23,21 @@ from aiesim.machine.routes import Route
 Events = Generator[simpy.Event, None, None]
 
 
+class Rounds(Protocol):
+    """Keeps count of the iterations."""
+
+    def ends_by_the_clock(self, process: "Process") -> bool:
+        """Whether a process that has run ahead must let the clock catch up before it ends its iteration."""
+
+    def iteration_ends(self, process: "Process", cycle: int) -> None: ...
+
+
 @dataclass
 class Context:
     layout: StepperLayout
     stepper: Stepper
     locks: dict[str, LiveLock]
-    iteration_ends: Callable[["Process"], None]
+    rounds: Rounds
     tracing: bool
     spans: int = 0  # in the trace so far
     holds: dict[str, list[Hold]] = field(default_factory=dict)  # by buffer

@@ -1,4 +1,4 @@
-"""Memory-tile channels, cycle by cycle.
+"""Memory-tile channels, cycle by cycle: they claim their banks, and then those that have kept one make their accesses.
 
 They are gone through in one fixed order. The processor then predicts which are due, and works on several at once.
 """
@@ -8,21 +8,45 @@ from typing import Any
 from numba import uint64
 
 from aiesim.engine.counts import NEVER
-from aiesim.engine.stepper.arbiters import ask, wins
 from aiesim.engine.stepper.channels import take_grant
 from aiesim.engine.stepper.jit import inline
 from aiesim.engine.stepper.records import SEATS
 
+_LOST = -1  # in place of a due cycle, until the winner is known
+
+
+@inline
+def _claim(s: Any, arbiter: Any, index: int, seat: int, cycle: int) -> None:
+    """Of two, the one that comes first after the last winner keeps it. The other asks again in the next cycle."""
+    if arbiter.claimed_in != cycle:
+        arbiter.claimed_in, arbiter.before = cycle, arbiter.last
+        arbiter.port, arbiter.last = index, seat
+    elif (seat - arbiter.before - 1) % SEATS < (arbiter.last - arbiter.before - 1) % SEATS:
+        s.dues[arbiter.port] = _LOST
+        arbiter.port, arbiter.last = index, seat
+    else:
+        s.dues[index] = _LOST
+
+
+@inline
+def _lose(s: Any, index: int, cycle: int) -> None:
+    port = s.ports[index]
+    access = s.accesses[port.cursor]
+    s.arbiters[access.bank].conflicts += 1
+    s.collisions[index, s.ports[s.arbiters[port.arbiter].port].tag] += 1
+    port.lost += 1
+    s.dues[index], port.arbiter = cycle + 1, access.arbiter
+
 
 @inline
 def _cross_borders(s: Any, cycle: int) -> None:
-    """Requests for a neighbour's bank first compete for their tile's interface to it, which has a seat there."""
-    for index in range(len(s.dues)):
+    """Those that have won their tile's interface to a neighbour claim the bank there, from the interface's seat."""
+    for index in range(uint64(len(s.dues))):
         port = s.ports[index]
         seat = s.arbiters[port.arbiter].beyond
-        if s.dues[index] == cycle and seat and wins(s, index, port, cycle):
-            s.seats[seat] = index
-            ask(s, port, s.accesses[port.cursor].bank, seat % SEATS)
+        if s.dues[index] == cycle and seat:
+            port.arbiter = s.accesses[port.cursor].bank
+            _claim(s, s.arbiters[port.arbiter], index, seat, cycle)
 
 
 @inline
@@ -36,16 +60,23 @@ def _soonest(s: Any) -> Any:
 @inline
 def run_banks(s: Any, end: int) -> None:
     """Until that cycle, or until another port has something to do."""
-    shared = s.shared[0]
+    shared, channels = s.shared[0], uint64(len(s.dues))
     cycle, shift = shared.next_access, shared.shift
     while cycle < end and not shared.woken:
+        idle = True
+        for index in range(channels):
+            if s.dues[index] == cycle:
+                port, idle = s.ports[index], False
+                _claim(s, s.arbiters[port.arbiter], index, port.seat, cycle)
+        if idle:
+            cycle = _soonest(s)
+            continue
         if shared.spills:
             _cross_borders(s, cycle)
-        idle = True
-        for index in range(uint64(len(s.dues))):
+        for index in range(channels):
             if s.dues[index] == cycle:
-                idle = False
-                if wins(s, index, s.ports[index], cycle):
-                    take_grant(s, index, cycle, shift)
-        cycle = _soonest(s) if idle else cycle + 1
+                take_grant(s, index, cycle, shift)
+            elif s.dues[index] == _LOST:
+                _lose(s, index, cycle)
+        cycle += 1
     shared.next_access = cycle

@@ -9,7 +9,6 @@ from typing import Any
 from numba import uint64
 
 from aiesim.engine.counts import NEVER
-from aiesim.engine.stepper.arbiters import ask_for_access
 from aiesim.engine.stepper.jit import inline
 from aiesim.engine.stepper.links import Ring, await_peer, note_count, open_from, peer_of, ring_of, stamp, wake
 from aiesim.engine.stepper.ports import finish, note_move, put_on_branches, room_on_branches
@@ -65,7 +64,7 @@ def run_channel(s: Any, index: int, port: Any, banked: bool) -> None:
         finish(s, index, ready)
     elif cycle != NO_GRANT:
         port.state, s.shared[0].next_access = DUE, min(s.shared[0].next_access, cycle)
-        ask_for_access(s, index, port, cycle)
+        s.dues[index], port.arbiter = cycle, s.accesses[cursor].arbiter
     elif count + size > most:
         await_peer(s, port, port.end, size)
 
@@ -75,15 +74,15 @@ def take_grant(s: Any, index: int, cycle: int, shift: int) -> None:
     """Most accesses are followed by another that the link has room for. Any other is left to `run_channel`."""
     port = s.ports[index]
     end, cursor = s.ends[port.end], uint64(port.cursor)
-    size, following = s.accesses[cursor].words, s.accesses[cursor + uint64(1)].words
+    size, following = s.accesses[cursor].words, s.accesses[cursor + uint64(1)]
     ring, count = ring_of(end), end.count + size
-    if port.watched or port.branches or port.left == size or count + following > peer_of(s, port.end).count + end.lead:
+    most = peer_of(s, port.end).count + end.lead
+    if port.watched or port.branches or port.left == size or count + following.words > most:
         port.granted, port.state, s.dues[index] = cycle, BLOCKED, NEVER
         wake(s, index)
         return
-    opens = open_from(s, ring, count + following)
+    opens = open_from(s, ring, count + following.words)
     slot = _access(s, port, ring, count - size, size, port.slot, cycle, shift)
-    port.slot, due = _earliest(port, following, slot, cycle + 1, opens, shift)
-    port.cursor, port.left = cursor + uint64(1), port.left - size
-    ask_for_access(s, index, port, due)
+    port.slot, s.dues[index] = _earliest(port, following.words, slot, cycle + 1, opens, shift)
+    port.cursor, port.arbiter, port.left = cursor + uint64(1), following.arbiter, port.left - size
     note_count(s, port.end, count)

@@ -132,7 +132,7 @@ class StepperLayout:
         else:
             port["memory_leads"] = fifo_words - device.stream_words + 1
         if channel.tile == "memory":
-            port["own_seat"], port["tag"] = self.tiles.seat(channel), self.tiles.tag(channel)
+            port["seat"], port["tag"] = self.tiles.seat(channel), self.tiles.tag(channel)
 
     def _bd_job(self, channel: Channel, bd: Bd, counter: int) -> int:
         port = self.port[channel.name]
@@ -196,7 +196,6 @@ class StepperLayout:
         ends["peer_needs"] = ends["peer_wakes"] = NEVER
         return state._replace(
             ends=ends,
-            seats=self.tiles.seats(),
             dues=np.full(len(self.tiles.channels), NEVER, np.int64),
             arbiters=self.tiles.arbiters(),
             accesses=self._tables.joined(),

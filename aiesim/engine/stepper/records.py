@@ -17,7 +17,7 @@ CHANNEL, CLOCKED, CORE, WATCHER = range(4)  # kinds of port
 IDLE, BLOCKED, WOKEN, DUE = range(4)  # states of a port
 
 # Numba wraps negative indices around, at a cost on every use. It leaves unsigned ones alone.
-_INDICES = {"port", "end", "cursor", "end_row", "arbiter", "seats", "last", "ring", "mask", "tag", "woken", "done"}
+_INDICES = {"port", "end", "cursor", "end_row", "arbiter", "ring", "mask", "tag", "woken", "done"}
 
 MARKS: dict[np.dtype[np.void], dict[str, Counts]] = {}
 
@@ -53,8 +53,7 @@ PORT = _record(
     "banked",  # it has rivals, and goes cycle by cycle
     "bank_wait",  # for every access, where it does not
     "arbiter",  # that it has asked
-    "seat",  # at that arbiter
-    "own_seat",
+    "seat",
     "granted",  # the cycle of a grant that it has yet to use
     "tag",
     ("lost", Counts.RECORD),  # cycles of memory stall
@@ -111,11 +110,11 @@ END = _record(
 
 # Of a bank, or of an interface to a neighbour's banks.
 ARBITER = _record(
-    "wanted",  # by these seats, now or later
-    "last",  # the seat that won
-    ("granted_in", Counts.SCRATCH),  # this cycle, which has passed
-    "seats",  # the first of its tile's
+    "last",  # the seat that won, or is winning
     "beyond",  # an interface's seat in the neighbouring tile; 0 for a bank
+    ("claimed_in", Counts.SCRATCH),  # this cycle
+    ("port", Counts.SCRATCH),  # by this port
+    ("before", Counts.SCRATCH),  # the seat that had won until then
     ("conflicts", Counts.RECORD),
 )
 ACCESS = np.dtype([("arbiter", np.uint16), ("bank", np.uint16), ("words", np.uint16)])  # the first arbiter and the last
@@ -157,7 +156,6 @@ class State(NamedTuple):
     ring: NDArray[np.int64]
     log: NDArray[np.int64]
     woken: NDArray[np.uint32]  # ports to look at
-    seats: NDArray[np.uint32]  # the port in each
     dues: NDArray[np.int64]  # by memory-tile channel: the cycle in which it wants its bank
     collisions: NDArray[np.int64]  # [loser, the winner's tag]
 
@@ -167,7 +165,7 @@ ARRAY_MARKS = {
     "dues": Counts.TIME,
     **dict.fromkeys(("accesses", "shares", "rests", "jobs"), Counts.FIXED),
     **dict.fromkeys(("log", "collisions"), Counts.RECORD),
-    **dict.fromkeys(("posts", "done", "woken", "seats"), Counts.SCRATCH),
+    **dict.fromkeys(("posts", "done", "woken"), Counts.SCRATCH),
 }
 
 
@@ -187,7 +185,6 @@ def blank_state(ports: int = 0) -> State:
         ring=np.zeros(0, np.int64),
         log=np.zeros(0, np.int64),
         woken=np.zeros(ports, np.uint32),
-        seats=np.zeros(0, np.uint32),
         dues=np.zeros(0, np.int64),
         collisions=np.zeros((0, TAGS), np.int64),
     )

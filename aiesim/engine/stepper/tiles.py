@@ -52,22 +52,13 @@ class MemoryTiles:
         """The arbiter for its accesses that need no bank, where it has no rivals."""
         return len(self.sites) * (self.device.banks + _INTERFACES) + self._port[channel.name]
 
-    def seats(self) -> NDArray[np.uint32]:
-        seats = np.zeros(len(self.sites) * SEATS, np.uint32)
-        for port, channel in enumerate(self.channels):
-            seats[self.tile(channel) * SEATS + self.seat(channel)] = port
-        return seats
-
     def arbiters(self) -> NDArray[Any]:
         arbiters = np.zeros(len(self.sites) * (self.device.banks + _INTERFACES) + len(self.channels), ARBITER)
-        arbiters["last"], arbiters["granted_in"] = SEATS - 1, -1
-        firsts = np.arange(len(self.sites)) * SEATS
-        shared = np.concatenate([np.repeat(firsts, self.device.banks), np.repeat(firsts, _INTERFACES)])
-        arbiters["seats"][: len(shared)] = shared
+        arbiters["last"], arbiters["claimed_in"] = SEATS - 1, -1
         for channel in self.channels:
             for side in self.sides[channel.name]:
                 seat = SEATS - _INTERFACES + 2 * channel.writes + (side > 0)
-                arbiters["beyond"][self.interface(channel, side)] = self.tile(channel, side) * SEATS + seat
+                arbiters["beyond"][self.interface(channel, side)] = seat
         return arbiters
 
 

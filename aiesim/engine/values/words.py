@@ -69,6 +69,8 @@ class Words(NamedTuple):
 
     def last_row(self, rows: int) -> "Words":
         """That row alone, so many times."""
+        if rows == 1:
+            return Words(self.values[-1:], self.origins[-1:])
         values, origins = self.values[-1], self.origins[-1]
         return Words(np.broadcast_to(values, (rows, *values.shape)), np.broadcast_to(origins, (rows, *origins.shape)))
 
