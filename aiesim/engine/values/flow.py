@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 
+import numpy as np
+
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import Recording
 from aiesim.engine.values.buffers import Memories
@@ -13,9 +15,7 @@ from aiesim.engine.values.execution import Execution
 from aiesim.engine.values.folding import LapUse, block_cells, independent, lap_use
 from aiesim.engine.values.functions import resizes
 from aiesim.engine.values.headers import Headers
-from aiesim.engine.values.host_side import (
-    ReadingPasses,
-)
+from aiesim.engine.values.host_side import ReadingPasses
 from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, Transferred
 from aiesim.engine.values.origins import Makers
 from aiesim.engine.values.parts import GraphParts, Place
@@ -26,7 +26,10 @@ from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter, Branch, Packet
 
-_BATCH_WORDS = 1 << 17  # at one port: small enough for the processor's cache, large enough to hide NumPy's overhead
+_BATCH_WORDS = 1 << 18  # at one port: small enough for the processor's cache, large enough to hide NumPy's overhead
+# The C library hands freed memory back to the system, and each batch would fault it in again. Once it has seen a larger
+# block freed, it keeps that much.
+np.empty(1 << 24, np.uint8)
 
 
 def part_bytes(parts: GraphParts) -> int:
