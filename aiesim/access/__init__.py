@@ -1,1 +1,1 @@
-"""Three spellings of an access pattern, one loop nest, and its buffer descriptors. No time here."""
+"""The spellings of an access pattern, one loop nest, and its buffer descriptors. No time here."""

@@ -166,7 +166,8 @@ def to_blocks(nest: Nest) -> tuple[Node, ...]:
         axis, nodes = nest.axes[outer.axis], list[Node]()
         width = sum(spans[outer.axis]) - outer.span + 1
         for first, times in position_runs(outer, starts[outer.axis], width, axis.extent):
-            moved = [start + first * outer.stride * (i == outer.axis) for i, start in enumerate(starts)]
+            moved = starts.copy()
+            moved[outer.axis] += first * outer.stride
             match cut(inner, moved):
                 case (Zeros(length),):
                     nodes.append(Zeros(length * times))

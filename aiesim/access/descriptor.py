@@ -7,7 +7,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.access.nest import PAD, Axis, Nest
+from aiesim.access.nest import Axis, Nest
+from aiesim.access.spellings import PAD
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Everything that can be said about the patterns of one port without running them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -11,13 +10,13 @@ from numpy.typing import NDArray
 
 from aiesim.access.legality import Port
 from aiesim.access.lowering import Lowered, lower
-from aiesim.access.nest import PAD, to_nest, to_nests
+from aiesim.access.nest import to_nest, to_nests
 from aiesim.access.order import element_order, stream_length
 from aiesim.access.rearrange import bind
 from aiesim.access.respell import as_domain, as_strided, as_tilings, bd_as_strided
-from aiesim.access.spellings import Addressed, Order, Pattern, Rearrange, Strided, Tiling
+from aiesim.access.spellings import PAD, Addressed, Order, Pattern, Rearrange, Strided, Tiling
 from aiesim.device.model import Device
-from aiesim.errors import InputError, Problem
+from aiesim.errors import InputError
 
 MAX_EXPLAINED = 1 << 24  # elements of an order that is held, and may be printed
 
@@ -174,21 +173,24 @@ def implied_shape(patterns: tuple[Pattern, ...], write: bool = False) -> tuple[i
     strided = [pattern for pattern in patterns if isinstance(pattern, Strided)]
     if not shapes and len(strided) < len(patterns):
         raise InputError("the buffer's shape is not known.", "Add buffer_dimension, or give --shape.")
-    return max(shapes or [(max((to_nest(each, ()).reach() or (0, 0))[1] + 1 for each in strided),)], key=prod)
+    return max(shapes or [(max((to_nest(each, ()).index_range() or (0, 0))[1] + 1 for each in strided),)], key=prod)
 
 
-def _memory_findings(port: Port, patterns: tuple[Pattern, ...]) -> Iterator[tuple[bool, Problem]]:
-    """Whether the buffer is too large for the tile (True), or only needs its neighbour (False)."""
+def _with_memory_checked(lowered: Lowered, port: Port, patterns: tuple[Pattern, ...]) -> Lowered:
+    """A buffer that is too large for the tile is illegal, and one that only needs a neighbour earns a warning."""
     size, own = prod(port.shape) * port.dtype.bytes, port.dma.memory_bytes
-    # A memory tile's DMA reaches both neighbours, but an ADF buffer may use only one of them.
-    tiles = 1 if port.dma.tile != "memory" else 3 if all(isinstance(each, Strided) for each in patterns) else 2
-    uses = f"uses a buffer of {size:,} bytes"
-    if own and size > tiles * own:
-        reach = f"{own:,}" + f", or {tiles * own:,} with its neighbours' memory" * (tiles > 1)
-        yield True, port.problem(f"{uses}, but {port.tile} holds {reach}.", "Split the data between several buffers.")
-    elif own and size > own:
+    if not own or size <= own:
+        return lowered
+    tiles, uses = 1, f"uses a buffer of {size:,} bytes"
+    if port.dma.tile == "memory":  # its DMA addresses both neighbours, but an ADF buffer may use only one of them
+        tiles = 3 if all(isinstance(each, Strided) for each in patterns) else 2
+    if size <= tiles * own:
         fix = "Fix the buffer's location so that it extends into a neighbour, and use one of the first channels."
-        yield False, port.problem(f"{uses}, more than the {own:,} of one memory tile.", fix)
+        warning = port.problem(f"{uses}, more than the {own:,} of one memory tile.", fix)
+        return replace(lowered, warnings=(*lowered.warnings, warning))
+    holds = f"{own:,}, or {tiles * own:,} with its neighbours' memory" if tiles > 1 else f"{own:,}"
+    problem = port.problem(f"{uses}, but {port.tile} holds {holds}.", "Split the data between several buffers.")
+    return replace(lowered, transfer=None, problems=(*lowered.problems, problem))
 
 
 def _lowered(patterns: tuple[Pattern, ...], port: Port) -> Lowered:
@@ -201,13 +203,12 @@ def explain(patterns: tuple[Pattern, ...], port: Port, device: Device, where: st
         port = replace(port, shape=implied_shape(patterns, port.write))
     lowered = _lowered(patterns, port)
     port = replace(port, shape=port.shape or implied_shape(lowered.patterns or patterns))
-    findings = [*((True, each) for each in lowered.problems), *((False, each) for each in lowered.warnings)]
-    findings += _memory_findings(port, patterns)
-    problems = tuple(replace(each, where=where) for fatal, each in findings if fatal)
-    warnings = tuple(replace(each, where=where) for fatal, each in findings if not fatal)
-    lowered = replace(lowered, transfer=None if problems else lowered.transfer, problems=problems, warnings=warnings)
+    lowered = _with_memory_checked(lowered, port, patterns)
+    problems = tuple(replace(each, where=where) for each in lowered.problems)
+    warnings = tuple(replace(each, where=where) for each in lowered.warnings)
+    lowered = replace(lowered, problems=problems, warnings=warnings)
     nests = to_nests(tuple(each for each in patterns if isinstance(each, Addressed)), port.shape)
-    defined = all((nest.reach() or (0, 0))[0] >= 0 for nest in nests)
+    defined = all((nest.index_range() or (0, 0))[0] >= 0 for nest in nests)
     short = stream_length(patterns, port.shape, port.write) <= MAX_EXPLAINED
     order = element_order(patterns, port.shape, port.write) if defined and short else None
     return Explanation(patterns, port, device, lowered, order)

@@ -31,7 +31,8 @@ def in_outermost(dims: tuple[Dim, ...], outer: Dim, dma: Dma) -> tuple[Dim, ...]
 
 def fit_zeros(length: int, dma: Dma) -> tuple[Node, ...]:
     whole, rest = divmod(length, dma.max_length)
-    return (*looped(whole, 0, [Zeros(dma.max_length)]), *[Zeros(rest)] * bool(rest))
+    full = looped(whole, 0, [Zeros(dma.max_length)])
+    return (*full, Zeros(rest)) if rest else full
 
 
 def fittings(block: Block, dma: Dma, write: bool) -> Iterator[tuple[Node, ...]]:
@@ -46,17 +47,17 @@ def fittings(block: Block, dma: Dma, write: bool) -> Iterator[tuple[Node, ...]]:
 
     def place(placed: tuple[Dim, ...], rest: tuple[Dim, ...]) -> Iterator[tuple[Node, ...]]:
         inner = volume(placed)
-        room = dma.max_length // inner
-        if rest and room > 1 and len(placed) < dma.dimensions and (not placed or placed[-1].size <= dma.max_wrap):
+        max_items = dma.max_length // inner
+        if rest and max_items > 1 and len(placed) < dma.dimensions and (not placed or placed[-1].size <= dma.max_wrap):
             dim, outer = rest[0], rest[1:]
             if 0 < dim.step <= dma.max_step:
-                whole = _fits(dim, room, pad_limit(dma, len(placed)), dma)
+                whole = _fits(dim, max_items, pad_limit(dma, len(placed)), dma)
                 if whole:
                     yield from place((*placed, dim), outer)
                 if not whole or dim.size > dma.max_wrap:
                     common = gcd(dim.size, dim.before, dim.after)
-                    wrap = min(dma.max_wrap, room)
-                    limits = (wrap, min(wrap, dma.max_step // dim.step), room)
+                    wrap = min(dma.max_wrap, max_items)
+                    limits = (wrap, min(wrap, dma.max_step // dim.step), max_items)
                     for factor in dict.fromkeys(largest_divisor(common, limit) for limit in limits):
                         if factor > 1:
                             left = Dim(dim.size // factor, dim.step * factor, dim.before // factor, dim.after // factor)
@@ -64,40 +65,41 @@ def fittings(block: Block, dma: Dma, write: bool) -> Iterator[tuple[Node, ...]]:
                             yield from place((*placed, Dim(factor, dim.step)), (left, *outer))
                 if not whole:
                     yield around(_pieces(block.base, placed, dim, dma), inner * dim.extent, outer)
-            elif not dim.step and dma.zero_outer_step and not write and not dim.padded and dim.size <= room:
+            elif not dim.step and dma.zero_outer_step and not write and not dim.padded and dim.size <= max_items:
                 yield from place(in_outermost(placed, dim, dma), outer)
         yield around((Block(block.base, placed),), inner, rest)
 
     return place((), block.dims)
 
 
-def _fits(dim: Dim, room: int, max_pad: int, dma: Dma) -> bool:
+def _fits(dim: Dim, max_items: int, max_pad: int, dma: Dma) -> bool:
     # A dimension longer than the wrap field can still be the last, with wrap 0, but then it has no "after".
-    return dim.extent <= room and max(dim.before, dim.after) <= max_pad and (dim.size <= dma.max_wrap or not dim.after)
+    wraps = dim.size <= dma.max_wrap or not dim.after
+    return wraps and dim.extent <= max_items and max(dim.before, dim.after) <= max_pad
 
 
 def _pieces(base: int, placed: tuple[Dim, ...], dim: Dim, dma: Dma) -> tuple[Node, ...]:
     """One dimension cut into a head with the padding before, full BDs, a remainder, and a tail with that after."""
     inner = volume(placed)
-    room = dma.max_length // inner
-    max_pad = min(pad_limit(dma, len(placed)), room - 1)
+    max_items = dma.max_length // inner
+    max_pad = min(pad_limit(dma, len(placed)), max_items - 1)
     before, after = (pad if pad <= max_pad else 0 for pad in (dim.before, dim.after))
 
     def piece(first: int, size: int, before: int = 0, after: int = 0) -> list[Node]:
-        return [Block(base + first * dim.step, (*placed, Dim(size, dim.step, before, after)))] * bool(size)
+        return [Block(base + first * dim.step, (*placed, Dim(size, dim.step, before, after)))] if size else []
 
-    if _fits(Dim(dim.size, dim.step, before, after), room, max_pad, dma):
+    if _fits(Dim(dim.size, dim.step, before, after), max_items, max_pad, dma):
         data = piece(0, dim.size, before, after)
     elif dim.size == 1:
         data, after = piece(0, 1, before), 0
     else:
-        tail = min(dim.size - 1, dma.max_wrap, room - after) if after else 0
-        head = min(dim.size - tail, room - before) if before else 0
-        full, rest = divmod(dim.size - head - tail, room)
+        tail = min(dim.size - 1, dma.max_wrap, max_items - after) if after else 0
+        head = min(dim.size - tail, max_items - before) if before else 0
+        full, rest = divmod(dim.size - head - tail, max_items)
         data = [
             *piece(0, head, before),
-            *looped(full, room * dim.step, piece(head, room)),
-            *piece(head + full * room, rest),
+            *looped(full, max_items * dim.step, piece(head, max_items)),
+            *piece(head + full * max_items, rest),
             *piece(dim.size - tail, tail, after=after),
         ]
     return (*fit_zeros((dim.before - before) * inner, dma), *data, *fit_zeros((dim.after - after) * inner, dma))

@@ -79,9 +79,9 @@ def pool_problem(port: Port, need: str) -> Problem:
     )
 
 
-def reach_problems(port: Port, nest: Nest, length: int | None = None) -> Iterator[Problem]:
+def range_problems(port: Port, nest: Nest, length: int | None = None) -> Iterator[Problem]:
     size = min(prod(port.shape), length or prod(port.shape))
-    low, high = nest.reach() or (0, 0)
+    low, high = nest.index_range() or (0, 0)
     if low < 0 or high >= size:
         yield port.problem(
             f"reaches index {low if low < 0 else high}, outside a buffer of {size} elements.",
@@ -115,7 +115,7 @@ def domain_problems(port: Port, domain: Domain, nest: Nest, view: tuple[int, ...
     yield from word_problems(port, "domain_offset[0]", nest.axes[0].start)
     clipped = "" if nest.axes[0].tile == domain.domain_size[0] else "the clipped "
     yield from piece_problems(port, f"{clipped}domain_size[0]", nest.axes[0].tile)
-    yield from reach_problems(port, nest)
+    yield from range_problems(port, nest)
 
 
 def domain_warnings(port: Port, domain: Domain, view: tuple[int, ...]) -> Iterator[Problem]:
@@ -146,7 +146,7 @@ def tiling_problems(port: Port, tiling: Tiling, nest: Nest, view: tuple[int, ...
             if loop.dimension == 0 and loop.wrap > 1:
                 yield from word_problems(port, f"tile_traversal[{number}].stride", loop.stride)
     yield from _padding_problems(port, nest, view)
-    yield from reach_problems(port, nest)
+    yield from range_problems(port, nest)
 
 
 def _padding_problems(port: Port, nest: Nest, view: tuple[int, ...]) -> Iterator[Problem]:
@@ -169,7 +169,8 @@ def _padding_problems(port: Port, nest: Nest, view: tuple[int, ...]) -> Iterator
         axis = nest.axes[index]
         pads[index] = max(-starts[0], 0), max(starts[1] + axis.tile - axis.extent, 0)
     # A dimension that the tile covers exactly may fold into the next, which moves the padding to a lower field.
-    choices = [(False, True)[: 1 + (i not in leaving and nest.axes[i].tile == size)] for i, size in enumerate(view)]
+    covered = [index not in leaving and nest.axes[index].tile == size for index, size in enumerate(view)]
+    choices = [(False, True) if may_fold else (False,) for may_fold in covered]
     attempts = (list(_pad_limit_problems(port, view, pads, folds)) for folds in product(*choices))
     as_written = next(attempts)
     if as_written and all(attempts):

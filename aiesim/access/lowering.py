@@ -19,7 +19,7 @@ from aiesim.access.tasks import bd_count, to_transfer
 from aiesim.device.dtypes import DType
 from aiesim.device.model import Dma
 from aiesim.errors import Problem
-from aiesim.formats.yaml.write import flow
+from aiesim.formats.yaml.write import flow_patterns
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def lower(
 def _planned(patterns: tuple[Addressed, ...], nests: list[Nest], port: Port) -> Lowered:
     """For patterns that are legal as written."""
     dma, warnings = port.dma, []
-    if not any(nest.reach() for nest in nests):
+    if not any(nest.index_range() for nest in nests):
         warnings.append(port.problem("reads only padding: no tile touches the data.", "Check offset."))
     compiler_bds = None if any(isinstance(each, Strided) for each in patterns) else compiler_count(nests, dma)
     try:
@@ -125,7 +125,7 @@ def _compiler_warning(port: Port, nests: list[Nest], ours: int, rewrite: tuple[T
         reason = f"the sum over a list of {len(nests)} tilings, each at least 2 for the two phases"
     if rewrite:
         count = compiler_count([to_nest(tiling, port.shape) for tiling in rewrite], dma)
-        fix = f"This gives the same order in about {count} BDs: {flow(rewrite if rewrite[1:] else rewrite[0])}"
+        fix = f"This gives the same order in about {count} BDs: {flow_patterns(rewrite)}"
     else:
         fix = "No spelling with the same order was found that fits: use larger tiles, or share it between ports."
     return port.problem(

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.access.spellings import PAD as PAD
-from aiesim.access.spellings import Addressed, Domain, Strided, Tiling
+from aiesim.access.spellings import PAD, Addressed, Domain, Strided, Tiling
 from aiesim.errors import InputError
 
 MAX_PASS = 1 << 32  # elements in one pass of a port: loops are lowered without making their order
@@ -80,7 +79,7 @@ class Nest:
         starts = starts[(starts > -axis.tile) & (starts < axis.extent)]
         return (int(starts.min()), int(starts.max())) if starts.size else None
 
-    def reach(self) -> tuple[int, int] | None:
+    def index_range(self) -> tuple[int, int] | None:
         """The lowest and the highest flat index; None if there is nothing but padding."""
         low = high = self.base
         for index, axis in enumerate(self.axes):

@@ -34,8 +34,8 @@ def element_order(
             rearrangement = bind(pattern, shape, write)
             return (rearrangement.inverse() if write else rearrangement).order()
         (nest,) = to_nests((pattern,), shape)
-        if any(axis.pitch < 0 for axis in nest.axes) and (reach := nest.reach()) and reach[0] < 0:
-            raise InputError(f"the pattern reaches index {reach[0]}, before the buffer's start.", "Raise its offset.")
+        if any(axis.pitch < 0 for axis in nest.axes) and (ends := nest.index_range()) and ends[0] < 0:
+            raise InputError(f"the pattern reaches index {ends[0]}, before the buffer's start.", "Raise its offset.")
         return nest.order()
 
     check_length(stream_length(patterns, shape, write), limit)

@@ -36,7 +36,7 @@ def _strided_tiling(nest: Nest, size: int) -> Tiling | None:
     ]
     if any(axis.pitch < 0 for axis in axes):
         return None
-    size = max(size, (nest.reach() or (0, 0))[1] + 1)  # so that an index past the end does not turn into padding
+    size = max(size, (nest.index_range() or (0, 0))[1] + 1)  # so that an index past the end does not turn into padding
     if all(axis.tile == axis.extent for axis in axes):
         return tiling_of((size,), [nest.base], [size], [Loop(axis.tile, 0, axis.pitch) for axis in axes])
     # ADF pads only at the edges of a buffer dimension, so each stride has to be the pitch of one.

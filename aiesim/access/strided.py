@@ -9,11 +9,12 @@ from aiesim.access.legality import (
     no_padding_problems,
     pad_limit_problem,
     piece_problems,
-    reach_problems,
+    range_problems,
     word_problems,
 )
 from aiesim.access.nest import Nest
 from aiesim.access.spellings import Strided
+from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
 
 
@@ -34,7 +35,7 @@ def _written(nest: Nest, port: Port) -> tuple[dict[int, Dim], tuple[int, Dim] | 
 def _in_words(dims: list[Dim], port: Port) -> tuple[Dim, ...]:
     dims = [dim._replace(step=port.words(dim.step) if dim.size > 1 else 1) for dim in dims] or [Dim(1, 1)]
     first = dims[0]
-    step = first.step if port.dtype.bytes == 4 else 1
+    step = first.step if port.dtype.bytes == WORD_BYTES else 1
     return (Dim(port.words(first.size), step, port.words(first.before), port.words(first.after)), *dims[1:])
 
 
@@ -73,7 +74,7 @@ def strided_problems(port: Port, strided: Strided, nest: Nest) -> Iterator[Probl
                 f"Write a list of patterns with at most {port.dma.max_iteration_wrap} iterations each.",
             )
         yield from _step_problems(port, index, dim, "iteration", zero_allowed=True)
-    yield from reach_problems(port, nest, strided.buffer_length)
+    yield from range_problems(port, nest, strided.buffer_length)
 
 
 def _spelled(dims: tuple[Dim, ...]) -> str:
@@ -85,7 +86,7 @@ def _alignment_problems(
 ) -> Iterator[Problem]:
     yield from word_problems(port, "offset", strided.offset)
     (index, first), *outer = list(dims.items()) or [(len(strided.sizes) - 1, Dim(1, 1))]
-    if port.dtype.bytes != 4 and first.step != 1 and first.size > 1:
+    if port.dtype.bytes != WORD_BYTES and first.step != 1 and first.size > 1:
         yield port.problem(
             f"moves single {port.dtype.name} samples (innermost stride strides[{index}] = {first.step}), "
             "but the DMA moves 32-bit words, so other widths need an innermost stride of 1.",

@@ -28,8 +28,9 @@ def chain_length(nodes: Iterable[Node]) -> int:
 
 
 def bd_count(plan: TaskPlan) -> int:
-    chains = [(job.iteration_wrap, job.iteration_step, job.body) for job in plan]
-    return sum(chain_length(chain[2]) for index, chain in enumerate(chains) if chain not in chains[:index])
+    """Tasks that differ only in their repeat count share their BDs."""
+    chains = [task._replace(repeat=1) for task in plan]
+    return sum(chain_length(chain.body) for index, chain in enumerate(chains) if chain not in chains[:index])
 
 
 def _cost(plan: TaskPlan) -> tuple[int, int]:
@@ -52,7 +53,9 @@ def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> TaskPlan:
         for index, loop in sorted(loops, key=lambda entry: -chain_length([entry[1]]))[:slots]:
             head, tail = best(nodes[:index], 0), nodes[index + 1 :]
             free = slots - len(head)
-            for own in range(1, free) if tail else [free] * bool(free):
+            if not free:
+                continue
+            for own in range(1, free) if tail else [free]:  # what follows the loop needs a slot too
                 for middle in loop_plans(loop, own):
                     yield head + middle + best(tail, free - len(middle))
 
@@ -66,8 +69,8 @@ def plan_tasks(nodes: tuple[Node, ...], dma: Dma) -> TaskPlan:
                 continue
             body = looped(copies, loop.step, loop.body)
             # A plain repeat can also run a chain that already uses its iteration counters.
-            job = PlannedTask(body) if loop.step or copies > 1 else best(body, 1)[0]
-            for inner in dict.fromkeys((PlannedTask(body), job)):
+            iterating = PlannedTask(body) if loop.step or copies > 1 else best(body, 1)[0]
+            for inner in dict.fromkeys((PlannedTask(body), iterating)):
                 turns = min(loop.times // copies, most // inner.repeat)
                 left = looped(loop.times - turns * copies, loop.step, shifted(loop.body, turns * copies * loop.step))
                 task = PlannedTask(body, turns, copies * loop.step, turns) if loop.step else inner
@@ -89,8 +92,8 @@ def _written_out(nodes: Iterable[Node]) -> Iterator[Block | Zeros]:
 
 
 def to_transfer(plan: TaskPlan, dma: Dma) -> Transfer:
-    def task(job: PlannedTask) -> RepeatedChain:
-        chain = (descriptor(piece, dma, job.iteration_step, job.iteration_wrap) for piece in _written_out(job.body))
-        return RepeatedChain(tuple(chain), job.repeat)
+    def chain(task: PlannedTask) -> RepeatedChain:
+        bds = (descriptor(piece, dma, task.iteration_step, task.iteration_wrap) for piece in _written_out(task.body))
+        return RepeatedChain(tuple(bds), task.repeat)
 
-    return Transfer(tuple(map(task, plan)))
+    return Transfer(tuple(map(chain, plan)))

@@ -117,7 +117,6 @@ class Device:
     first_pl_column: int
     dma_columns: tuple[int, ...]  # whose interface tile has a DMA
     fast_clock_divisor: int  # a PLIO above the array clock over this is fast
-    plio_out_per_column: int  # of 64 bits or fewer
     streams_up: int  # from one tile to the next in a column
     streams_down: int
     core_streams: int  # a core's stream ports in each direction, and as many cascade ports

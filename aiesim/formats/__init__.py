@@ -1,1 +1,1 @@
-"""Files that users bring and take away: YAML with line numbers, and PLIO data."""
+"""Files that users bring and take away: YAML, C++, MLIR and PLIO data."""

@@ -39,19 +39,12 @@ class Floorplan:
             for column, row, side, lane in route.wires:
                 lanes[Site(column, row), side].add(lane)
                 sources[Site(column, row), side][route.source] = None
-        self.boundaries = {
-            (site, side): Boundary(
-                site,
-                side,
-                len(used),
-                device.switches.masters[tile_type(device, site.row)][side],
-                (*sources[site, side],),
-            )
-            for (site, side), used in sorted(lanes.items())
-        }
-        sites = [*self.tiles, *(site for site, _ in lanes), *(beyond(site, side) for site, side in lanes)] or [
-            Site(0, 0)
-        ]
+        self.boundaries: dict[tuple[Site, Side], Boundary] = {}
+        for (site, side), used in sorted(lanes.items()):
+            available = device.switches.masters[tile_type(device, site.row)][side]
+            self.boundaries[site, side] = Boundary(site, side, len(used), available, tuple(sources[site, side]))
+        ends = [end for site, side in lanes for end in (site, beyond(site, side))]
+        sites = [*self.tiles, *ends] or [Site(0, 0)]
         self.columns = range(max(min(sites).column, 0), min(max(sites).column + 1, device.columns))
         self.rows = range(min(max(site.row for site in sites) + 1, rows_of(device)))
 

@@ -1,6 +1,5 @@
 """A result for the terminal: the verdict first, then why, then the figures. Like lanes share a row."""
 
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +10,7 @@ from rich.text import Text
 from aiesim.checks.result import Result
 from aiesim.phrases import plural
 from aiesim.report.alike import alike_messages, gathered, masked
+from aiesim.report.findings import witness_options
 
 Cell = float | str | None
 Column = tuple[str, str]  # a heading, and the format of its numbers
@@ -65,8 +65,7 @@ def _messages(messages: list[str], style: str) -> Iterator[Text]:
 
 
 def _fixes(result: Result) -> Iterator[Text]:
-    if witness := result.conditions.witness:
-        options = shlex.join(word for setting in witness for word in ("--set", setting))
+    if options := witness_options(result):
         yield Text(f"To see the worst case, add: --nominal {options}")
     if result.fixes:
         lines = [f"- {fix.why}" for fix in result.fixes]

@@ -20,7 +20,7 @@ def tile_lines(samples: NDArray[Any], sizes: tuple[int, ...], tiles: range, suff
         yield f"The file ends before tile {tiles.start}: it has {len(samples)} values, and a tile takes {volume}."
     for number in range(tiles.start, min(tiles.stop, count)):
         texts = _texts(samples[number * volume : (number + 1) * volume])
-        yield f"Tile: {number}" + f" (only {len(texts)} of {volume} values)" * (len(texts) < volume)
+        yield f"Tile: {number}" + (f" (only {len(texts)} of {volume} values)" if len(texts) < volume else "")
         rows = [_row(texts[start : start + sizes[0]], suffix) for start in range(0, len(texts), sizes[0])]
         yield from _side_by_side(rows, *sizes[1:3]) if len(sizes) == 4 else _in_turn(rows, sizes)
 
@@ -31,7 +31,7 @@ def _texts(samples: NDArray[Any]) -> list[str]:
     else:
         texts = list(map(str, samples.ravel().astype(np.float32)))
     if samples.shape[1] == 2:
-        texts = [f"{re}{'+' * (im[0] != '-')}{im}j" for re, im in zip(texts[::2], texts[1::2], strict=True)]
+        texts = [f"{re}{'' if im[0] == '-' else '+'}{im}j" for re, im in zip(texts[::2], texts[1::2], strict=True)]
     width = max(map(len, texts))
     return [text.rjust(width) for text in texts]
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer, model_validator
 
+from aiesim.access.fitting import divisors
 from aiesim.access.spellings import Count, Index, Record
 from aiesim.device.dtypes import DTYPES
 from aiesim.formats.yaml.validation import Invalid
@@ -116,7 +117,7 @@ class Interleave(Requirement):
 
 
 def _divisors(number: int) -> list[int]:
-    return [each for each in range(1, min(number, MAX_INSTANCES) + 1) if number % each == 0]
+    return [each for each in divisors(number) if each <= MAX_INSTANCES]
 
 
 def _choices(number: int) -> str:

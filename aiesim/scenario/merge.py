@@ -127,7 +127,7 @@ class _Merger:
         raise InputError(f"{dotted(path)} has no item {shown(key)}.", fix, place)
 
     def connections(self, old: Seq, new: Seq) -> Seq:
-        merged, named = Seq(old.where, old.entries()), _named(old)
+        merged, named = old.copy(), _named(old)
         by_ends = {ends: at for at, entry in enumerate(old) if (ends := _ends(entry))}
         for entry, place in new.entries():
             name = entry.get("name") if isinstance(entry, Map) else None

@@ -75,14 +75,7 @@ def _scopes(counts: Map, indices: list[str], scope: Scope, size: int, allowance:
 def _add(flat: Map, key: str, value: Any, place: str) -> None:
     section = flat.get(key)
     if section is None:  # copied, because it will grow and may be a parameter's value
-        copy = (
-            value.copy()
-            if isinstance(value, Map)
-            else Seq(value.where, value.entries())
-            if isinstance(value, Seq)
-            else value
-        )
-        flat.put(key, copy, flat.places.get(key, place))
+        flat.put(key, value.copy() if isinstance(value, Map | Seq) else value, flat.places.get(key, place))
     elif isinstance(section, Seq) and isinstance(value, Seq):
         for entry in value.entries():
             section.add(*entry)

@@ -46,7 +46,8 @@ def _matches(stated: Expectation, scenario: Scenario, wiring: Wiring, where: str
     names = [name for section in NODE_SECTIONS for name in getattr(scenario, section)]
     if "." in at:
         ports = (ref for name in names for ref in (*wiring.ports(name, "in"), *wiring.ports(name, "out")))
-        names = list(dict.fromkeys(f"{ref.node}.{ref.direction}" + f"[{ref.index}]" * ("[" in at) for ref in ports))
+        spelt = (f"{ref.node}.{ref.direction}" + (f"[{ref.index}]" if "[" in at else "") for ref in ports)
+        names = list(dict.fromkeys(spelt))
     pattern = re.compile(r"(\w*)".join(map(re.escape, at.split("*"))))
     matches = [match for name in names if (match := pattern.fullmatch(name))]
     if not matches:

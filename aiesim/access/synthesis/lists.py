@@ -121,7 +121,7 @@ def list_for_order(order: Indices, pieces: Pieces, port: Port, to_beat: int | No
             to_beat = to_beat or cost
             return
         for end in _cuts(pieces, start, from_behind, port.per_word):
-            to_come = PHASES * (end < len(order))
+            to_come = PHASES if end < len(order) else 0
             if to_beat is not None and cost + PHASES + to_come >= to_beat:
                 continue
             if trials > _MAX_TRIALS or elements > _MAX_TRIED_ELEMENTS:

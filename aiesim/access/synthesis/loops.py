@@ -18,7 +18,7 @@ from aiesim.access.fitting import divisors
 
 Indices = NDArray[np.int64]
 
-_IndicesORS = 256  # elements of data through which lines are drawn
+_ANCHORS = 256  # elements of data through which lines are drawn
 _PROBES = 16  # on each line
 _MAX_STEPS = 2000  # of the search for paths
 
@@ -55,11 +55,11 @@ def sample(length: int, most: int) -> Indices:
 
 
 def _anchors(order: Indices) -> Indices:
-    positions = sample(len(order), 16 * _IndicesORS)
+    positions = sample(len(order), 16 * _ANCHORS)
     data = positions[order[positions] >= 0]
-    if len(data) < _IndicesORS:
+    if len(data) < _ANCHORS:
         data = np.flatnonzero(order >= 0)
-    return data[sample(len(data), _IndicesORS)]
+    return data[sample(len(data), _ANCHORS)]
 
 
 def _edge(order: Indices, starts: Indices, block: int, inside: Indices, end: int) -> Indices:

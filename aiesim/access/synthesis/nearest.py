@@ -14,7 +14,7 @@ from aiesim.access.spellings import MAX_LOOPS, PAD, Rearrange, Tiling
 from aiesim.access.synthesis.loops import Indices, outlines
 from aiesim.access.synthesis.single import outline_of, tiling_for_loops
 from aiesim.access.synthesis.views import BufferView
-from aiesim.formats.yaml.write import flow
+from aiesim.formats.yaml.write import flow, flow_patterns
 
 
 class NamedLoop(NamedTuple):
@@ -32,7 +32,7 @@ class Nearest:
     """That work on each block of the kernel's input, where it is only a change of order."""
 
     def advice(self, port: Port) -> str:
-        pattern = flow(self.tilings if self.tilings[1:] else self.tilings[0])
+        pattern = flow_patterns(self.tilings)
         verb, kernel = ("write", "before") if port.write else ("read", "after")
         return f"The nearest order that it can {verb} is {pattern}. The kernel {kernel} it must {self.work}."
 

@@ -62,9 +62,8 @@ class _Examiner:
         reordering = (bd for channel in machine.channels for bd in channel.bds if bd.addressing.steps != (1,))
         if too_long := next((bd for bd in reordering if bd.words > MAX_WORDS), None):
             cause = f"this BD reorders more than the {MAX_WORDS:,} words that aiesim follows."
-            found.findings.add(
-                Problem("unknown", cause, "Check the design with smaller sizes.", where=too_long.where), False
-            )
+            problem = Problem("unknown", cause, "Check the design with smaller sizes.", where=too_long.where)
+            found.findings.add(problem, certain=False)
             return
         if machine.host:
             found.succession = follow_dispatches(machine, self.how)
@@ -85,7 +84,8 @@ class _Examiner:
             self._try_laggards()
         if machine.host and not (succession.hang or succession.repeats or self.how.dispatches or found.outlasting):
             cause = f"no state comes back in {succession.done} dispatches: {listed(succession.drift, 3)}."
-            found.findings.add(Problem("unfinished", cause, "Say how many must work: --set host.dispatches=N."), False)
+            problem = Problem("unfinished", cause, "Say how many must work: --set host.dispatches=N.")
+            found.findings.add(problem, certain=False)
 
     def _ordered(self, needs: dict[SupplyName, Needs], laggard: str = "") -> tuple[Ordering, Dispatches]:
         ordering = Ordering(self.machine, len(self.machine.host), self.how.waits_for_queue, needs)

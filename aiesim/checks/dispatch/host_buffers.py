@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.checks.dispatch.findings import Findings, line_of
+from aiesim.checks.dispatch.runs import channel_named
 from aiesim.checks.dispatch.tasks import places_run
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.cells import Cells, bd_cells
 from aiesim.errors import Problem
-from aiesim.machine.dma import Bd, Channel
+from aiesim.machine.dma import Bd
 from aiesim.machine.host import Push
 from aiesim.machine.memory import TileBuffer
 from aiesim.machine.program import Machine
@@ -20,19 +21,27 @@ from aiesim.machine.program import Machine
 MAX_WORDS = 1 << 26  # of a host buffer that is written, and of all that is written to it
 
 
-def host_runs(machine: Machine) -> Iterator[tuple[Channel, int, int]]:
-    """The channel, the BD's place and the base of every run that the host's tasks make in external memory."""
+class HostRun(NamedTuple):
+    """One run of a BD in external memory."""
+
+    bd: Bd
+    base: int
+    writes: bool
+
+    @property
+    def cells(self) -> Cells:
+        return bd_cells(self.bd.addressing, self.base)
+
+
+def host_runs(machine: Machine) -> Iterator[HostRun]:
+    """All that the host's tasks make."""
     runs: Counter[tuple[str, int]] = Counter()
     for push in (op for op in machine.host if isinstance(op, Push)):
-        channel = machine.actor[push.channel]
-        assert isinstance(channel, Channel)
+        channel = channel_named(machine, push.channel)
         for place in places_run(channel, push.task) * push.task.repeat if channel.tile == "shim" else ():
-            addressing = channel.bds[place].addressing
-            yield (
-                channel,
-                place,
-                addressing.base + runs[channel.name, place] % addressing.iteration_wrap * addressing.iteration_step,
-            )
+            bd = channel.bds[place]
+            iteration = runs[channel.name, place] % bd.addressing.iteration_wrap
+            yield HostRun(bd, bd.addressing.base + iteration * bd.addressing.iteration_step, channel.writes)
             runs[channel.name, place] += 1
 
 
@@ -41,26 +50,19 @@ def check_host_buffers(machine: Machine, meant: Collection[str], findings: Findi
 
     A buffer that is both read and written may be a scratch area, so only races count there.
     """
-    writes, reads = defaultdict[str, list[_Run]](list), defaultdict[str, list[_Run]](list)
-    for channel, place, base in host_runs(machine):
-        (writes if channel.writes else reads)[channel.bds[place].buffer].append(_Run(channel.bds[place], base))
+    writes, reads = defaultdict[str, list[HostRun]](list), defaultdict[str, list[HostRun]](list)
+    for run in host_runs(machine):
+        (writes if run.writes else reads)[run.bd.buffer].append(run)
     partial = []
     for buffer in (machine.buffer[name] for name in writes if name not in reads):
         if _too_large(buffer, writes[buffer.name]):
             cause = f"{buffer.name}, or what is written to it, is over the {MAX_WORDS:,} words that aiesim follows."
-            findings.add(
-                Problem("hazard", cause, "Check the design with smaller sizes.", buffer.name, buffer.where), False
-            )
-        elif (
-            (written := _written_once(buffer, writes[buffer.name], findings)) is not None
-            and not written.all()
-            and buffer.name not in meant
-        ):
-            elements = (buffer.words - int(np.count_nonzero(written))) * WORD_BYTES // buffer.dtype.bytes
-            first = _element(buffer, int(written.argmin()))
-            cause = f"no transfer writes {first}, nor {elements - 1:,} more of its elements."
-            fix = f"Add a transfer, or correct the sizes. If it is meant, --set host.partly_written=[{buffer.name}]."
-            partial.append(Problem("unfinished", cause, fix, buffer.name, buffer.where))
+            problem = Problem("hazard", cause, "Check the design with smaller sizes.", buffer.name, buffer.where)
+            findings.add(problem, certain=False)
+            continue
+        written = _written_once(buffer, writes[buffer.name], findings)
+        if written is not None and not written.all() and buffer.name not in meant:
+            partial.append(_unwritten(buffer, written))
     if not partial or any(_partly_read(machine.buffer[name], runs) for name, runs in reads.items()):
         return partial
     for problem in partial:
@@ -68,20 +70,18 @@ def check_host_buffers(machine: Machine, meant: Collection[str], findings: Findi
     return []
 
 
-class _Run(NamedTuple):
-    bd: Bd
-    base: int
-
-    @property
-    def cells(self) -> Cells:
-        return bd_cells(self.bd.addressing, self.base)
+def _unwritten(buffer: TileBuffer, written: NDArray[np.bool_]) -> Problem:
+    elements = (buffer.words - int(np.count_nonzero(written))) * WORD_BYTES // buffer.dtype.bytes
+    cause = f"no transfer writes {_element(buffer, int(written.argmin()))}, nor {elements - 1:,} more of its elements."
+    fix = f"Add a transfer, or correct the sizes. If it is meant, --set host.partly_written=[{buffer.name}]."
+    return Problem("unfinished", cause, fix, buffer.name, buffer.where)
 
 
-def _too_large(buffer: TileBuffer, runs: Iterable[_Run]) -> bool:
+def _too_large(buffer: TileBuffer, runs: Iterable[HostRun]) -> bool:
     return max(buffer.words, sum(run.bd.addressing.length for run in runs)) > MAX_WORDS
 
 
-def _written_once(buffer: TileBuffer, runs: list[_Run], findings: Findings) -> NDArray[np.bool_] | None:
+def _written_once(buffer: TileBuffer, runs: list[HostRun], findings: Findings) -> NDArray[np.bool_] | None:
     """Which words are written; None if one is written twice."""
     written = np.zeros(buffer.words, np.bool_)
     for run in runs:
@@ -93,7 +93,7 @@ def _written_once(buffer: TileBuffer, runs: list[_Run], findings: Findings) -> N
     return written
 
 
-def _partly_read(buffer: TileBuffer, runs: list[_Run]) -> bool:
+def _partly_read(buffer: TileBuffer, runs: list[HostRun]) -> bool:
     if _too_large(buffer, distinct := set(runs)):
         return False
     read = np.zeros(buffer.words, np.bool_)

@@ -178,10 +178,10 @@ class Ordering(StreamMonitor):
     def _report(self, race: Race) -> None:
         buffer, (earlier, later) = self.machine.buffer[race.buffer], (race.earlier, race.later)
         first, second = self.names[earlier.actor], self.names[later.actor]
-        verbs = ("reads", "writes")
+        verbs, still = ("reads", "writes"), "" if first == HOST else "still "
         cause = (
             f"{second} {verbs[later.writes]} element {race.word * WORD_BYTES // buffer.dtype.bytes:,} of {buffer.name} "
-            f"while {first} {'still ' * (first != HOST)}{verbs[earlier.writes]} it ({line_of(earlier.where)}), in some "
+            f"while {first} {still}{verbs[earlier.writes]} it ({line_of(earlier.where)}), in some "
             "timings: no lock, stream or token orders the two."
         )
         certain = earlier.certain and later.certain

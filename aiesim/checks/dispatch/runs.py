@@ -32,7 +32,7 @@ class Hang:
     how: Dispatching
 
 
-def _channel(machine: Machine, name: str) -> Channel:
+def channel_named(machine: Machine, name: str) -> Channel:
     channel = machine.actor[name]
     assert isinstance(channel, Channel)
     return channel
@@ -40,7 +40,7 @@ def _channel(machine: Machine, name: str) -> Channel:
 
 def least_words(machine: Machine, route: Route) -> int:
     """None at all, but where it was measured."""
-    tiles = _channel(machine, route.source).tile, _channel(machine, route.target).tile
+    tiles = channel_named(machine, route.source).tile, channel_named(machine, route.target).tile
     return (
         machine.device.switches.packet_path_words if route.packet_id is not None and tiles == ("shim", "compute") else 0
     )
@@ -48,7 +48,7 @@ def least_words(machine: Machine, route: Route) -> int:
 
 def most_words(machine: Machine, route: Route, awaited: Collection[str] = ()) -> int:
     """`awaited` names channels whose token the host would otherwise wait for in vain."""
-    timing, source = machine.device.timing, _channel(machine, route.source)
+    timing, source = machine.device.timing, channel_named(machine, route.source)
     path = (route.hops + _DETOUR) * timing.switch_words + timing.local_switch_words + 2 * timing.dma_fifo_words
     # What the interface tile holds lies before any fork, so there it helps only to give the token early.
     forks = sum(other.source == route.source for other in machine.routes) > 1

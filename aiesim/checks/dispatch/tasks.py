@@ -109,12 +109,8 @@ class Tasks:
     def returned(self, host: Clock) -> None:
         """The dispatch is over, and the host may reuse its buffers."""
         for name, tasks in self.queued.items():
-            if (
-                self.channels[name].tile == "shim"
-                and tasks
-                and tasks[-1].pushed is not None
-                and not self.known_done(tasks[-1], host)
-            ):
+            pushed = self.channels[name].tile == "shim" and tasks and tasks[-1].pushed is not None
+            if pushed and not self.known_done(tasks[-1], host):
                 self.outlasting.append(next(task for task in tasks if not self.known_done(task, host)))
 
     def _differ(self, first: WriteBd, second: WriteBd) -> bool:

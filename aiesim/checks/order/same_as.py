@@ -86,12 +86,16 @@ class SameAs(OrderCheck):
         if self.failure or not count:
             return
         wanted, got = (np.concatenate(each) if len(each) > 1 else each[0] for each in (self._wanted, self._got))
-        if not np.array_equal(wanted[:count], got[:count]):
-            place = int(np.argmax(wanted[:count] != got[:count]))
-            texts = (self._describe(int(each[place]), wanted, place) for each in (wanted, got))
-            self._fail((self.checked + place) * self.unit, next(texts), next(texts), f"it is to have {self.rule}")
+        self._match(wanted, got[:count])
         self.checked += count
         self._wanted, self._got = ([each[count:]] if len(each) > count else [] for each in (wanted, got))
+
+    def _match(self, wanted: Origins, got: Origins) -> None:
+        """Both begin at the first sample that is not yet checked. `wanted` may go on further."""
+        if not np.array_equal(wanted[: len(got)], got):
+            place = int(np.argmax(wanted[: len(got)] != got))
+            expected, arrived = (self._describe(int(each[place]), wanted, place) for each in (wanted, got))
+            self._fail((self.checked + place) * self.unit, expected, arrived, f"it is to have {self.rule}")
 
     def _describe(self, origin: int, wanted: Origins, place: int) -> str:
         """In the user's axes, where the sample is one of the block that is due at this place."""
@@ -124,10 +128,7 @@ class SameAsSource(SameAs):
         first = self.numbering.makers.first_origin(self.reference)
         origins = parts_from(samples * self.old_bytes + first, self.old_bytes, self.unit)
         wanted = self._resized(origins)[self.checked % parts :][: len(got)]
-        if not np.array_equal(wanted, got):
-            place = int(np.argmax(wanted != got))
-            texts = (self._describe(int(each[place]), wanted, place) for each in (wanted, got))
-            self._fail((self.checked + place) * self.unit, next(texts), next(texts), f"it is to have {self.rule}")
+        self._match(wanted, got)
         self.checked += len(got)
 
     def _samples(self, start: int, stop: int) -> Origins:

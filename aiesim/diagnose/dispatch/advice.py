@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from aiesim.checks.dispatch.findings import line_of
-from aiesim.checks.dispatch.runs import Hang
+from aiesim.checks.dispatch.runs import Hang, channel_named
 from aiesim.checks.dispatch.tasks import task_words
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.dispatch.shortfall import Shortfall, find_shortfall, least_initial_value
@@ -41,8 +41,7 @@ def hang_advice(hang: Hang, chain: list[Wait], circle: str) -> str:
 
 def unfinished_advice(hang: Hang, wait: Wait) -> str:
     """For a channel of the host that is left waiting on its stream."""
-    channel = hang.machine.actor[wait.actor]
-    assert isinstance(channel, Channel)
+    channel = channel_named(hang.machine, wait.actor)
     words, moved = _words(channel, _pushes(hang.machine.host, channel)), _moved(hang, wait)
     if channel.writes:
         advice = "The array sends less than the task asks for"
@@ -128,8 +127,7 @@ def _or_ask_for_less(hang: Hang, chain: list[Wait]) -> str:
     """The fault may as well be in the transfer that the host waits for."""
     if hang.dispatch > 1 or len(chain) < 2 or not chain[1].sent or chain[1].reason != "empty":
         return ""
-    channel, came = hang.machine.actor[chain[1].actor], chain[1].sent
-    assert isinstance(channel, Channel)
+    channel, came = channel_named(hang.machine, chain[1].actor), chain[1].sent
     words = _words(channel, _pushes(hang.machine.host[: chain[0].place], channel))
     return f" Or ask {channel.name} for the {plural(came, 'word')} that it gets, not {words:,}." if came < words else ""
 

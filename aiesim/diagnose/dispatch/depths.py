@@ -18,14 +18,13 @@ def deeper_fifos(hang: Hang, pools: Mapping[str, PoolDepth], outcome: Callable[[
     machine = hang.machine
     locks = [wait.acquire.lock for wait in chain_of_waits(machine, hang.halt) if wait.acquire]
     full = [pools[lock] for lock in locks if lock in pools]
-    trials = [[pool] for pool in reversed(full)][:_POOLS]
+    alone = full[::-1][:_POOLS]
     # A broadcast may be held up by several of its consumers.
     waited = [
         pools[wait.acquire.lock] for wait in hang.halt.waits.values() if wait.acquire and wait.acquire.lock in pools
     ]
-    trials += [
-        alike for (pool,) in trials if (alike := [each for each in waited if each.fifo == pool.fifo and each.place])[1:]
-    ]
+    consumers = [[each for each in waited if each.fifo == pool.fifo and each.place] for pool in alone]
+    trials = [*([pool] for pool in alone), *(several for several in consumers if len(several) > 1)]
     for trial in trials:
         if depth := _least_depth(trial, outcome):
             name, (depths,) = trial[0].fifo, _with_depth(trial, depth).values()

@@ -26,6 +26,7 @@ from aiesim.frontends.mlir_aie.source import ProgramText
 from aiesim.machine.program import Machine
 from aiesim.phrases import duration, listed, plural
 
+_UNTIMED = ("order", "time")  # what only a timed run checks
 _WORST_FIRST = ("illegal", "deadlock", "fail", "unknown", "pass")
 
 
@@ -49,7 +50,7 @@ class _DispatchTrial:
         self.result = Result(
             "illegal",
             checks=[*map(Check.failed, compiled.problems), *map(Check.undecided, compiled.undecided)],
-            unchecked=["order", "time"],
+            unchecked=list(_UNTIMED),
             routes=route_entries(lowered.routes),
             device=compiled.device.name,
             aie_clock_mhz=float(compiled.clock / MEGA),
@@ -118,11 +119,8 @@ class _DispatchTrial:
         for fix in deeper_fifos(hang, self.lowered.pools, lambda depths: self._finishes(self._deeper(depths))):
             check = replace(check, message=f"{check.message}\n{fix.why}")
             depths = {name: entry["depth"] for name, entry in fix.overlay["objectfifos"].items()}
-            if (
-                _DispatchTrial(self.text, self._deeper(depths), Request(strict=self.request.strict, fixes=False))
-                .judge()
-                .result.ok
-            ):
+            trial = _DispatchTrial(self.text, self._deeper(depths), Request(strict=self.request.strict, fixes=False))
+            if trial.judge().result.ok:
                 self.result.fixes.append(fix)
                 break
         return check
@@ -160,7 +158,8 @@ class _DispatchTrial:
             return recording
         result.checks += [*contents.checks, *map(Check.undecided, contents.undecided)]
         result.warnings += map(str, contents.warnings)
-        result.unchecked[:2] = contents.unchecked if self.overlay.expect else ["order"]
+        others = [each for each in result.unchecked if each not in _UNTIMED]
+        result.unchecked = [*(contents.unchecked if self.overlay.expect else ["order"]), *others]
         wording.claims += filter(None, [contents.claim])
         if untimed := self.lowered.untimed:
             result.unchecked.append(f"kernel time (no cycles for {listed(untimed, 3)})")

@@ -32,8 +32,8 @@ def time_dispatch(
 ) -> tuple[Recording, Contents]:
     """Fills in the result's figures, if the host comes to its end."""
     words = Counter[tuple[str, bool]]()
-    for channel, place, _ in host_runs(machine):
-        words[channel.bds[place].buffer, not channel.writes] += channel.bds[place].addressing.length
+    for run in host_runs(machine):
+        words[run.bd.buffer, not run.writes] += run.bd.addressing.length
     if max([0, *words.values(), *(machine.buffer[name].words for name, _ in words)]) > MAX_WORDS:
         cause = f"a host buffer, or what moves through it, is over the {MAX_WORDS:,} words that a timed run follows."
         raise InputError(cause, "Leave out functions, expect and the reports, or use smaller sizes.", overlay.where())

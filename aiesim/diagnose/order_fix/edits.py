@@ -50,9 +50,8 @@ def _legal(edit: Edit, port: PatternedPort) -> Edit | None:
     except ValidationError:
         return None
     on = port.port
-    return (
-        None if lower(patterns, on.shape, on.dtype, on.dma, on.write, on.name).problems else Edit(edit.what, patterns)
-    )
+    lowered = lower(patterns, on.shape, on.dtype, on.dma, on.write, on.name)
+    return None if lowered.problems else Edit(edit.what, patterns)
 
 
 def _edits(port: PatternedPort, needed: NeededOrder) -> Iterator[Edit]:

@@ -17,7 +17,7 @@ from aiesim.diagnose.order_fix.candidates import Change, Changes, PatternSearch
 from aiesim.diagnose.overlays import together
 from aiesim.errors import InputError
 from aiesim.formats.cpp.write import tilings_cpp
-from aiesim.formats.yaml.write import flow
+from aiesim.formats.yaml.write import flow_patterns
 from aiesim.phrases import listed
 from aiesim.scenario.ports import node_of
 
@@ -64,10 +64,8 @@ def _faults(design: Design, checks: list[OrderCheck]) -> Iterator[_Fault]:
 
     first: dict[str, OrderCheck] = {}
     for group in connected(checks, [(first.setdefault(name, each), each) for each in checks for name in shared(each)]):
-        search, names = (
-            PatternSearch(design, group),
-            {name for each in group for name in (each.expected.at, *shared(each))},
-        )
+        search = PatternSearch(design, group)
+        names = {name for each in group for name in (each.expected.at, *shared(each))}
         yield _Fault(search, names, search.candidates())
 
 
@@ -95,7 +93,7 @@ def _fix(changes: Sequence[Change]) -> Fix:
 def _why(change: Change, ports: str) -> str:
     if change.edit:
         return f"{change.edit} in the {change.port.key} pattern of {ports}"
-    return f"give {ports} {change.port.key}: {flow(change.patterns if change.patterns[1:] else change.patterns[0])}"
+    return f"give {ports} {change.port.key}: {flow_patterns(change.patterns)}"
 
 
 def _told(check: Check, fault: _Fault, proposals: tuple[Fix, ...], told_at: str) -> Check:

@@ -15,6 +15,7 @@ from aiesim.formats.plio.csv import CsvReader
 from aiesim.formats.plio.scan import chunks, plain_lines
 from aiesim.formats.plio.values import Numbers, PacketEnd, per_beat
 from aiesim.formats.yaml.tree import shown
+from aiesim.phrases import plural
 
 MAX_BYTES = 256 << 20
 _MARK_LINE = re.compile(r"[ \t]*T(?:LAST|[ \t]+[0-9]+(?:\.[0-9]+)?[ \t]*[fpnum]?s)[ \t]*")  # a time stamp, or TLAST
@@ -137,7 +138,7 @@ def _beat(tokens: list[str], numbers: Numbers, count: int | None, may_be_short: 
     dtype, found = numbers.dtype, len(values)
     if count and found != count and not (may_be_short and found < count and found % dtype.components == 0):
         raise InputError(
-            f"this line has {found} number{'s' * (found > 1)}, "
+            f"this line has {plural(found, 'number')}, "
             f"but a beat of a {count * numbers.bits}-bit PLIO of {dtype.name} has {count}.",
             "Put one beat on each line, or correct the width or the dtype. Only a line after TLAST, or the last, "
             "may hold fewer samples.",

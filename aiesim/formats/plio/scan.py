@@ -42,7 +42,7 @@ def _per_line(items: NDArray[np.bool_], newlines: NDArray[np.bool_]) -> NDArray[
 
 def _parsed(line: bytes, numbers: Numbers, delimiter: str | None) -> NDArray[Any] | None:
     """NumPy parses one long line at twice the speed of many short ones."""
-    plain = b"0123456789+- \t," + b".eE" * numbers.dtype.is_float
+    plain = b"0123456789+- \t," + (b".eE" if numbers.dtype.is_float else b"")
     if numbers.hex or line.translate(None, plain) or not line.strip():
         return None
     if not delimiter and not numbers.dtype.is_float and numbers.bits < 64:

@@ -14,7 +14,8 @@ _BEATS_AT_ONCE = 1 << 14
 
 
 def write_csv_header(file: TextIO, dtype: DType, width: int, stamps: bool) -> None:
-    file.write(", ".join(["CMD", *["D"] * per_beat(dtype, width), "TLAST", "TKEEP", *["TIME_NS"] * stamps]) + "\n")
+    columns = ["CMD", *["D"] * per_beat(dtype, width), "TLAST", "TKEEP"]
+    file.write(", ".join([*columns, "TIME_NS"] if stamps else columns) + "\n")
 
 
 def write_beats(
@@ -29,7 +30,9 @@ def write_beats(
     """Appends components, of which the final beat may have too few. `times_ps` and `last` (TLAST) are per beat."""
     count = per_beat(dtype, width)
     full = len(values) // count
-    edges = [*range(0, full, _BEATS_AT_ONCE), full, *[full + 1] * (len(values) > full * count)]
+    edges = [*range(0, full, _BEATS_AT_ONCE), full]
+    if len(values) % count:
+        edges.append(full + 1)
     for start, end in pairwise(edges):
         beats = values[start * count : end * count].reshape(end - start, -1)
         with np.errstate(invalid="ignore"):  # a signalling NaN is still written as nan

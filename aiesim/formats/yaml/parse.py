@@ -133,10 +133,8 @@ class _TreeBuilder:
 
     def refuse_thousands(self, before: Any, event: Any) -> None:
         """Inside brackets, YAML reads 1,024 as two values. `event` makes no sense as a value of its own."""
-        glued = before and (before.end_mark.line, before.end_mark.column + 1) == (
-            event.start_mark.line,
-            event.start_mark.column,
-        )
+        start = event.start_mark
+        glued = before and (before.end_mark.line, before.end_mark.column + 1) == (start.line, start.column)
         if glued and _LEADING_GROUP.fullmatch(before.value) and _LATER_GROUP.match(event.value):
             cause = f"YAML reads {before.value},{printable(event.value)} as two values, since a comma separates them."
             fix = f"Write {before.value}{printable(event.value)}. If you mean two, put a space after the comma."
@@ -182,7 +180,8 @@ def _syntax_error(error: MarkedYAMLError, text: str, filename: str) -> InputErro
             cause = "YAML does not take a no-break space for a space."
             return InputError(cause, "Type the spaces of this line again.", f"{filename}:{near + 1}")
     start = max(mark.column - 200, 0)
-    for port in _BARE_PORT.finditer(" ," * (start == 0) + line[start : mark.column + 200]):
+    lead = "" if start else " ,"  # a line may go on with the braces of the one before
+    for port in _BARE_PORT.finditer(lead + line[start : mark.column + 200]):
         if "flow" in (error.context or "") and port.end() >= mark.column - start:
             cause = f"YAML reads the [ in {port[1]} as the start of a list, because it stands inside braces."
             return InputError(cause, f'Put it in quotes: "{port[1]}".', where)

@@ -42,6 +42,9 @@ class Seq(list[Any]):
     def entries(self) -> Iterable[tuple[Any, str]]:
         return zip(self, self.places, strict=True)
 
+    def copy(self) -> "Seq":
+        return Seq(self.where, self.entries())
+
 
 def holds(tree: Any, key: Any) -> bool:
     """Whether `tree[key]` exists."""

@@ -1,7 +1,7 @@
 """Values -> compact YAML that loads back equal."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -38,6 +38,11 @@ def flow(value: Any) -> str:
         return value
     text = value.replace("\\", "\\\\").replace('"', '\\"').replace("$", "$$")
     return '"' + "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text) + '"'
+
+
+def flow_patterns(patterns: Sequence[BaseModel]) -> str:
+    """The value of a `read` or `write`, where one pattern needs no list."""
+    return flow(patterns[0] if len(patterns) == 1 else patterns)
 
 
 def _block(value: Any, indent: str) -> Iterator[str]:

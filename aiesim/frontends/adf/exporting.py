@@ -48,7 +48,8 @@ def write_graph(
     rest = overlay_text(members, folder)
     warnings = [f"The hardware cannot run this design: {problem}" for problem in compiled.problems]
     warnings += [f"{old} is called {new} in C++." for old, new in members.names.items() if old != new]
-    machine, beside = compiled.machine, dict[OutputFile, Endpoint | None]()
+    machine = compiled.machine
+    beside: dict[OutputFile, Endpoint | None] = {}  # each data file with its source, and the program with None
     ends = {end.name: end for graph in machine.graphs for end in graph.endpoints} if machine else {}
     wanted = {output.parent / file: ends[name] for name, file in header.data_files.items() if name in ends}
     for path, source in ({output.with_suffix(".cpp"): None} | wanted).items():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from aiesim.access.descriptor import Addressing
+from aiesim.access.fitting import largest_divisor, pad_limit
 from aiesim.access.legality import TILE_NAMES
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.device.model import Dma
@@ -103,7 +104,7 @@ class Encoder:
         if dma.tile == "shim" and all(wraps[n] == 1 or steps[n] == prod(wraps[:n]) for n in range(len(wraps))):
             return linear  # as the compiler makes it, so that a long row needs no wrap
         for number, pad in enumerate(pads):
-            most = dma.max_pad[number] if number < len(dma.max_pad) else 0
+            most = pad_limit(dma, number)
             for amount in pad:
                 self.within(amount, 0, most, f"padding in dimension {number}", "Pad less, or in two steps.")
         for number, wrap in enumerate(wraps[: dma.dimensions - 1]):
@@ -121,7 +122,7 @@ def _extent(wraps: list[int], pads: list[tuple[int, int]]) -> int:
 
 
 def _split(wrap: int, most: int) -> str:
-    factor = next(factor for factor in range(most, 0, -1) if wrap % factor == 0)
+    factor = largest_divisor(wrap, most)
     into = f"into two dimensions, of {wrap // factor:,} and {factor}, or " if factor > 1 else ""
     return f"Split it {into}among several BDs."
 

@@ -26,6 +26,7 @@ _READ_LATER = (
     *_DMAS, "aie.core", "aie.shim_dma_allocation", "aie.bd_chain", "aie.cascade_flow", "aie.objectfifo",
     "aie.objectfifo.link", "aie.objectfifo.allocate", "aie.objectfifo.register_external_buffers",
 )  # fmt: skip
+_IN_A_DMA = ("aie.dma_start", "aie.dma", "aie.use_lock", "aie.dma_bd", "aie.dma_bd_packet", "aie.next_bd", "aie.end")
 _PASSED_OVER = ("aie.end", "memref.global", "aiex.scratchpad_parameter", "aie.trace", "aie.trace.config")
 
 
@@ -49,7 +50,6 @@ def declare(
         local = ChainMap[str, object]({}, design.values)
         _declare_value(design, op, local)
         design.declared_in_cores[op] = [local[name] for name in op.results]
-    cascades = [op for op in ops if op.name == "aie.cascade_flow"]
     if any(tile.logical for tile in design.tiles):
         Placer(design, fifos, [pair for core in cores for pair in _addressed(design, core)]).place()
     _check_cores(design, cores)
@@ -58,10 +58,10 @@ def declare(
     for op in (op for op in ops if op.name in _DMAS):
         _read_dma(design, op)
     connect_fifos(design, make_ends(design, fifos, _largest_acquires(design, cores), sharing))
-    for op in cascades[:1]:
+    if cascade := next((op for op in ops if op.name == "aie.cascade_flow"), None):
         cause = "kernels use a cascade, and the file does not say when they read or write it."
         design.undecided.append(
-            Problem("unknown", cause, "Check the design with objectFIFOs in its place.", where=op.where)
+            Problem("unknown", cause, "Check the design with objectFIFOs in its place.", where=cascade.where)
         )
     return fifos
 
@@ -131,15 +131,7 @@ def _read_dma(design: ProgramDesign, op: Op) -> None:
 
     for each in op.body:
         known = _declare_value(design, each, values) or each.name[0] == "^"
-        if not known and each.name not in (
-            "aie.dma_start",
-            "aie.dma",
-            "aie.use_lock",
-            "aie.dma_bd",
-            "aie.dma_bd_packet",
-            "aie.next_bd",
-            "aie.end",
-        ):
+        if not known and each.name not in _IN_A_DMA:
             raise not_modelled(each)
     read_tile_dma(design, op, values, resolve)
 

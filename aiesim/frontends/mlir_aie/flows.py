@@ -9,7 +9,7 @@ from aiesim.errors import Problem
 from aiesim.formats.mlir.syntax import Items, Op, unquoted
 from aiesim.frontends.mlir_aie.chains import checked_packet_id
 from aiesim.frontends.mlir_aie.design import DeclaredFlow, FlowPort, ProgramDesign
-from aiesim.frontends.mlir_aie.refusals import CONTROL_PACKETS, Illegal, not_modelled
+from aiesim.frontends.mlir_aie.refusals import Illegal, control_packets, not_modelled
 from aiesim.machine.routes import Route
 
 _BUNDLES = {name: name.lower() for name in ("DMA", "Core", "FIFO", "Trace", "North", "South", "East", "West")}
@@ -45,7 +45,7 @@ def _port(design: ProgramDesign, op: Op, tile: Items, port: Items) -> FlowPort:
 def refuse_control_packets(design: ProgramDesign) -> None:
     for flow in design.flows:
         if {"control", "dma"} <= {port.bundle for port in (flow.source, *flow.targets)}:
-            raise not_modelled(Op("a flow between a DMA and a control port", (), (), flow.where), *CONTROL_PACKETS)
+            raise control_packets("a flow between a DMA and a control port", flow.where)
 
 
 def refuse_unrouted_packets(design: ProgramDesign) -> None:
@@ -54,9 +54,7 @@ def refuse_unrouted_packets(design: ProgramDesign) -> None:
     for channel in design.channels.values():
         unrouted = channel.tile.kind == "shim" and (channel.tile.site, "dma", channel.number) not in sources
         for bd in (bd for bd in channel.bds if unrouted and bd.packet_id is not None):
-            raise not_modelled(
-                Op(f"a packet from {channel.name}, which has no flow,", (), (), bd.where), *CONTROL_PACKETS
-            )
+            raise control_packets(f"a packet from {channel.name}, which has no flow,", bd.where)
 
 
 def port_name(design: ProgramDesign, port: FlowPort, writes: bool) -> str:

@@ -18,8 +18,11 @@ from aiesim.phrases import listed
 _MANY = 8  # objects: a type that is short by this factor was not meant as the buffer's size
 
 
-def check_host_buffers(design: ProgramDesign, host: HostSequence, fifos: list[ObjectFifo]) -> list[str]:
-    """Raises Illegal for a transfer that leaves its buffer. Gives what the verdict has to add."""
+def fit_host_buffers(design: ProgramDesign, host: HostSequence, fifos: list[ObjectFifo]) -> list[str]:
+    """Sizes the arguments whose types do not, and gives what the verdict has to add about that.
+
+    Raises Illegal for a transfer that leaves its buffer.
+    """
     needed: dict[DeclaredBuffer, int] = {}
     for _, bd, runs in _transfers(design, host):
         if (buffer := design.buffers[bd.buffer]) in host.arguments:

@@ -1,6 +1,5 @@
 """Holds a lowered program against each tile's channels, BDs, locks and memory, and gives buffers their addresses."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -13,6 +12,7 @@ from aiesim.scenario.limits import MAX_LOCK_VALUE
 
 T = TypeVar("T")
 _BANKS = {"compute": 4, "memory": 8}  # as mlir-aie's `mem_bank` counts them
+_CORRECT = "Correct it, or leave it out."
 
 
 class _Extent(NamedTuple):
@@ -85,34 +85,25 @@ def lock_problems(design: ProgramDesign) -> Iterator[tuple[ProgramTile, Problem]
                 yield tile, Problem("resources", cause, "Give it another, or leave the id out.", lock.name, lock.where)
 
 
-def assign_addresses(design: ProgramDesign, stacks: Mapping[Site, int]) -> list[tuple[ProgramTile, Problem]]:
+def assign_addresses(design: ProgramDesign, stacks: Mapping[Site, int]) -> Iterator[tuple[ProgramTile, Problem]]:
     """Stated addresses stand, and the other buffers take the first gap that holds them, the largest first."""
-    problems, taken = [], defaultdict[Site, list[_Extent]](list)
     for tile, buffers in _by_tile(design.buffers.values(), lambda buffer: buffer.tile):
-        capacity, stack, used = design.dma(tile).memory_bytes, stacks.get(tile.site, 0), taken[tile.site]
-        used.append(_Extent(0, stack, "the stack"))
+        capacity, used = design.dma(tile).memory_bytes, [_Extent(0, stacks.get(tile.site, 0), "the stack")]
         for buffer in sorted(buffers, key=lambda buffer: (buffer.address is None, -buffer.type.words)):
             size = buffer.type.words * WORD_BYTES
             if buffer.address is None:
                 buffer.address = _first_gap(used, size)
             elif cause := _misplaced(buffer, buffer.address, used, capacity // _BANKS.get(tile.kind, 1)):
-                problems.append(
-                    (tile, Problem("placement", cause, "Correct it, or leave it out.", buffer.name, buffer.where))
-                )
+                yield tile, Problem("placement", cause, _CORRECT, buffer.name, buffer.where)
             if buffer.bank is not None and not 0 <= buffer.bank < _BANKS.get(tile.kind, 0):
                 cause = f"{buffer.name} asks for bank {buffer.bank}, which {tile} lacks."
-                problems.append(
-                    (tile, Problem("placement", cause, "Correct it, or leave it out.", buffer.name, buffer.where))
-                )
+                yield tile, Problem("placement", cause, _CORRECT, buffer.name, buffer.where)
             used.append(_Extent(buffer.address, buffer.address + size, buffer.name))
         if (needed := max(end for _, end, _ in used)) > capacity:
             sizes = listed([f"{name} {end - start:,}" for start, end, name in used if end > start])
             cause = f"{tile} needs {plural(needed, 'byte')}, but has {capacity:,}: {sizes}."
             largest = max(buffers, key=lambda buffer: buffer.type.words)
-            problems.append(
-                (tile, Problem("resources", cause, "Use smaller or fewer objects.", largest.name, largest.where))
-            )
-    return problems
+            yield tile, Problem("resources", cause, "Use smaller or fewer objects.", largest.name, largest.where)
 
 
 def _first_gap(used: list[_Extent], size: int) -> int:

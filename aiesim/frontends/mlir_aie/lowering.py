@@ -22,7 +22,7 @@ from aiesim.frontends.mlir_aie.flows import (
     route_flows,
     routes_of,
 )
-from aiesim.frontends.mlir_aie.host_buffers import check_host_buffers
+from aiesim.frontends.mlir_aie.host_buffers import fit_host_buffers
 from aiesim.frontends.mlir_aie.limits import assign_addresses, channel_problems, lock_problems, missing_dmas
 from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
 from aiesim.frontends.mlir_aie.refusals import PLACE_THEM, Illegal, Undecidable
@@ -78,7 +78,7 @@ def _lower(
         chains = {op.symbol(): op for op in ops if op.name == "aie.bd_chain"}
         host = SequenceReader(design, sequence, chains, text.name).read(overlay.host.arguments)
         refuse_unrouted_packets(design)
-    caveats = check_host_buffers(design, host, fifos)
+    caveats = fit_host_buffers(design, host, fifos)
     bodies = [op for op in ops if op.name == "aie.core"]
     usage = Usage(
         design, bodies, locking_ops(bodies, design.functions), (fifo.name for fifo in fifos), _parameters(host)

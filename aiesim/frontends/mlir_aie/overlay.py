@@ -19,18 +19,8 @@ from aiesim.scenario.model import Scenario, Written
 
 MAX_DISPATCHES = 256
 INLINE = "inline"  # stands for the loads and stores in a core's own body, as if they were a function
-_KEYS = (
-    "format",
-    "description",
-    "device",
-    "aie_clock",
-    "timing",
-    "external_memory",
-    "functions",
-    "objectfifos",
-    "host",
-    "expect",
-)
+_SCENARIO_KEYS = ("format", "description", "device", "aie_clock", "timing", "external_memory", "expect")
+_KEYS = (*_SCENARIO_KEYS, "functions", "objectfifos", "host")
 _ORDER_KEYS = {"at", "same_as", "contiguous", "transposed", "rearrange", "axes", "hop", "frame", "ignore_padding"}
 
 

@@ -7,7 +7,7 @@ _REGISTERS = ("raw register writes", "Use aiex.dma_configure_task or aiex.npu.dm
 _RECONFIGURATION = ("reconfiguration", "Check each configuration as a program of its own.")
 _SWITCHES = ("switches set by hand", "Give the program as it is before routing, with aie.flow and aie.packet_flow.")
 _SCRATCHPAD = ("scratchpad parameters in BDs", "Write the value in as a constant.")
-CONTROL_PACKETS = ("control packets", "Check the design without them.")
+_CONTROL_PACKETS = ("control packets", "Check the design without them.")
 PLACE_THEM = (
     "aiesim chose where the logical tiles go, and mlir-aie may do better. "
     "Place them, or give the program as it is after --aie-place-tiles."
@@ -18,7 +18,7 @@ _NOT_MODELLED = {
     **dict.fromkeys(("dma_channel_reset", "dma_channel_reset_for", "objectfifo_rearm_binding"), _RECONFIGURATION),
     **dict.fromkeys(("switchbox", "shim_mux", "wire", "configure_cascade"), _SWITCHES),
     **dict.fromkeys(("create_scratchpad", "update_from_scratchpad"), _SCRATCHPAD),
-    "control_packet": CONTROL_PACKETS,
+    "control_packet": _CONTROL_PACKETS,
 }
 _START = ("repeat_count", "pad_value", "loop")
 _TASK = ("issue_token", "repeat_count", "packet")
@@ -58,7 +58,15 @@ class Undecidable(Exception):
 def not_modelled(op: Op, what: str = "", fix: str = "") -> InputError:
     if not what:
         what, fix = _NOT_MODELLED.get(op.name.rpartition(".")[2], ("this op here", "docs/mlir-aie.md lists the ops."))
-    return InputError(f"{op.name} is not supported: aiesim does not model {what}.", fix, op.where)
+    return _not_supported(op.name, what, fix, op.where)
+
+
+def control_packets(subject: str, where: str) -> InputError:
+    return _not_supported(subject, *_CONTROL_PACKETS, where)
+
+
+def _not_supported(subject: str, what: str, fix: str, where: str) -> InputError:
+    return InputError(f"{subject} is not supported: aiesim does not model {what}.", fix, where)
 
 
 def check_attributes(op: Op) -> None:

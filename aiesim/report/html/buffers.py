@@ -17,7 +17,7 @@ from aiesim.compile.netlist.cores import natural
 from aiesim.device.dtypes import DTYPES
 from aiesim.engine.values.origins import MAKER_SHIFT
 from aiesim.errors import InputError
-from aiesim.formats.yaml.write import flow
+from aiesim.formats.yaml.write import flow_patterns
 from aiesim.scenario.model import Patterns, Scenario, Source
 from aiesim.scenario.ports import PortRef, Wiring, node_of
 
@@ -82,11 +82,9 @@ class Buffers:
         peers = [self.wiring.name(peer) for peer in self.peers[port]]
         name = self.wiring.name(port)
         patterns = self.patterns[port]
-        fault = (
-            (flow(patterns if patterns[1:] else patterns[0]) if patterns else "no pattern")
-            if name in self.blamed
-            else None
-        )
+        fault = None
+        if name in self.blamed:
+            fault = flow_patterns(patterns) if patterns else "no pattern"
         return {"name": name, "peers": peers, "cells": cells, "length": length, "fault": fault}
 
     def _order(self, patterns: Patterns, shape: tuple[int, ...], write: bool) -> tuple[int, int]:

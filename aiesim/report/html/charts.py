@@ -8,6 +8,7 @@ from typing import Any
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Interval, Timeline
 from aiesim.machine.interface import PlPort
+from aiesim.report.findings import numbered_waits
 from aiesim.report.html.tables import budget_tones
 
 
@@ -17,7 +18,7 @@ def timeline_data(result: Result, timeline: Timeline) -> dict[str, Any]:
     series: dict[tuple[Interval, ...], int] = {}
     failed = [check for check in result.checks if not check.ok]
     waits = defaultdict(list)
-    for number, wait in (numbered for check in failed for numbered in enumerate(check.waits, 1)):
+    for number, wait in numbered_waits(result):
         waits[wait.name].append({"number": number, "sentence": wait.sentence})
     tones = {name: "bad" for check in failed for name in (check.at, *check.nodes)} | dict.fromkeys(waits, "bad")
     if result.bottleneck:

@@ -53,13 +53,10 @@ class FloorplanDrawing:
             tip, kind, names = [f"column {site.column}, {self.row_name(site.row)}"], "unused", []
             if tile := self.plan.tiles.get(site):
                 names = tile.cores or [*tile.buffers] or tile.ports
-                kind = (
-                    "kernel"
-                    if tile.cores
-                    else "source"
-                    if tile_type(self.machine.device, site.row) == "shim"
-                    else "buffer"
-                )
+                if tile.cores:
+                    kind = "kernel"
+                else:
+                    kind = "source" if tile_type(self.machine.device, site.row) == "shim" else "buffer"
                 parts = {"core": tile.cores, "buffers": [*tile.buffers], "ports": tile.ports}
                 tip += [f"{what}: {listed(own)}" for what, own in parts.items() if own]
             label = f"{names[0]} +{len(names) - 1}" if names[1:] else "".join(names)
@@ -88,16 +85,14 @@ class FloorplanDrawing:
     def _ends(self, wire: Wire) -> tuple[PlanPoint, PlanPoint]:
         """Where it leaves its tile, and where it enters the next."""
         x, y = self.corner(wire.column, wire.row)
+        track = _TRACK * wire.lane
         if wire.side == "north":
-            return (x + 10 + _TRACK * wire.lane, y), (x + 10 + _TRACK * wire.lane, y - GAP)
+            return (x + 10 + track, y), (x + 10 + track, y - GAP)
         if wire.side == "south":
-            return (x + 40 + _TRACK * wire.lane, y + TILE), (x + 40 + _TRACK * wire.lane, y + TILE + GAP)
+            return (x + 40 + track, y + TILE), (x + 40 + track, y + TILE + GAP)
         if wire.side == "east":
-            return (x + TILE, y + _LABEL + 8 + _TRACK * wire.lane), (
-                x + TILE + GAP,
-                y + _LABEL + 8 + _TRACK * wire.lane,
-            )
-        return (x, y + _LABEL + 28 + _TRACK * wire.lane), (x - GAP, y + _LABEL + 28 + _TRACK * wire.lane)
+            return (x + TILE, y + _LABEL + 8 + track), (x + TILE + GAP, y + _LABEL + 8 + track)
+        return (x, y + _LABEL + 28 + track), (x - GAP, y + _LABEL + 28 + track)
 
     def _track(self, route: Route) -> list[PlanPoint]:
         """It begins and ends a little inside a tile, and turns there at a right angle."""

@@ -8,6 +8,7 @@ from typing import Literal
 from aiesim.checks.result import Blocked, Result
 from aiesim.phrases import listed
 from aiesim.report.alike import gathered, masked
+from aiesim.report.findings import numbered_waits
 from aiesim.report.html.nodes import Joint, Network, network
 from aiesim.report.html.tables import SharedCore, shared_cores
 
@@ -64,7 +65,7 @@ def diagram(result: Result) -> Diagram:
         node = design.nodes[names[0]]
         busy = max((result.kernels[name].busy for name in names if name in result.kernels), default=None)
         core = max((cores[name] for name in names if name in cores), key=lambda core: core.busy, default=None)
-        waits = tuple(f"{n}. {wait.sentence}" for n, wait in _waits(result) if _node(wait, design) == names[0])
+        waits = tuple(f"{n}. {wait.sentence}" for n, wait in numbered_waits(result) if _node(wait, design) == names[0])
         boxes.append(Box(names, node.kind, node.lines, busy, core, marks.get(names[0], Flag()), waits))
     faulty, arrows = _faulty_joints(result, design), []
     drawn = (joint for joint in design.joints if joint.tail in place and joint.head in place)
@@ -72,11 +73,6 @@ def diagram(result: Result) -> Diagram:
         text = listed([" → ".join(joint.ports) for joint in sorted(alike, key=lambda joint: joint not in faulty)], 4)
         arrows.append(Arrow(place[alike[0].tail], place[alike[0].head], text, not faulty.isdisjoint(alike)))
     return Diagram(boxes, arrows, len(groups) - len(shown))
-
-
-def _waits(result: Result) -> list[tuple[int, Blocked]]:
-    """Each with the number that its message gives it."""
-    return [numbered for check in result.checks for numbered in enumerate(check.waits, 1)]
 
 
 def _node(wait: Blocked, design: Network) -> str:
@@ -99,7 +95,7 @@ def _marks(result: Result, design: Network) -> dict[str, Flag]:
     for check in failed:
         named.append((check.at, Flag("illegal" if result.verdict == "illegal" else f"{check.kind} fails", "bad")))
     marks = {design.owners[name]: mark for name, mark in named if name in design.owners}
-    for numbered in gathered(_waits(result), lambda each: _node(each[1], design)):
+    for numbered in gathered(numbered_waits(result), lambda each: _node(each[1], design)):
         marks[_node(numbered[0][1], design)] = Flag("deadlock", "bad", tuple(sorted({n for n, _ in numbered})))
     return marks
 
@@ -108,7 +104,7 @@ def _faulty_joints(result: Result, design: Network) -> set[Joint]:
     """Those at a port that a failed check names, and those along which a deadlock's waits run."""
     failed = [check for check in result.checks if not check.ok and check.decided]
     ports = {name for check in failed if not check.waits for name in (check.at, *check.nodes)} - design.nodes.keys()
-    streams = {wait.stream for _, wait in _waits(result)}
+    streams = {wait.stream for _, wait in numbered_waits(result)}
     across: set[frozenset[str]] = set()
     for check in failed:
         nodes = {wait.actor: _node(wait, design) for wait in check.waits}

@@ -72,7 +72,7 @@ def _lines(node: Terminal | Buffer | Kernel) -> tuple[str, ...]:
     first = f"{node.dtype}, {port}"
     instances = node.instances - node.unused if isinstance(node, Source) else 1
     if isinstance(node, Source | Sink) and node.sample_rate:
-        return first, f"{instances:,} × " * (instances > 1) + rate(node.sample_rate)
+        return first, f"{instances:,} × {rate(node.sample_rate)}" if instances > 1 else rate(node.sample_rate)
     if instances > 1:
         return first, plural(instances, "instance")
     return (first, f"{float(node.clock) / 1e6:,.5g} MHz") if node.clock else (first,)

@@ -1,6 +1,5 @@
 """The verdict, its reasons, and the figures that go with it."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from aiesim.checks.result import Check, Result
 from aiesim.formats.yaml.write import to_text
 from aiesim.phrases import duration, listed, plural, rate
 from aiesim.report.alike import alike_messages
+from aiesim.report.findings import witness_options
 from aiesim.report.html.tables import shared_cores
 from aiesim.scenario.documents import UNNAMED
 from aiesim.scenario.model import GRAPH_SECTIONS
@@ -55,7 +55,7 @@ def summarise(result: Result) -> Summary:
         passes=alike_messages((check for check in checks if check.ok), lambda check: check.message),
         warnings=alike_messages(result.warnings),
         conditions=_conditions(result),
-        witness=shlex.join(word for setting in result.conditions.witness or () for word in ("--set", setting)),
+        witness=witness_options(result),
         fixes=[Remedy(fix.why, to_text(fix.overlay, block=GRAPH_SECTIONS)) for fix in result.fixes],
         figures=list(_figures(result)),
         tone={"pass": "good", "unknown": "limit"}.get(result.verdict, "bad"),

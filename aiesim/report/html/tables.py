@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from aiesim.checks.result import Budget, ChannelFigures, KernelFigures, PortFigures, Result, TileFigures
@@ -65,9 +66,9 @@ def budget_tones(result: Result) -> dict[str, str]:
 def bars(result: Result) -> list[Bar]:
     """Those that fail come last, so that they are drawn over the others."""
     total, tones = sum(len(budget.msps) for budget in result.budgets.values()), budget_tones(result)
-    found, before = [], 0
+    found, before, by_instance, by_rate = [], 0, itemgetter(0), itemgetter(1)
     for name, budget in result.budgets.items():
-        for _, run in groupby(enumerate(budget.msps), lambda item: item[total > _MOST_BARS]):
+        for _, run in groupby(enumerate(budget.msps), by_rate if total > _MOST_BARS else by_instance):
             (first, msps), *rest = run
             count, share = 1 + len(rest), msps / budget.required_msps
             others_fail = 0 < budget.met < len(budget.msps) and share > 1 - 1e-9

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from aiesim.compile.route.switches import tile_type
 from aiesim.machine.core import Core, Step, StepLoop
 from aiesim.machine.dma import Bd, Channel
 from aiesim.machine.host import HostOp, Push, Sync
@@ -16,7 +17,7 @@ JsonObject = dict[str, Any]
 
 def machine_data(machine: Machine) -> JsonObject:
     return {
-        "tiles": [{"site": list(site), "kind": _kind(site, machine)} for site in _sites(machine)],
+        "tiles": [{"site": list(site), "kind": tile_type(machine.device, site.row)} for site in _sites(machine)],
         "buffers": [
             {
                 "name": buffer.name,
@@ -43,10 +44,6 @@ def machine_data(machine: Machine) -> JsonObject:
 def _sites(machine: Machine) -> list[Site]:
     parts = (machine.buffers, machine.locks, machine.channels, machine.cores, machine.pl_ports)
     return sorted({part.site for listed in parts for part in listed if part.site})
-
-
-def _kind(site: Site, machine: Machine) -> str:
-    return "shim" if site.row == 0 else "memory" if site.row <= machine.device.memory_rows else "compute"
 
 
 def _site(site: Site | None) -> list[int] | None:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Addressing, Transfer
 from aiesim.access.explanation import MAX_EXPLAINED, Banks, Comparison, Coverage, Explanation
-from aiesim.access.nest import PAD, to_nest
-from aiesim.access.spellings import Strided
+from aiesim.access.nest import to_nest
+from aiesim.access.spellings import PAD, Strided
 from aiesim.formats.cpp.write import tilings_cpp
 from aiesim.formats.yaml.write import flow
 from aiesim.report.tiling.layout import lay_out
@@ -79,7 +79,7 @@ def _row_length(explanation: Explanation) -> int:
 
 
 def _order(explanation: Explanation, order: NDArray[np.int64], full: bool) -> Iterator[str]:
-    yield f"Stream order, as flat indices{' (Z is a pad zero)' * bool(order.min() == PAD)}:"
+    yield f"Stream order, as flat indices{' (Z is a pad zero)' if order.min() == PAD else ''}:"
     length, width, label = _row_length(explanation), len(str(order.max())), len(str(len(order) - 1))
     starts = range(0, len(order), length)
     cut = not full and len(starts) > _ROWS
@@ -95,13 +95,14 @@ def _buffer_map(explanation: Explanation, coverage: Coverage) -> Iterator[str]:
     texts = np.select([layout.visits > 0, layout.visits == 0], [layout.first_visit.astype(str), "."], "")
     width = max(map(len, texts.flat))
     for number, image in enumerate(texts):
-        yield from [""] * bool(number)
+        if number:
+            yield ""
         for row in image:
             yield "  " + "  | ".join(" ".join(text.rjust(width) for text in layer) for layer in row).rstrip()
 
 
 def _some(cells: NDArray[np.int64], total: int) -> str:
-    examples = ", ".join([*map(str, cells[:_EXAMPLES]), *["..."] * (total > _EXAMPLES)])
+    examples = ", ".join(map(str, cells[:_EXAMPLES])) + (", ..." if total > _EXAMPLES else "")
     return f"{total} ({examples})" if total else "none"
 
 
@@ -113,7 +114,7 @@ def _coverage(explanation: Explanation, coverage: Coverage) -> Iterator[str]:
     yield f"Elements: {len(explanation.order)}, of which {coverage.padding or 'none'} are padding"
     yield f"Cells skipped: {_some(skipped, coverage.skipped)}"
     if write:
-        yield f"Cells written more than once: {repeated}{'; the last write wins' * bool(coverage.repeated)}"
+        yield f"Cells written more than once: {repeated}{'; the last write wins' if coverage.repeated else ''}"
     else:
         yield f"Cells read more than once: {repeated}"
 
@@ -131,7 +132,7 @@ def _dimension(bd: Addressing, index: int) -> str:
     if index >= len(bd.steps):
         return ""
     before, after = bd.pads[index]
-    return f"{bd.steps[index]}/{bd.wraps[index]}" + f" pad {before},{after}" * bool(before or after)
+    return f"{bd.steps[index]}/{bd.wraps[index]}" + (f" pad {before},{after}" if before or after else "")
 
 
 def _descriptors(transfer: Transfer, explanation: Explanation) -> Iterator[str]:
@@ -156,7 +157,7 @@ def _spellings(explanation: Explanation) -> Iterator[str]:
     for key, patterns in explanation.spellings.items():
         if patterns:
             yield _SPELLINGS[key] + (":" if explanation.allows(patterns) else ", illegal as written:")
-            yield from (f"  {'- ' * (len(patterns) > 1)}{flow(pattern)}" for pattern in patterns)
+            yield from (f"  {'- ' if len(patterns) > 1 else ''}{flow(pattern)}" for pattern in patterns)
         else:
             yield f"{_SPELLINGS[key]}: none found."
 
@@ -169,10 +170,10 @@ def _found(explanation: Explanation) -> Iterator[list[str]]:
         yield ["The nearest order in ADF C++:", *_indented(tilings_cpp(nearest.tilings))]
     if not (tilings := explanation.tilings):
         return
-    yaml = (
-        [f"{access}:", *(f"  - {flow(each)}" for each in tilings)] if tilings[1:] else [f"{access}: {flow(tilings[0])}"]
-    )
-    yield ["In a scenario (fastest dimension first):", *_indented("\n".join(yaml))]
+    yaml = f"{access}: {flow(tilings[0])}"
+    if len(tilings) > 1:
+        yaml = "\n".join([f"{access}:", *(f"  - {flow(each)}" for each in tilings)])
+    yield ["In a scenario (fastest dimension first):", *_indented(yaml)]
     yield ["In ADF C++:", *_indented(f"adf::{access}_access(port) = {tilings_cpp(tilings)};")]
     strided = explanation.spellings["mlir-aie"]
     if not strided:

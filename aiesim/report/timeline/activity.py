@@ -132,5 +132,5 @@ def _joined(busy: Iterable[Interval], wait: TrackState, hand_over: int) -> list[
 
 def _from(interval: Interval, start: int) -> Interval:
     more = interval.start - start
-    mix = tuple((state, cycles + more * (state == interval.state)) for state, cycles in interval.mix)
+    mix = tuple((state, cycles + more if state == interval.state else cycles) for state, cycles in interval.mix)
     return interval._replace(start=start, mix=mix)

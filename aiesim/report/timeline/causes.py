@@ -50,9 +50,8 @@ class Causes:
             return f"it waits for {self._lock(wait.acquire, wait.actor)}, from {blockers}"
         if wait.route:
             source, target = wait.route
-            return (
-                f"it waits for {f'room in the stream to {target}' if wait.reason == 'full' else f'words from {source}'}"
-            )
+            awaited = f"room in the stream to {target}" if wait.reason == "full" else f"words from {source}"
+            return f"it waits for {awaited}"
         return f"it waits for {'a token from' if wait.reason == 'token' else 'room in the queue of'} {blockers}"
 
     def _stream(self, end: str, sends: bool) -> str:

@@ -1,7 +1,5 @@
 """What the page and both trace formats say about a timeline."""
 
-from collections.abc import Iterable
-
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Timeline
 from aiesim.errors import InputError
@@ -23,7 +21,7 @@ def coverage(result: Result) -> str:
             f"The trace is empty, since {'an illegal' if result.verdict == 'illegal' else 'this'} design does not run."
         )
     cycles = max(graph.cycles for graph in graphs)
-    extent = f"{'up to ' * any(graph.cycles < cycles for graph in graphs)}the first {cycles:,} cycles"
+    extent = f"{'up to ' if any(graph.cycles < cycles for graph in graphs) else ''}the first {cycles:,} cycles"
     iterations = [graph.iterations for graph in graphs if graph.iterations is not None]
     text = f"The trace covers {extent} ({duration(cycles / result.aie_clock_mhz / 1e6)})"
     text += f" and {_range(iterations)}." if iterations else "."
@@ -36,8 +34,8 @@ def coverage(result: Result) -> str:
     return f"{text} That is all that was simulated."
 
 
-def _range(iterations: Iterable[int]) -> str:
-    low, *_, high = sorted([*iterations] * 2)
+def _range(iterations: list[int]) -> str:
+    low, high = min(iterations), max(iterations)
     if low != high:
         return f"{low:,} to {high:,} whole iterations, depending on the lane"
-    return f"{low:,} whole iterations" if low > 1 else f"{('no', 'one')[low]} whole iteration"
+    return f"{low:,} whole iterations" if low > 1 else f"{'one' if low else 'no'} whole iteration"

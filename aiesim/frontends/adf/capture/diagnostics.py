@@ -14,6 +14,7 @@ _UNDECLARED = re.compile(
     r"'(\w+)' (?:was not declared|has not been declared|does not name a)|(?:undeclared identifier|type name) '(\w+)'"
 )
 _UNSET = re.compile(r"""warning: ["'](?!_)(\w+)["'] is not defined, evaluates to""")  # _NAME is the tools' own
+_GIVE_OPTIONS = "Correct it, and give the -I and -D options of your aiecompiler command."
 _MAX_MESSAGE = 300
 
 
@@ -28,7 +29,7 @@ class CompileError:
         if unknown := _UNKNOWN.search(self.message):
             cause = f"adf::{unknown[1] or unknown[2]} is not a call that aiesim models."
             return InputError(cause, "Check the spelling, or leave it out with #ifndef AIESIM_IMPORT.", where)
-        fix = "Correct it, and give the -I and -D options of your aiecompiler command."
+        fix = _GIVE_OPTIONS
         if undeclared := _UNDECLARED.search(self.message):
             name = undeclared[1] or undeclared[2]
             fix = f"If your build defines it, add -D {name}=VALUE. If it is part of ADF, aiesim does not model it."
@@ -37,7 +38,9 @@ class CompileError:
 
 def shortened(message: str) -> str:
     text = one_line(message[:_MAX_MESSAGE]).strip()
-    return text + ("..." if len(message) > _MAX_MESSAGE else "" if text.endswith((".", "?")) else ".")
+    if len(message) > _MAX_MESSAGE:
+        return f"{text}..."
+    return text if text.endswith((".", "?")) else f"{text}."
 
 
 def compile_errors(output: str, unit: Unit) -> list[CompileError]:
@@ -70,10 +73,9 @@ def unset_macros(output: str) -> list[tuple[str, str]]:
 
 def first_error(finished: Finished, source: str) -> InputError:
     """For a failure of the preprocessor or linker, or of the compiler itself."""
-    fix = "Correct it, and give the -I and -D options of your aiecompiler command."
     for path, number, _, is_error, message in _LINE.findall(finished.errors):
         if is_error:
-            return InputError(f"the graph does not compile: {shortened(message)}", fix, place(path, number))
+            return InputError(f"the graph does not compile: {shortened(message)}", _GIVE_OPTIONS, place(path, number))
     lines = finished.errors.strip().splitlines() or [f"it ended with status {finished.status}"]
     telling = next((line for line in lines if "error" in line), lines[0])
     fix = "Check the -D options, and that CXX is a GCC or Clang with C++17."

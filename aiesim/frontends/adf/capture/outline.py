@@ -95,7 +95,8 @@ class _OutlineParser:
     def scope(self, scope: tuple[str, ...], owner: Declaration | None) -> None:
         """Reads up to and past the closing brace."""
         if self.depth == _MAX_DEPTH:
-            return self._skip_group()
+            self._skip_group()
+            return
         self.depth += 1
         for token in self._rest():
             if token == "}":
@@ -104,7 +105,6 @@ class _OutlineParser:
                 self.next -= 1
                 self._declaration(scope, owner)
         self.depth -= 1
-        return None
 
     def _declaration(self, scope: tuple[str, ...], owner: Declaration | None) -> None:
         first, this = self.next, Declaration(self.matches[self.next].start(), scope, owner)
@@ -129,7 +129,8 @@ class _OutlineParser:
                 else:
                     head.append(token + _CLOSES[token])
             elif token == "{" and ("namespace" in head[:2] or (len(head) == 2 and head[1] == '"C"')):
-                return self.scope((*scope, *filter(is_name, head)), None)
+                self.scope((*scope, *filter(is_name, head)), None)
+                return
             elif token == "{" and plain and _is_function(head):
                 this.kind, this.signature_words, opening = "function", self._names(first), self.next - 1
                 self._skip_group()
@@ -147,10 +148,10 @@ class _OutlineParser:
                 plain &= token != "="
                 head.append(token)
                 if token in (";", "}"):
-                    self.next -= token == "}"
+                    self.next -= 1 if token == "}" else 0  # the brace is that of the scope
                     break
         this.end, this.words = self.matches[self.next - 1].end(), self._names(first)
-        return self.found.insert(place, this)
+        self.found.insert(place, this)
 
 
 def _is_class(head: list[str]) -> bool:

@@ -24,9 +24,7 @@ def connection_lines(number: int, members: Members, pins: Pins, switches: Splits
     else:
         yield f"adf::connect({ports});"
     for ref, key in zip(ends, ("read", "write"), strict=True):
-        if (
-            members.wiring.users[ref][0] == number
-        ):  # a port states its pattern and channel once, on any of its connections
+        if members.wiring.users[ref][0] == number:  # a port states its pattern and channel only once
             yield from _access(ref, key, members, pins, switches)
 
 

@@ -4,6 +4,7 @@ import math
 import os
 import textwrap
 from collections import defaultdict
+from itertools import count
 from pathlib import Path
 
 from aiesim.compile.compiled import Compiled
@@ -128,7 +129,10 @@ class Header:
         if kernel.repetition_count:
             yield f"adf::repetition_count({member}) = {kernel.repetition_count};"
         yield from self.pins.kernel(name)
-        written = 0
+        yield from self._kernel_ports(member, ports)
+
+    def _kernel_ports(self, member: str, ports: dict[PortRef, KernelPort]) -> Lines:
+        inouts = count()
         for ref, port in ports.items():
             own, side, index = self.members.port(ref), ref.direction, ref.index
             if port.single_buffer:
@@ -136,13 +140,13 @@ class Header:
             yield from self.pins.kernel_buffer(ref, port.tile)
             if port.kind == "parameter":
                 outer = fresh(f"{member}_{side}{index}", self.members.taken)
-                self.declarations["adf::input_port" if side == "in" else "adf::inout_port"].append(outer)
-                ends = (
-                    (outer, f"adf::async({own})") if side == "in" else (f"adf::async({member}.inout[{written}])", outer)
-                )
-                written += side == "out"
-                self.parameters |= {outer: port.dtype} if side == "in" else {}
-                yield f"adf::connect<adf::parameter>({', '.join(ends)});"
+                if side == "in":
+                    self.declarations["adf::input_port"].append(outer)
+                    self.parameters[outer] = port.dtype
+                    yield f"adf::connect<adf::parameter>({outer}, adf::async({own}));"
+                else:
+                    self.declarations["adf::inout_port"].append(outer)
+                    yield f"adf::connect<adf::parameter>(adf::async({member}.inout[{next(inouts)}]), {outer});"
 
 
 def _argument(ref: PortRef, port: KernelPort, packets: bool) -> str:
@@ -150,11 +154,11 @@ def _argument(ref: PortRef, port: KernelPort, packets: bool) -> str:
     if packets and port.kind == "stream":
         return f"{side}put_pktstream* {side}{index}"
     if port.kind == "parameter":
-        return f"{port.dtype}{'&' * (side == 'out')} {side}{index}"
+        return f"{port.dtype}{'&' if side == 'out' else ''} {side}{index}"
     if port.kind != "buffer":
         return f"{side}put_{port.kind}<{port.dtype}>* {side}{index}"
     margin = f", adf::margin<{port.margin}>" if port.margin else ""
-    kind = f"adf::{side}put_{'async_' * is_asynchronous(port)}buffer"
+    kind = f"adf::{side}put_{'async_' if is_asynchronous(port) else ''}buffer"
     return f"{kind}<{port.dtype}, adf::extents<{port.size}>{margin}>& __restrict {side}{index}"
 
 

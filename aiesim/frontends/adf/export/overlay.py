@@ -9,7 +9,7 @@ from aiesim.frontends.adf.export.header import megahertz
 from aiesim.frontends.adf.export.members import Members, is_asynchronous
 from aiesim.frontends.adf.translate.parts import Entry
 from aiesim.scenario.dump import to_tree
-from aiesim.scenario.model import GRAPH_SECTIONS, Kernel, Sink, Source
+from aiesim.scenario.model import GRAPH_SECTIONS, Kernel, KernelPort, Sink, Source
 from aiesim.scenario.ports import PortRef
 
 # The keys that the header holds. All others go in the overlay, so that a new key is never lost.
@@ -74,14 +74,18 @@ def _terminal(name: str, terminal: Source | Sink, entry: Entry, members: Members
     held = _TERMINAL | ({"file", "hex", "format"} if terminal.interface == "plio" else set())
     is_source = isinstance(terminal, Source)
     numbers = members.wiring.users[ref := PortRef(name, "out" if is_source else "in", 0)]
-    others = [members.element(members.wiring.ends[number][is_source]) for number in numbers]
-    # An import takes the type from them.
+    others = [members.element(end) for number in numbers for end in members.wiring.ends[number] if end != ref]
+    # An import takes the type from the other ends.
     if members.takes_packets(ref) or any(not other or other[0] != terminal.dtype for other in others):
         held.remove("dtype")
     if terminal.clock and Fraction(str(megahertz(terminal))) * 10**6 != terminal.clock:
         held.remove("clock")
     generated = isinstance(terminal, Source) and terminal.interface == "plio" and not terminal.file
     return _without(entry, held) | ({"file": None} if generated else {})  # the header's file is for AMD's simulators
+
+
+def _moves_when_its_code_says(port: KernelPort) -> bool:
+    return port.kind in ("stream", "cascade") or is_asynchronous(port)
 
 
 def _kernel(name: str, kernel: Kernel, entry: Entry, members: Members) -> Entry:
@@ -92,9 +96,7 @@ def _kernel(name: str, kernel: Kernel, entry: Entry, members: Members) -> Entry:
             step | {"ports": [outputs.get(port, port) for port in step["ports"]]} if "ports" in step else step
             for step in entry["steps"]
         ]
-    elif (
-        sum(port.kind in ("stream", "cascade") or is_asynchronous(port) for port in kernel.inputs + kernel.outputs) > 1
-    ):
+    elif sum(map(_moves_when_its_code_says, kernel.inputs + kernel.outputs)) > 1:
         rest["steps"] = None  # so that an order which an import assumes does not stand
     for key, ports in (("inputs", kernel.inputs), ("outputs", kernel.outputs)):
         for index, port in enumerate(ports):

@@ -9,6 +9,7 @@ from aiesim.device.dtypes import DTYPES
 from aiesim.errors import InputError
 from aiesim.formats.yaml.validation import validate
 from aiesim.frontends.adf.translate.graph import AdfGraph
+from aiesim.frontends.adf.translate.notes import DEFAULT_MEMORY
 from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Link
 
 _ACCUMULATORS = {"accfloat": "float", "caccfloat": "cfloat"}
@@ -65,7 +66,7 @@ def _buffer(node: AdfNode, graph: AdfGraph) -> None:
         node.entry["initial_value"] = values[0]
     if node.kind == "external_buffer":
         node.entry["external"] = True
-        graph.assumed.add(node.name, "external memory has the device's default bandwidth and latency")
+        graph.assumed.add(node.name, DEFAULT_MEMORY)
 
 
 def _kernel(node: AdfNode, links: dict[AdfPort, list[Link]], graph: AdfGraph) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from aiesim.errors import InputError
 from aiesim.frontends.adf.capture.recorder import Capture, Event
 from aiesim.frontends.adf.translate.hops import follow_hops
-from aiesim.frontends.adf.translate.naming import node_names
+from aiesim.frontends.adf.translate.naming import NameClues, node_names
 from aiesim.frontends.adf.translate.notes import Notes
 from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Hop, Link, Setting, refusal
 
@@ -25,8 +25,8 @@ class AdfGraph:
         events: dict[str, list[Event]] = defaultdict(list)
         for event in record.events:
             events[event["event"]].append(event)
-        for event in events["refused"]:
-            raise refusal(event["call"], self._where(event["line"]))
+        if refused := events["refused"]:
+            raise refusal(refused[0]["call"], self._where(refused[0]["line"]))
         for event in events["node"]:
             self._add_node(event)
         self._name(events["name"], {event["id"]: record.unit.line_text(event["line"]) for event in events["node"]})
@@ -89,7 +89,10 @@ class AdfGraph:
             node = self._nodes.get(number)
             if node and not side and (not node.path or len(event["path"]) > len(node.path)):
                 node.path = event["path"]
-        described = [(node.path, node.kind, node.details.get("label", ""), lines[n]) for n, node in self._nodes.items()]
+        described = [
+            NameClues(node.path, node.kind, node.details.get("label", ""), lines[number])
+            for number, node in self._nodes.items()
+        ]
         for node, name in zip(self._nodes.values(), node_names(described), strict=True):
             node.name = name
 
@@ -105,7 +108,8 @@ class AdfGraph:
         start, end = route[0].start, route[-1].end
         if not (start.side or end.side) and not any(hop.end.node.is_switch for hop in route):
             return None
-        for hop in route[1:] + route[:1] * (not start.side):  # what is said of a graph's port holds for the real one
+        # What is said of a graph's port holds for the real one.
+        for hop in route[1:] if start.side else (*route[1:], route[0]):
             if not hop.start.node.is_switch:
                 self._pass_on(hop.start, start, end)
         if not end.side:

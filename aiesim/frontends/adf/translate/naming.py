@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from aiesim.frontends.adf.capture.survey import TOP
 from aiesim.scenario.fields import CPP_KEYWORDS
@@ -18,17 +19,26 @@ def identifier(text: str) -> str:
     return f"n_{name}" if name[:1].isdigit() or name in CPP_KEYWORDS else name
 
 
-def node_names(nodes: Sequence[tuple[Sequence[PathPart], str, str, str]]) -> list[str]:
-    """From each node's path, kind, label in ADF and line of source.
+class NameClues(NamedTuple):
+    path: Sequence[PathPart]  # empty for a node in a local variable, or behind a pointer
+    kind: str
+    label: str  # its name in ADF
+    line: str  # of the source that creates it
 
-    Names include the sub-graphs, and then the global graph, only if they would otherwise clash.
-    """
-    real = [path for path, kind, _, _ in nodes if path and kind != "port"]
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """Real nodes go before graphs' ports, members before other nodes, and outer ports before inner ones."""
+        return (True, len(self.path)) if self.kind == "port" else (False, 0 if self.path else 1)
+
+
+def node_names(nodes: Sequence[NameClues]) -> list[str]:
+    """Names include the sub-graphs, and then the global graph, only if they would otherwise clash."""
+    real = [node.path for node in nodes if node.path and node.kind != "port"]
     for keep in (_leaf, _within_top, _whole):
         if len({_joined(keep(path)) for path in real}) == len(real):
             break
-    wanted = [_joined(keep(path)) if path else _without_path(kind, label, line) for path, kind, label, line in nodes]
-    return _unique(wanted, [(kind == "port", len(path) if kind == "port" else not path) for path, kind, _, _ in nodes])
+    wanted = [_joined(keep(node.path)) if node.path else _without_path(node) for node in nodes]
+    return _unique(wanted, [node.rank for node in nodes])
 
 
 def _leaf(path: Sequence[PathPart]) -> Sequence[PathPart]:
@@ -47,10 +57,9 @@ def _joined(path: Sequence[PathPart]) -> str:
     return identifier("_".join(map(str, path))) or "node"
 
 
-def _without_path(kind: str, label: str, line: str) -> str:
-    """For a node in a local variable, or behind a pointer."""
-    assigned = _ASSIGNED.search(line[:1000])
-    return identifier(label) or identifier(assigned[1] if assigned else "") or kind
+def _without_path(node: NameClues) -> str:
+    assigned = _ASSIGNED.search(node.line[:1000])
+    return identifier(node.label) or identifier(assigned[1] if assigned else "") or node.kind
 
 
 def _unique(wanted: list[str], ranks: list[tuple[bool, int]]) -> list[str]:

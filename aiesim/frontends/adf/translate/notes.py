@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from aiesim.phrases import listed
 
+DEFAULT_MEMORY = "external memory has the device's default bandwidth and latency"
 _NAMES_SHOWN = 4
 
 

@@ -161,7 +161,8 @@ def _nets(graph: AdfGraph) -> list[_Net]:
             tilings = link.entry.get(key, [])
             own = [each for each in tilings if each.get("packet_port_id", -1) == link.entry.get(branch)]
             if port.node.kind == "kernel" and "size" not in port.entry:
-                net.streams += [port] * (port not in net.streams[:1])
+                if port not in net.streams[:1]:  # the sender comes first, and is on each link
+                    net.streams.append(port)
             elif not port.node.is_terminal:
                 shared_by = 1 if own else len(branches[port])
                 # A size of 0 is refused later.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aiesim.frontends.adf.translate.graph import AdfGraph
+from aiesim.frontends.adf.translate.notes import DEFAULT_MEMORY
 from aiesim.frontends.adf.translate.parts import AdfNode, refusal
 
 _OPEN_PORT_WIDTH = 128  # at the default clock this is the stream's own rate, so the guess holds nothing back
@@ -16,7 +17,7 @@ def describe_terminals(graph: AdfGraph, data_folders: Sequence[Path]) -> None:
     for link in graph.links:
         for port, other in ((link.start, link.end), (link.end, link.start)):
             if not other.node.is_terminal:
-                dtypes.setdefault(port.node, (other.entry or other.node.entry)["dtype"])
+                dtypes.setdefault(port.node, other.dtype.name)
     for link in graph.links:  # packets are words, whatever their kernels make of them
         for port, other in ((link.start, link.end), (link.end, link.start)):
             if link.branches and port.node.is_terminal and not other.node.is_terminal:
@@ -34,7 +35,7 @@ def describe_terminals(graph: AdfGraph, data_folders: Sequence[Path]) -> None:
         node.entry["dtype"] = dtypes.get(node, "int32")
         if node.kind.endswith("gmio"):
             node.entry["interface"] = "gmio"
-            graph.assumed.add(node.name, "external memory has the device's default bandwidth and latency")
+            graph.assumed.add(node.name, DEFAULT_MEMORY)
         else:
             _plio(node, graph, data_folders)
         if node.kind.startswith("input"):

@@ -58,9 +58,7 @@ class CoreControl(Interpreter):
         if op.name == "arith.cmpi" and op.items[:1] in (("slt",), ("ult",)) and len(op.operands) == 2:
             bound = self.operands(op)[1]
             if isinstance(bound, int) and bound >= ENDLESS and isinstance(self.values[op.operand()], int | None):
-                self.values[op.operand()] = (
-                    None  # the counter of an endless loop, which must not keep it from repeating
-                )
+                self.values[op.operand()] = None  # an endless loop's counter must not keep it from repeating
                 return 1
         return super().arithmetic(op)
 
