@@ -2,10 +2,11 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import fields
 from functools import cache
-from operator import attrgetter
+from itertools import chain
+from operator import attrgetter, sub
 from typing import Any
 
 import numpy as np
@@ -15,42 +16,36 @@ from aiesim.engine.control.alarms import Alarm
 from aiesim.engine.counts import IGNORED, NEVER, Counts
 from aiesim.engine.stepper.records import ARRAY_MARKS, MARKS, State
 
-_COLLECTIONS = (list, deque, dict)
-_PLAIN = (int, bool, int | None)
-
 
 @cache
-def _counted(kind: type) -> tuple[Callable[[Any], tuple[Any, ...]], list[tuple[str, Counts | None]]]:
-    """What gets all the fields that count as they are, and the other fields that count."""
-    marks = {field.name: field.metadata.get("counts") for field in fields(kind)}
-    plain = [field.name for field in fields(kind) if marks[field.name] is None and field.type in _PLAIN]
-    others = [(name, mark) for name, mark in marks.items() if mark not in IGNORED and name not in plain]
-    return attrgetter("__class__", *plain), others
+def _counted(kind: type) -> list[tuple[Callable[[Any], Any], Counts | None]]:
+    marks = [(field.name, field.metadata.get("counts")) for field in fields(kind)]
+    return [(attrgetter(name), mark) for name, mark in marks if mark not in IGNORED]
 
 
-def control_state(part: Any, now: int, completed: int) -> Hashable:
-    """Of a process or a lock, whose graph has `completed` so many iterations."""
-    plain, others = _counted(part.__class__)
-    state: list[object] = [plain(part)]
-    for name, mark in others:
-        value = getattr(part, name)
+def control_state(parts: Sequence[Any], now: int, completed: Sequence[int] = ()) -> Hashable:
+    """Of processes or locks of one class, field by field. The graph of each has `completed` so many iterations."""
+    state: list[object] = []
+    for field, mark in _counted(type(parts[0])):
+        values = tuple(map(field, parts))
         if mark is Counts.ITERATION:
-            state.append(value - completed)
+            state.append(tuple(map(sub, values, completed)))
         elif mark is Counts.KIND:
-            state.append(value and value.kind)
+            state.append(tuple([bd and bd.kind for bd in values]))
         else:
-            state.append(_frozen(value, now, mark is Counts.NOT_BEFORE))
+            state.append(_frozen(values, now, mark is Counts.NOT_BEFORE))
     return tuple(state)
 
 
-def _frozen(value: Any, now: int, time: bool) -> object:
-    if isinstance(value, Alarm):
-        value, time = value.at, True
-    if isinstance(value, _COLLECTIONS):
-        return tuple([_frozen(item, now, time) for item in (value.items() if isinstance(value, dict) else value)])
-    if time and value != NEVER:
-        return value - now if value > now else 0
-    return value
+def _frozen(values: tuple[Any, ...], now: int, times: bool) -> Hashable:
+    """Of values that are all of one type, or None."""
+    first = values[0] if values else None
+    if isinstance(first, list | deque | dict):
+        items = chain.from_iterable(map(dict.items, values) if isinstance(first, dict) else values)
+        return tuple(map(len, values)), _frozen(tuple(items), now, times)
+    if isinstance(first, Alarm):
+        values, times = tuple([alarm.at for alarm in values]), True
+    return tuple([0 if time <= now else time if time == NEVER else time - now for time in values]) if times else values
 
 
 @cache

@@ -1,8 +1,9 @@
 """Sets up the processes and locks of one island, and runs the banks' process, which advances the stepper."""
 
-from collections import deque
-from collections.abc import Callable, Collection, Hashable
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import pairwise
+from typing import Any
 
 import simpy
 
@@ -37,6 +38,13 @@ _PROCESSES: dict[type, type[Process]] = {
 }
 
 
+def _by_class(parts: Iterable[Any]) -> list[list[Any]]:
+    classes = defaultdict(list)
+    for part in parts:
+        classes[type(part)].append(part)
+    return list(classes.values())
+
+
 class ControlPlane:
     def __init__(
         self,
@@ -65,6 +73,8 @@ class ControlPlane:
         for process in self.processes.values():
             self.env.process(process.run())
         self._fingerprint = StepperFingerprint(self.layout.state)
+        self._alike_processes = _by_class(self.processes.values())
+        self._alike_locks = _by_class(self.context.locks.values())
         self.look = False  # set to have `finished` asked at the end of this cycle
 
     def run(self, finished: Callable[[int], bool], until: int) -> bool:
@@ -94,8 +104,8 @@ class ControlPlane:
 
     def fingerprint(self, now: int, completed: dict[str, int]) -> Hashable:
         """`completed` has, for each actor, the iterations that its graph has finished."""
-        state = [control_state(each, now, completed[name]) for name, each in self.processes.items()]
-        state += [control_state(lock, now, 0) for lock in self.context.locks.values()]
+        state = [control_state(alike, now, [completed[each.name] for each in alike]) for alike in self._alike_processes]
+        state += [control_state(alike, now) for alike in self._alike_locks]
         return tuple(state), self._fingerprint.at(now)
 
     def _banks(self, finished: Callable[[int], bool], until: int) -> Events:
