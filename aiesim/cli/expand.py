@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from aiesim.cli.options import Force
+from aiesim.cli.options import Force, OverlayFiles, ScenarioName, SetValues
 
 
 def command(
-    scenario: Annotated[str, typer.Argument(help="A scenario file, or a bundled name such as fft128_4d.")],
-    overlays: Annotated[list[str] | None, typer.Argument(help="Files laid over the scenario, in order.")] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value, after the overlays.")
-    ] = None,
+    scenario: ScenarioName,
+    overlays: OverlayFiles = None,
+    settings: SetValues = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead.")] = None,
     force: Force = False,
 ) -> None:

@@ -1,17 +1,19 @@
+"""`aiesim export`."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from aiesim.cli.options import Force
+from aiesim.cli.options import Force, OverlayFiles, ScenarioName, SetValues
 from aiesim.phrases import listed
 
 
 def command(
-    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A scenario file, or a bundled name.")],
+    scenario: ScenarioName,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The header to write.")],
-    overlays: Annotated[list[str] | None, typer.Argument(metavar="[OVERLAY]...", help="Files that change it.")] = None,
-    settings: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one value.")] = None,
+    overlays: OverlayFiles = None,
+    settings: SetValues = None,
     force: Force = False,
 ) -> None:
     """Write a scenario as an ADF graph header, with aiesim's placement, ready for your kernels.

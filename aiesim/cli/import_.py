@@ -1,3 +1,5 @@
+"""`aiesim import`."""
+
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -5,6 +7,7 @@ from typing import Annotated
 import typer
 
 from aiesim.cli.options import Force
+from aiesim.phrases import plural
 
 
 def command(
@@ -28,7 +31,7 @@ def command(
     )
     design = imported.scenario
     sizes = {noun: len(getattr(design, f"{noun}s")) for noun in ("source", "buffer", "kernel", "sink")}
-    counts = [f"{size} {noun}{'s' * (size > 1)}" for noun, size in sizes.items() if size]
+    counts = [plural(size, noun) for noun, size in sizes.items() if size]
     print(f"Wrote {output}: {', '.join(counts)}.")
     for heading, notes in (("Assumed", imported.assumed), ("Not modelled", imported.left_out)):
         if notes:

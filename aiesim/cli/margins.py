@@ -1,15 +1,15 @@
 """`aiesim margins`."""
 
-from typing import Annotated
-
 import typer
+
+from aiesim.cli.options import AsJson, OverlayFiles, ScenarioName, SetValues
 
 
 def command(
-    scenario: Annotated[str, typer.Argument(help="A YAML file, or a bundled name such as fft128_4d.")],
-    overlays: Annotated[list[str] | None, typer.Argument(help="Files that change the scenario, in order.")] = None,
-    set_: Annotated[list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    scenario: ScenarioName,
+    overlays: OverlayFiles = None,
+    settings: SetValues = None,
+    as_json: AsJson = False,
 ) -> None:
     """Find the most cycles that each kernel may take, and the lowest array clock."""
     from aiesim.cli.printing import show
@@ -17,6 +17,6 @@ def command(
     from aiesim.explore.margins.margins import margins
 
     with showing_progress() as progress:
-        found = margins(scenario, overlays or (), set=set_ or (), progress=progress)
+        found = margins(scenario, overlays or (), set=settings or (), progress=progress)
     show(found, as_json)
     raise typer.Exit(0 if found.ok else 1)

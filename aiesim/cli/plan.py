@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from aiesim.cli.options import Force
+from aiesim.cli.options import AsJson, Force, SetValues
 
 
 def command(
     file: Annotated[str, typer.Argument(help="A requirement, or a bundled name such as requirements/fft128.")],
     overlays: Annotated[list[str] | None, typer.Argument(help="Files that change the requirement, in order.")] = None,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="F", help="Write the winner, a scenario.")] = None,
-    set_: Annotated[list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value.")] = None,
+    settings: SetValues = None,
     min_margin: Annotated[str, typer.Option(metavar="M", help="The least margin to accept: 2% or 0.02.")] = "2%",
     strict: Annotated[bool, typer.Option("--strict", help="Pass over designs with warnings.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    as_json: AsJson = False,
     force: Force = False,
 ) -> None:
     """Complete an interleave block with the cheapest choices that pass."""
@@ -27,7 +27,7 @@ def command(
         found = plan(
             file,
             overlays or (),
-            set=set_ or (),
+            set=settings or (),
             min_margin=min_margin,
             strict=strict,
             out=out,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from aiesim.cli.failures import BAD_INPUT, FAILED
-from aiesim.cli.options import Force
+from aiesim.cli.options import AsJson, Force, Jobs
 
 
 def command(
@@ -15,8 +15,8 @@ def command(
     update: Annotated[bool, typer.Option("--update", help="Store the new figures as the baselines.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Make improvements fail too.")] = False,
     junit: Annotated[Path | None, typer.Option(metavar="F", help="Write a JUnit XML report.")] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes. The default is as many as pay.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
     force: Force = False,
 ) -> None:
     """Compare a folder of scenarios with their stored baselines."""

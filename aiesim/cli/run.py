@@ -8,23 +8,23 @@ from typing import Annotated
 
 import typer
 
-from aiesim.cli.options import Force
+from aiesim.cli.options import AsJson, DesignName, Force, OverlayFiles, SetValues, Strict
 
 
 def command(
-    scenario: Annotated[str, typer.Argument(help="A YAML file, or a bundled name such as fft128_4d.")],
-    overlays: Annotated[list[str] | None, typer.Argument(help="Files that change the scenario, in order.")] = None,
-    set_: Annotated[list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value.")] = None,
+    scenario: DesignName,
+    overlays: OverlayFiles = None,
+    settings: SetValues = None,
     iterations: Annotated[int | None, typer.Option(help="Iterations that the figures and files cover.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Simulate every cycle of every lane.")] = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
+    strict: Strict = False,
     nominal: Annotated[bool, typer.Option("--nominal", help="Judge one run, under the stated values alone.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write DIR/<sink>.txt as aiesimulator would.")] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report for a browser.")] = None,
     trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for Perfetto.")] = None,
     vcd: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for GTKWave.")] = None,
     fix: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the first fix as an overlay.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    as_json: AsJson = False,
     force: Force = False,
 ) -> None:
     """Simulate a design: do the samples arrive in order, and does every instance hold its rate?"""
@@ -33,7 +33,7 @@ def command(
 
     with showing_progress() as progress:
         result = run(
-            scenario, overlays or (), set=set_ or (), iterations=iterations, full=full, strict=strict, out=out,
+            scenario, overlays or (), set=settings or (), iterations=iterations, full=full, strict=strict, out=out,
             nominal=nominal, html=html, perfetto=trace, vcd=vcd, fix=fix, force=force, progress=progress,
         )  # fmt: skip
     if as_json:
@@ -49,10 +49,8 @@ def command(
             print_result(result, console)
         if reports := [str(path) for path in (html, trace, vcd) if path]:
             print(f"\nWrote {', '.join(reports)}. {coverage(result)}")
-        if fix:
-            print(
-                f"\nWrote {fix}. Give it after the scenario."
-                if result.fixes
-                else f"\nThere is no fix to write to {fix}."
-            )
+        if fix and result.fixes:
+            print(f"\nWrote {fix}. Give it after the scenario.")
+        elif fix:
+            print(f"\nThere is no fix to write to {fix}.")
     raise typer.Exit(0 if result.ok else 1)

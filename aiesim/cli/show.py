@@ -1,3 +1,5 @@
+"""`aiesim show`."""
+
 import sys
 from pathlib import Path
 from typing import Annotated

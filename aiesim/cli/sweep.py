@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from aiesim.cli.options import Force
+from aiesim.cli.options import AsJson, Force, Jobs, OverlayFiles, ScenarioName, SetValues, Strict
 
 _INTERRUPTED = 130
 _VARY = "Values for one key: v1,v2 or first..last:step. Give it once for each axis."
@@ -14,19 +14,19 @@ _RESUME = "Add each row to this journal as it ends, and skip those that it has."
 
 
 def command(
-    scenario: Annotated[str, typer.Argument(help="A YAML file, or a bundled name such as fft128_4d.")],
-    overlays: Annotated[list[str] | None, typer.Argument(help="Files that change the scenario, in order.")] = None,
+    scenario: ScenarioName,
+    overlays: OverlayFiles = None,
     vary: Annotated[list[str] | None, typer.Option(metavar="A.B=V1,V2", help=_VARY)] = None,
-    set_: Annotated[list[str] | None, typer.Option("--set", metavar="A.B=V", help="Change one value.")] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
+    settings: SetValues = None,
+    strict: Strict = False,
     nominal: Annotated[bool, typer.Option("--nominal", help="Judge one run a point, under its stated values.")] = False,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes. The default is as many as pay.")] = None,
+    jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="F", help="Write a .csv or .json file.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="F", help="Write a plot, as an .html file.")] = None,
     resume: Annotated[Path | None, typer.Option(metavar="F", help=_RESUME)] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, and nothing else.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    as_json: AsJson = False,
     force: Force = False,
 ) -> None:
     """Simulate a design over a grid of values."""
@@ -41,7 +41,7 @@ def command(
     try:
         with showing_progress() as progress:
             found = sweep(
-                scenario, overlays or (), vary=vary or (), set=set_ or (), strict=strict, nominal=nominal,
+                scenario, overlays or (), vary=vary or (), set=settings or (), strict=strict, nominal=nominal,
                 jobs=jobs, scheduler=scheduler, out=out, plot=plot, resume=resume, force=force, progress=progress,
             )  # fmt: skip
     except SweepInterrupted as interrupted:

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from aiesim.cli.options import Force
+from aiesim.cli.options import Force, OverlayFiles, ScenarioName, SetValues
 
 
 def command(
-    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A scenario file, or a bundled name.")],
+    scenario: ScenarioName,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write to.")],
-    overlays: Annotated[list[str] | None, typer.Argument(metavar="[OVERLAY]...", help="Files that change it.")] = None,
-    settings: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one value.")] = None,
+    overlays: OverlayFiles = None,
+    settings: SetValues = None,
     iterations: Annotated[int | None, typer.Option(help="Iterations that the files cover.")] = None,
     force: Force = False,
 ) -> None:

@@ -1,3 +1,5 @@
+"""`aiesim tiling`."""
+
 import json
 import re
 from pathlib import Path
@@ -6,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from aiesim.cli.options import Force
+from aiesim.cli.options import AsJson, Force
 
 
 def _source(file: Path) -> Path | str:
@@ -28,7 +30,7 @@ def command(
     equals: Annotated[Path | None, Option(help="Say whether this file gives the same order.", metavar="FILE")] = None,
     picture: Annotated[Path | None, Option(help="Draw the order of access.", metavar="F.svg")] = None,
     full: Annotated[bool, Option("--full", help="Print the whole order.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
     force: Force = False,
 ) -> None:
     """Explain one port's access pattern: its order, its BDs, and whether the hardware can run it."""

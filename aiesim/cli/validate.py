@@ -1,16 +1,18 @@
 """`aiesim validate`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
+
+from aiesim.cli.options import AsJson
 
 if TYPE_CHECKING:
     from aiesim.api.validate import Validation
 
 
 def command(
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Compare the timing model with figures published from AMD's simulator and from silicon."""
     from aiesim.api.validate import validate
