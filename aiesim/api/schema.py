@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from aiesim.device.catalog import load_device
-from aiesim.scenario.checks import TIMING_NAMES
+from aiesim.scenario.checks.settings import TIMING_NAMES
 from aiesim.scenario.interleave import Interleave, Requirement
 from aiesim.scenario.model import GRAPH_SECTIONS, Scenario
 

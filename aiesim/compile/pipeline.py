@@ -32,7 +32,7 @@ from aiesim.errors import Problem
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed, one_line
-from aiesim.scenario.imported import absent_sources
+from aiesim.scenario.checks.imported import absent_sources
 from aiesim.scenario.model import Scenario
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.tree import Map, shown
 from aiesim.formats.yaml.validation import validate
-from aiesim.scenario.checks import check, check_counts
+from aiesim.scenario.checks.imported import refuse_stale_import
+from aiesim.scenario.checks.whole import check, check_counts
 from aiesim.scenario.documents import (
     UNNAMED,
     Document,
@@ -19,7 +20,6 @@ from aiesim.scenario.documents import (
     read_documents,
     read_settings,
 )
-from aiesim.scenario.imported import refuse_stale_import
 from aiesim.scenario.interleave import Interleave, expand_interleave
 from aiesim.scenario.limits import Allowance
 from aiesim.scenario.merge import merge

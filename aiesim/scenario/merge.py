@@ -11,7 +11,7 @@ from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.parse import MAX_DEPTH
 from aiesim.formats.yaml.tree import Map, Seq, dotted, shown
 from aiesim.formats.yaml.validation import known_keys, unknown_key
-from aiesim.scenario.checks import TIMING_NAMES
+from aiesim.scenario.checks.settings import TIMING_NAMES
 from aiesim.scenario.interleave import Interleave
 from aiesim.scenario.limits import Allowance
 from aiesim.scenario.model import NODE_SECTIONS, Scenario

@@ -4,7 +4,7 @@ import pytest
 
 from aiesim.errors import InputError
 from aiesim.scenario.load import load
-from aiesim.scenario.ports import PortRef, resolve_ports
+from aiesim.scenario.ports import PortRef, Wiring
 from tests.scenario.designs import FORMAT_1, PLAIN, edited, loaded, refusal
 
 SECOND_SINK = "sinks: {more: {dtype: cint16}}\nconnections: "
@@ -107,7 +107,7 @@ def test_the_edge_of_each_range_is_accepted(setting):
 
 
 def test_ports_resolve_and_print():
-    wiring = resolve_ports(loaded(PLAIN, SECOND_SINK + "[{from: mem, to: 'more.in[0]'}]"))
+    wiring = Wiring(loaded(PLAIN, SECOND_SINK + "[{from: mem, to: 'more.in[0]'}]"))
     assert wiring.ends[1] == (PortRef("mem", "out", 0), PortRef("k", "in", 0))
     assert [" > ".join(map(wiring.name, ends)) for ends in wiring.ends] == [
         "din > mem.in[0]",
@@ -121,7 +121,7 @@ def test_ports_resolve_and_print():
 
 def test_a_bare_name_passes_over_parameter_ports():
     scenario = loaded(edited("inputs: [", "inputs: [{dtype: int32, kind: parameter}, "))
-    assert resolve_ports(scenario).ends[1][1] == PortRef("k", "in", 1)
+    assert Wiring(scenario).ends[1][1] == PortRef("k", "in", 1)
 
 
 def test_a_scenario_object_is_checked_too():

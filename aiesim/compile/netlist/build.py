@@ -33,7 +33,7 @@ from aiesim.device.model import Device, TileType
 from aiesim.errors import InputError, Problem
 from aiesim.scenario.model import Buffer, Scenario
 from aiesim.scenario.packets import port_patterns
-from aiesim.scenario.ports import PortRef, resolve_ports
+from aiesim.scenario.ports import PortRef, Wiring
 
 _lower = lru_cache(maxsize=1024)(lower)  # lanes repeat their patterns
 _PORT = "{port}"  # stands for the port's name in those messages, so that equal patterns are lowered once
@@ -48,7 +48,7 @@ class _NetlistBuilder:
     def __init__(self, scenario: Scenario, device: Device, unshared: frozenset[str]) -> None:
         self.unshared = unshared
         self.scenario, self.device, self.clock = scenario, device, array_clock(scenario, device)
-        self.wiring, self.cores = resolve_ports(scenario), choose_cores(scenario)
+        self.wiring, self.cores = Wiring(scenario), choose_cores(scenario)
         self.pacing = Pacing(scenario, device, self.clock)
         self.nodes: dict[str, NetNode] = {}
         self.ends: dict[str, NetTerminal | NetPort] = {}

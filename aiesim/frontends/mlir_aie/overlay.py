@@ -10,7 +10,7 @@ from aiesim.access.spellings import Count, Index, Pattern, Record
 from aiesim.errors import InputError
 from aiesim.formats.yaml.tree import Map
 from aiesim.formats.yaml.validation import Invalid, validate
-from aiesim.scenario.checks import check_stated
+from aiesim.scenario.checks.whole import check_stated
 from aiesim.scenario.documents import Overlay, Settings, read_documents, read_settings
 from aiesim.scenario.limits import Allowance
 from aiesim.scenario.load import document_paths

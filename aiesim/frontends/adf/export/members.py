@@ -2,7 +2,7 @@
 
 from aiesim.frontends.adf.spelling import fresh
 from aiesim.scenario.model import NODE_SECTIONS, KernelPort, Scenario
-from aiesim.scenario.ports import PortRef, resolve_ports
+from aiesim.scenario.ports import PortRef, Wiring
 
 
 def is_asynchronous(port: KernelPort) -> bool:
@@ -11,7 +11,7 @@ def is_asynchronous(port: KernelPort) -> bool:
 
 class Members:
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self.wiring = scenario, resolve_ports(scenario)
+        self.scenario, self.wiring = scenario, Wiring(scenario)
         self.taken: set[str] = set()
         names = [name for section in NODE_SECTIONS for name in getattr(scenario, section)]
         self.names = {
