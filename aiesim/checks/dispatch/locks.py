@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aiesim.checks.dispatch.findings import Findings
-from aiesim.checks.dispatch.supply import Clock, Gift, Needs, Supply
+from aiesim.checks.dispatch.supply import Gift, Needs, Supply, VectorClock
 from aiesim.errors import Problem
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
@@ -51,14 +51,14 @@ class FollowedLock:
         self.supply = Supply(lock.initial, several and not self.overwritten, needs)
         if several and self.overwritten:
             self._doubt("several actors count it, and the host sets it too", lock.where)
-        self._changed: Clock = np.zeros(actors, np.int64)  # after every change that others must not overtake
-        self._touched: Clock = np.zeros(actors, np.int64)  # after every change at all
+        self._changed: VectorClock = np.zeros(actors, np.int64)  # after every change that others must not overtake
+        self._touched: VectorClock = np.zeros(actors, np.int64)  # after every change at all
         self._unseen: deque[_LockEvent] = deque()  # takes that no giver is known to follow yet
         self._unseen_count = 0
         self._tests: dict[int, _LockEvent] = {}  # each tester's latest wait for the present value
         self.missable: list[_LockEvent] = []  # waits that a slower tester would have found the value gone for
 
-    def acquire(self, actor: int, op: LockOp, clock: Clock, asked: Clock) -> None:
+    def acquire(self, actor: int, op: LockOp, clock: VectorClock, asked: VectorClock) -> None:
         if op.value >= 0:
             np.maximum(clock, self._touched, out=clock)
             self._tests[actor] = _LockEvent(actor, int(clock[actor]), op.value)
@@ -74,7 +74,7 @@ class FollowedLock:
         self._unseen_count -= op.value
         self._change(self.value + op.value, clock, op.where)
 
-    def release(self, actor: int, op: LockOp, clock: Clock) -> None:
+    def release(self, actor: int, op: LockOp, clock: VectorClock) -> None:
         if not op.value:
             return
         if op.value > 0:
@@ -91,7 +91,7 @@ class FollowedLock:
             fix = "Release it only as often as it is acquired."
             self.findings.add(Problem("race", cause, fix, self.lock.name, op.where))
 
-    def overwrite(self, actor: int, op: SetLock, clock: Clock) -> None:
+    def overwrite(self, actor: int, op: SetLock, clock: VectorClock) -> None:
         if np.any(self._touched > clock):
             self._doubt("the host sets it without having waited for the last change to it", op.where)
         self.supply = Supply(0, shared=False)
@@ -103,14 +103,14 @@ class FollowedLock:
         self._changed = clock.copy()
         self.missable = [test for test in self.missable if test.value != op.value]
 
-    def check_missed(self, host: Clock) -> None:
+    def check_missed(self, host: VectorClock) -> None:
         """The host must not depend on a wait that could have come too late."""
         if any(host[test.actor] >= test.time for test in self.missable):
             self._doubt(
                 "its value changes while a core may not yet have seen the one that it waits for", self.lock.where
             )
 
-    def _change(self, value: int, clock: Clock, where: str) -> None:
+    def _change(self, value: int, clock: VectorClock, where: str) -> None:
         if self.users.testers or self.overwritten:
             if np.any(self._changed > clock):
                 self._doubt("nothing orders this change to it after the one before", where)

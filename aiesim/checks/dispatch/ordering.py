@@ -9,7 +9,7 @@ import numpy as np
 from aiesim.checks.dispatch.findings import Findings, line_of
 from aiesim.checks.dispatch.locks import FollowedLock, lock_users
 from aiesim.checks.dispatch.races import Access, Accesses, Race, exposed_buffers
-from aiesim.checks.dispatch.supply import Clock, Gift, Needs, Part, Supply
+from aiesim.checks.dispatch.supply import Gift, Needs, Part, Supply, VectorClock
 from aiesim.checks.dispatch.tasks import Tasks
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.bounded import StreamMonitor
@@ -45,7 +45,9 @@ class Ordering(StreamMonitor):
         for route in machine.routes:
             senders[route.target].add(route.source)
         self.inlets = {name: Supply(0, len(own) > 1, needs.get(("stream", name))) for name, own in senders.items()}
-        self.asking: dict[str, tuple[str, Clock]] = {}  # by actor: the shared lock that it waits for, and since when
+        self.asking: dict[
+            str, tuple[str, VectorClock]
+        ] = {}  # by actor: the shared lock awaited, and since when
         self._accesses = {name: Accesses(name) for name in exposed_buffers(machine)}
         self._writes = defaultdict[int, list[HostWrite]](list)
         for write in machine.host_writes:
@@ -146,7 +148,7 @@ class Ordering(StreamMonitor):
                 self._write(write, clock)
             self.tasks.returned(clock)
 
-    def _write(self, write: HostWrite, clock: Clock) -> None:
+    def _write(self, write: HostWrite, clock: VectorClock) -> None:
         if isinstance(write, WriteBd):
             self.tasks.write(write, clock)
             return
@@ -162,7 +164,7 @@ class Ordering(StreamMonitor):
                 self._report(race)
             accesses.note(access)
 
-    def _access(self, accesses: Accesses, access: Access, clock: Clock, parts: list[Part] | None = None) -> None:
+    def _access(self, accesses: Accesses, access: Access, clock: VectorClock, parts: list[Part] | None = None) -> None:
         """A word that is received is written only after it was sent."""
         if others := accesses.unordered(access, clock):
             start = 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.checks.dispatch.supply import Clock
+from aiesim.checks.dispatch.supply import VectorClock
 from aiesim.engine.values.cells import Cells
 from aiesim.machine.host import WriteWord
 from aiesim.machine.program import Machine
@@ -66,7 +66,7 @@ class Accesses:
     def note(self, access: Access) -> None:
         self.latest[access.actor, access.writes, access.cells, access.certain] = access
 
-    def unordered(self, access: Access, clock: Clock) -> list[Access]:
+    def unordered(self, access: Access, clock: VectorClock) -> list[Access]:
         return [
             other
             for other in self.latest.values()
@@ -78,7 +78,7 @@ class Accesses:
         ]
 
     def races(
-        self, access: Access, others: list[Access], clock: Clock, start: int = 0, stop: int | None = None
+        self, access: Access, others: list[Access], clock: VectorClock, start: int = 0, stop: int | None = None
     ) -> Iterator[Race]:
         """Between the `others` and the access's words from `start` to `stop`, which begin at this clock."""
         for other in others:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Clock = NDArray[np.int64]
+VectorClock = NDArray[np.int64]
 Needs = list[dict[int, int]]  # for each take: the counts that it must have had of each giver, from the start
 
 
@@ -22,10 +22,10 @@ class Gift(NamedTuple):
 
     giver: int
     amount: int
-    clock: Clock  # once it was all given
+    clock: VectorClock  # once it was all given
     gradual: bool = False  # its giver's own time moved on with each count
 
-    def after(self, count: int) -> Clock:
+    def after(self, count: int) -> VectorClock:
         """The clock once so many of its counts were given."""
         if not self.gradual or count == self.amount:
             return self.clock
@@ -46,7 +46,7 @@ class Take(NamedTuple):
     taker: int
     time: int  # the taker's own
     total: int  # taken by all, with this
-    asked: Clock
+    asked: VectorClock
     last: Gift | None  # that it drew on; None if the initial value was enough
 
 
@@ -86,7 +86,7 @@ class Supply:
                 self.unused.popleft()
         return parts
 
-    def must_follow(self, parts: list[Part], taker: int, time: int, asked: Clock) -> Iterator[Clock]:
+    def must_follow(self, parts: list[Part], taker: int, time: int, asked: VectorClock) -> Iterator[VectorClock]:
         """Notes a take of a shared supply, and gives the clocks of what it cannot do without."""
         for part in parts:
             self._drawn[part.gift.giver] += part.stop - part.start
@@ -121,7 +121,7 @@ class Supply:
         needed = bisect_left(range(bisect_left(sums, count)), True, key=lambda place: short(place) <= sums[place])
         return min(count, sums[needed], short(needed - 1)) if needed else 0
 
-    def rivals(self, waiting: list[tuple[int, Clock]]) -> tuple[int, int] | None:
+    def rivals(self, waiting: list[tuple[int, VectorClock]]) -> tuple[int, int] | None:
         """Two takers, one of which could ask early enough to get what the other got.
 
         One that waits already is served at once. `waiting` holds the takers that never were, with their clocks.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from aiesim.checks.dispatch.findings import Findings, line_of
-from aiesim.checks.dispatch.supply import Clock
+from aiesim.checks.dispatch.supply import VectorClock
 from aiesim.errors import Problem
 from aiesim.machine.dma import Channel, Task
 from aiesim.machine.host import Push, WriteBd
@@ -35,8 +35,8 @@ class QueuedTask:
     channel: Channel
     task: Task
     where: str
-    pushed: Clock | None = None  # None if the configuration queued it
-    ended: Clock | None = None
+    pushed: VectorClock | None = None  # None if the configuration queued it
+    ended: VectorClock | None = None
     loaded_at_once: bool = False  # it is one run of one BD, on a channel that was known to be idle
 
     @property
@@ -50,17 +50,17 @@ class Tasks:
         self.channels = {channel.name: channel for channel in machine.channels}
         self.queued = {c.name: [QueuedTask(c, task, c.where) for task in c.tasks] for c in machine.channels}
         self.waiting = {name: deque(tasks) for name, tasks in self.queued.items()}  # that have not ended
-        self.tokens: dict[str, deque[Clock]] = defaultdict(deque)
+        self.tokens: dict[str, deque[VectorClock]] = defaultdict(deque)
         self.outlasting: list[QueuedTask] = []  # that the host has returned without
         self._written: dict[tuple[str, int], WriteBd] = {}
         self._holds: dict[tuple[Site | None, int], WriteBd] = {}  # what each BD of each tile holds
         self._users: dict[tuple[Site | None, int], list[QueuedTask]] = defaultdict(list)
 
-    def known_done(self, task: QueuedTask, host: Clock) -> bool:
+    def known_done(self, task: QueuedTask, host: VectorClock) -> bool:
         own = self.index[task.channel.name]
         return task.ended is not None and bool(host[own] >= task.ended[own])
 
-    def end(self, channel: Channel, clock: Clock) -> None:
+    def end(self, channel: Channel, clock: VectorClock) -> None:
         task = self.waiting[channel.name].popleft()
         task.ended = clock
         if task.task.token:
@@ -72,7 +72,7 @@ class Tasks:
         ahead = self.machine.device.dma(self.channels[push.channel].tile).queue_depth + 1
         return before[-ahead] if len(before) >= ahead else None
 
-    def push(self, push: Push, host: Clock) -> None:
+    def push(self, push: Push, host: VectorClock) -> None:
         channel, older = self.channels[push.channel], self.room_made(push)
         if older and not self.known_done(older, host) and not self.findings.has("queue", channel.name):
             self._overflow(push, older, host)
@@ -89,7 +89,7 @@ class Tasks:
                     Problem("descriptor", cause, "Free a task only after its last start.", channel.name, push.where)
                 )
 
-    def write(self, write: WriteBd, host: Clock) -> None:
+    def write(self, write: WriteBd, host: VectorClock) -> None:
         channel = self.channels[write.channel]
         key = channel.site, write.number
         self._users[key] = running = [task for task in self._users[key] if not self.known_done(task, host)]
@@ -106,7 +106,7 @@ class Tasks:
             self.findings.add(Problem("descriptor", cause, fix, running[0].channel.name, write.where), not harmless)
         self._holds[key] = self._written[write.channel, write.place] = write
 
-    def returned(self, host: Clock) -> None:
+    def returned(self, host: VectorClock) -> None:
         """The dispatch is over, and the host may reuse its buffers."""
         for name, tasks in self.queued.items():
             pushed = self.channels[name].tile == "shim" and tasks and tasks[-1].pushed is not None
@@ -116,7 +116,7 @@ class Tasks:
     def _differ(self, first: WriteBd, second: WriteBd) -> bool:
         return self.channels[first.channel].bds[first.place] != self.channels[second.channel].bds[second.place]
 
-    def _overflow(self, push: Push, older: QueuedTask, host: Clock) -> None:
+    def _overflow(self, push: Push, older: QueuedTask, host: VectorClock) -> None:
         channel, device = older.channel, self.machine.device
         open_tasks = [task for task in self.queued[channel.name] if not self.known_done(task, host)]
         depth = device.dma(channel.tile).queue_depth
