@@ -82,7 +82,7 @@ def import_graph(
     imported = Imported(_scenario(graph, recorded.checksums), graph.assumed.lines(), graph.left_out.lines())
     if scenario_file is None:
         return imported
-    guard.add_inputs([*recorded.checksums, *imported.scenario.files])
+    guard.add_inputs([*map(os.path.relpath, recorded.checksums), *imported.scenario.files])
     return _write(imported, source, scenario_file, overlay_file)
 
 

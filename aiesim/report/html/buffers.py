@@ -23,7 +23,7 @@ from aiesim.scenario.ports import PortRef, Wiring, node_of
 
 MAX_CELLS = 1 << 20  # of one buffer, or in one pass of a port
 MAX_SAMPLES = 1 << 23  # that the page holds, in all of its different orders
-UNKNOWN = -5  # an origin that was not followed; the other negative codes are the engine's
+UNKNOWN = -5  # an origin that was not followed; the other negative codes are those of the arrivals
 _ROW = 16  # cells, for a buffer that has no rows of its own
 Integers = NDArray[np.int64]
 

@@ -1,6 +1,6 @@
 // One fill of a shared buffer: all of its writers go through their patterns in step, and then all of its readers.
 
-// What a cell holds when it is no instance's sample. -1 to -4 are the engine's codes, and -5 is that of buffers.py.
+// What a cell holds when it is no instance's sample. -1 to -4 are the codes of arrivals.py, and -5 that of buffers.py.
 const [PAD, NEW, INITIAL, UNWRITTEN, UNKNOWN, OUTSIDE] = [-1, -2, -3, -4, -5, -6];
 const NOT_SAMPLES = {
   [PAD]: "padding",
@@ -119,11 +119,8 @@ class Fill {
 
   /** What is written in a cell: the sample's number in its instance, or else its place in the stream that wrote it. */
   label({ owner, number, arrival }) {
-    return owner >= 0
-      ? `${number}`
-      : this.isData(owner)
-        ? `#${arrival}`
-        : ({ [PAD]: "pad", [OUTSIDE]: "!" }[owner] ?? "");
+    if (owner >= 0) return `${number}`;
+    return this.isData(owner) ? `#${arrival}` : ({ [PAD]: "pad", [OUTSIDE]: "!" }[owner] ?? "");
   }
 
   describe({ owner, number }) {
@@ -133,7 +130,12 @@ class Fill {
   coordinates(cell) {
     if (!this.inside(cell)) return "no cell";
     let rest = cell;
-    return `[${this.shape.map((size) => [rest % size, (rest = Math.floor(rest / size))][0]).join(", ")}]`;
+    const indices = [];
+    for (const size of this.shape) {
+      indices.push(rest % size);
+      rest = Math.floor(rest / size);
+    }
+    return `[${indices.join(", ")}]`;
   }
 
   /** How long a port's stream stays with one instance's successive samples. */
