@@ -21,14 +21,17 @@ Steps = tuple[Any, ...]
 _WHOLE = {"sources": ("dtype",), "sinks": ("dtype",), "buffers": ("dtype", "shape"), "connections": ("from", "to")}
 
 
-def merge(tree: Map, patch: Map, folder: Path, allowance: Allowance) -> Map:
-    """`tree` with `patch` laid over it; neither is changed. The patch's file names are relative to `folder`."""
-    return _Merger(tree, folder, allowance).keys(tree, patch, ())
+def merge(tree: Map, patch: Map, folder: Path, allowance: Allowance, model: type[Scenario] = Scenario) -> Map:
+    """`tree` with `patch` laid over it; neither is changed. The patch's file names are relative to `folder`.
+
+    `model` has the keys that a null may delete.
+    """
+    return _Merger(tree, folder, allowance, model).keys(tree, patch, ())
 
 
 class _Merger:
-    def __init__(self, tree: Map, folder: Path, allowance: Allowance) -> None:
-        self.tree, self.folder, self.allowance = tree, folder, allowance
+    def __init__(self, tree: Map, folder: Path, allowance: Allowance, model: type[Scenario]) -> None:
+        self.tree, self.folder, self.allowance, self.model = tree, folder, allowance, model
         self.amends = any(tree.get(section) for section in NODE_SECTIONS)
 
     def value(self, old: Any, new: Any, path: Steps) -> Any:
@@ -60,16 +63,16 @@ class _Merger:
             place = new.places[written]
             for key in self.nodes(merged, written, value, path[0], place) if nodes else (written,):
                 if value is None and path[:1] != ("params",):
-                    _delete(merged, key, path, place)
+                    _delete(merged, key, path, place, self.model)
                 else:
                     kept = _keeps_place(merged.get(key), value, path)
                     merged.put(
                         key, self.value(merged.get(key), value, (*path, key)), merged.places[key] if kept else place
                     )
         if _settles_rate(merged, new, path):
-            _delete(merged, "assumed", path, new.where)
+            _delete(merged, "assumed", path, new.where, self.model)
         if len(path) == 2 and path[0] == "kernels" and "steps" in new and "assumed_order" not in new:
-            _delete(merged, "assumed_order", path, new.where)
+            _delete(merged, "assumed_order", path, new.where, self.model)
         return merged
 
     def nodes(self, section: Map, name: Any, entry: Any, kind: str, place: str) -> list[Any]:
@@ -154,11 +157,11 @@ def _settles_rate(port: Map, new: Map, path: Steps) -> bool:
     return any(new.get(key) is not None for key in rate)
 
 
-def _delete(entries: Map, key: Any, path: Steps, place: str) -> None:
+def _delete(entries: Map, key: Any, path: Steps, place: str, model: type[Scenario]) -> None:
     if key in entries:
         del entries[key], entries.places[key]
         return
-    known = known_keys(Interleave, path[1:]) if path[:1] == ("interleave",) else known_keys(Scenario, path)
+    known = known_keys(Interleave, path[1:]) if path[:1] == ("interleave",) else known_keys(model, path)
     known += TIMING_NAMES if path == ("timing",) else [] if path else ["interleave", "params"]
     if key not in known:
         raise InputError(*unknown_key(key, known, dotted(path)), place)

@@ -104,3 +104,11 @@ def test_regress_takes_programs_with_their_overlays(saved, cli):
     saved("functions: {work: {cycles: 1000}}", "design.overlay.yaml")
     saved(pipeline(*ROUND_TRIP[1:]))
     assert "deadlock" in cli("regress", ".", "--jobs", "1").out
+
+
+def test_null_leaves_a_key_of_the_overlay_unstated(saved, cli):
+    saved(pipeline())
+    saved("functions: {work: {cycles: 9, origins: }}\nhost: {dispatches: }", "facts.yaml")
+    assert cli("run", "design.mlir", "facts.yaml").status == 0
+    misspelt = cli("run", "design.mlir", "facts.yaml", "--set", "functions.work.cycle=null")
+    assert "unknown key 'cycle' in functions.work.\nDid you mean 'cycles'?" in misspelt.err

@@ -76,7 +76,7 @@ def load_overlay(program: Path, overlays: Sequence[Overlay], settings: Settings)
     documents = (*read_documents({}, overlays, _KEYS)[1:], *read_settings(settings, _KEYS))
     tree, allowance = Map(str(program)), Allowance()
     for document in documents:
-        tree = merge(tree, document.tree, document.folder, allowance)
+        tree = merge(tree, document.tree, document.folder, allowance, ProgramOverlay)
     overlay = validate(ProgramOverlay, tree)
     given = (str(program), *(name for document in documents for name in document.given))
     overlay._written = Written(tree, (program.absolute(), *document_paths(documents)), given)
