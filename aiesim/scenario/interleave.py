@@ -78,6 +78,16 @@ class Interleave(Requirement):
     def lane_kernels(self) -> int:
         return self.lane_instances // (self.batch * self.kernel_interleave)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_choices(cls, value: Any) -> Any:
+        """Other faults, such as a misspelt key, are left to be told first."""
+        if isinstance(value, dict) and set(Requirement.model_fields) <= set(value) <= set(cls.model_fields):
+            missing = [key for key, field in cls.model_fields.items() if field.is_required() and key not in value]
+            if missing:
+                raise Invalid(f"it needs the key '{missing[0]}'.", "Add it, or let `aiesim plan` choose it.")
+        return value
+
     @model_validator(mode="after")
     def _divides(self) -> Self:
         beat, lane = self.samples_per_beat, Fraction(self.theta) * self.samples_per_beat

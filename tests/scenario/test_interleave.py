@@ -110,7 +110,7 @@ def test_a_requirement_stands_alone():
     text += "dtype: int32, points: 8, kernel: {cycles_per_instance: 9}}"
     assert validate(Requirement, interleave_block(read_documents(saved(text)), ["params.n=7"])).instances == 7
     with pytest.raises(
-        InputError, match=r"d.yaml:2: interleave needs the key 'plio_width'.\n.*`aiesim plan` can choose"
+        InputError, match=r"d.yaml:2: interleave: it needs the key 'plio_width'.\n.*`aiesim plan` choose"
     ):
         load("d.yaml")
 
