@@ -89,7 +89,7 @@ def ending(direction):
 UNEVEN = changed(explicit(blocks=3), "%c9223372036854775807 step", "%c1 step")
 AMOUNTS = {
     "0 tasks, and the dispatch needs it to move 1,024 more words. Add a transfer.": pipeline(*ROUND_TRIP[1:]),
-    "only after this wait, which needs it to move 1,024 more words": pipeline(*ROUND_TRIP[1:], ROUND_TRIP[0]),
+    "Start it before. The wait needs it to move 1,024 more words": pipeline(*ROUND_TRIP[1:], ROUND_TRIP[0]),
     "needs 3 more releases of out.prod like that on line 36": pipeline(body=loop(1, passing("in", "out"))),
     "needs 1 more count of out_full": changed(
         UNEVEN, give("out_full"), f"{give('out_full', 2)}\n{give('out_full', -1)}"

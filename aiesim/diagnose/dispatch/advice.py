@@ -94,8 +94,8 @@ def _host_channel(hang: Hang, chain: list[Wait], idle: Channel) -> str:
         return f"This is wait {waits} on {idle.name}, whose tasks give {tokens}. Add a transfer, or issue_token."
     if _pushes(host[place:], idle):
         lacking = find_shortfall(hang, last, place + 1)
-        needs = f", which needs {_more_of(idle, last, lacking)}" if lacking else ""
-        return f"The host starts the next transfer of {idle.name} only after this wait{needs}. Start it before."
+        needs = f" The wait needs {_more_of(idle, last, lacking)}." if lacking else ""
+        return f"The host starts the next transfer of {idle.name} only after this wait. Start it before.{needs}"
     lacking = find_shortfall(hang, last, len(host))
     given = f"The host gives {idle.name} {plural(len(pushes), 'task')}"
     given += f" of {plural(_words(idle, pushes), 'word')}{' in all' if len(pushes) > 1 else ''}" if pushes else ""
