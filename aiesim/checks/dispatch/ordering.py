@@ -45,9 +45,7 @@ class Ordering(StreamMonitor):
         for route in machine.routes:
             senders[route.target].add(route.source)
         self.inlets = {name: Supply(0, len(own) > 1, needs.get(("stream", name))) for name, own in senders.items()}
-        self.asking: dict[
-            str, tuple[str, VectorClock]
-        ] = {}  # by actor: the shared lock awaited, and since when
+        self.asking: dict[str, tuple[str, VectorClock]] = {}  # by actor: the shared lock awaited, and since when
         self._accesses = {name: Accesses(name) for name in exposed_buffers(machine)}
         self._writes = defaultdict[int, list[HostWrite]](list)
         for write in machine.host_writes:
