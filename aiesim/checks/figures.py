@@ -103,6 +103,8 @@ def timed_checks(
         if delay.cycles / clock <= stated.max_latency and not delay.grows:
             check = Check("latency", at, True, text)
         else:
-            fix = "Use smaller blocks or faster kernels. A source with no sample_rate keeps every buffer full."
+            fix = "Use smaller blocks or faster kernels."
+            if any(not record.actors[actor].backlog for source in expected.timed_from for actor in source.actors):
+                fix += " A source with no sample_rate keeps every buffer full."
             check = Check.failed(Problem("latency", f"{text}.", fix, at, expected.where))
         yield replace(check, slack=float(stated.max_latency * clock / max(delay.cycles, 1)) - 1)

@@ -58,12 +58,9 @@ def lag_growth(earlier: Any, later: Any) -> Fraction:
 
 def shortest_repeat(machine: Machine) -> int:
     """No state comes again in fewer iterations than it takes for every port's rests and bursts to come round."""
-    counts = [1]
-    for port in machine.pl_ports:
-        pace = port.pace
-        for beats in (pace.rests.every if pace.rests else 0, pace.bursts.beats if pace.bursts else 0):
-            counts.append(Fraction(beats * pace.beat_words, port.words).numerator)
-    return max(counts)
+    rests = [port.iterations(port.pace.rests.every) for port in machine.pl_ports if port.pace.rests]
+    bursts = [port.iterations(port.pace.bursts.beats) for port in machine.pl_ports if port.pace.bursts]
+    return max((stretch.numerator for stretch in (*rests, *bursts)), default=1)
 
 
 def due_period(machine: Machine, graph: Graph) -> Fraction | None:

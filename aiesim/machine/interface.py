@@ -71,6 +71,10 @@ class PlPort:
     site: Site | None = untimed(None)
     where: str = untimed("")
 
+    def iterations(self, beats: int) -> Fraction:
+        """That so many beats are. The numerator is the iterations after which such a stretch begins with one again."""
+        return Fraction(beats * self.pace.beat_words, self.words)
+
 
 @dataclass(frozen=True, eq=False)
 class Endpoint:

@@ -118,6 +118,32 @@ def test_a_latency_counts_the_most_rests_that_a_block_ever_holds(samples):
         assert run(limited, nominal=True, fixes=False).verdict == verdict
 
 
+def mean_rate_only(samples, cycles=40_550):
+    """The kernel is too slow for a burst that never ends, and has the rests to catch up in."""
+    source = {"sample_rate": "500 MSa/s", "bursts": {"samples": samples, "period": f"{8 * samples} ns"}}
+    design = lane(source, {}, cycles=cycles)
+    design["kernels"]["k"] |= {"inputs": [port(4096)], "outputs": [port(4096)]}
+    return design
+
+
+@pytest.mark.parametrize(("samples", "beats"), [(4097, 21), (4151, 1810), (2731, 1314)])
+def test_a_burst_gets_the_fifo_that_its_worst_place_in_an_iteration_needs(samples, beats):
+    """The beats are the largest backlog in a plain run of twice as many iterations as the burst has places."""
+    assert run(mean_rate_only(samples), nominal=True, fixes=False).budgets["din"].fifo_depth_needed == beats
+
+
+def test_a_burst_with_too_many_places_is_undecided_unless_the_mean_rate_is_missed(monkeypatch):
+    monkeypatch.setattr(probes, "MAX_ITERATIONS", 2000)
+    assert run(mean_rate_only(4095), nominal=True, fixes=False).verdict == "unknown"
+    assert run(mean_rate_only(4095, cycles=42_000), nominal=True, fixes=False).verdict == "fail"
+
+
+def test_a_late_design_is_told_of_full_buffers_only_if_a_source_has_no_rate():
+    for source, told in ({}, True), ({"sample_rate": "50 MSa/s"}, False):
+        (message,) = [check.message for check in run(lane(source, {}, {"max_latency": "1 ns"})).checks if not check.ok]
+        assert ("no sample_rate" in message) == told
+
+
 def test_long_bursts_that_meet_at_a_kernel_must_rest_together():
     def source(times):
         return PL | {"sample_rate": "50 MSa/s", "bursts": {"samples": 33_600 * times, "period": f"{times} ms"}}

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from aiesim.checks.endless.probes import beats, probe, with_paces
+from aiesim.checks.endless.probes import SETTLING, beats, probe, with_paces
 from aiesim.engine.events import Recording
+from aiesim.engine.options import Options
+from aiesim.engine.simulate import simulate
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Machine
 
 BURSTS = 8  # that a run must hold, to tell whether their backlog grows
-_SETTLING = 8  # iterations before a rest that is brought forward
 
 
 def burst_length(port: PlPort) -> Fraction:
     """In iterations, and 0 without bursts."""
-    return port.pace.bursts.beats / beats(port) if port.pace.bursts else Fraction(0)
+    return port.iterations(port.pace.bursts.beats) if port.pace.bursts else Fraction(0)
 
 
 def rest_together(ports: Sequence[PlPort]) -> bool:
@@ -52,15 +53,25 @@ def phase_cycle(ports: Sequence[PlPort]) -> int:
     return math.lcm(*(burst_length(port).numerator for port in ports if port.pace.bursts))
 
 
+def without_rests(island: Machine, conditions: Conditions) -> Recording | None:
+    """A run of bursts that never end, if it holds them. It then holds any, where its ports rest together."""
+    steady = with_paces(island, {port.name: replace(port.pace, bursts=None) for port in island.pl_ports})
+    recording = simulate(steady, conditions, Options(rates_only=True))
+    backlogs = [seen.backlog for record in recording.graphs.values() for seen in record.actors.values()]
+    # Between graphs, a backlog may come of bursts that do not really meet.
+    shared = len(island.graphs) > 1
+    return None if any(each and (each.grows or (each.beats and shared)) for each in backlogs) else recording
+
+
 def probe_early_rest(island: Machine, conditions: Conditions, ports: Sequence[PlPort]) -> Recording:
     """For ports that rest together. An early burst ends as soon after the start of an iteration as any ever does.
 
     That iteration then holds the most rests, which is the worst for its latency.
     """
-    end = _SETTLING + Fraction(1, max(map(burst_length, ports)).denominator) % 1
+    end = SETTLING + Fraction(1, max(map(burst_length, ports)).denominator) % 1
     paces = {
         port.name: replace(port.pace, bursts=replace(bursts, skipped=-math.ceil(end * beats(port)) % bursts.beats))
         for port in ports
         if (bursts := port.pace.bursts)
     }
-    return probe(with_paces(island, paces), conditions, 3 * _SETTLING)
+    return probe(with_paces(island, paces), conditions, 3 * SETTLING)

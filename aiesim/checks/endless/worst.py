@@ -11,6 +11,7 @@ from aiesim.checks.endless.bursts import (
     phase_cycle,
     probe_early_rest,
     rest_together,
+    without_rests,
 )
 from aiesim.checks.endless.probes import TooLongError, probe, unpaced, with_paces
 from aiesim.checks.endless.rests import Probed, RestSearch, is_rare, misses_phases
@@ -103,33 +104,32 @@ class _StallSearch:
     def _probe_bursts(self) -> None:
         if not (length := max(map(burst_length, self.ports), default=0)):
             return
-        together, conditions = rest_together(self.ports), at_their_closest(self.calm, self.conditions)
-        cycle = phase_cycle(self.ports)
-        if unseen := 2 * cycle > self.record.judged:
-            if together:
-                recording = probe_early_rest(self.calm, self.conditions, self.ports)
-            else:
-                recording = probe(self.calm, conditions, cycle + BURSTS)
-            self.probes.append(Probed(recording, Fraction(0)))
-        enough = BURSTS * length <= self.record.judged and conditions is self.conditions
-        # Part of a phase cycle can hold more than its share of rests, which looks like being too slow.
-        if enough and not (unseen and self.due and self.period > self.due):
+        # Over less than its phase cycle, a graph gets more or less than its share of rests, and not at every place.
+        needed = max(BURSTS * length, 2 * phase_cycle(self.ports))
+        conditions = at_their_closest(self.calm, self.conditions)
+        if needed <= self.record.judged and conditions is self.conditions:
             return
-        # If it holds bursts that never end, it holds any, unless one port goes on while another rests.
-        steady = with_paces(self.calm, {p.name: replace(p.pace, bursts=None) for p in self.calm.pl_ports})
-        recording = simulate(steady, conditions, Options(rates_only=True))
-        backlogs = [seen.backlog for record in recording.graphs.values() for seen in record.actors.values()]
-        # Between graphs, a backlog may come of bursts that do not really meet.
-        shared = len(self.calm.graphs) > 1
-        if not together or any(each and (each.grows or (each.beats and shared)) for each in backlogs):
-            if enough:
-                return
-            recording = probe(self.calm, conditions, BURSTS * length)
-            self.baseline = recording.graphs[self.graph.name]
-            self.period = self.baseline.period
+        if rest_together(self.ports) and (steady := without_rests(self.calm, conditions)):
+            self._rest_on(steady, self.due or self.period)
+            self.probes.append(Probed(probe_early_rest(self.calm, self.conditions, self.ports), Fraction(0)))
+            return
+        try:
+            recording = probe(self.calm, conditions, needed)
+        except TooLongError:
+            self.period = max(self.due or Fraction(0), self._fastest())
+            if self.period == self.due:  # else it is too slow wherever the rests come
+                # One cycle proves nothing, but it may show a loss.
+                self.probes.append(Probed(probe(self.calm, conditions, phase_cycle(self.ports) + BURSTS), Fraction(0)))
+                raise
         else:
-            self.baseline, self.period = recording.graphs[self.graph.name], self.due or self.period
+            self._rest_on(recording, recording.graphs[self.graph.name].period)
+
+    def _rest_on(self, recording: Recording, period: Fraction) -> None:
+        self.baseline, self.period = recording.graphs[self.graph.name], period
         self.probes.append(Probed(recording, Fraction(0)))
+
+    def _fastest(self) -> Fraction:
+        return simulate(unpaced(self.calm), self.conditions, Options(rates_only=True)).graphs[self.graph.name].period
 
     def _probe_rests(self) -> None:
         first, last = self.baseline.span(self.graph.actors, self.baseline.judged - 1)
@@ -147,8 +147,7 @@ class _StallSearch:
             return
         rare, spare = [search for search in searches if is_rare(search.port, self.record)], None
         if rare:
-            flat_out = simulate(unpaced(self.calm), self.conditions, Options(rates_only=True))
-            fastest = flat_out.graphs[self.graph.name].period
+            fastest = self._fastest()
             spare = self.due - fastest if self.due and self.due > fastest else None
             self.period = max(self.period, fastest + sum(search.lost_cycles() for search in rare))
         for search in searches:

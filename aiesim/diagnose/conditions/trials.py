@@ -63,10 +63,12 @@ class Trials:
     def __post_init__(self) -> None:
         self.worst = self.figures(self.nominal)
         self._confirmed: set[Hashable] = {Variation().key}
-        bursts = [p.pace.bursts.beats * p.pace.beat_words / p.words for p in self.island.pl_ports if p.pace.bursts]
+        bursts = [p.iterations(p.pace.bursts.beats) for p in self.island.pl_ports if p.pace.bursts]
         fewest = _ITERATIONS + min(math.ceil(max(bursts, default=0)), _MOST_IN_A_BURST)
         bound = Bound(_WORDS, fewest, max(fewest, _MOST_ITERATIONS), patience=1)
-        self._short = Options(rates_only=True, delays=any(each.figure == "latency" for each in self.limits), bound=bound)
+        self._short = Options(
+            rates_only=True, delays=any(each.figure == "latency" for each in self.limits), bound=bound
+        )
 
     def figures(self, recording: Recording, drifting: tuple[str, ...] = ()) -> LimitValues:
         return tuple(limit.seen(recording, drifting) for limit in self.limits)
