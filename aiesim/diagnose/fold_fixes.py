@@ -1,6 +1,7 @@
 """Shares the work of a θ-fold's kernels among more of them, where they are too slow."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from aiesim.checks.result import Fix, Result
 from aiesim.diagnose.design import Design
@@ -20,14 +21,12 @@ def fold_fixes(design: Design, result: Result) -> Iterator[list[Fix]]:
     batch = block.get("batch", 1)
     instances = batch * block.get("kernel_interleave", 1)  # that one kernel takes now
     most = instances * (1 + min(budget.margin for budget in slow))
-    fixes = []
-    for count in (count for count in range(int(most), 0, -1) if instances % count == 0):
-        calls = count // batch if count % batch == 0 else count
-        change = {"batch": count // calls, "kernel_interleave": calls}
-        keys = " and ".join(f"{key}: {value}" for key, value in change.items())
-        fixes.append(
-            Fix(
-                f"give each kernel {plural(count, 'instance')} in place of {instances} ({keys})", {"interleave": change}
-            )
-        )
-    yield fixes[:_TRIED]
+    counts = (count for count in range(int(most), 0, -1) if instances % count == 0)
+    yield [_sharing(count, instances, batch) for count in islice(counts, _TRIED)]
+
+
+def _sharing(count: int, instances: int, batch: int) -> Fix:
+    calls = count // batch if count % batch == 0 else count
+    change = {"batch": count // calls, "kernel_interleave": calls}
+    keys = " and ".join(f"{key}: {value}" for key, value in change.items())
+    return Fix(f"give each kernel {plural(count, 'instance')} in place of {instances} ({keys})", {"interleave": change})
