@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 from typing import Annotated
 
 import typer
@@ -56,6 +57,7 @@ def main() -> None:
 def script() -> None:
     """`main` as a process of its own. Collecting garbage among the libraries' objects would take a sixth of a run."""
     gc.set_threshold(400_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs NumPy's threads, which are slow to start
     try:
         main()
     finally:
