@@ -44,7 +44,7 @@ class Uncounted:
 
 
 def stopped(seed):
-    control = ControlPlane(*random_machine(seed), logged=(), trace=False, rounds=Uncounted())
+    control = ControlPlane(*random_machine(seed), logged=(), trace=False, counter=Uncounted())
     control.run(lambda now: False, NOW)
     control.settle(int(control.env.now))
     return control
@@ -98,6 +98,10 @@ def perturb(part, name):
         value.at = NOW + 77
     elif hasattr(value, "kind"):
         value.kind += 1
+    elif name == "watchers":
+        value[0].at = NOW + 77
+    elif name == "coming":
+        value[0].append("another")
     elif isinstance(value, list | deque):
         setattr(part, name, type(value)([*value, NOW + 77]))
     elif isinstance(value, dict):

@@ -96,9 +96,9 @@ class CoreProcess(Process):
             self.place = following[place]
             self.steps += 1
             if self.steps == steps:
-                if ahead is not None and context.rounds.ends_by_the_clock(self):
+                if ahead is not None and context.counter.ends_by_the_clock(self):
                     yield wait().ring(now)
-                context.rounds.iteration_ends(self, now)
+                context.counter.iteration_ends(self, now)
         self.ended = True
         alarm.wait()
 

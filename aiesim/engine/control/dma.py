@@ -103,9 +103,9 @@ class ChannelProcess(Process):
                 self.steps += 1
                 loaded.runs += 1
                 if self.steps == runs:
-                    if ahead is not None and context.rounds.ends_by_the_clock(self):
+                    if ahead is not None and context.counter.ends_by_the_clock(self):
                         yield wait().ring(now)
-                    context.rounds.iteration_ends(self, now)
+                    context.counter.iteration_ends(self, now)
                 if (following := loaded.next) is None:
                     if not self.repeats:
                         break

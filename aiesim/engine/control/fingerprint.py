@@ -26,7 +26,7 @@ def _counted(kind: type) -> list[tuple[Callable[[Any], Any], Counts | None]]:
 def control_state(parts: Sequence[Any], now: int, completed: Sequence[int] = ()) -> Hashable:
     """Of processes or locks of one class, field by field. The graph of each has `completed` so many iterations."""
     state: list[object] = []
-    for field, mark in _counted(type(parts[0])):
+    for field, mark in _counted(parts[0].__class__):
         values = tuple(map(field, parts))
         if mark is Counts.ITERATION:
             state.append(tuple(map(sub, values, completed)))
@@ -93,7 +93,7 @@ class StepperFingerprint:
         places = producers["ring"][link] + ((sent[link] - 1 - self._age) & producers["mask"][link])
         times = self.state.ring[places] - now
         # Room that is free already is simply free, since whenever.
-        return np.where(self._age < (sent - taken)[link], times, np.maximum(times, 0))
+        return np.asarray(np.where(self._age < (sent - taken)[link], times, np.maximum(times, 0)))
 
 
 def _since(times: NDArray[np.int64], origin: int) -> NDArray[np.int64]:

@@ -16,7 +16,7 @@ from aiesim.engine.control.fingerprint import StepperFingerprint, control_state
 from aiesim.engine.control.host import HostProcess
 from aiesim.engine.control.locks import LiveLock, SharedLock, live_lock, lock_users
 from aiesim.engine.control.pl import PlProcess
-from aiesim.engine.control.process import Context, Events, Process, Rounds
+from aiesim.engine.control.process import Context, Events, IterationCounter, Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.driver import Stepper
 from aiesim.engine.stepper.layout import StepperLayout
@@ -52,12 +52,12 @@ class ControlPlane:
         conditions: Conditions,
         logged: Collection[str],
         trace: bool,
-        rounds: Rounds,
+        counter: IterationCounter,
     ) -> None:
         self.env = simpy.Environment()
         self.layout = StepperLayout(machine, conditions, logged)
         self.stepper = Stepper(self.layout.state)
-        self.context = Context(self.layout, self.stepper, {}, rounds, trace)
+        self.context = Context(self.layout, self.stepper, {}, counter, trace)
         self.processes = {name: self._process(name, port) for name, port in self.layout.port.items()}
         self._alarms = [process.alarm for process in self.processes.values()]  # by port
         self._alarms += [alarm for process in self.processes.values() for alarm in process.alarms()[1:]]

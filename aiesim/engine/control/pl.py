@@ -42,7 +42,7 @@ class PlProcess(Process):
                 self._trace(self.first, now + 1, words, finished=True)
             if self.left:
                 self.left -= 1
-            context.rounds.iteration_ends(self, now)
+            context.counter.iteration_ends(self, now)
         self.ended = True
         alarm.wait()
 

@@ -23,7 +23,7 @@ from aiesim.machine.routes import Route
 Events = Generator[simpy.Event, None, None]
 
 
-class Rounds(Protocol):
+class IterationCounter(Protocol):
     """Keeps count of the iterations."""
 
     def ends_by_the_clock(self, process: "Process") -> bool:
@@ -37,7 +37,7 @@ class Context:
     layout: StepperLayout
     stepper: Stepper
     locks: dict[str, LiveLock]
-    rounds: Rounds
+    counter: IterationCounter
     tracing: bool
     spans: int = 0  # in the trace so far
     holds: dict[str, list[Hold]] = field(default_factory=dict)  # by buffer

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Addressing
 from aiesim.engine.stepper.records import ACCESS
-from aiesim.engine.stepper.tiles import MemoryTiles
+from aiesim.engine.stepper.tiles import TileArbiters
 from aiesim.machine.dma import Bd, Channel
 from aiesim.machine.program import Machine
 
@@ -36,7 +36,7 @@ class _Banking(NamedTuple):
 
 
 class AccessTables:
-    def __init__(self, machine: Machine, tiles: MemoryTiles) -> None:
+    def __init__(self, machine: Machine, tiles: TileArbiters) -> None:
         self._machine, self._tiles = machine, tiles
         self._tables: list[NDArray[Any]] = []
         self._rows: dict[tuple[_BdRun, _Banking | None], tuple[int, int]] = {}

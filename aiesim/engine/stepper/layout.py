@@ -12,7 +12,7 @@ from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper import records
 from aiesim.engine.stepper.accesses import AccessTables
 from aiesim.engine.stepper.clocks import Rest, set_clock
-from aiesim.engine.stepper.tiles import MemoryTiles
+from aiesim.engine.stepper.tiles import TileArbiters
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core, Step
 from aiesim.machine.delays import StepCost, route_fifo, step_costs
@@ -54,7 +54,7 @@ def _cost(memory_cycles: Fraction) -> int:
 class StepperLayout:
     def __init__(self, machine: Machine, conditions: Conditions, logged: Collection[str]) -> None:
         self.machine, self.conditions, self.device = machine, conditions, machine.device
-        self.tiles = MemoryTiles(machine)
+        self.tiles = TileArbiters(machine)
         external = [name for name, actor in machine.actor.items() if uses_external_memory(actor)]
         names = dict.fromkeys([*(channel.name for channel in self.tiles.channels), *external, *machine.actor])
         self.port = {name: index for index, name in enumerate(names)}

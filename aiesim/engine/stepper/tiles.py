@@ -14,7 +14,7 @@ from aiesim.machine.program import Machine
 _INTERFACES = 4  # of a tile: reads and writes, to the west and to the east
 
 
-class MemoryTiles:
+class TileArbiters:
     """The arbiters are the banks of all tiles, then their interfaces, and then one for each channel alone."""
 
     def __init__(self, machine: Machine) -> None:
