@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from contextvars import ContextVar
 from functools import cache
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +16,7 @@ Outcome = TypeVar("Outcome")
 
 MAX_JOBS = 512
 _WORTH_WORKERS_SECONDS = 3.0  # of work left; a new process takes about a third of that to load the simulator
+_in_task = ContextVar("in_task", default=False)
 
 
 class NoResult(NamedTuple):
@@ -38,18 +40,32 @@ def check_jobs(jobs: int | None) -> None:
         raise InputError(f"{jobs} is not a number of jobs.", f"Give one from 1 to {MAX_JOBS}.")
 
 
-def run_all(work: Callable[[Task], Outcome], tasks: Sequence[Task], done: Callable[[int], None]) -> list[Outcome]:
-    """The outcomes in order, from every core, for tasks that are known to be long. `done` is told how many are."""
-    import joblib
-
-    outcomes = {}
-    with closing(run_each(work, tasks, joblib.cpu_count())) as finished:
-        for place, outcome in finished:
+def run_in_order(
+    work: Callable[[Task], Outcome],
+    tasks: Sequence[Task],
+    progress: Callable[[float], None] | None = None,
+    long: bool = False,
+) -> Generator[Outcome, None, None]:
+    """Tasks that are known to be `long` go on every core from the start."""
+    early: dict[int, Outcome] = {}
+    given = 0
+    with closing(run_each(work, tasks, _cores() if long else None)) as finished:
+        for done, (place, outcome) in enumerate(finished, 1):
             if outcome is None:
                 raise SystemFailure(WORKER_DIED.message)
-            outcomes[place] = outcome
-            done(len(outcomes))
-    return [outcomes[place] for place in range(len(tasks))]
+            if progress:
+                progress(done / len(tasks))
+            early[place] = outcome
+            while given in early:
+                yield early.pop(given)
+                given += 1
+
+
+def _cores() -> int:
+    """One in a task of `run_each`, which has shared the cores out already, or been told how many to use."""
+    import joblib
+
+    return 1 if _in_task.get() else int(joblib.cpu_count())
 
 
 def run_each(
@@ -63,14 +79,21 @@ def run_each(
     while done < len(tasks):
         left = len(tasks) - done
         slow = done and (time.monotonic() - started) / done * left > _WORTH_WORKERS_SECONDS
-        if (slow and left > 1) if jobs is None else jobs > 1:
-            import joblib
-
-            if (jobs := jobs or joblib.cpu_count()) > 1:
-                yield from _in_workers(work, dict(enumerate(tasks[done:], done)), max(2, min(jobs, left)))
-                return
-        yield done, work(tasks[done])
+        if jobs is None and slow and left > 1:
+            jobs = _cores()
+        if jobs and jobs > 1:
+            yield from _in_workers(work, dict(enumerate(tasks[done:], done)), max(2, min(jobs, left)))
+            return
+        yield done, _alone(work, tasks[done])
         done += 1
+
+
+def _alone(work: Callable[[Task], Outcome], task: Task) -> Outcome:
+    token = _in_task.set(True)
+    try:
+        return work(task)
+    finally:
+        _in_task.reset(token)
 
 
 @cache
@@ -81,7 +104,7 @@ def _settle_worker() -> None:
 
 
 def _placed(work: Callable[[Task], Outcome], place: int, task: Task) -> tuple[int, Outcome]:
-    outcome = work(task)
+    outcome = _alone(work, task)
     _settle_worker()
     return place, outcome
 

@@ -1,6 +1,7 @@
 """Runs a machine program, and gathers every finding into one result."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -72,7 +73,8 @@ def _blank_result(scenario: Scenario, compiled: Compiled) -> Result:
 
 
 def _verdict_only(request: Request) -> Request:
-    return Request(strict=request.strict, nominal=request.nominal, fixes=False, hurry=True, memos=request.memos)
+    hurried = Request(fixes=False, hurry=True, verdict_only=True)
+    return replace(hurried, strict=request.strict, nominal=request.nominal, memos=request.memos)
 
 
 def result_if_passing(design: Design, request: Request) -> Result | None:
@@ -106,8 +108,8 @@ def _result(timed: Timed, request: Request) -> Result:
         result.checks += [Check("warning", "", False, warning) for warning in result.warnings]
     halts = any(record.halt for record in recording.graphs.values())
     tally = Tally(timed, request.nominal, fails_as_stated=halts or verdict_of(result.checks) == "fail")
-    running = _running_graphs(timed, contents)
-    _report(timed, running, result)
+    running = _running_graphs(timed, contents, with_margins=not request.verdict_only)
+    _report(timed, running, result, with_bottleneck=not request.verdict_only)
     tight = None if request.nominal else tightest(design)
     if deadlocks := explain_deadlocks(design, recording, tight):
         result.checks += deadlocks
@@ -135,7 +137,7 @@ def _caveats(compiled: Compiled) -> Iterator[str]:
         yield f"AMD's compiler will probably refuse {listed(names, 2)}: see the warnings."
 
 
-def _running_graphs(timed: Timed, contents: Contents) -> dict[str, Running]:
+def _running_graphs(timed: Timed, contents: Contents, with_margins: bool) -> dict[str, Running]:
     """By name, those that no deadlock has stopped."""
     design, recording = timed.design, timed.recording
     conditions, upstream, running = design.compiled.conditions, Upstream(design.machine), {}
@@ -143,7 +145,7 @@ def _running_graphs(timed: Timed, contents: Contents) -> dict[str, Running]:
         records = [(graph, recording.graphs[graph.name]) for graph in alike[0].graphs]
         if any(record.outcome in ("halted", "unjudged") for _, record in records):
             continue
-        paced = any(keeps_pace(alike[0], graph, record) for graph, record in records)
+        paced = with_margins and any(keeps_pace(alike[0], graph, record) for graph, record in records)
         faster = flat_out(alike[0], conditions) if paced else None
         margins = rate_margins(alike[0], conditions, faster) if faster else [0.0] * len(records)
         for island in alike:
@@ -155,7 +157,7 @@ def _running_graphs(timed: Timed, contents: Contents) -> dict[str, Running]:
     return running
 
 
-def _report(timed: Timed, running: dict[str, Running], result: Result) -> None:
+def _report(timed: Timed, running: dict[str, Running], result: Result, with_bottleneck: bool) -> None:
     machine, recording = timed.design.machine, timed.recording
     for graph in machine.graphs:
         if graph.name in running:
@@ -167,6 +169,7 @@ def _report(timed: Timed, running: dict[str, Running], result: Result) -> None:
     if len(running) == len(machine.graphs):
         proved = all(record.outcome == "proved" for record in recording.graphs.values())
         result.steady_state = "proved" if proved else "measured"
+    if len(running) == len(machine.graphs) and with_bottleneck:
         limit = min((running[graph.name] for graph in machine.graphs), key=Running.urgency).bottleneck()
         result.bottleneck, result.bottleneck_reason = limit.name, f"{limit.reason}. {limit.fix}"
     free_msps = [rate for graph in running.values() for rate in graph.free_msps()]

@@ -13,7 +13,8 @@ from aiesim.checks.result import Fix
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.conditions.limits import timed_limits
-from aiesim.diagnose.conditions.search import StopAt, Survey, survey
+from aiesim.diagnose.conditions.search import StopAt
+from aiesim.diagnose.conditions.survey import Survey, Surveyor
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.request import Request
 from aiesim.diagnose.what_if import alike_islands
@@ -130,9 +131,11 @@ def _as_stated(design: Design, request: Request) -> Recording:
 def _surveyed(
     design: Design, expected: dict[str, list[Expected]], recording: Recording, request: Request, stop_at: StopAt
 ) -> Timed:
-    vary, progress = not request.nominal, request.progress and partial(request.progress, "Trying other conditions")
-    found = survey(design, recording, expected, request.memos, vary=vary, stop_at=stop_at, progress=progress)
-    return Timed(design, expected, recording, found)
+    surveyor = Surveyor(design, recording, expected, request.memos)
+    if not request.nominal:
+        progress = request.progress and partial(request.progress, "Trying other conditions")
+        surveyor.vary(stop_at, request.verdict_only, progress)
+    return Timed(design, expected, recording, surveyor.gather(shorten_witness=not stop_at))
 
 
 def _spread(timed: Timed, request: Request) -> Timed | None:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from aiesim.diagnose.conditions.memos import Memos
+
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from aiesim.checks.contents import Listen
-    from aiesim.diagnose.conditions.search import Memos
     from aiesim.scenario.documents import Documents
 
 Progress = Callable[[str, float], None]  # what is being done, and how much of it is done
@@ -21,11 +22,12 @@ class Request:
     trace: bool = False
     nominal: bool = False
     fixes: bool = True
-    hurry: bool = False  # only the verdict is wanted, so the first failure ends the search
+    hurry: bool = False  # the first failure ends the search
+    verdict_only: bool = False  # nor is a margin, a bottleneck or a count of conditions wanted
     listen: "Listen | None" = None  # gives monitors that want every requested iteration of a graph
     logged: frozenset[str] = frozenset()  # actors whose every word's cycle the caller needs
     progress: Progress | None = None
     # What the scenario was built and compiled from. A fix is laid over that.
     documents: "Documents" = ()
     inputs: "Mapping[str, ArrayLike] | None" = None
-    memos: "Memos" = field(default_factory=dict)  # trials that the judging of a fix need not repeat
+    memos: Memos = field(default_factory=Memos)

@@ -65,6 +65,13 @@ def _buffers(actor: Channel | Core) -> list[str]:
     return [bd.buffer for bd in actor.bds]
 
 
+def for_timing(island: Machine) -> Machine:
+    """Without the user's functions and samples, which another process may not be able to take."""
+    cores = (replace(c, routines=tuple(replace(r, function="copy") for r in c.routines)) for c in island.cores)
+    graphs = (replace(g, endpoints=tuple(replace(e, values=None) for e in g.endpoints)) for g in island.graphs)
+    return replace(island, cores=tuple(cores), graphs=tuple(graphs))
+
+
 _PLACE = ("site", "address", "number")
 
 

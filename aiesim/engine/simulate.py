@@ -6,13 +6,13 @@ from functools import partial
 
 from aiesim.engine.events import GraphRecord, Recording
 from aiesim.engine.island_run import Simulation
-from aiesim.engine.islands import Likeness, islands, likeness
+from aiesim.engine.islands import Likeness, for_timing, islands, likeness
 from aiesim.engine.options import Options
 from aiesim.engine.slices import joined, slice_counts, sliced
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.memory import Site
 from aiesim.machine.program import Machine
-from aiesim.workers import run_all
+from aiesim.workers import run_in_order
 
 PARALLEL_WORDS = 1 << 27  # a few seconds of simulation, which repays starting a process on each core
 _PLAIN = Options()
@@ -72,8 +72,7 @@ def _each_alone(run: Run, parts: list[Machine], conditions: Conditions, options:
         yield from (run(part, conditions, _with_share(options, n, len(parts))) for n, part in enumerate(parts))
         return
     work = partial(_run_with, run, conditions, replace(options, progress=None))
-    progress = options.progress or (lambda _: None)
-    yield from run_all(work, parts, lambda done: progress(done / len(parts)))
+    yield from run_in_order(work, list(map(for_timing, parts)), options.progress, long=True)
 
 
 def _run_with(run: Run, conditions: Conditions, options: Options, island: Machine) -> Recording:

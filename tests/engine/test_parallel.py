@@ -15,9 +15,11 @@ from tests.engine.agreement import compiled
 def test_several_cores_give_the_same_result_and_files(monkeypatch, tmp_path):
     design = designs.differing_lanes(4, iterations=5)
     serial = aiesim.run(design, full=True, out=tmp_path / "serial")
-    calls, in_parallel = [], simulate.run_all
+    calls, in_parallel = [], simulate.run_in_order
     monkeypatch.setattr(simulate, "PARALLEL_WORDS", 0)
-    monkeypatch.setattr(simulate, "run_all", lambda *given, **named: calls.append(1) or in_parallel(*given, **named))
+    monkeypatch.setattr(
+        simulate, "run_in_order", lambda *given, **named: calls.append(1) or in_parallel(*given, **named)
+    )
     assert aiesim.run(design, full=True, out=tmp_path / "parallel") == serial and calls
     for lane in range(4):
         assert len({(tmp_path / way / f"dout{lane}.txt").read_text() for way in ("serial", "parallel")}) == 1

@@ -45,7 +45,7 @@ def plan(
     if not (cheapest := search.cheapest()):
         return ShownPlan([], search.binding_limit(), goal.min_margin, search.simulated, not search.untried)
     choice, design = cheapest
-    designs = _undominated([design, *search.trade_offs(choice)])
+    designs = _undominated([design, *search.trade_offs(choice, design)])
     text = _written(goal, designs[0], None if out is None else Path(out).parent)
     if file:
         file.write(text)

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import count, islice
 
 from aiesim.api.run import load_simulator, run_for_verdict
@@ -18,6 +19,7 @@ from aiesim.explore.planning.requirement import Goal, in_block
 from aiesim.explore.planning.result import Cost, Limit, PlannedDesign
 from aiesim.scenario.load import build
 from aiesim.scenario.model import Scenario
+from aiesim.workers import run_in_order
 
 MOST_TRIES = 1000
 MOST_IN_FAMILY = 120  # a family is the designs with one number of lanes and of kernels
@@ -45,7 +47,7 @@ class Search:
         self.tiles: dict[tuple[Fold, int], int] = {}
         self.untried: list[Cost] = []  # the least that each abandoned part of the search could have cost
         self.nearest: tuple[tuple[int, float], Limit] | None = None
-        self.simulated = self.words = 0
+        self.simulated = 0
 
     def _cost(self, choice: Choice) -> Cost:
         """Exact once the design has been placed, which its PLIOs have no part in; until then a lower bound."""
@@ -87,7 +89,7 @@ class Search:
         self.untried += [entry[0] for entry in queue[:1]]
         return best
 
-    def trade_offs(self, winner: Choice) -> list[PlannedDesign]:
+    def trade_offs(self, winner: Choice, best: PlannedDesign) -> list[PlannedDesign]:
         """The winner with other batches, and a design from each of some dearer families."""
         fold, plio = winner.fold, (winner.plio_width, winner.pl_clock)
         equals = [
@@ -102,11 +104,11 @@ class Search:
         if winner.group > 1 and not self.goal.block.group:  # what it costs to spare the PL that work
             alone = [fold for family in self.families.values() for fold in family if fold.lane_instances == 1]
             attempts.append(list(islice(bounds.within(self.goal, alone), 2)))
-        found, words = list[PlannedDesign](), self.words
-        for few in attempts + dearer[:_MOST_DEARER]:
-            affordable = (choice for choice in few if self.words - words < _TRADE_OFF_WORDS)
-            found += islice(filter(None, map(self._simulate, affordable)), 1)
-        return found
+        affordable = (attempts + dearer[:_MOST_DEARER])[: -(-_TRADE_OFF_WORDS // best.result.effort.stream_words)]
+        progress = self.progress and partial(self.progress, "Trying trade-offs")
+        outcomes = list(run_in_order(partial(_first_passing, self.goal, self.strict), affordable, progress))
+        self.simulated += sum(simulated for simulated, _ in outcomes)
+        return [design for _, design in outcomes if design]
 
     def _scenario(self, choice: Choice) -> Scenario:
         if self.progress:
@@ -129,11 +131,8 @@ class Search:
         result = run_for_verdict(self._scenario(choice), self.strict)
         self.tried.add(choice)
         self.simulated += 1
-        self.words += result.effort.stream_words
-        figures = figures_of(result)
-        if result.ok and figures.margin is not None and figures.margin >= self.goal.min_margin:
-            latency = figures.latency_ns or 0
-            return PlannedDesign(choice.values(), result.resources, figures.margin, latency, result.warnings, result)
+        if design := _planned(self.goal, choice, result):
+            return design
         self._explain(choice, result)
         return None
 
@@ -161,6 +160,23 @@ class Search:
             return self.nearest[1]
         demand = bounds.nearest_miss(self.goal, self.folds)
         return Limit(demand.limit, str(demand), demand.needs, demand.has)
+
+
+def _planned(goal: Goal, choice: Choice, result: Result) -> PlannedDesign | None:
+    figures = figures_of(result)
+    if not result.ok or figures.margin is None or figures.margin < goal.min_margin:
+        return None
+    latency = figures.latency_ns or 0
+    return PlannedDesign(choice.values(), result.resources, figures.margin, latency, result.warnings, result)
+
+
+def _first_passing(goal: Goal, strict: bool, few: list[Choice]) -> tuple[int, PlannedDesign | None]:
+    """With the number of designs that were simulated."""
+    for simulated, choice in enumerate(few, 1):
+        result = run_for_verdict(build(goal.documents, in_block(choice.values())), strict)
+        if design := _planned(goal, choice, result):
+            return simulated, design
+    return len(few), None
 
 
 def _named(choice: Choice) -> str:
