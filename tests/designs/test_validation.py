@@ -13,7 +13,6 @@ from aiesim.device.catalog import device_names, load_device
 from aiesim.scenario.bundled import bundled
 
 PAGE = Path(__file__).parents[2] / "docs" / "validation.md"
-ROLES = {"test": "test", "calibration": "**fitted**", "input": "input"}
 
 
 @pytest.fixture(scope="module")
@@ -88,60 +87,39 @@ def table(*rows):
     return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
 
 
-def figures_table(validation):
-    sources = list(dict.fromkeys(row.source for row in validation.rows))
-    rows = [
-        (
-            f"`{row.scenario.removeprefix('validation/')}`{row.set and ', ' + row.set}",
-            ", ".join(filter(None, (row.quantity, row.unit))),
-            *(value if isinstance(value, str) else f"{value:.6g}" for value in (row.published, row.simulated)),
-            "" if row.error is None else f"{row.error:+.2%}",
-            ROLES[row.role],
-            str(sources.index(row.source) + 1),
-        )
-        for row in validation.rows
-    ]
-    summary = (
-        f"The {len(validation.errors)} test rows of rates and times have a mean error of {validation.mean_error:.2%}, "
-        f"and the largest is {max(validation.errors):.2%}.\nThe {len(validation.latency_errors)} test rows of "
-        f"latencies have a mean error of {validation.mean_latency_error:.2%}, and the largest is "
-        f"{max(validation.latency_errors):.2%}."
-    )
-    return "\n\n".join(
-        [
-            table(("Scenario", "Figure", "Published", "Simulated", "Error", "Role", "Source"), *rows),
-            "\n".join(f"{number}. {source}." for number, source in enumerate(sources, 1)),
-            summary,
-        ]
-    )
+def sources_table(validation):
+    by_source = {}
+    for row in validation.rows:
+        by_source.setdefault(row.source, []).append(row)
+    rows = []
+    for source, own in by_source.items():
+        tests = [abs(row.error) for row in own if row.role == "test" and row.error is not None]
+        rows.append((source, str(len(own)), str(len(tests)), f"{max(tests):.2%}" if tests else ""))
+    return table(("Source", "Figures", "Numeric tests", "Their largest error"), *rows)
 
 
-def facts_table(wanted):
-    """One row for each fact and each value that it has on some device."""
-    devices = {}
-    for name in device_names():
-        for key, fact in load_device(name).facts.items():
-            if wanted(key, fact):
-                devices.setdefault(key, {}).setdefault((json.dumps(fact.value), fact.status, fact.source), []).append(
-                    name
+def constants_table():
+    """With AIE-ML's values, and those of AIE-ML v2 where they differ."""
+    first, second = (load_device(name).facts for name in ("xcve2802", "xc2ve3858"))
+    rows = []
+    for key, fact in first.items():
+        if key.startswith("timing."):
+            name = key.removeprefix("timing.")
+            value = str(fact.value) + (f" (v2: {second[key].value})" if second[key].value != fact.value else "")
+            tried = ""
+            if ranged := second.get(f"timing_ranges.{name}"):
+                tried = "{} to {}".format(*sorted(ranged.value)) + (
+                    "" if f"timing_ranges.{name}" in first else " on v2"
                 )
-    rows = [
-        (f"`{key.removeprefix('timing.')}`", "all" if names == device_names() else ", ".join(names), *fact)
-        for key, facts in devices.items()
-        for fact, names in facts.items()
-    ]
-    return table(("Name", "Devices", "Value", "Status", "Source"), *rows).replace('"', "")
+            rows.append((f"`{name}`", value, tried, f"{fact.status.capitalize()}: {fact.source}"))
+    return table(("Name", "Value", "Range", "Source"), *rows).replace("|  |", "| |")
 
 
 def tables(validation):
-    return [
-        figures_table(validation),
-        facts_table(lambda key, fact: "timing" in key),
-        facts_table(lambda key, fact: "timing" not in key and fact.status != "documented"),
-    ]
+    return [sources_table(validation), constants_table()]
 
 
-@pytest.mark.parametrize("number", range(3))
+@pytest.mark.parametrize("number", range(2))
 def test_the_page_has_the_tables_that_the_code_gives(validation, number):
     text = tables(validation)[number]
     if f"\n\n{text}\n\n" not in PAGE.read_text(encoding="utf-8") + "\n":
