@@ -20,6 +20,7 @@ from aiesim.checks.upstream import Feeding
 from aiesim.checks.values import Reference, delivery_observers, saturation
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import GraphRecord, Recording
+from aiesim.engine.values.buffers import MAX_HELD_WORDS
 from aiesim.engine.values.flow import Dataflow, part_bytes
 from aiesim.engine.values.origins import Makers
 from aiesim.engine.values.parts import GraphParts, Place
@@ -75,6 +76,19 @@ def check_contents(
     return contents
 
 
+def refuse_large_buffers(scenario: Scenario, machine: Machine, sinks_wanted: bool) -> None:
+    """Sets up the data passes without running them, so that their refusal need not wait for the timed run."""
+    if all(buffer.words <= MAX_HELD_WORDS for buffer in machine.buffers):
+        return
+    expected = resolve(scenario, machine)
+    for graph in machine.graphs:
+        parts = GraphParts(machine, graph)
+        sinks = [place for place, endpoint in parts.endpoints.items() if sinks_wanted and not endpoint.sends]
+        own = _GraphContents(scenario, parts, expected[graph.name], Contents())
+        for each in own.passes(dict.fromkeys(sinks, lambda _: None)):
+            each.prepare(parts, None)
+
+
 def untimed_failures(scenario: Scenario, machine: Machine) -> list[Check]:
     """Of hazards and order, which need no timed run unless something is arbitrated."""
     contents, expected = Contents(), resolve(scenario, machine)
@@ -114,6 +128,21 @@ class _GraphContents:
         whole = self.has_data and not scenario.iterations
         self.references = [Reference(one, parts, whole) for one in expectations if one.stated.file and not origins_only]
         self.mixing = mixing_watchers(self.feeding, numbering, self._whole_ffts()) if self.orders else []
+        self.deliveries, self.delivered_at = delivery_observers(self.feeding, numbering)
+
+    def passes(self, listeners: dict[Place, Observer]) -> list[DataPass]:
+        main = DataPass(first=self.delivered_at, mixing=self.mixing)
+        main.every = [*listeners.items(), *((each.expected.place, each.arrive) for each in self.references)]
+        main.kept = {place for each in self.mixing for place in self.feeding.of(each.place, "origins")}
+        passes = [main]
+        for check in (*self.orders, *self.histories):
+            if not any(each.takes(check) for each in passes):
+                passes.append(DataPass())
+                passes[-1].takes(check)
+        functions = [routine.function for routine in self.parts.routines]
+        valued = bool(main.every) or any(map(callable, functions)) or (self.has_data and "fft" in functions)
+        main.with_values = valued and not self.origins_only
+        return [each for each in passes if each.with_values or each.checks or each.first or each.mixing]
 
     def move(
         self,
@@ -122,26 +151,12 @@ class _GraphContents:
         everything: bool,
         report: Callable[[float], None],
     ) -> None:
-        parts, contents = self.parts, self.contents
-        deliveries, observers = delivery_observers(self.feeding, self.numbering)
-        main = DataPass(first=[*observers], mixing=self.mixing)
-        main.every = [*listeners.items(), *((each.expected.place, each.arrive) for each in self.references)]
-        main.kept = {place for each in self.mixing for place in self.feeding.of(each.place, "origins")}
-        passes = [main]
-        for check in (*self.orders, *self.histories):
-            if not any(each.takes(check) for each in passes):
-                passes.append(DataPass())
-                passes[-1].takes(check)
-        functions = [routine.function for routine in parts.routines]
-        valued = bool(main.every) or any(map(callable, functions)) or (self.has_data and "fft" in functions)
-        for each in passes:
-            with_values = valued and each is main and not self.origins_only
-            if with_values or each.checks or each.first or each.mixing:
-                asked = self.graph.iterations if with_values or everything else 0
-                flow, short = each.run(parts, recording, asked, with_values, report)
-                contents.warnings += saturation(flow)
-                contents.undecided += [_not_followed(place) for place in short[:1]]
-        contents.shares |= {each.source.name: each.shares() for each in deliveries}
+        for each in self.passes(listeners):
+            asked = self.graph.iterations if each.with_values or everything else 0
+            flow, short = each.run(self.parts, recording, asked, report)
+            self.contents.warnings += saturation(flow)
+            self.contents.undecided += [_not_followed(place) for place in short[:1]]
+        self.contents.shares |= {each.source.name: each.shares() for each in self.deliveries}
 
     def judge(self, claims: OrderClaims) -> None:
         contents, arbitration, counting = self.contents, Arbitration(self.parts), list[OrderCheck]()

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.history import history_words
@@ -42,6 +43,12 @@ class _Gate:
             self._held.append(words.part(count))
 
 
+class _Prepared(NamedTuple):
+    flow: Dataflow
+    once: list[_Gate]  # before the observers of the first iteration
+    proving: list[_Gate]  # before the checks
+
+
 @dataclass
 class DataPass:
     """Checks can share a pass unless one numbers an output's samples afresh that another follows through it."""
@@ -52,6 +59,7 @@ class DataPass:
     mixing: list[Mixing] = field(default_factory=list)
     renumbered: set[Place] = field(default_factory=set)
     kept: set[Place] = field(default_factory=set)
+    with_values: bool = False
 
     def takes(self, check: OrderCheck) -> bool:
         kept = {Place("port", port.name) for port in check.path.outputs}
@@ -62,15 +70,8 @@ class DataPass:
         self.renumbered |= check.path.renumbered
         return True
 
-    def run(
-        self,
-        parts: GraphParts,
-        recording: Recording | None,
-        asked: int,
-        with_values: bool,
-        progress: Callable[[float], None],
-    ) -> tuple[Dataflow, list[Place]]:
-        """Also gives the places that got less than was due."""
+    def prepare(self, parts: GraphParts, recording: Recording | None) -> _Prepared:
+        """Moves nothing yet. Raises InputError if a buffer is too large for this pass."""
         observers: dict[Place, list[Observer]] = defaultdict(list)
 
         def gated(pairs: Iterable[tuple[Place, Observer]]) -> list[_Gate]:
@@ -84,10 +85,16 @@ class DataPass:
         proving += gated((each.place, each.arrive) for each in self.mixing)
         for place, observer in self.every:
             observers[place].append(observer)
-        flow = Dataflow(parts, observers, recording, with_values, self.renumbered)
+        return _Prepared(Dataflow(parts, observers, recording, self.with_values, self.renumbered), once, proving)
+
+    def run(
+        self, parts: GraphParts, recording: Recording | None, asked: int, progress: Callable[[float], None]
+    ) -> tuple[Dataflow, list[Place]]:
+        """Also gives the places that got less than was due."""
+        flow, once, proving = self.prepare(parts, recording)
         for gate in once + proving:
             gate.open(1 if parts.graph.iterations else math.inf)
-        needs_all = with_values or bool(once or self.mixing)
+        needs_all = self.with_values or bool(once or self.mixing)
 
         def move(iterations: int, total: int) -> bool:
             """Whether it has gone all the way, and not given up because every check has failed."""

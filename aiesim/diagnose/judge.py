@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from aiesim.checks.budget import count_instances
-from aiesim.checks.contents import Contents, check_contents
+from aiesim.checks.contents import Contents, check_contents, refuse_large_buffers
 from aiesim.checks.figures import stopped_port
 from aiesim.checks.result import Check, Effort, Resources, Result
 from aiesim.checks.routes import route_entries
@@ -50,6 +50,7 @@ def judge(scenario: Scenario, compiled: Compiled, request: Request) -> Judged:
         result.unchecked, result.instances = ["order", "rate"], count_instances(scenario, {}, [])
         result.headline = headline(result, compiled.device)
         return Judged(result, None)
+    refuse_large_buffers(scenario, compiled.machine, sinks_wanted=request.listen is not None)
     timed = time_design(Design(scenario, compiled, request.documents, request.inputs), request)
     result = _result(timed, request)
     if request.fixes and not result.ok:

@@ -9,7 +9,7 @@ import aiesim
 from aiesim.checks.contents import untimed_failures
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.engine.values import buffers
-from tests.designs.graphs import buffer, changed, columns, graph, kernel, plio, tiles, wire
+from tests.designs.graphs import buffer, columns, graph, kernel, plio, tiles, wire
 
 WIDE, TALL = 1024, 512
 FRAME = buffer(WIDE, TALL, external=True)
@@ -77,7 +77,49 @@ def test_memory_does_not_grow_with_a_frame():
     assert peak < 16 << 20  # its origins alone would take 64 MiB
 
 
-def test_values_that_cannot_be_held_are_refused():
-    scenario = changed(by_columns(8192, 4096), b={"width": 128})
-    with pytest.raises(aiesim.InputError, match=r"must hold the 33,554,432 words of a\. The limit is 16,777,216"):
-        aiesim.run(scenario, keep_data=True, nominal=True)
+class SimulatedError(Exception):
+    pass
+
+
+@pytest.fixture
+def no_timed_run(monkeypatch):
+    def time_design(*_):
+        raise SimulatedError
+
+    monkeypatch.setattr("aiesim.diagnose.judge.time_design", time_design)
+
+
+def turned_on_the_way(tall, checked=True):
+    nodes = {"a": plio(), "m": buffer(8192, tall, external=True), "b": plio()}
+    expect = [{"at": "b", "same_as": "a", "transposed": [tall, 8192]}] if checked else []
+    return graph(nodes, ["a > m", wire("m", "b", read=columns(8192, tall))], expect=expect)
+
+
+def turned_into_a_buffer(tall):
+    nodes = {"a": plio(), "b": buffer(8192, tall, external=True)}
+    expect = [{"at": "b", "same_as": "a", "transposed": [8192, tall]}]
+    return graph(nodes, [wire("a", "b", write=columns(8192, tall))], expect=expect)
+
+
+@pytest.mark.usefixtures("no_timed_run")
+@pytest.mark.parametrize(
+    ("scenario", "keep_data", "held"),
+    [
+        (by_columns(8192, 4096), True, "33,554,432 words of a"),
+        (turned_on_the_way(4096), True, "33,554,432 words of m"),
+        (turned_on_the_way(32768), False, "268,435,456 words of m"),
+        (turned_into_a_buffer(32768), False, "268,435,456 words of b"),
+    ],
+)
+def test_what_cannot_be_held_is_refused_before_the_timed_run(scenario, keep_data, held):
+    with pytest.raises(aiesim.InputError, match=rf"must hold the {held}\. The limit is 16,777,216, or 134,217,728"):
+        aiesim.run(scenario, keep_data=keep_data)
+
+
+@pytest.mark.usefixtures("no_timed_run")
+@pytest.mark.parametrize(
+    "scenario", [turned_on_the_way(4096), turned_into_a_buffer(4096), turned_on_the_way(32768, checked=False)]
+)
+def test_a_large_buffer_that_need_not_be_held_in_full_is_simulated(scenario):
+    with pytest.raises(SimulatedError):
+        aiesim.run(scenario)

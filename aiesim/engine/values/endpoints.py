@@ -20,6 +20,8 @@ _SMALL_FILL = 1 << 16  # words. Smaller ones are held, so that many can move at 
 
 
 class Endpoints:
+    """It chooses how each large buffer is held before any word moves, so one that is too large is refused at once."""
+
     def __init__(self, parts: GraphParts, streams: Streams, memories: Memories, with_values: bool) -> None:
         self.parts, self.streams, self.memories, self.with_values = parts, streams, memories, with_values
         self.sources: dict[str, SourceWords] = {}
@@ -30,6 +32,10 @@ class Endpoints:
                 self.sources[endpoint.name] = SourceWords(endpoint, first, memories.in_word, outlet, with_values)
             if endpoint.buffers and parts.graph.iterations:
                 self.passes |= self._passes(place)
+        of_the_host = {name for endpoint in parts.graph.endpoints for name in endpoint.buffers}
+        for buffer in parts.buffers if parts.graph.iterations else ():
+            if buffer.name not in of_the_host:
+                memories.packed(buffer.name)
 
     def fill(self, iterations: float) -> None:
         """The host fills its buffers up to so many iterations, as far as anybody looks."""

@@ -1,6 +1,9 @@
 """A very large buffer, which keeps 32 bits of each word's origin and no value."""
 
+from functools import cached_property
+
 import numpy as np
+from numpy.typing import NDArray
 
 from aiesim.engine.values.cells import Cells
 from aiesim.engine.values.origins import PAD, POSITION_MASK, UNWRITTEN
@@ -15,8 +18,11 @@ class PackedWords:
 
     def __init__(self, size: int, refusal: InputError) -> None:
         self.size, self.refusal = size, refusal
-        self._cells = np.full(size, UNWRITTEN, np.int32)
         self._latest: int | None = None
+
+    @cached_property
+    def _cells(self) -> NDArray[np.int32]:
+        return np.full(self.size, UNWRITTEN, np.int32)
 
     def write(self, cells: Cells, words: Words) -> None:
         origins = words.origins.ravel()
