@@ -44,9 +44,11 @@ def run_woken(s: Any) -> None:
             continue
         port.state = BLOCKED
         if port.kind == CHANNEL and port.banked:
-            run_channel(s, index, port, True)
+            run_channel(s, index, port, port.sends > 0, True)
+        elif port.kind == CHANNEL and port.sends:
+            run_channel(s, index, port, True, False)
         elif port.kind == CHANNEL:
-            run_channel(s, index, port, False)
+            run_channel(s, index, port, False, False)
         elif port.kind == CLOCKED and not is_plain(port):
             run_clocked(s, index, port, port.sends > 0, False)
         elif port.kind == CLOCKED and port.sends:

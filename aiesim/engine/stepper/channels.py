@@ -4,7 +4,7 @@ A channel's FIFO lies between the memory and the stream port, which moves a word
 memory before the port has sent the last words, and an S2MM after it has taken the next ones. Otherwise they are alike.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba import uint64
 
@@ -15,25 +15,35 @@ from aiesim.engine.stepper.ports import finish, note_move, put_on_branches, room
 from aiesim.engine.stepper.records import BLOCKED, DUE, NO_GRANT
 
 
+class Stream(NamedTuple):
+    """A channel's stream port. Where these are constants, LLVM compiles a shorter version of the same rule."""
+
+    sends: bool
+    shift: int  # a cycle has 2 ** shift slots
+
+
 @inline
-def _earliest(port: Any, size: int, slot: int, ready: int, opens: int, shift: int) -> Any:
+def _earliest(port: Any, stream: Stream, size: int, slot: int, ready: int, opens: int) -> Any:
     """Of an access for which the link `opens` then: the stream port's slot after it, and its cycle."""
-    slot = max(slot + size, (opens << shift) + 1)
-    return slot, max(ready, opens, (slot - port.memory_leads) >> shift)
+    slot = max(slot + size, (opens << stream.shift) + 1)
+    return slot, max(ready, opens, (slot - port.memory_leads) >> stream.shift)
 
 
 @inline
-def _access(s: Any, port: Any, ring: Ring, count: int, size: int, slot: int, cycle: int, shift: int) -> Any:
+def _access(s: Any, port: Any, stream: Stream, ring: Ring, count: int, size: int, slot: int, cycle: int) -> Any:
     """Returns the slot, which is later than foreseen if the access has had to wait for long."""
-    slot = max(slot, (cycle << shift) + size - port.memory_trails)
-    stamp(s, ring, count, size, slot - size if port.sends else cycle << shift, port.sends, shift)
+    slot = max(slot, (cycle << stream.shift) + size - port.memory_trails)
+    if stream.sends:
+        stamp(s, ring, count, size, slot - size, 1, stream.shift)
+    else:
+        stamp(s, ring, count, size, cycle, 0, 0)
     return slot
 
 
 @inline
-def run_channel(s: Any, index: int, port: Any, banked: bool) -> None:
+def run_channel(s: Any, index: int, port: Any, sends: bool, banked: bool) -> None:
     """It goes on for as long as its link lets it. One that is `banked` stops at each access to ask for its bank."""
-    end, shift = s.ends[port.end], s.shared[0].shift
+    end, stream = s.ends[port.end], Stream(sends, s.shared[0].shift)
     ring, count, most = ring_of(end), end.count, peer_of(s, port.end).count + end.lead
     cursor, slot, ready = uint64(port.cursor), port.slot, port.ready
     cycle, port.granted = port.granted if banked else NO_GRANT, NO_GRANT
@@ -43,16 +53,16 @@ def run_channel(s: Any, index: int, port: Any, banked: bool) -> None:
             if count + size > most:
                 break
             opens = open_from(s, ring, count + size)
-            if port.branches:
+            if sends and port.branches:
                 opens = room_on_branches(s, port, size, opens)
                 if opens == NEVER:
                     break
-            slot, cycle = _earliest(port, size, slot, ready, opens, shift)
+            slot, cycle = _earliest(port, stream, size, slot, ready, opens)
             if banked:
                 break
             cycle += port.bank_wait
-        slot = _access(s, port, ring, count, size, slot, cycle, shift)
-        if port.branches:
+        slot = _access(s, port, stream, ring, count, size, slot, cycle)
+        if sends and port.branches:
             put_on_branches(s, port, size, slot - size)
         if port.watched:
             note_move(s, port, size, cycle)
@@ -71,18 +81,28 @@ def run_channel(s: Any, index: int, port: Any, banked: bool) -> None:
 
 @inline
 def take_grant(s: Any, index: int, cycle: int, shift: int) -> None:
-    """Most accesses are followed by another that the link has room for. Any other is left to `run_channel`."""
     port = s.ports[index]
-    end, cursor = s.ends[port.end], uint64(port.cursor)
-    size, following = s.accesses[cursor].words, s.accesses[cursor + uint64(1)]
-    ring, count = ring_of(end), end.count + size
-    most = peer_of(s, port.end).count + end.lead
-    if port.watched or port.branches or port.left == size or count + following.words > most:
+    size, following = s.accesses[port.cursor].words, s.accesses[uint64(port.cursor) + uint64(1)].words
+    if size + following != 2 or shift:
+        _go_on(s, index, port, Stream(port.sends > 0, shift), size, following, cycle)
+    elif port.sends:  # with a stride, and so in every cycle
+        _go_on(s, index, port, Stream(True, 0), 1, 1, cycle)
+    else:
+        _go_on(s, index, port, Stream(False, 0), 1, 1, cycle)
+
+
+@inline
+def _go_on(s: Any, index: int, port: Any, stream: Stream, size: int, following: int, cycle: int) -> None:
+    """Most accesses are followed by another that the link has room for. Any other is left to `run_channel`."""
+    number, cursor = port.end, uint64(port.cursor) + uint64(1)
+    end = s.ends[number]
+    ring, count, most = ring_of(end), end.count + size, peer_of(s, number).count + end.lead
+    if port.watched or (stream.sends and port.branches) or port.left == size or count + following > most:
         port.granted, port.state, s.dues[index] = cycle, BLOCKED, NEVER
         wake(s, index)
         return
-    opens = open_from(s, ring, count + following.words)
-    slot = _access(s, port, ring, count - size, size, port.slot, cycle, shift)
-    port.slot, s.dues[index] = _earliest(port, following.words, slot, cycle + 1, opens, shift)
-    port.cursor, port.arbiter, port.left = cursor + uint64(1), following.arbiter, port.left - size
-    note_count(s, port.end, count)
+    opens = open_from(s, ring, count + following)
+    slot = _access(s, port, stream, ring, count - size, size, port.slot, cycle)
+    port.slot, s.dues[index] = _earliest(port, stream, following, slot, cycle + 1, opens)
+    port.cursor, port.arbiter, port.left = cursor, s.accesses[cursor].arbiter, port.left - size
+    note_count(s, number, count)

@@ -47,14 +47,15 @@ def stamp(s: Any, ring: Ring, word: int, words: int, slot: int, step: int, shift
     """Tells the other end when it can use these words' places. They move from `slot` on, `step` slots apart."""
     slot += ring.latency << shift
     s.ring[_place(ring, word)] = slot >> shift
+    # Written out up to a bank word, since LLVM would prepare a loop for far more words than it ever gets.
     if words > 1:
         s.ring[_place(ring, word + 1)] = (slot + step) >> shift
-        if words > 2:
-            s.ring[_place(ring, word + 2)] = (slot + 2 * step) >> shift
-            more = 3
-            while more < words:
-                s.ring[_place(ring, word + more)] = (slot + more * step) >> shift
-                more += 1
+    if words > 2:
+        s.ring[_place(ring, word + 2)] = (slot + 2 * step) >> shift
+    if words > 3:
+        s.ring[_place(ring, word + 3)] = (slot + 3 * step) >> shift
+    for more in range(4, words):
+        s.ring[_place(ring, word + more)] = (slot + more * step) >> shift
 
 
 @inline
