@@ -56,6 +56,24 @@ def full_device():
     return design
 
 
+def block_filters(lanes, iterations):
+    """Lanes of 16-bit pixels, which go in blocks of 64 words from a line buffer through two kernels to the PL."""
+    plio, port = {"dtype": "int16", "width": 64, "clock": "300 MHz"}, {"dtype": "int16", "size": 128}
+    blocks = {"rearrange": "row (block column) -> block row column", "axes": {"row": 8, "column": 16}}
+    design = {key: {} for key in ("sources", "buffers", "kernels", "sinks")}
+    design |= {"iterations": iterations, "connections": [], "expect": []}
+    for lane in range(lanes):
+        din, lines, first, second, dout = (f"{name}{lane}" for name in ("din", "lines", "first", "second", "dout"))
+        design["sources"][din], design["sinks"][dout] = plio | {"sample_rate": "600 MSa/s"}, plio
+        design["buffers"][lines] = {"dtype": "int16", "shape": [1920, 8], "num_buffers": 2}
+        for name, cycles in (first, 150 + lane), (second, 110):
+            design["kernels"][name] = {"cycles": cycles, "inputs": [port], "outputs": [port]}
+        design["connections"] += [{"from": din, "to": lines}, {"from": lines, "to": first, "read": blocks}]
+        design["connections"] += [{"from": first, "to": second}, {"from": second, "to": dout}]
+        design["expect"].append({"at": dout, "same_as": din} | blocks | {"axes": blocks["axes"] | {"block": 120}})
+    return design
+
+
 def transpose(side):
     traversal = [{"dimension": 0, "stride": 1, "wrap": side}]
     return {"buffer_dimension": [side, side], "tiling_dimension": [1, side], "tile_traversal": traversal}

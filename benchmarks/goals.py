@@ -19,9 +19,23 @@ def baseline_words_per_second(path):
     return float(python("-c", code).output)
 
 
-def _full_run(lanes, iterations, times=3, one_core=True, **design):
-    setup = f"{WARM_UP}; design = designs.differing_lanes({lanes}, iterations={iterations}, **{design!r})"
-    return calls("assert aiesim.run(design, full=True).ok", setup, times, one_core=one_core)[1]
+_WORDS = """
+import aiesim, designs
+from aiesim.checks.endless.probes import iteration_words
+from aiesim.compile.pipeline import compile_scenario
+design = {design}
+print(iteration_words(compile_scenario(design).machine) * design.iterations)
+"""
+
+
+def _full_run(design, times=3, one_core=True):
+    """`design` is Python that gives one. Returns the seconds, and the stream words of its iterations."""
+    seconds = calls("assert aiesim.run(design, full=True).ok", f"{WARM_UP}; design = {design}", times, one_core)[1]
+    return seconds, int(python("-c", _WORDS.format(design=design)).output)
+
+
+def _lanes(lanes, iterations, kernel_words=2048):
+    return f"aiesim.load(designs.differing_lanes({lanes}, {kernel_words}, iterations={iterations}))"
 
 
 def _written(design):
@@ -30,24 +44,17 @@ def _written(design):
 
 
 def engine(baseline):
-    """Rows of (what, value, comparison, goal, detail).
-
-    The search of conditions costs the same however long a run is, and its words are not counted. The rate of the
-    further iterations leaves that cost out.
-    """
-
-    def row(what, iterations, seconds, goal):
-        rate = LANES * iterations * LANE_WORDS / seconds
-        return f"{what} / baseline", rate / baseline, ">=", goal, f"{rate / 1e6:.1f} M words/s"
-
-    for what, short, long, design, goal in (
-        ("every cycle", 200, 2000, {}, 1000),
-        ("every cycle with 64-word kernel buffers", 100, 1000, {"kernel_words": 64}, 300),
+    """Rows of (what, value, comparison, goal, detail). The words of the search of conditions are not counted."""
+    for what, design, goal, one_core in (
+        ("θ-fold lanes", _lanes(LANES, 2000), 1000, True),
+        ("`radar`", "aiesim.load('radar', set={'iterations': 500})", 1000, True),
+        ("θ-fold lanes with 64-word buffers", _lanes(LANES, 2000, 64), 300, True),
+        ("block filters with 64-word buffers", "aiesim.load(designs.block_filters(8, 1000))", 300, True),
+        ("θ-fold lanes, on all cores", _lanes(LANES, 2000), None, False),
     ):
-        first, seconds = (_full_run(LANES, iterations, 1, **design) for iterations in (short, long))
-        yield row(f"{what}, {long} iterations on one core", long, seconds, goal)
-        yield row(f"the iterations after the first {short}", long - short, seconds - first, None)
-    yield row("every cycle, 2000 iterations on all cores", 2000, _full_run(LANES, 2000, 1, one_core=False), None)
+        seconds, words = _full_run(design, 1, one_core)
+        detail = f"{words / 1e6:.0f} M words in {seconds:.1f} s"
+        yield f"every cycle of {what} / baseline", words / seconds / baseline, ">=", goal, detail
 
 
 def flagship(baseline):
@@ -92,7 +99,7 @@ def frames(baseline):
 
 
 def growth(baseline):
-    small, large = _full_run(6, 60), _full_run(6, 600)
+    small, large = (_full_run(_lanes(6, iterations))[0] for iterations in (60, 600))
     yield "ten times the iterations / once, with `--full`", large / small, "<=", 11, f"{large:.2f} s"
     for what, line, goal in (
         ("MB for 1000 flagship iterations with `--full`", "run fft128_4d --full --iterations 1000", 400),
@@ -129,7 +136,7 @@ def size(baseline):
 def searches(baseline):
     yield from _ten_times("margins", "kernels in a chain", 4, 20, designs.kernel_chain)
     yield from _ten_times("margins", "fan-out", 4, 20, designs.fan_out)
-    yield from _ten_times("margins", "lanes", 1, 20, designs.differing_lanes, call=False)
+    yield from _ten_times("margins", "lanes", 2, 20, designs.differing_lanes, call=False)
     yield from _ten_times("plan", "instances", 64, 20, designs.requirement, call=False)
 
 

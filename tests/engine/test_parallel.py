@@ -1,10 +1,20 @@
 """A long run on several cores, and the designs that the speed benchmark runs."""
 
+import os
+import threading
+import time
+
 import pytest
 
 import aiesim
+from aiesim import workers
 from aiesim.checks.endless.probes import iteration_words
+from aiesim.compile.pipeline import compile_scenario
 from aiesim.diagnose import placement
+from aiesim.diagnose.conditions import survey
+from aiesim.diagnose.design import Design
+from aiesim.diagnose.judge import result_if_passing
+from aiesim.diagnose.request import Request
 from aiesim.engine import simulate
 from aiesim.engine.islands import islands, signature
 from benchmarks import designs, plain_simpy
@@ -23,6 +33,48 @@ def test_several_cores_give_the_same_result_and_files(monkeypatch, tmp_path):
     assert aiesim.run(design, full=True, out=tmp_path / "parallel") == serial and calls
     for lane in range(4):
         assert len({(tmp_path / way / f"dout{lane}.txt").read_text() for way in ("serial", "parallel")}) == 1
+
+
+@pytest.fixture
+def eager_workers(monkeypatch):
+    """Every task but the first goes to a worker. Gives a list that grows by one whenever workers are started."""
+    started, start = [], workers._in_workers
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    monkeypatch.setattr(workers, "_WORTH_WORKERS_SECONDS", 0)
+    monkeypatch.setattr(workers, "_in_workers", lambda *given: started.append(1) or start(*given))
+    return started
+
+
+def test_outcomes_come_in_order_and_a_task_starts_no_workers_of_its_own(eager_workers):
+    def work(seconds):
+        time.sleep(seconds)
+        return seconds, set(workers.run_in_order(lambda _: os.getpid(), range(3), long=True)) == {os.getpid()}
+
+    assert list(workers.run_in_order(work, [0, 0.3, 0.1, 0])) == [(0, True), (0.3, True), (0.1, True), (0, True)]
+    assert len(eager_workers) == 1
+
+
+@pytest.mark.parametrize(("cycles", "verdict"), [(2000, "pass"), (2510, "fail")])
+def test_a_search_of_conditions_finds_the_same_in_workers(request, cycles, verdict):
+    lock = threading.Lock()  # which cannot be sent to another process
+    design = designs.differing_lanes(3, function=lambda samples: lock and samples) | {"buffers_per_tile": 2}
+    design["kernels"]["k1"]["cycles"] = cycles
+    serial = aiesim.run(design, fixes=False)
+    started = request.getfixturevalue("eager_workers")
+    assert aiesim.run(design, fixes=False) == serial and serial.verdict == verdict and started
+
+
+def test_a_changed_design_is_searched_only_where_it_changed(monkeypatch):
+    scenario, request = aiesim.load(designs.differing_lanes(3) | {"buffers_per_tile": 2}), Request()
+    design, examined, examine = Design(scenario, compile_scenario(scenario)), [], survey.examine
+    monkeypatch.setattr(survey, "examine", lambda *given: examined.append(1) or examine(*given))
+    assert result_if_passing(design, request) and len(examined) == 3
+    assert result_if_passing(design.amended({"kernels": {"k1": {"cycles": 2100}}}), request) and len(examined) == 4
+    assert not result_if_passing(design.amended({"kernels": {"k1": {"cycles": 2510}}}), request)
+
+
+def test_the_benchmarks_block_filters_pass():
+    assert aiesim.run(designs.block_filters(2, 3)).ok
 
 
 def test_the_benchmarks_lanes_all_differ_and_share_tiles():

@@ -1,13 +1,16 @@
 """Reusing like lanes and computing repeated iterations change nothing."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from aiesim.api.run import run
 from aiesim.engine.options import Bound, Options
 from aiesim.engine.simulate import simulate
+from aiesim.machine.core import Step, StepLoop
 from aiesim.scenario.bundled import bundled
+from benchmarks import designs
 from tests.engine.agreement import compiled, same_with_full
 from tests.engine.designs import FAST, INT32, port, scenario
 from tests.oracles.random_graphs_patterns import transposition
@@ -95,3 +98,23 @@ def test_a_short_search_measures_over_more_than_one_beat():
     options = Options(bound=Bound(words=0, fewest=4, most=4, patience=1))
     [record] = simulate(program.machine, program.conditions, options).graphs.values()
     assert record.outcome == "measured"
+
+
+def test_a_run_without_delays_ends_at_its_proof_with_the_same_rates():
+    program = compiled(designs.differing_lanes(2))
+    whole, short = (
+        simulate(program.machine, program.conditions, Options(rates_only=True, delays=delays))
+        for delays in (True, False)
+    )
+    assert short.words < whole.words
+    for name, graph in whole.graphs.items():
+        assert (short.graphs[name].outcome, short.graphs[name].period) == ("proved", graph.period)
+        assert all(short.graphs[name].actors[actor].backlog == seen.backlog for actor, seen in graph.actors.items())
+
+
+def test_a_core_that_nothing_holds_up_does_not_run_ahead_for_ever():
+    program = compiled(designs.kernel_chain(1))
+    (graph,), (core,) = program.machine.graphs, program.machine.cores
+    free = replace(core, name="free", routines=(), program=StepLoop((Step("", cycles=1),), None), steps=1)
+    machine = replace(program.machine, cores=(core, free), graphs=(replace(graph, actors=(*graph.actors, "free")),))
+    assert simulate(machine, program.conditions, Options(until=5000)).cycles == 5000
