@@ -11,8 +11,9 @@ from aiesim.checks.order.arbitration import Arbitration
 from aiesim.checks.order.check import Numbering, OrderCheck
 from aiesim.checks.order.claims import OrderClaims, vacuous
 from aiesim.checks.order.contiguous import Contiguous, coverage
+from aiesim.checks.order.gaps import gap_watchers
 from aiesim.checks.order.history import HistoryCheck, history_words
-from aiesim.checks.order.mixing import mixing_watchers
+from aiesim.checks.order.mixing import Watcher, mixing_watchers
 from aiesim.checks.order.same_as import same_as_check
 from aiesim.checks.passes import DataPass
 from aiesim.checks.result import Check
@@ -127,13 +128,16 @@ class _GraphContents:
         self.has_data = any(endpoint.values is not None for endpoint in self.graph.endpoints)
         whole = self.has_data and not scenario.iterations
         self.references = [Reference(one, parts, whole) for one in expectations if one.stated.file and not origins_only]
-        self.mixing = mixing_watchers(self.feeding, numbering, self._whole_ffts()) if self.orders else []
+        self.watchers: list[Watcher] = []
+        if self.orders:
+            self.watchers += mixing_watchers(self.feeding, numbering, self._whole_ffts())
+            self.watchers += gap_watchers(self.feeding, numbering)
         self.deliveries, self.delivered_at = delivery_observers(self.feeding, numbering)
 
     def passes(self, listeners: dict[Place, Observer]) -> list[DataPass]:
-        main = DataPass(first=self.delivered_at, mixing=self.mixing)
+        main = DataPass(first=self.delivered_at, watchers=self.watchers)
         main.every = [*listeners.items(), *((each.expected.place, each.arrive) for each in self.references)]
-        main.kept = {place for each in self.mixing for place in self.feeding.of(each.place, "origins")}
+        main.kept = {place for each in self.watchers for place in self.feeding.of(each.place, "origins")}
         passes = [main]
         for check in (*self.orders, *self.histories):
             if not any(each.takes(check) for each in passes):
@@ -142,7 +146,7 @@ class _GraphContents:
         functions = [routine.function for routine in self.parts.routines]
         valued = bool(main.every) or any(map(callable, functions)) or (self.has_data and "fft" in functions)
         main.with_values = valued and not self.origins_only
-        return [each for each in passes if each.with_values or each.checks or each.first or each.mixing]
+        return [each for each in passes if each.with_values or each.checks or each.first or each.watchers]
 
     def move(
         self,
@@ -174,7 +178,7 @@ class _GraphContents:
         contents.checks += missing
         if missing or any(check.failure for check in self.orders):
             contents.misordered.append(self.orders)
-        claims.add(counting, self.expectations, self.feeding, [each.place.name for each in self.mixing if each.mixes])
+        claims.add(counting, self.expectations, self.feeding, self.watchers)
         # Checks that pass have seen every sample of their sources, so only the rest can have left some behind.
         suspects = [check for check in self.orders if check.failure] or [
             check

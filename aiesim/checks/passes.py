@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.history import history_words
-from aiesim.checks.order.mixing import Mixing
+from aiesim.checks.order.mixing import Watcher
 from aiesim.checks.order.same_as import SameAs
 from aiesim.engine.events import Recording
 from aiesim.engine.values.flow import Dataflow
@@ -56,7 +56,7 @@ class DataPass:
     checks: list[OrderCheck] = field(default_factory=list)
     first: list[tuple[Place, Observer]] = field(default_factory=list)  # that need to see only the first iteration
     every: list[tuple[Place, Observer]] = field(default_factory=list)  # of all that were asked for
-    mixing: list[Mixing] = field(default_factory=list)
+    watchers: list[Watcher] = field(default_factory=list)
     renumbered: set[Place] = field(default_factory=set)
     kept: set[Place] = field(default_factory=set)
     with_values: bool = False
@@ -82,7 +82,7 @@ class DataPass:
             return gates
 
         once, proving = gated(self.first), gated(pair for check in self.checks for pair in check.observers().items())
-        proving += gated((each.place, each.arrive) for each in self.mixing)
+        proving += gated((each.place, each.arrive) for each in self.watchers)
         for place, observer in self.every:
             observers[place].append(observer)
         return _Prepared(Dataflow(parts, observers, recording, self.with_values, self.renumbered), once, proving)
@@ -94,7 +94,7 @@ class DataPass:
         flow, once, proving = self.prepare(parts, recording)
         for gate in once + proving:
             gate.open(1 if parts.graph.iterations else math.inf)
-        needs_all = self.with_values or bool(once or self.mixing)
+        needs_all = self.with_values or bool(once or self.watchers)
 
         def move(iterations: int, total: int) -> bool:
             """Whether it has gone all the way, and not given up because every check has failed."""
@@ -107,9 +107,9 @@ class DataPass:
         if not move(1, max(2, asked)) or not parts.graph.iterations:
             flow.finish()
             return flow, []
-        delayed = _delayed(parts) if once or self.mixing else 0
+        delayed = _delayed(parts) if once or self.watchers else 0
         proofs, endless = _proofs([check for check in self.checks if not check.failure], parts)
-        periods = [each.period for each in self.mixing if not each.mixes]
+        periods = [each.period for each in self.watchers if not each.found]
         iterations = max([asked, max(periods, default=1) + delayed, *proofs])
         for gate in once:
             gate.open(1 + delayed, then_shut=True)

@@ -33,11 +33,14 @@ class Numbering:
     makers: Makers
     part_bytes: int
 
+    def sample_bytes(self, origin: int) -> int:
+        return max(1, int(self.makers.of(origin).dtype.bytes * 2.0 ** scale_of(origin)))
+
     def describe(self, origin: int) -> str:
         if origin < 0:
             return _NOT_SAMPLES[origin]
         maker = self.makers.of(origin)
-        position, byte = divmod(origin & POSITION_MASK, max(1, int(maker.dtype.bytes * 2.0 ** scale_of(origin))))
+        position, byte = divmod(origin & POSITION_MASK, self.sample_bytes(origin))
         within = f" (from its byte {byte})" if byte else ""
         if maker.kind == "initial":
             return f"a buffer's initial value, that of cell {position} of {maker.name}{within}"

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from aiesim.checks.expectations import Expected
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.contiguous import Contiguous
+from aiesim.checks.order.gaps import GapWatcher, is_stated
 from aiesim.checks.order.history import HistoryCheck
+from aiesim.checks.order.mixing import Mixing, Watcher
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.cells import first_pass, in_order
 from aiesim.engine.values.origins import MAKER_SHIFT
@@ -43,9 +45,12 @@ class OrderClaims:
     sources: set[str] = field(default_factory=set)  # that those have seen
     patterns: list[str] = field(default_factory=list)  # that reorder samples where no check would notice
     kernels: list[str] = field(default_factory=list)  # inputs that take several instances as one, for all that is known
+    histories: list[str] = field(default_factory=list)  # inputs whose margin or window spans a gap in the signal
 
-    def add(self, checks: list[OrderCheck], expectations: list[Expected], feeding: Feeding, mixing: list[str]) -> None:
-        """`checks` leaves out the vacuous ones. `mixing` has the inputs whose FFTs or histories mix instances."""
+    def add(
+        self, checks: list[OrderCheck], expectations: list[Expected], feeding: Feeding, watchers: list[Watcher]
+    ) -> None:
+        """`checks` leaves out the vacuous ones."""
         if not checks:
             return
         self.places |= {check.expected.at: None for check in checks}
@@ -58,15 +63,19 @@ class OrderClaims:
         compared = {place for one in expectations if one.stated.file for place in feeding.of(one.place, "all")}
         self.patterns += _loose_patterns(checks, compared, feeding)
         stated = {place for check in checks if check.path.rearrangement for place in check.path.scales}
-        stated |= compared | {check.place for check in checks if isinstance(check, HistoryCheck)}
-        self.kernels += [name for name in dict.fromkeys(mixing) if Place("port", name) not in stated]
+        stated |= {check.place for check in checks if isinstance(check, HistoryCheck)}
+        found = [each for each in watchers if each.found and each.place not in compared]
+        mixed = {each.place.name: None for each in found if isinstance(each, Mixing) and each.place not in stated}
+        gaps = [each for each in found if isinstance(each, GapWatcher) and not is_stated(each.place, checks, feeding)]
+        self.kernels += mixed
+        self.histories += {each.history: None for each in gaps if each.history not in mixed}
 
     def unchecked(self, machine: Machine) -> list[str]:
         if not self.places:
             return ["order"]
         sources = [end.name for graph in machine.graphs for end in graph.endpoints if end.sends]
         lists = {"of": [name for name in sources if name not in self.sources], "through": self.patterns}
-        lists["of the instances in"] = self.kernels
+        lists |= {"of the instances in": self.kernels, "from block to block in": self.histories}
         return [f"order {word} {listed(names, 3)}" for word, names in lists.items() if names]
 
     def claim(self, machine: Machine) -> str:

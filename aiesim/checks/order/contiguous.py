@@ -38,6 +38,13 @@ class InstanceOrigins:
         group_bytes = self._groups[makers] * self.sample_bytes
         return np.asarray(origins - positions + positions // group_bytes % self._counts[makers] * group_bytes)
 
+    def positions(self, origins: Origins) -> Origins:
+        """In bytes, counting only the samples of the same instance."""
+        makers = origins >> MAKER_SHIFT
+        group_bytes = self._groups[makers] * self.sample_bytes
+        turns, within = np.divmod(origins & POSITION_MASK, group_bytes)
+        return np.asarray(turns // self._counts[makers] * group_bytes + within)
+
     def origins(self, instances: Origins, firsts: Origins, run: int) -> Origins:
         """Of a run of each of these instances, from these samples on: a run in each row."""
         makers = instances >> MAKER_SHIFT

@@ -1,6 +1,7 @@
-"""What a call sees of earlier blocks, through a margin or a window, must be of the instances in its own block."""
+"""What a call sees of earlier blocks, through a margin or a window, must be what comes before its own block."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
 from aiesim.checks.order.contiguous import Contiguous, InstanceOrigins
@@ -14,6 +15,10 @@ from aiesim.machine.core import CorePort
 from aiesim.scenario.ports import node_of
 
 _NONE = -1
+_FIXES = {
+    "mixes instances": "Give each instance a kernel of its own",
+    "does not join its blocks": "Check with same_as if that is meant. If not, give one kernel all the blocks in order",
+}
 
 
 def history_words(port: CorePort) -> int:
@@ -38,6 +43,7 @@ class HistoryCheck(OrderCheck):
         self.block, self.history = (words * WORD_BYTES // unit for words in (port.words, history_words(port)))
         self.stream = OriginStream(numbering.part_bytes, unit, self.block, ignore_padding=False)
         self._kept: Origins = np.zeros(0, np.int64)  # the last blocks, as far as a history goes back
+        self._fault = ""
 
     def observers(self) -> dict[Place, Observer]:
         return {self.place: self._arrive}
@@ -50,8 +56,8 @@ class HistoryCheck(OrderCheck):
         kind = f"window of {port.window} blocks" if port.window > 1 else "margin"
         if not self.failure:
             return Check("order", port.name, True, f"its {kind} holds the earlier samples of the same instances")
-        cause = f"the {kind} of {port.name} mixes instances: {self.failure}."
-        fix = "Give each instance a kernel of its own, or remove the history and read overlapping runs (`hop`)."
+        cause = f"the {kind} of {port.name} {self._fault}: {self.failure}."
+        fix = f"{_FIXES[self._fault]}, or remove the history and read overlapping runs (`hop`)."
         return Check.failed(Problem("order", cause, fix, port.name, self.expected.where), (node_of(port.name),))
 
     def _arrive(self, words: Words) -> None:
@@ -59,28 +65,43 @@ class HistoryCheck(OrderCheck):
             return
         origins, block, history = np.concatenate([self._kept, arrived.ravel()]), self.block, self.history
         instances = sample_instances(origins, self.instances)
-        earlier, later = _neighbours(instances)
+        earlier, later = neighbours(instances)
         places = np.arange(len(origins))
         starts = places - places % block
         # Lonely: its instance is not in the history. Stray: it is in the history of a block without its instance.
         lonely = (starts >= history) & (earlier < starts - history)
         stray = (places >= starts + block - history) & (later >= starts + 2 * block)
         stray &= starts + block < len(origins)
-        wrong = (lonely | stray) & (instances != _NONE)
-        if wrong.any():
-            place = int(wrong.argmax())
-            start = int(starts[place]) + (0 if lonely[place] else block)
-            before, own = (start - 1, place) if lonely[place] else (place, start)
-            number, describe = (self.checked - len(self._kept) + start) // block, self.numbering.describe
-            self.failure = (
-                f"block {number} holds {describe(int(origins[own]))}, "
-                f"but before it the kernel sees {describe(int(origins[before]))}"
-            )
+        mixed = (lonely | stray) & (instances != _NONE)
+        gaps = out_of_turn(self.instances.positions(np.maximum(origins, 0)), earlier, self.stream.unit)
+        gaps &= instances != _NONE
+        # A block with a gap inside is rearranged, perhaps on purpose. The verdict lists that as not checked.
+        gaps &= ~(gaps & (earlier >= starts)).reshape(-1, block).any(axis=1).repeat(block)
+        if mixed.any():
+            place = int(mixed.argmax())
+            before, own = (starts[place] - 1, place) if lonely[place] else (place, starts[place] + block)
+            self._note("mixes instances", origins, before, own)
+        elif gaps.any():
+            place = int(gaps.argmax())
+            self._note("does not join its blocks", origins, earlier[place], place)
         self.checked += arrived.size
         self._kept = origins[-(-(-history // block) * block) :]
 
+    def _note(self, fault: str, origins: Origins, before: int, own: int) -> None:
+        number, describe = (self.checked - len(self._kept) + own) // self.block, self.numbering.describe
+        self._fault = fault
+        self.failure = (
+            f"block {number} holds {describe(int(origins[own]))}, "
+            f"but before it the kernel sees {describe(int(origins[before]))}"
+        )
 
-def _neighbours(instances: Origins) -> tuple[Origins, Origins]:
+
+def out_of_turn(positions: Origins, earlier: Origins, unit: int) -> NDArray[np.bool_]:
+    """Marks what does not come straight after the part that its instance had `earlier`."""
+    return np.asarray((earlier >= 0) & (positions != positions[np.maximum(earlier, 0)] + unit))
+
+
+def neighbours(instances: Origins) -> tuple[Origins, Origins]:
     """For each sample, the places of the one before and the one after it of its instance; far off if there is none."""
     order = np.argsort(instances, kind="stable")
     same = instances[order[1:]] == instances[order[:-1]]

@@ -8,7 +8,7 @@ from aiesim.checks.order.check import Numbering, OriginStream
 from aiesim.checks.order.contiguous import InstanceOrigins, instance_period
 from aiesim.checks.order.history import history_words, sample_instances
 from aiesim.checks.upstream import Feeding
-from aiesim.engine.values.origins import Origins, scale_of
+from aiesim.engine.values.origins import Origins
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
 from aiesim.machine.core import CorePort
@@ -17,22 +17,31 @@ from aiesim.machine.interface import Endpoint
 _MOST_WORDS = 1 << 18  # of a source, that are moved to see its instances come round
 
 
-class Mixing:
+class Watcher:
     """Watches one input for its `period`, the iterations after which the same instances arrive again."""
 
+    def __init__(self, place: Place, sources: list[Endpoint], numbering: Numbering) -> None:
+        self.place, self.numbering = place, numbering
+        self.period = math.lcm(*map(instance_period, sources))
+        # What would take too long to watch counts as found.
+        self.found = self.period > 1 and self.period * max(source.words for source in sources) > _MOST_WORDS
+
+    def arrive(self, words: Words) -> None:
+        raise NotImplementedError
+
+
+class Mixing(Watcher):
     def __init__(self, port: CorePort, samples: int, sources: list[Endpoint], numbering: Numbering) -> None:
         """It looks at frames of so many `samples`."""
-        self.place, self.numbering, part = Place("port", port.name), numbering, numbering.part_bytes
+        super().__init__(Place("port", port.name), sources, numbering)
+        part = numbering.part_bytes
         self.stream = OriginStream(part, part, max(1, samples * port.dtype.bytes // part), ignore_padding=False)
-        self.period = math.lcm(*map(instance_period, sources))
-        # What would take too long to watch counts as mixed.
-        self.mixes = self.period > 1 and self.period * max(source.words for source in sources) > _MOST_WORDS
 
     def arrive(self, words: Words) -> None:
         frames = self.stream.blocks(words)
-        if not self.mixes and frames.size and (origin := int(frames.max())) >= 0:
-            size = int(self.numbering.makers.of(origin).dtype.bytes * 2.0 ** scale_of(origin))
-            self.mixes = self._mixed(sample_instances(frames, InstanceOrigins(self.numbering, max(1, size))))
+        if not self.found and frames.size and (origin := int(frames.max())) >= 0:
+            instances = InstanceOrigins(self.numbering, self.numbering.sample_bytes(origin))
+            self.found = self._mixed(sample_instances(frames, instances))
 
     def _mixed(self, instances: Origins) -> bool:
         """A frame is a row."""
