@@ -38,6 +38,7 @@ def _render(plan: Plan) -> RenderableType:
         headings = (*_HEADINGS, "Group") if grouped else _HEADINGS
         parts += [table(headings, (_row(design)[: len(headings)] for design in plan.designs), left=0), Text()]
         note = "The first row is the plan, and each other is better in some way."
+        note += " The margin is the array's: faster samples would also need faster PL clocks."
         note += f" Simulated {plural(plan.simulated, 'design')}."
         parts.append(Text(note + " A * marks a design with warnings." * any(d.warnings for d in plan.designs)))
     if not plan.complete:

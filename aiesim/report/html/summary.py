@@ -87,7 +87,7 @@ def _figures(result: Result) -> Iterator[Figure]:
     instances, used = result.instances, result.resources
     failed = {check.kind for check in result.checks if not check.ok and check.decided}
     if result.steady_state and instances.required_msps is not None:
-        note = f"slowest: {rate((instances.slowest_msps or 0) * 1e6)}"
+        note = f"the worst gets {rate((instances.slowest_msps or 0) * 1e6)} of {rate(instances.required_msps * 1e6)}"
         yield Figure(
             "Instances met", f"{instances.met:,} of {instances.count:,}", note, instances.met != instances.count
         )
