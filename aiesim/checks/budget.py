@@ -18,7 +18,7 @@ def _section(port: PlPort) -> str:
     return "sources" if port.sends else "sinks"
 
 
-def pl_fifo(port: PlPort, beats: int) -> Fix:
+def _pl_fifo(port: PlPort, beats: int) -> Fix:
     why = f"put a FIFO of {plural(beats, 'beat')} in the PL at {port.name}"
     return Fix(why, {_section(port): {port.name: {"fifo_depth": beats}}})
 
@@ -65,7 +65,7 @@ def judge_budget(
         cause += f"and {has}, so {when}."
         filled = "" if port.sends else ", let it fill before it starts"
         fix = f"Put that FIFO in the PL{filled}, and state it with fifo_depth: {backlog.beats} on {name}."
-        proposals = (pl_fifo(port, backlog.beats),)
+        proposals = (_pl_fifo(port, backlog.beats),)
     elif met < len(shares):
         short = [instance for instance, share in enumerate(shares) if share < 1]
         percent = math.floor(min(shares) * 1000) / 10

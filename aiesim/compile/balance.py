@@ -10,6 +10,8 @@ from aiesim.compile.netlist.parts import NetEdge, NetEnd, NetKernel, Netlist, Ne
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
 
+_CHANGE = "Change or remove repetition_count."
+
 
 def least_whole(shares: Iterable[Fraction]) -> Fraction:
     """The least factor that makes whole numbers of them all."""
@@ -72,9 +74,6 @@ def _solve(names: list[str], netlist: Netlist) -> dict[str, int] | Problem:
             edges = (edge for known in firings for edge in edges_at(known))
             return _fractional(name, count, units[name], next(e for e in edges if name in (e.producer, e.consumer)))
     return {name: int(count) for name, count in firings.items()}
-
-
-_CHANGE = "Change or remove repetition_count."
 
 
 def _unit(node: NetNode, netlist: Netlist) -> int:

@@ -1,14 +1,16 @@
 """The BDs and tasks with which a buffer's channels run their patterns over its copies, for ever."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from aiesim.access.descriptor import Addressing
 from aiesim.compile.locking import CopyPass, Locking, lock_buffer, unlocked
+from aiesim.compile.netlist.packets import written_out
 from aiesim.compile.netlist.parts import DmaPort, NetBuffer
 from aiesim.device.model import Device
 from aiesim.machine.dma import Bd, Task
+from aiesim.machine.memory import LockOp
 
 _NO_WORDS = Addressing(0, 0)
 
@@ -42,10 +44,22 @@ class BufferProgram:
         return sum(len(chains.bds) for chains in self.chains.values())
 
 
+Programs = Mapping[str, BufferProgram]  # by buffer
+
+
 def program_buffer(buffer: NetBuffer, style: Style, device: Device, locked: bool = True) -> BufferProgram:
     locking = lock_buffer(buffer, style.barrier) if locked else unlocked(buffer)
     most = device.dma(buffer.tile).pool_bds if style.written_out else 0
     return BufferProgram(locking, {p: _chains(p, buffer, locking.passes[p], most) for p in buffer.dma_ports})
+
+
+class _Link(NamedTuple):
+    """A BD that has no place in its channel yet. Copying a `Bd` for each field that it gains would be slow."""
+
+    buffer: str
+    addressing: Addressing = _NO_WORDS
+    acquire: LockOp | None = None
+    release: LockOp | None = None
 
 
 def _chains(port: DmaPort, buffer: NetBuffer, passes: tuple[CopyPass, ...], most: int) -> Chains:
@@ -53,56 +67,57 @@ def _chains(port: DmaPort, buffer: NetBuffer, passes: tuple[CopyPass, ...], most
     tasks, first = port.transfer.tasks, passes[0]
     runs = sum(task.repeat * len(task.chain) for task in tasks) + max(0, len(first.releases) - 1)
     if len(tasks) == len(passes) == 1 and not first.acquire:  # nothing marks the end of a pass
-        return _ring([Bd(buffer.copy_name(0), each, where=port.where) for each in tasks[0].chain], runs)
+        return _ring([_Link(buffer.copy_name(0), addressing) for addressing in tasks[0].chain], runs, port.where)
     if len(tasks) > 1 or tasks[0].repeat > 1:
         queued = _queued(port, buffer, passes)
         if runs * len(passes) > max(most, len(queued.bds)):
             return queued
-    written_out = [replace(bd, base=origin, iteration_step=1, iteration_wrap=1) for bd, origin in port.transfer.runs()]
-    bds = []
+    addressings, links = written_out(port.transfer), []
     for each in passes:
-        chain = [Bd(buffer.copy_name(each.copy), addressing, where=port.where) for addressing in written_out]
-        bds += _releasing(_acquiring(chain, each), each)
-    return _ring(bds, runs)
+        chain = [_Link(buffer.copy_name(each.copy), addressing) for addressing in addressings]
+        links += _releasing(_acquiring(chain, each), each)
+    return _ring(links, runs, port.where)
 
 
-def _acquiring(chain: list[Bd], each: CopyPass) -> list[Bd]:
-    return [replace(chain[0], acquire=each.acquire), *chain[1:]]
+def _acquiring(chain: list[_Link], each: CopyPass) -> list[_Link]:
+    first = chain[0]
+    return [_Link(first.buffer, first.addressing, each.acquire), *chain[1:]]
 
 
-def _releasing(chain: list[Bd], each: CopyPass) -> list[Bd]:
+def _releasing(chain: list[_Link], each: CopyPass) -> list[_Link]:
     """A BD has one release, so any others go on BDs of length 0."""
     if not each.releases:
         return chain
     last, (release, *others) = chain[-1], each.releases
-    extra = [Bd(last.buffer, _NO_WORDS, release=other, where=last.where) for other in others]
-    return [*chain[:-1], replace(last, release=release), *extra]
+    extra = [_Link(last.buffer, release=other) for other in others]
+    return [*chain[:-1], _Link(last.buffer, last.addressing, last.acquire, release), *extra]
 
 
-def _ring(bds: list[Bd], runs: int) -> Chains:
-    linked = tuple(replace(bd, next=(place + 1) % len(bds)) for place, bd in enumerate(bds))
-    return Chains(linked, (Task(0),), False, runs)
+def _ring(links: list[_Link], runs: int, where: str) -> Chains:
+    bds = tuple(Bd(*link, next=(place + 1) % len(links), where=where) for place, link in enumerate(links))
+    return Chains(bds, (Task(0),), False, runs)
 
 
 def _queued(port: DmaPort, buffer: NetBuffer, passes: tuple[CopyPass, ...]) -> Chains:
     """A BD takes its locks each time it runs, so a repeated chain has them in tasks before and after it."""
     bds: list[Bd] = []
-    starts: dict[tuple[Bd, ...], int] = {}
+    starts: dict[tuple[_Link, ...], int] = {}
     tasks, runs = [], 0
     for each in passes:
         name = buffer.copy_name(each.copy)
-        chains = [[Bd(name, addressing, where=port.where) for addressing in t.chain] for t in port.transfer.tasks]
+        chains = [[_Link(name, addressing) for addressing in task.chain] for task in port.transfer.tasks]
         repeats = [task.repeat for task in port.transfer.tasks]
         if each.acquire and repeats[0] > 1:
-            chains, repeats = [[Bd(name, _NO_WORDS, where=port.where)], *chains], [1, *repeats]
+            chains, repeats = [[_Link(name)], *chains], [1, *repeats]
         if each.releases and repeats[-1] > 1:
-            chains, repeats = [*chains, [Bd(name, _NO_WORDS, where=port.where)]], [*repeats, 1]
+            chains, repeats = [*chains, [_Link(name)]], [*repeats, 1]
         chains[0] = _acquiring(chains[0], each)
         chains[-1] = _releasing(chains[-1], each)
         for chain, repeat in zip(map(tuple, chains), repeats, strict=True):
             if chain not in starts:
                 starts[chain] = start = len(bds)
-                bds += [*(replace(bd, next=start + n + 1) for n, bd in enumerate(chain[:-1])), chain[-1]]
+                successors = [*range(start + 1, start + len(chain)), None]
+                bds += [Bd(*link, next=n, where=port.where) for link, n in zip(chain, successors, strict=True)]
             tasks.append(Task(starts[chain], repeat))
             runs += repeat * len(chain)
     return Chains(tuple(bds), tuple(tasks), True, runs // len(passes))

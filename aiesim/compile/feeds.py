@@ -42,7 +42,7 @@ class _Data(NamedTuple):
 def feed_graphs(design: BalancedDesign, inputs: Mapping[str, ArrayLike]) -> list[Feed]:
     endpoints = [list(_endpoints(graph, design)) for graph in design.graphs]
     sources = [endpoint.name for own in endpoints for endpoint in own if endpoint.sends]
-    for name in inputs.keys() - sources:
+    if (name := next((name for name in inputs if name not in sources), None)) is not None:
         raise InputError(f"there is data for '{name}', which is not a source.", suggest(name, sources))
     return [_feed(own, design.netlist, inputs) for own in endpoints]
 

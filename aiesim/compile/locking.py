@@ -35,10 +35,6 @@ def lock_buffer(buffer: NetBuffer, barrier: bool) -> Locking:
     return _host_barrier(buffer) if buffer.hosted else _barrier(buffer)
 
 
-def _first_fill(port: BufferPort, buffer: NetBuffer) -> int:
-    return buffer.initial_fills if port in buffer.writers else 0
-
-
 def _lock_for_each_port(buffer: NetBuffer) -> Locking:
     """A port takes from its own lock what the ports that it waits for have each given to it."""
     copies = range(buffer.copies)
@@ -48,24 +44,27 @@ def _lock_for_each_port(buffer: NetBuffer) -> Locking:
             return tuple(other for other in buffer.ports if other is not port)
         return buffer.readers if port in buffer.writers else buffer.writers
 
-    def lock(port: BufferPort, copy: int) -> str:
+    def lock_names(port: BufferPort) -> list[str]:
+        """By copy."""
         side, state = (buffer.writers, "free") if port in buffer.writers else (buffer.readers, "full")
+        suffix = state if len(side) == 1 else f"{state}[{side.index(port)}]"
         # One giver's counts come in the order of the copies. Of several, a fast one must not count for a slow one.
-        owner = buffer.name if len(awaited(port)) == 1 else buffer.copy_name(copy)
-        return f"{owner}.{state}" if len(side) == 1 else f"{owner}.{state}[{side.index(port)}]"
+        if len(awaited(port)) == 1:
+            return [f"{buffer.name}.{suffix}"] * buffer.copies
+        return [f"{buffer.copy_name(copy)}.{suffix}" for copy in copies]
 
+    names = {port: lock_names(port) for port in buffer.ports}
     locks: dict[str, int] = {}
     passes = {}
-    for port in buffer.ports:
+    for port, own in names.items():
         others = awaited(port)
-        for copy in copies:
+        for copy, name in enumerate(own):
             ready = buffer.hosted or (copy < buffer.initial_fills) == (port in buffer.readers)
-            locks[lock(port, copy)] = locks.get(lock(port, copy), 0) + (len(others) if ready else 0)
+            locks[name] = locks.get(name, 0) + (len(others) if ready else 0)
+        first = buffer.initial_fills if port in buffer.writers else 0
         passes[port] = tuple(
-            CopyPass(
-                copy, LockOp(lock(port, copy), -len(others)), tuple(LockOp(lock(other, copy), 1) for other in others)
-            )
-            for copy in ((_first_fill(port, buffer) + n) % buffer.copies for n in copies)
+            CopyPass(copy, LockOp(own[copy], -len(others)), tuple(LockOp(names[other][copy], 1) for other in others))
+            for copy in ((first + n) % buffer.copies for n in copies)
         )
     return Locking(locks, passes)
 

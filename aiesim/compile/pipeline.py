@@ -24,8 +24,7 @@ from aiesim.compile.place.cascades import check_chains
 from aiesim.compile.place.fifos import check_fifos
 from aiesim.compile.place.interface import possible_pl_columns
 from aiesim.compile.place.no_room import NoRoom
-from aiesim.compile.place.programs import with_programs
-from aiesim.compile.placement import Placement
+from aiesim.compile.place.programs import fixed_programs
 from aiesim.device.catalog import load_device
 from aiesim.device.model import Device
 from aiesim.errors import Problem
@@ -57,11 +56,11 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
     require_small_iterations(design)
     schedules = schedule_cores(design)
 
-    programs = with_programs(design, schedules, Placement())
+    programs = fixed_programs(design, schedules)
     problems = [*check_interface(design, programs), *check_compute(design, programs), *check_fifos(design)]
     if problems := problems or list(check_chains(design)):
         return illegal(problems)
-    layout = lay_out(Scheduled(design, schedules), partial(_with_dmas, design))
+    layout = lay_out(Scheduled(design, schedules, programs), partial(_with_dmas, design))
     placement = layout.placement
     if layout.problems:
         return illegal(layout.problems, placement.warnings)
@@ -69,7 +68,7 @@ def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None 
         return Compiled(device, netlist.clock, conditions, undecided=layout.undecided, warnings=netlist.warnings)
 
     feeds = feed_graphs(design, inputs or {})
-    machine = lower_design(*layout.scheduled, feeds, placement, layout.routes)
+    machine = lower_design(layout.scheduled.design, layout.scheduled.schedules, feeds, placement, layout.routes)
     require_small_streams(machine)
     tightest = None
     if scenario.routes == "shortest" or has_loops(design):
@@ -98,7 +97,8 @@ def _with_dmas(design: BalancedDesign, unshared: frozenset[str]) -> Scheduled:
     if netlist.problems:
         raise NoRoom(*netlist.problems, proved=False)
     changed = BalancedDesign(netlist, design.counts, find_graphs(netlist))
-    return Scheduled(changed, schedule_cores(changed))
+    schedules = schedule_cores(changed)
+    return Scheduled(changed, schedules, fixed_programs(changed, schedules))
 
 
 def _stated_device(scenario: Scenario) -> Device:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aiesim.compile.chains import BufferProgram
+from aiesim.compile.chains import Programs
 from aiesim.device.model import Device
 from aiesim.errors import Problem
 from aiesim.machine.memory import Site
@@ -33,7 +33,7 @@ class DmaFifo(NamedTuple):
 class Placement:
     """All by name. What is missing has no place yet."""
 
-    programs: Mapping[str, BufferProgram] = field(default_factory=dict)  # each buffer's locks and BDs
+    programs: Programs = field(default_factory=dict)  # each buffer's locks and BDs
     buffers: Mapping[str, tuple[Location, ...]] = field(default_factory=dict)  # by copy; its locks are with the first
     channels: Mapping[str, ChannelSlot] = field(default_factory=dict)
     cores: Mapping[str, Site] = field(default_factory=dict)

@@ -19,11 +19,8 @@ def latency_doubts(machine: Machine, recording: Recording, expected: dict[str, l
     for graph, own in expected.items():
         for one in own:
             if (most := one.stated.max_latency) is not None and one.sink:
-                simulated, error = (
-                    latency(one, recording.graphs[graph]).cycles / machine.clock,
-                    one.stated.latency_error,
-                )
-                if error is None:
+                simulated = latency(one, recording.graphs[graph]).cycles / machine.clock
+                if (error := one.stated.latency_error) is None:
                     error = simulated * Fraction(share) + cycles / machine.clock
                 if simulated + error > most:
                     has, limit = apart(simulated, most, duration, 4)

@@ -29,7 +29,8 @@ class Tally:
     def add(self, witness: list[str] | None) -> None:
         """One more condition, which failed if it has a witness."""
         self.tried, self.failed = self.tried + 1, self.failed + bool(witness)
-        self.witness = self.witness or witness or self.witness
+        if witness and not self.witness:
+            self.witness = witness
 
     def conditions(self) -> ConditionsTried:
         witness = self.witness or ([] if self.fails_as_stated else None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from aiesim.compile.chains import Programs
 from aiesim.compile.core_schedule import Schedules
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.layout.freedom import Freedom
@@ -21,7 +22,6 @@ from aiesim.compile.place.interface import (
     share_out_bds,
 )
 from aiesim.compile.place.no_room import NoRoom
-from aiesim.compile.place.programs import with_programs
 from aiesim.compile.place.ties import Attempt, Ties
 from aiesim.compile.place.tile_order import TileOrder
 from aiesim.compile.placement import Placement
@@ -33,7 +33,13 @@ from aiesim.errors import Problem
 from aiesim.machine.memory import Site
 from aiesim.machine.routes import Route
 
-_ATTEMPTS = Attempt(), Attempt(), Attempt(fill=0.75, spread=0.3), Attempt(0.5, 1.0), Attempt(0.25, 3.0)
+_ATTEMPTS = (
+    Attempt(),
+    Attempt(),
+    Attempt(fill=0.75, spread=0.3),
+    Attempt(fill=0.5, spread=1.0),
+    Attempt(fill=0.25, spread=3.0),
+)
 _MANY = 200  # streams, from which a proof is looked for before anything is placed
 _AVOID = 6.0  # added to the cost of a tile each time that a stream of a congested place ends there
 
@@ -41,6 +47,7 @@ _AVOID = 6.0  # added to the cost of a tile each time that a stream of a congest
 class Scheduled(NamedTuple):
     design: BalancedDesign
     schedules: Schedules
+    programs: Programs  # of all but the memory tiles' buffers
 
 
 Redesign = Callable[[frozenset[str]], Scheduled]  # gives these buffers between kernels DMAs
@@ -125,9 +132,10 @@ def _place(first: Scheduled, redesign: Redesign, interface: Interface, attempt: 
     while True:
         design, ties = scheduled.design, Ties(scheduled.design, interface)
         order = TileOrder(design, ties, attempt)
-        placement = with_programs(*scheduled, place_buffers(design, order))
+        placement = place_buffers(design, order)
         if placement.problems:
             raise NoRoom(*placement.problems, proved=True)
+        placement = replace(placement, programs={**placement.programs, **scheduled.programs})
         unplaced = unplaced or placement
         placed = place_cores(design, placement, ties, order.lanes, attempt)
         if not placed.unshared:

@@ -39,8 +39,11 @@ class Freedom:
             return Rectangle(Site(max(column - borrows, 0), row), Site(min(column + borrows, east), row))
         assert not isinstance(end, NetTerminal)
         core = netlist.kernels[end.node].pin
-        tiles = {buffer.pin} if buffer and buffer.pin else core and (addressable(core, device) if buffer else {core})
-        if not tiles:
+        if buffer and buffer.pin:
+            tiles = [buffer.pin]
+        elif core:
+            tiles = addressable(core, device) if buffer else [core]
+        else:
             return Rectangle(compute_site((0, 0), device), Site(east, rows_of(device) - 1))
         columns, rows = zip(*tiles, strict=True)
         return Rectangle(

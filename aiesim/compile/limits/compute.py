@@ -1,15 +1,15 @@
 """Checks kernels and their buffers against the compute tiles, wherever the unpinned ones may go."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
+from aiesim.compile.chains import Programs
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.cores import addressable
 from aiesim.compile.netlist.parts import DmaPort, NetBuffer, NetKernel, Netlist, NetPort
-from aiesim.compile.placement import Placement
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
+from aiesim.phrases import listed
 from aiesim.scenario.model import Tile
 
 _SMALLER = "Use smaller or single buffers, or keep the data in a memory tile."
@@ -22,8 +22,8 @@ class _Refusal(NamedTuple):
     others: tuple[str, ...] = ()
 
 
-def check_compute(design: BalancedDesign, placement: Placement) -> list[Problem]:
-    netlist, tiles = design.netlist, _ComputeTiles(design.netlist, placement)
+def check_compute(design: BalancedDesign, programs: Programs) -> list[Problem]:
+    netlist, tiles = design.netlist, _ComputeTiles(design.netlist, programs)
     cores = [netlist.cores[core] for graph in design.graphs for core in graph.cores]
     refusals = [refusal for core in cores for refusal in (*tiles.around(core), *_streams(core, netlist))]
     refusals += tiles.array(cores, [buffer for buffer in design.buffers if buffer.tile == "compute"])
@@ -46,13 +46,12 @@ def _may_pack(sizes: list[int], tiles: int, size: int) -> bool:
 
 
 def _names(things: Iterable[NetBuffer | DmaPort | NetPort]) -> str:
-    names = [thing.name for thing in islice(things, 9)]
-    return ", ".join(names if len(names) <= 8 else [*names[:8], "..."])
+    return listed([thing.name for thing in things])
 
 
 class _ComputeTiles:
-    def __init__(self, netlist: Netlist, placement: Placement) -> None:
-        self.netlist, self.device, self.programs = netlist, netlist.device, placement.programs
+    def __init__(self, netlist: Netlist, programs: Programs) -> None:
+        self.netlist, self.device, self.programs = netlist, netlist.device, programs
 
     def array(self, cores: list[list[NetKernel]], buffers: list[NetBuffer]) -> Iterator[_Refusal]:
         tiles = self.device.columns * self.device.compute_rows

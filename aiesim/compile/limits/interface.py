@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from aiesim.compile.chains import Programs
 from aiesim.compile.clocks import MEGA, highest_clocks
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import Netlist
 from aiesim.compile.place.interface import check_pinned_columns, possible_pl_columns
-from aiesim.compile.placement import Placement
 from aiesim.errors import Problem
 
 
@@ -19,11 +19,11 @@ def check_clock(netlist: Netlist) -> Iterator[Problem]:
         yield Problem("resources", cause, fix, "aie_clock", netlist.scenario.where("aie_clock"))
 
 
-def check_interface(design: BalancedDesign, placement: Placement) -> Iterator[Problem]:
+def check_interface(design: BalancedDesign, programs: Programs) -> Iterator[Problem]:
     netlist, device = design.netlist, design.netlist.device
     channels = [port for buffer in design.buffers if buffer.tile == "shim" for port in buffer.dma_ports]
     for port in channels:
-        if (bds := len(placement.programs[port.buffer].chains[port].bds)) > device.shim.bds:
+        if (bds := len(programs[port.buffer].chains[port].bds)) > device.shim.bds:
             cause = f"{port.name} needs {bds} BDs for its copies, and an interface tile has {device.shim.bds}."
             yield Problem("resources", cause, "Simplify its pattern, or lower num_buffers.", port.name, port.where)
     yield from check_pinned_columns(design, possible_pl_columns(netlist))

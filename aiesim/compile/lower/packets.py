@@ -30,7 +30,7 @@ def switch_packets(machine: Machine, netlist: Netlist) -> Machine:
     for route in machine.routes:
         stream = streams[route.source, route.target]
         if stream.packet_id is not None:
-            route = replace(route, packet_id=stream.packet_id, keeps_header=route.target in crossing)
+            route = replace(route, keeps_header=route.target in crossing)
             sharing[route] = Sharing(stream.merge_order, stream.shared_stream)
             if route.keeps_header:
                 crossing[route.target] += _sizes(route.source, machine, rounds, stream.packet_id)

@@ -160,12 +160,10 @@ class _NetlistBuilder:
             return False
         if connection.read or connection.write or connection.fifo_depth or writer.words != reader.words:
             return False
-        if connection.packet_id is not None:
-            return False
-        if writer.name in self.unshared:
+        if connection.packet_id is not None or writer.name in self.unshared:
             return False
         cores = self.cores[writer.node], self.cores[reader.node]
-        choices = [addressable(core.pin, self.device) for core in cores if core.pin]
+        choices = [set(addressable(core.pin, self.device)) for core in cores if core.pin]
         choices += [{port.pin} for port in (writer, reader) if port.pin]
         if choices and not set.intersection(*choices):
             return False

@@ -37,8 +37,8 @@ def choose_cores(scenario: Scenario) -> dict[str, CoreChoice]:
     return {name: CoreChoice("+".join(names), wish.pin) for wish, names in sharing.items() for name in names}
 
 
-def addressable(tile: Tile, device: Device) -> set[Tile]:
-    """The tiles whose memory a core addresses: its own, and those to the north, south and west."""
+def addressable(tile: Tile, device: Device) -> list[Tile]:
+    """The tiles whose memory a core addresses: its own, and then those to the west, south and north."""
     column, row = tile
-    around = (column, row + 1), (column, row - 1), (column - 1, row)
-    return {tile, *((c, r) for c, r in around if c >= 0 and 0 <= r < device.compute_rows)}
+    around = (column - 1, row), (column, row - 1), (column, row + 1)
+    return [tile, *[(c, r) for c, r in around if c >= 0 and 0 <= r < device.compute_rows]]

@@ -3,14 +3,21 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
-from aiesim.access.descriptor import RepeatedChain, Transfer
+from aiesim.access.descriptor import Addressing, RepeatedChain, Transfer
 from aiesim.compile.netlist.parts import DmaPort, NetEnd, NetPacket, NetPort, NetStream, NetTerminal
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import InputError
 from aiesim.formats.plio.packets import PacketFile, read_packets
 from aiesim.phrases import listed
 from aiesim.scenario.model import Scenario
+
+
+@lru_cache(maxsize=256)  # lanes repeat their patterns
+def written_out(transfer: Transfer) -> tuple[Addressing, ...]:
+    """One BD for each run of a BD, so that none repeats or iterates."""
+    return tuple(replace(bd, base=base, iteration_step=1, iteration_wrap=1) for bd, base in transfer.runs())
 
 
 class Packets:
@@ -21,11 +28,7 @@ class Packets:
 
     def split(self, name: str, parts: Sequence[tuple[int | None, Transfer | None]]) -> Transfer:
         """Each branch's part of a legal pass as one chain. No BD serves two branches, since it holds an id."""
-        runs = [
-            (branch or 0, replace(bd, base=base, iteration_step=1, iteration_wrap=1))
-            for branch, transfer in parts
-            for bd, base in (transfer.runs() if transfer else ())
-        ]
+        runs = [(branch or 0, bd) for branch, transfer in parts if transfer for bd in written_out(transfer)]
         self.rounds[name] = tuple(NetPacket(branch, bd.length) for branch, bd in runs)
         return Transfer((RepeatedChain(tuple(bd for _, bd in runs)),))
 

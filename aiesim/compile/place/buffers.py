@@ -92,13 +92,13 @@ class _Packer:
 
     def _pack_group(self, group: list[NetBuffer]) -> NetBuffer | None:
         """All in one tile if that can be, and else in tiles of their own."""
-        homes, tiles = self.tiles.homes, self.tiles.at.values()
+        homes = self.tiles.homes
         own = {homes[buffer.name].tile: None for buffer in group if buffer.name in homes}
         free = [buffer for buffer in group if buffer.name not in homes]
-        if not free or self._first_fit(chain(own, self._ranked(tiles, free)), free, cautious=True):
+        if not free or self._first_fit(chain(own, self._ranked(free)), free, cautious=True):
             return None
         for buffer in free:
-            ranked = [*self._ranked(tiles, [buffer])]
+            ranked = [*self._ranked([buffer])]
             order = own | {tile: None for tile in ranked if not tile.extents} | dict.fromkeys(ranked)
             tile = self._first_fit(order, [buffer], cautious=True) or self._first_fit(order, [buffer], cautious=False)
             if not tile:
@@ -106,8 +106,8 @@ class _Packer:
             own[tile] = None
         return None
 
-    def _ranked(self, tiles: Iterable[MemoryTile], buffers: list[NetBuffer]) -> Iterator[MemoryTile]:
-        tiles = [tile for tile in tiles if len(tile.ports) < 2 * self.tiles.device.memory.channels]
+    def _ranked(self, buffers: list[NetBuffer]) -> Iterator[MemoryTile]:
+        tiles = self.tiles.with_room(buffers)
         return self.order.ranked(tiles, buffers, lambda tile: self.tiles.has_streams(tile, buffers))
 
     def _first_fit(self, order: Iterable[MemoryTile], buffers: list[NetBuffer], cautious: bool) -> MemoryTile | None:

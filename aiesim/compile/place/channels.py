@@ -1,10 +1,18 @@
 """Numbers the DMA channels of one memory tile so that each pool of BDs suffices."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 from aiesim.compile.netlist.parts import DmaPort
 from aiesim.compile.place.addresses import Obstacle
 from aiesim.device.model import Device
+
+
+class _Wish(NamedTuple):
+    writes: bool
+    numbers: tuple[int, ...]  # that the port may have
+    bds: int
 
 
 def number_channels(
@@ -14,30 +22,31 @@ def number_channels(
     dma = device.memory
     if sum(bds.values()) > dma.bds:
         return None
+
+    def wish(port: DmaPort) -> _Wish:
+        usable = range(device.neighbour_channels if port in abroad else dma.channels)
+        return _Wish(port.writes, tuple(n for n in usable if port.number in (None, n)), bds[port])
+
     order = sorted(bds, key=lambda port: (port.number is None, port not in abroad))
-    numbers: dict[DmaPort, int] = {}
-    pools = [0] * dma.bd_pools
+    numbers = _granted(tuple(map(wish, order)), dma.bd_pools, dma.pool_bds)
+    return None if numbers is None else dict(zip(order, numbers, strict=True))
 
-    def assign(place: int) -> bool:
-        if place == len(order):
-            return True
-        port = order[place]
-        used = {number for other, number in numbers.items() if other.writes == port.writes}
-        usable = device.neighbour_channels if port in abroad else dma.channels
-        free = [n for n in range(usable) if n not in used and port.number in (None, n)]
+
+@lru_cache(maxsize=1024)  # lanes fill tile after tile in the same way
+def _granted(wishes: tuple[_Wish, ...], pools: int, pool_bds: int) -> tuple[int, ...] | None:
+    def extended(numbers: tuple[int, ...]) -> tuple[int, ...] | None:
+        if len(numbers) == len(wishes):
+            return numbers
+        wish, given = wishes[len(numbers)], list(zip(wishes, numbers, strict=False))
+        used = {number for other, number in given if other.writes == wish.writes}
         # Channels of one pool are alike, so only the lowest free one of each is worth trying.
-        for number in sorted({n % dma.bd_pools: n for n in reversed(free)}.values()):
-            pool = number % dma.bd_pools
-            if pools[pool] + bds[port] <= dma.pool_bds:
-                numbers[port] = number
-                pools[pool] += bds[port]
-                if assign(place + 1):
-                    return True
-                pools[pool] -= bds[port]
-                del numbers[port]
-        return False
+        for number in sorted({n % pools: n for n in reversed(wish.numbers) if n not in used}.values()):
+            taken = sum(other.bds for other, n in given if n % pools == number % pools)
+            if taken + wish.bds <= pool_bds and (found := extended((*numbers, number))):
+                return found
+        return None
 
-    return numbers if assign(0) else None
+    return extended(())
 
 
 def pool_use(numbers: Mapping[DmaPort, int], bds: Mapping[DmaPort, int], device: Device) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from aiesim.compile.netlist.cores import addressable
 from aiesim.device.model import Device
 from aiesim.scenario.model import Tile
 
@@ -47,12 +48,10 @@ class CoreMemories:
     def options(self, piece: Piece) -> list[Tile]:
         """The tiles that all its placed cores address. A core's own comes first, and then the one west of it."""
         tiles = [piece.pin] if piece.pin else None
-        for column, row in (self.cores[core] for core in piece.cores if core in self.cores):
-            around = (column, row), (column - 1, row), (column, row - 1), (column, row + 1)
-            tiles = [tile for tile in tiles or around if tile in around]
-            if not tiles:
-                break
-        return [(column, row) for column, row in tiles or () if column >= 0 and 0 <= row < self.device.compute_rows]
+        for core in filter(self.cores.__contains__, piece.cores):
+            around = addressable(self.cores[core], self.device)
+            tiles = around if tiles is None else [tile for tile in tiles if tile in around]
+        return tiles or []
 
     def fits(self, piece: Piece, tile: Tile, without: Piece | None = None) -> bool:
         others = [other for other in self.held.get(tile, ()) if other is not without]

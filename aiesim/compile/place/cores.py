@@ -21,7 +21,7 @@ from aiesim.compile.placement import Placement, compute_site
 from aiesim.device.model import Device
 from aiesim.scenario.model import Tile
 
-_SCAN = 1e3
+_SCAN = 1e3  # more than the streams of any core cost
 
 
 class PlacedCores(NamedTuple):

@@ -1,20 +1,16 @@
 """The locks and BDs of kernels' buffers and external buffers. They do not depend on where those are placed."""
 
-from dataclasses import replace
-
-from aiesim.compile.chains import STYLES, BufferProgram, program_buffer
+from aiesim.compile.chains import STYLES, BufferProgram, Programs, program_buffer
 from aiesim.compile.core_schedule import Schedules
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer
-from aiesim.compile.placement import Placement
 from aiesim.device.model import Device
 
 
-def with_programs(design: BalancedDesign, schedules: Schedules, placement: Placement) -> Placement:
+def fixed_programs(design: BalancedDesign, schedules: Schedules) -> Programs:
     device = design.netlist.device
     others = [buffer for buffer in design.buffers if buffer.tile != "memory"]
-    programs = {buffer.name: _program(buffer, device, buffer.name not in schedules.unlocked) for buffer in others}
-    return replace(placement, programs={**placement.programs, **programs})
+    return {buffer.name: _program(buffer, device, buffer.name not in schedules.unlocked) for buffer in others}
 
 
 def _program(buffer: NetBuffer, device: Device, locked: bool) -> BufferProgram:

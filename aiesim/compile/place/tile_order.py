@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer
 from aiesim.compile.place.lanes import Lanes
-from aiesim.compile.place.ties import Attempt, Ties, column_ranks
+from aiesim.compile.place.ties import Attempt, Tie, Ties, column_ranks
 from aiesim.compile.place.tiles import MemoryTile
 from aiesim.compile.placement import memory_site
 
@@ -25,7 +25,7 @@ class TileOrder:
         self, tiles: Iterable[MemoryTile], buffers: list[NetBuffer], usable: Callable[[MemoryTile], bool]
     ) -> Iterator[MemoryTile]:
         """Most buffers take the first that is offered, so the others are ranked only when they are asked for."""
-        ties = [tie for buffer in buffers for tie in self.ties.of.get(buffer.name, ())]
+        ties = self._ties(buffers)
         climbs = self.ties.climbs(ties, from_memory=True)
         pulls = [
             (self.columns[name], tie.weight) for tie in ties if (name := self.ties.holder(tie.other)) in self.columns
@@ -43,6 +43,8 @@ class TileOrder:
         yield from (tile for _, tile in sorted(later, key=lambda each: each[0]))
 
     def placed(self, tile: MemoryTile, buffers: list[NetBuffer]) -> None:
-        ties = [tie for buffer in buffers for tie in self.ties.of.get(buffer.name, ())]
-        self.lanes.take(self.ties.climbs(ties, from_memory=True), tile.column)
+        self.lanes.take(self.ties.climbs(self._ties(buffers), from_memory=True), tile.column)
         self.columns |= {buffer.name: tile.column for buffer in buffers}
+
+    def _ties(self, buffers: list[NetBuffer]) -> list[Tie]:
+        return [tie for buffer in buffers for tie in self.ties.of.get(buffer.name, ())]

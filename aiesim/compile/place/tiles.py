@@ -18,6 +18,7 @@ class MemoryTile:
     buffers: list[NetBuffer] = field(default_factory=list)  # those that have their locks here
     ports: list[DmaPort] = field(default_factory=list)  # those that use its DMA
     extents: dict[NetBuffer, Extent] = field(default_factory=dict)  # what lies in it, spills included
+    words: int = 0  # of all its extents
 
     def __str__(self) -> str:
         return f"memory tile [{self.column}, {self.row}]"
@@ -60,8 +61,15 @@ class MemoryTiles:
             self._programs[buffer, style] = program_buffer(self.buffers[buffer], style, self.device)
         return self._programs[buffer, style]
 
+    def with_room(self, buffers: list[NetBuffer]) -> list[MemoryTile]:
+        """A quick test, which turns away the tiles that are too full for these whatever their addresses."""
+        dma = self.device.memory
+        needed = sum(footprint(b) for b in buffers if b.address is None and footprint(b) <= dma.memory_words)
+        most = dma.memory_words - needed
+        return [tile for tile in self.at.values() if tile.words <= most and len(tile.ports) < 2 * dma.channels]
+
     def has_streams(self, tile: MemoryTile, buffers: list[NetBuffer]) -> bool:
-        """Also the quick test that turns most full tiles away."""
+        """Whether the tile has channels left for them, and its column has streams."""
         device = self.device
         column = [port for row in range(device.memory_rows) for port in self.at[tile.column, row].ports]
         return all(
@@ -98,6 +106,7 @@ class MemoryTiles:
             other.ports, self.choices[other] = own, choice
         for side, other in sides.items():
             other.extents = around[side]
+            other.words = sum(end - start for start, end in other.extents.values())
         return None
 
     def _share_out(self, tile: MemoryTile, buffers: list[NetBuffer], homes: dict[str, Home]) -> TilePorts | Obstacle:

@@ -43,10 +43,10 @@ class Negotiation:
             occupancy.pressure = min(occupancy.pressure * _GROWTH, _MOST_PRESSURE)
             involved = {net for nets in conflicts.values() for net in nets}
             # An interface port can move only while none of its nets is routed.
-            for terminal, ports in [*occupancy.chosen.items()]:
-                if len(terminal.nets) > 1 and (ports[0] in conflicts or involved.issuperset(terminal.nets)):
-                    involved.update(terminal.nets)
-                    for net in terminal.nets:
+            for pin, ports in [*occupancy.chosen.items()]:
+                if len(pin.nets) > 1 and (ports[0] in conflicts or involved.issuperset(pin.nets)):
+                    involved.update(pin.nets)
+                    for net in pin.nets:
                         occupancy.remove(net)
             waiting = [net for net in self.nets if net in involved]
             shuffler.shuffle(waiting)

@@ -14,7 +14,7 @@ Path = list[tuple[int, int]]  # a slave and a master for each crossing
 
 @dataclass(eq=False)
 class NetPin:
-    """An end of one or more nets."""
+    """An end of one or more nets, as in a circuit's netlist. It need not be pinned to a tile."""
 
     end: FlowEnd
     choices: list[Ports]
@@ -62,35 +62,35 @@ class Unroutable(Exception):
 class Nets:
     def __init__(self, flows: Sequence[Flow], graph: SwitchGraph, keep_apart: Iterable[Sequence[str]]) -> None:
         self.graph = graph
-        self.terminals: dict[tuple[int | InterfacePort, bool], NetPin] = {}
+        self.pins: dict[tuple[int | InterfacePort, bool], NetPin] = {}
         self.by_source: dict[tuple[NetPin, int | None], Net] = {}
         self._choices: dict[tuple[InterfacePort, bool], list[Ports]] = {}
         for flow in flows:
             self._add(flow)
-        for (_, sends), terminal in self.terminals.items():
-            _check_users(terminal, sends)
+        for (_, sends), pin in self.pins.items():
+            _check_users(pin, sends)
         self._keep_apart(keep_apart)
         for net in self.by_source.values():
             distances = {target: self._least_hops(net.source, target) for target in net.targets}
             net.least_hops = max(distances.values(), default=0)
             # A branch with FIFOs comes last, so that no other branch grows out of it.
-            order = sorted(net.targets, key=lambda t: (net.targets[t] > 0, distances[t], _terminal_order(t)))
+            order = sorted(net.targets, key=lambda t: (net.targets[t] > 0, distances[t], _pin_order(t)))
             net.targets = {target: net.targets[target] for target in order}
         self.ordered = sorted(self.by_source.values(), key=_net_order)
 
     def net_of(self, flow: Flow) -> Net:
-        return self.by_source[self.terminal(flow.source, True, flow), flow.packet_id]
+        return self.by_source[self.pin(flow.source, True, flow), flow.packet_id]
 
-    def terminal(self, end: FlowEnd, sends: bool, flow: Flow) -> NetPin:
+    def pin(self, end: FlowEnd, sends: bool, flow: Flow) -> NetPin:
         if isinstance(end, InterfacePort):
-            if (end, sends) not in self.terminals:
-                self.terminals[end, sends] = NetPin(end, self._south_ports(end, sends, flow), 0, end.columns)
-            return self.terminals[end, sends]
+            if (end, sends) not in self.pins:
+                self.pins[end, sends] = NetPin(end, self._south_ports(end, sends, flow), 0, end.columns)
+            return self.pins[end, sends]
         port = self.graph.number(end, sends)
         if port is None:
             cause = f"{flow.name} {'begins' if sends else 'ends'} at {end}, which {self.graph.device.name} lacks."
             raise Unroutable(cause, "Choose a port that the switch has.", [flow])
-        return self.terminals.setdefault((port, sends), NetPin(end, [(port,)], end.row, (end.column,)))
+        return self.pins.setdefault((port, sends), NetPin(end, [(port,)], end.row, (end.column,)))
 
     def _south_ports(self, end: InterfacePort, sends: bool, flow: Flow) -> list[Ports]:
         key = end._replace(name=""), sends
@@ -107,13 +107,13 @@ class Nets:
         if flow.packet_id is not None and not 0 <= flow.packet_id < 32:
             cause = f"{flow.name} has the packet id {flow.packet_id}, and a header has five bits for it."
             raise Unroutable(cause, "Use ids from 0 to 31.", [flow])
-        source = self.terminal(flow.source, True, flow)
+        source = self.pin(flow.source, True, flow)
         if (source, flow.packet_id) not in self.by_source:
             source.nets.append(self.by_source.setdefault((source, flow.packet_id), Net(source, flow.packet_id)))
         net = self.by_source[source, flow.packet_id]
         net.flows.append(flow)
         for end, fifos in zip(flow.targets, flow.fifos or [0] * len(flow.targets), strict=True):
-            target = self.terminal(end, False, flow)
+            target = self.pin(end, False, flow)
             if target not in net.targets:
                 target.nets.append(net)
             net.targets[target] = max(fifos, net.targets.get(target, 0))
@@ -135,23 +135,23 @@ class Nets:
         return hops_between(self.graph.device, Site(first, source.row), Site(second, target.row))
 
 
-def _check_users(terminal: NetPin, sends: bool) -> None:
-    circuits = [net for net in terminal.nets if net.packet_id is None]
-    if circuits and len(terminal.nets) > 1:
-        other = next(net for net in terminal.nets if net is not circuits[0])
-        port = terminal.end.name if isinstance(terminal.end, InterfacePort) else terminal.end
+def _check_users(pin: NetPin, sends: bool) -> None:
+    circuits = [net for net in pin.nets if net.packet_id is None]
+    if circuits and len(pin.nets) > 1:
+        other = next(net for net in pin.nets if net is not circuits[0])
+        port = pin.end.name if isinstance(pin.end, InterfacePort) else pin.end
         cause = f"{circuits[0].name} and {other.name} both {'begin' if sends else 'end'} at {port}"
         fix = "Give each a port of its own, or send both as packets."
         raise Unroutable(f"{cause}, and a circuit needs a port to itself.", fix, [*circuits[0].flows, *other.flows])
 
 
-def _terminal_order(terminal: NetPin) -> tuple[Ports, str]:
-    return terminal.choices[0], terminal.end.name if isinstance(terminal.end, InterfacePort) else ""
+def _pin_order(pin: NetPin) -> tuple[Ports, str]:
+    return pin.choices[0], pin.end.name if isinstance(pin.end, InterfacePort) else ""
 
 
 def _net_order(net: Net) -> tuple[object, ...]:
     """Those with the least choice first. The order in which flows were listed plays no part."""
     ends = [net.source, *net.targets]
-    fixed = [_terminal_order(end) for end in ends if end.fixed]
+    fixed = [_pin_order(end) for end in ends if end.fixed]
     freedom = max(len(end.choices) for end in ends)
-    return net.packet_id is not None, freedom, net.packet_id, fixed, [*map(_terminal_order, ends)]
+    return net.packet_id is not None, freedom, net.packet_id, fixed, [*map(_pin_order, ends)]

@@ -23,18 +23,18 @@ class Occupancy:
         self.paths: dict[Net, dict[NetPin, Path]] = {}
         self.users: dict[int, list[Net]] = {}  # by the master of a wire or FIFO
         self.chosen: dict[NetPin, Ports] = {}
-        self.holders: Counter[int] = Counter()  # the terminals that have chosen each south port
+        self.holders: Counter[int] = Counter()  # the pins that have chosen each south port
         self.passages: dict[int, dict[tuple[Net, int], Passage]] = {}  # by switch, and then by net and slave
         self._loads: dict[int, SwitchLoad] = {}  # of switches that have not changed since they were priced
-        fixed = [terminal.choices[0][0] for terminal in nets.terminals.values() if terminal.fixed]
+        fixed = [pin.choices[0][0] for pin in nets.pins.values() if pin.fixed]
         self.reserved = {*fixed, *(port for port in map(self.graph.across, fixed) if port is not None)}
 
     def add(self, net: Net, target: NetPin, path: Path) -> None:
         self.paths.setdefault(net, {})[target] = path
-        for terminal, port in (net.source, path[0][0]), (target, path[-1][1]):
-            if not terminal.fixed and terminal not in self.chosen:
-                self.chosen[terminal] = next(ports for ports in terminal.choices if ports[0] == port)
-                self.holders.update(self.chosen[terminal])
+        for pin, port in (net.source, path[0][0]), (target, path[-1][1]):
+            if not pin.fixed and pin not in self.chosen:
+                self.chosen[pin] = next(ports for ports in pin.choices if ports[0] == port)
+                self.holders.update(self.chosen[pin])
         for _, master in path[:-1]:
             if net not in self.users.setdefault(master, []):
                 self.users[master].append(net)
@@ -51,26 +51,28 @@ class Occupancy:
             for slave in {slave for path in paths.values() for slave, _ in path}:
                 del self.passages[slave // PORTS][net, slave]
                 self._loads.pop(slave // PORTS, None)
-        for terminal in (net.source, *net.targets):
-            if terminal in self.chosen and not any(other in self.paths for other in terminal.nets):
-                self.holders.subtract(self.chosen.pop(terminal))
+        for pin in (net.source, *net.targets):
+            if pin in self.chosen and not any(other in self.paths for other in pin.nets):
+                self.holders.subtract(self.chosen.pop(pin))
         return paths
 
     def wires(self, net: Net) -> set[int]:
         return {master for path in self.paths.get(net, {}).values() for _, master in path[:-1]}
 
     def has_rivals(self, circuit: Net) -> bool:
-        ports = [port for terminal in (circuit.source, *circuit.targets) for port in self.chosen.get(terminal, ())]
+        ports = [port for pin in (circuit.source, *circuit.targets) for port in self.chosen.get(pin, ())]
         return any(self.holders[port] > 1 for port in ports) or any(len(self.users[m]) > 1 for m in self.wires(circuit))
 
-    def ports(self, terminal: NetPin) -> dict[int, float]:
+    def ports(self, pin: NetPin) -> dict[int, float]:
         """Those that it may take, and the price of each."""
-        if terminal.fixed or terminal in self.chosen:
-            return {self.chosen.get(terminal, terminal.choices[0])[0]: 0.0}
-        prices = {}
-        for ports in terminal.choices:
-            if self.reserved.isdisjoint(ports):
-                prices[ports[0]] = sum(self._cost(port, self.holders.get(port, 0)) - 1 for port in ports)
+        if pin.fixed or pin in self.chosen:
+            return {self.chosen.get(pin, pin.choices[0])[0]: 0.0}
+        prices, wanted = {}, self.holders.keys() | self.history.keys()
+        for ports in filter(self.reserved.isdisjoint, pin.choices):
+            if wanted.isdisjoint(ports):  # the usual case, and a PLIO has hundreds of choices
+                prices[ports[0]] = 0.0
+            else:
+                prices[ports[0]] = sum(self._cost(port, self.holders[port]) - 1 for port in ports)
         return prices
 
     def price(self, net: Net) -> Price:
@@ -114,10 +116,10 @@ class Occupancy:
         for master, nets in self.users.items():
             if len(nets) > 1 and (rivals := [a for a in nets if any(self._rivals(a, b) for b in nets if b is not a)]):
                 found[master] = rivals
-        for terminal, ports in self.chosen.items():
+        for pin, ports in self.chosen.items():
             for port in ports:
                 if self.holders[port] > 1:
-                    found.setdefault(port, []).extend(terminal.nets)
+                    found.setdefault(port, []).extend(pin.nets)
         for switch, passages in self.passages.items():
             if not self.settings(switch):
                 for net, _, masters in passages.values():

@@ -15,7 +15,8 @@ from aiesim.machine.routes import Side, Wire
 from aiesim.phrases import listed, plural
 
 _PATIENCE = 40  # rounds without progress after which the search gives up
-_STEPS = 80_000, 150  # the most work: so many steps of the search, and so many more for each branch
+_MOST_STEPS = 80_000  # of the search
+_STEPS_PER_BRANCH = 150  # on top of those
 
 
 def route(
@@ -40,7 +41,7 @@ def route(
 
 def _negotiate(nets: Nets, strangers_share: bool) -> Occupancy:
     negotiation = Negotiation(nets, strangers_share)
-    most_steps = _STEPS[0] + _STEPS[1] * sum(len(net.targets) for net in nets.ordered)
+    most_steps = _MOST_STEPS + _STEPS_PER_BRANCH * sum(len(net.targets) for net in nets.ordered)
     fewest, since = None, 0
     for conflicts in negotiation.rounds():
         if fewest is None:
@@ -94,12 +95,12 @@ def _demands(nets: Nets, strangers_share: bool) -> Iterable[list[StreamDemand]]:
             yield circuits + [demand(member, -number) for number, member in enumerate(clique, 1)]
 
 
-def _block(terminal: NetPin, graph: SwitchGraph) -> Rectangle:
+def _block(pin: NetPin, graph: SwitchGraph) -> Rectangle:
     """A flow that begins or ends at a wire takes that wire, as if its end lay in the tile beyond."""
-    beyond = graph.across(terminal.choices[0][0])
+    beyond = graph.across(pin.choices[0][0])
     if beyond is not None:
         return Rectangle(graph.site(beyond), graph.site(beyond))
-    return Rectangle(Site(min(terminal.columns), terminal.row), Site(max(terminal.columns), terminal.row))
+    return Rectangle(Site(min(pin.columns), pin.row), Site(max(pin.columns), pin.row))
 
 
 def _routing(flows: Sequence[Flow], nets: Nets, occupancy: Occupancy) -> Routing:
@@ -119,7 +120,7 @@ def _routing(flows: Sequence[Flow], nets: Nets, occupancy: Occupancy) -> Routing
 
     return Routing(
         branches=tuple(
-            tuple(branch(occupancy.paths[nets.net_of(flow)][nets.terminal(end, False, flow)]) for end in flow.targets)
+            tuple(branch(occupancy.paths[nets.net_of(flow)][nets.pin(end, False, flow)]) for end in flow.targets)
             for flow in flows
         ),
         slots={graph.port(slave): slots for switch in switches for slave, slots in switch.slots.items()},

@@ -13,6 +13,7 @@ SIDES: dict[str, tuple[int, int, Bundle]] = {  # the step in column and row, and
     "east": (1, 0, "west"),
     "west": (-1, 0, "east"),
 }
+_LINKS: dict[str, tuple[int, int, Bundle]] = SIDES | {"fifo": (0, 0, "fifo")}  # a FIFO leads back into its own switch
 PORTS = 64  # numbers for each switch: its masters, and then its slaves
 _FIRST_SLAVE = 32
 
@@ -73,6 +74,7 @@ class SwitchGraph:
     def __init__(self, device: Device) -> None:
         self.device, self.columns, self.rows = device, device.columns, rows_of(device)
         self.size = self.columns * self.rows * PORTS
+        self._sites = [Site(column, row) for column in range(self.columns) for row in range(self.rows)]
         self._names: dict[TileType, dict[int, tuple[Bundle, int]]] = {}
         self._places: dict[tuple[TileType, bool, str, int], int] = {}
         for tile in device.switches.slaves:
@@ -84,6 +86,7 @@ class SwitchGraph:
                     self._places[tile, slave, *name] = place
         self._driven: dict[tuple[TileType, int], list[int]] = {}
         self._exits: dict[int, list[Exit]] = {}
+        self._wires: dict[int, dict[int, tuple[Site, tuple[int, int]]]] = {}
 
     def number(self, port: SwitchPort, slave: bool) -> int | None:
         """None if the device has no such port."""
@@ -99,7 +102,7 @@ class SwitchGraph:
         return None if place is None else (column * self.rows + row) * PORTS + place
 
     def site(self, port: int) -> Site:
-        return Site(*divmod(port // PORTS, self.rows))
+        return self._sites[port // PORTS]
 
     def port(self, number: int) -> SwitchPort:
         column, row = divmod(number // PORTS, self.rows)
@@ -108,13 +111,10 @@ class SwitchGraph:
     def across(self, number: int) -> int | None:
         """The port at the other end of a wire or of a switch's FIFO."""
         column, row, bundle, lane = self.port(number)
-        slave = number % PORTS < _FIRST_SLAVE
-        if bundle == "fifo":
-            return self.number(SwitchPort(column, row, bundle, lane), slave)
-        if bundle not in SIDES:
+        if bundle not in _LINKS:
             return None
-        east, north, facing = SIDES[bundle]
-        return self.number(SwitchPort(column + east, row + north, facing, lane), slave)
+        east, north, facing = _LINKS[bundle]
+        return self.number(SwitchPort(column + east, row + north, facing, lane), slave=number % PORTS < _FIRST_SLAVE)
 
     def lanes_beside(self, master: int) -> range:
         """All the masters of its bundle."""
@@ -127,15 +127,31 @@ class SwitchGraph:
     def exits(self, slave: int) -> list[Exit]:
         if slave not in self._exits:
             sides: dict[Site, list[tuple[int, int]]] = {}
+            wires, here = self._wires_from(slave // PORTS), self.site(slave)
             for place in self._masters_of(slave):
-                master = slave - slave % PORTS + place
-                if (onward := self.across(master)) is not None:
-                    sides.setdefault(self.site(onward), []).append((master, onward))
+                if place in wires:
+                    site, wire = wires[place]
+                    sides.setdefault(site, []).append(wire)
             self._exits[slave] = [
-                Exit(site, tuple(lanes), site == self.site(slave), tile_type(self.device, site.row) == "memory")
+                Exit(site, tuple(lanes), site == here, tile_type(self.device, site.row) == "memory")
                 for site, lanes in sides.items()
             ]
         return self._exits[slave]
+
+    def _wires_from(self, switch: int) -> dict[int, tuple[Site, tuple[int, int]]]:
+        """By a master's place in the switch: the tile that it leads to, and the master and slave at its ends."""
+        if switch not in self._wires:
+            (column, row), wires = divmod(switch, self.rows), {}
+            tile = tile_type(self.device, row)
+            for bundle, (east, north, facing) in _LINKS.items():
+                site = Site(column + east, row + north)
+                first = self.number(SwitchPort(*site, facing), slave=True)
+                if first is not None and (start := self._places.get((tile, False, bundle, 0))) is not None:
+                    slaves = self.device.switches.slaves[tile_type(self.device, site.row)][facing]
+                    for lane in range(min(self.device.switches.masters[tile][bundle], slaves)):
+                        wires[start + lane] = site, (switch * PORTS + start + lane, first + lane)
+            self._wires[switch] = wires
+        return self._wires[switch]
 
     def _masters_of(self, slave: int) -> list[int]:
         tile = tile_type(self.device, slave // PORTS % self.rows)
