@@ -127,8 +127,8 @@ ILLEGAL = {
     ),
     "the array's memory": (
         kernels(34, MEMORY // 2), "k33",
-        "k0.in[0], k0.out[0], k1.out[0], k2.out[0], k3.out[0], k4.out[0], k5.out[0], k6.out[0], ... need 2,293,760 "
-        "bytes, and the array has 2,228,224.",
+        "k0.in[0], k0.out[0], k1.out[0], k2.out[0], k3.out[0], k4.out[0], k5.out[0], k6.out[0] and 27 more need "
+        "2,293,760 bytes, and the array has 2,228,224.",
         kernels(33, MEMORY // 2),
     ),
     "a buffer larger than a memory": (
@@ -161,7 +161,7 @@ ILLEGAL = {
     ),
     "nine input DMAs": (
         joining([8] * 9), "k",
-        "k.in[0], k.in[1], k.in[2], k.in[3], k.in[4], k.in[5], k.in[6], k.in[7], ... need 9 input DMA channels",
+        "k.in[0], k.in[1], k.in[2], k.in[3], k.in[4], k.in[5], k.in[6], k.in[7] and 1 more need 9 input DMA channels",
         joining([8] * 8),
     ),
     "a kernel port's BDs": (
