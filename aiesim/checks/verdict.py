@@ -160,6 +160,9 @@ def _doubt(result: Result, device: Device) -> str:
     for one in result.scenario.expect if result.scenario else ():
         if one.min_mb_per_s and one.at in result.ports:
             margins.append(result.ports[one.at].mb_per_s / one.min_mb_per_s - 1)
+    # The figures have no rate for a port inside the graph. A failure without slack is that of a shared core.
+    inner = [check for check in result.checks if check.kind == "rate" and check.at not in result.ports]
+    margins += [check.slack for check in inner if check.ok or check.slack]
     # A source's or sink's own rate is stated, not modelled, so a shortfall there is no matter of doubt.
     if (
         not margins

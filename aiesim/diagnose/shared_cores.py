@@ -47,7 +47,7 @@ class _Sharing(NamedTuple):
 
 class SharedCoreFailure(NamedTuple):
     check: Check
-    witness: list[str]  # settings that put the kernels on one core
+    witness: list[str]  # settings that put the kernels on one core; empty if the check is only undecided
 
 
 def check_shared_cores(
@@ -75,6 +75,8 @@ def check_shared_cores(
         for sharing in _buildable([busiest], design)[0]:
             if sharing.load > 1:
                 return _failure([sharing], "rate", tenants, design)
+    if doubt := next((check for check in checks if not check.ok and check.kind in _TIMED), None):
+        return _doubt(sharings, doubt.kind, design)
     return None
 
 
@@ -154,20 +156,29 @@ def _heaviest(sharing: _Sharing, count: int) -> _Sharing:
     return kept
 
 
+def _problem(sharing: _Sharing, kind: str, outcome: str, design: Design) -> Problem:
+    cause = (
+        f"the runtime ratios of {listed(sharing.kernels, 4)} add up to {sharing.ratio / _WHOLE:g}, so AMD's compiler "
+        f"may put them on one core. {outcome}"
+    )
+    fix = "Raise the ratios until no two add up to 1 or less, or pin the kernels to different tiles."
+    at = sharing.kernels[0]
+    return Problem(kind, cause, fix, at, design.scenario.where("kernels", at, "runtime_ratio"))
+
+
+def _doubt(sharings: list[_Sharing], kind: str, design: Design) -> SharedCoreFailure:
+    worst = max(sharings, key=lambda sharing: sharing.load)
+    outcome = f"Whether they hold their {'latency' if kind == 'latency' else 'rate'} there could not be decided."
+    return SharedCoreFailure(Check.undecided(_problem(worst, kind, outcome, design)), [])
+
+
 def _failure(sharings: list[_Sharing], kind: str, tenants: list[_Tenant], design: Design) -> SharedCoreFailure:
     worst = max(sharings, key=lambda sharing: sharing.load)
-    cause = (
-        f"the runtime ratios of {listed(worst.kernels, 4)} add up to {worst.ratio / _WHOLE:g}, so AMD's compiler may "
-        "put them on one core. "
-    )
+    outcome = f"Taking turns there, they miss the {kind} that is required."
     if worst.load > 1:
-        cause += f"Together they need {worst.load:.0%} of a core to hold their rate."
-    else:
-        cause += f"Taking turns there, they miss the {kind} that is required."
-    fix = "Raise the ratios until no two add up to 1 or less, or pin the kernels to different tiles."
+        outcome = f"Together they need {worst.load:.0%} of a core to hold their rate."
+    problem = _problem(worst, kind, outcome, design)
     ratios = {kernel: {"runtime_ratio": 1 / len(tenant.kernels)} for tenant in tenants for kernel in tenant.kernels}
     proposal = Fix(f"let the runtime_ratio of {listed(list(ratios), 4)} claim a whole core", {"kernels": ratios})
-    at = worst.kernels[0]
-    problem = Problem(kind, cause, fix, at, design.scenario.where("kernels", at, "runtime_ratio"))
     witness = [f"kernels.{kernel}.core={core}" for kernel, core in _core_names(sharings).items()]
     return SharedCoreFailure(Check.failed(problem, tuple(worst.kernels), (proposal,)), witness)

@@ -149,6 +149,18 @@ def test_the_margin_is_how_much_slower_the_array_could_be(scenario):
     assert 1 + aiesim.run(scenario).instances.margin == pytest.approx(low, rel=0.03)
 
 
+def test_the_margin_does_not_count_on_a_rhythm_that_only_unpaced_channels_fall_into():
+    """Flat out, these two channels avoid each other at the banks, and go a tenth faster than paced samples let them."""
+    scenario = chain(din=paced(250, fifo_depth=9999), mem=buffer(64, 8, num_buffers=2))
+    scenario = changed(scenario, to_mem={"write": columns(64, 8)}, to_dout={"read": columns(64, 8)})
+    factor = 1 + aiesim.run(scenario, nominal=True).instances.margin
+    clocks = (f"{1250 / (factor * share):.0f} MHz" for share in (0.98, 1.02))
+    assert [aiesim.run(scenario | {"aie_clock": each}, nominal=True, fixes=False).ok for each in clocks] == [
+        True,
+        False,
+    ]
+
+
 @pytest.mark.parametrize(("cycles", "doubtful"), [(2400, False), (2440, True), (2600, True), (2700, False)])
 def test_a_margin_within_the_models_error_is_in_the_verdict(cycles, doubtful):
     result = aiesim.run(chain(din=paced(), k=kernel(cycles, 1024)))
@@ -161,6 +173,8 @@ def test_an_expected_rate(tmp_path):
 
     assert expecting(1000, "k.in[0]").run().headline.startswith("PASS: the expected rates are reached. By a bound")
     assert "The margin, 0.0%, is smaller than" in expecting(2000).run(nominal=True).headline
+    assert "The margin, 1.0%, is smaller than" in expecting(1980, "k.in[0]").run(nominal=True).headline
+    assert "The margin, -1.0%, is smaller than" in expecting(2020, "k.in[0]").run(nominal=True).headline
     design = expecting(2000.0001)
     text = "dout sustains 2000 MB/s, and at least 2000.0001 MB/s is expected. The limit is k: it computes for 2,560"
     assert failure(design.run(), "rate").startswith(design.at("expect[0]") + text)

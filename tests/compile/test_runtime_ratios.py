@@ -47,6 +47,20 @@ def test_an_expected_rate_or_latency_counts_too():
     assert verdict(plio(), 2500, max_latency=f"{apart * 1.05:.0f} ns") == "fail"
 
 
+def test_a_latency_that_is_in_doubt_on_one_core_is_no_pass():
+    def run(limit_ns, **changes):
+        expect = [{"at": "dout", "max_latency": f"{limit_ns:.0f} ns", "latency_error": "1 us"}]
+        return aiesim.run(changed(pair(2500, top={"expect": expect}, din=plio()), **changes), fixes=False)
+
+    one_core = {name: {"core": "c", "runtime_ratio": None} for name in "ab"}
+    together = run(10**6, **one_core).ports["dout"].latency_ns.last
+    assert run(together + 2000).ok
+    assert run(together + 500, **one_core).verdict == "unknown"
+    result = run(together + 500)
+    assert result.verdict == "unknown"
+    assert "may put them on one core. Whether they hold their latency there could not be decided." in result.headline
+
+
 def test_kernels_of_different_lanes_may_share_a_core():
     def verdict(count, ratio):
         return aiesim.run(lanes(count, chain(din=DIN, k=kernel(1200, 256, runtime_ratio=ratio)))).verdict
