@@ -24,6 +24,8 @@ _JUST_BELOW = (Fraction(991, 1000), Fraction(971, 1000))  # shares of the speed 
 _COARSE = 500  # the largest denominator of a factor on a sample rate
 _FINEST = 1 << 22  # the largest denominator; the engine's integers must not overflow
 
+_ByGraph = dict[str, Fraction]
+
 
 class _Trial(NamedTuple):
     factor: Fraction  # on the PL clocks
@@ -86,10 +88,18 @@ def rate_margins(island: Machine, conditions: Conditions, recording: Recording) 
 
     `recording` is that of the island `flat_out`.
     """
-    fastest = _fastest(island)
     dues = {graph.name: due for graph in island.graphs if (due := due_period(island, graph))}
     speeds = {name: due / recording.graphs[name].period for name, due in dues.items()}
-    # Where stages follow one another, the much faster PL has shortened one of them, and the speed is too high.
+    speeds = _refined(island, conditions, recording, dues, speeds)
+    speeds = _paced(island, conditions, recording, dues, speeds)
+    return [float(speeds.get(graph.name, 1) - 1) for graph in island.graphs]
+
+
+def _refined(
+    island: Machine, conditions: Conditions, recording: Recording, dues: _ByGraph, found: _ByGraph
+) -> _ByGraph:
+    """Where stages follow one another, the much faster PL has shortened one of them, and the speed is too high."""
+    fastest, speeds = _fastest(island), dict(found)
     alternating = [g.name for g in island.graphs if g.name in dues and _may_alternate(island, g, recording)]
     unsure = [name for name in alternating if speeds[name] < fastest[name]]
     earlier = {name: _Trial(fastest[name], recording.graphs[name].period) for name in unsure}
@@ -104,7 +114,12 @@ def rate_margins(island: Machine, conditions: Conditions, recording: Recording) 
                 speeds[name] = min(speeds[name], dues[name] / latest.period)
             else:
                 speeds[name], earlier[name] = _solve(earlier[name], latest, dues[name]), latest
-    # Flat out, channels may have fallen into a rhythm without bank conflicts, which samples at their own rate break.
+    return speeds
+
+
+def _paced(island: Machine, conditions: Conditions, recording: Recording, dues: _ByGraph, found: _ByGraph) -> _ByGraph:
+    """Flat out, channels may fall into a rhythm without bank conflicts, which samples at their own rate break."""
+    speeds = dict(found)
     banked = {island.graph_of[channel.name].name for channel in island.channels if channel.tile == "memory"}
     doubtful = [name for name in dues if name in banked and not _computes_all_the_time(recording.graphs[name])]
     for share in _JUST_BELOW if doubtful else ():
@@ -113,7 +128,7 @@ def rate_margins(island: Machine, conditions: Conditions, recording: Recording) 
         for name in doubtful:
             if (reached := dues[name] / again.graphs[name].period) < factors[name] * (1 - _CLOSE):
                 speeds[name] = reached
-    return [float(speeds.get(graph.name, 1) - 1) for graph in island.graphs]
+    return speeds
 
 
 def _computes_all_the_time(record: GraphRecord) -> bool:

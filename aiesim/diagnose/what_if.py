@@ -49,10 +49,9 @@ def graph_alone(machine: Machine, graph: Graph) -> Machine:
     actors = set(graph.actors)
     channels = tuple(channel for channel in machine.channels if channel.name in actors)
     cores = tuple(core for core in machine.cores if core.name in actors)
-    bds, steps = [bd for c in channels for bd in c.bds], [step for core in cores for step in core.program.written()]
-    buffers = {bd.buffer for bd in bds} | {name for core in cores for port in core.ports for name in port.buffers}
-    locks = {op.lock for bd in bds for op in (bd.acquire, bd.release) if op}
-    locks |= {op.lock for step in steps for op in (*step.acquires, *step.releases)}
+    buffers = {bd.buffer for channel in channels for bd in channel.bds}
+    buffers |= {name for core in cores for port in core.ports for name in port.buffers}
+    locks = {op.lock for actor in channels + cores for _, op in actor.lock_operations()}
     return replace(
         machine,
         graphs=(graph,),

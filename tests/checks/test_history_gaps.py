@@ -95,3 +95,20 @@ def test_a_history_after_a_merge_that_timing_orders_is_listed():
     scenario = graph(nodes | {"dout": plio()}, ["din > first", *wires, "last > dout"])
     result = run(scenario, {"at": "first.out[0]", "same_as": "din"})
     assert result.unchecked[0] == "order from block to block in last.in[0]"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("int8", "int8"), ("int16", "int32"), ("cint32", "cint16"), ("int64", "int64")]
+)
+@pytest.mark.parametrize("check", [SAME, RUNS])
+def test_a_history_of_samples_of_any_size_has_no_gap(old, new, check):
+    resize = kernel(9, port(48, dtype=old), port(48, dtype=new, origins="keep"))
+    filtering = kernel(9, port(16, dtype=new, margin=16), port(16, dtype=new))
+    scenario = chain(din=plio(dtype=old), resize=resize, k=filtering, dout=plio(dtype=new))
+    assert run(scenario, check).headline.startswith(IN_ORDER)
+
+
+def test_a_history_of_new_data_or_of_a_buffer_that_starts_full_has_no_gap():
+    delay = buffer(16, num_buffers=2, initial_value=0, initial_fills=1)
+    scenario = chain(halve=kernel(9, 32, 16), delay=delay, k=kernel(9, port(16, window=2), 16))
+    assert run(scenario, {"at": "halve.in[0]", "contiguous": 32}).headline.startswith(IN_ORDER)

@@ -129,17 +129,16 @@ class UntimedChannel(Untimed):
                 self.queue.append((task, None))
 
     def _chain(self, task: Task) -> Iterator[None]:
-        channel, shared, name, counters = self.channel, self.shared, self.name, self._counters
+        channel, shared, name = self.channel, self.shared, self.name
         receiver, sender = shared.receivers[name], shared.senders[name]
         for place in channel.chain(task):
             bd = channel.bds[place]
-            addressing, words = bd.addressing, bd.words
+            words = bd.words
             while self.done >= self.limit:
                 yield
             while bd.acquire and not shared.acquire(name, bd.acquire):
                 yield
-            base = addressing.base + counters[place] * addressing.iteration_step
-            counters[place] = (counters[place] + 1) % addressing.iteration_wrap
+            base = self._next_base(place)
             if words > shared.most_words and bd.packet_id is None:
                 yield from self._in_parts(place, base, words)
             else:
@@ -155,6 +154,12 @@ class UntimedChannel(Untimed):
                 shared.release(name, bd.release)
             self.done += 1
             shared.progress += 1
+
+    def _next_base(self, place: int) -> int:
+        """The first address of a BD's next run. Its iteration counter moves on."""
+        addressing, counter = self.channel.bds[place].addressing, self._counters[place]
+        self._counters[place] = (counter + 1) % addressing.iteration_wrap
+        return addressing.base + counter * addressing.iteration_step
 
     def _in_parts(self, place: int, base: int, words: int) -> Iterator[None]:
         channel, shared = self.channel, self.shared

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from aiesim.engine.events import Halt, Wait
 from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel, UntimedHost
@@ -50,6 +50,12 @@ class _Inlet:
     holder: str = ""  # the sender whose packet is coming
 
 
+class _Outgoing(NamedTuple):
+    route: Route
+    inlet: _Inlet
+    holds: int  # words
+
+
 @dataclass(slots=True)
 class _FairLocks(Shared):
     waiting: dict[str, LockOp] = field(default_factory=dict)  # by actor
@@ -79,7 +85,7 @@ class _FairLocks(Shared):
 
 
 class _BoundedChannel(UntimedChannel):
-    routes: list[tuple[Route, _Inlet, int]]  # from it, each with the words that it holds
+    routes: list[_Outgoing]
     inlet: _Inlet
     place = 0
     unsent = 0  # words of that BD, while its stream is full
@@ -91,9 +97,7 @@ class _BoundedChannel(UntimedChannel):
             self.place, bd = place, channel.bds[place]
             while bd.acquire and not shared.acquire(name, bd.acquire):
                 yield
-            counter = self._counters[place]
-            self._counters[place] = (counter + 1) % bd.addressing.iteration_wrap
-            base = bd.addressing.base + counter * bd.addressing.iteration_step
+            base = self._next_base(place)
             if channel.writes:
                 yield from self._receive(bd.addressing.length)
             shared.monitor.transferred(channel, place, base)
@@ -115,7 +119,7 @@ class _BoundedChannel(UntimedChannel):
         self.inlet.wanted, self.stalled = 0, ""
 
     def _send(self, bd: Bd) -> Iterator[None]:
-        routes = [each for each in self.routes if each[0].packet_id in (None, bd.packet_id)]
+        routes = [each for each in self.routes if each.route.packet_id in (None, bd.packet_id)]
         while not routes and bd.words:
             self.stalled = "unrouted"
             yield
@@ -125,15 +129,14 @@ class _BoundedChannel(UntimedChannel):
                 yield
             for _, inlet, _ in routes:
                 inlet.holder = self.name
-            yield from self._stream(
-                [each for each in routes if each[0].keeps_header or each[0].packet_id is None], 1, False
-            )
-        yield from self._stream(routes, bd.addressing.length, True)
+            with_header = [each for each in routes if each.route.keeps_header or each.route.packet_id is None]
+            yield from self._stream(with_header, 1, data=False)
+        yield from self._stream(routes, bd.addressing.length, data=True)
         for _, inlet, _ in routes:
             inlet.holder = ""
         self.stalled = ""
 
-    def _stream(self, routes: list[tuple[Route, _Inlet, int]], left: int, data: bool) -> Iterator[None]:
+    def _stream(self, routes: list[_Outgoing], left: int, data: bool) -> Iterator[None]:
         monitor = self.shared.monitor
         assert isinstance(monitor, StreamMonitor)
         while left and routes:
@@ -182,7 +185,8 @@ class BoundedExecution:
         for channel in self.channels.values():
             channel.routes, channel.inlet = [], _Inlet()
         for route in machine.routes:
-            self.channels[route.source].routes.append((route, self.channels[route.target].inlet, holds(route)))
+            outgoing = _Outgoing(route, self.channels[route.target].inlet, holds(route))
+            self.channels[route.source].routes.append(outgoing)
         self.cores = {core.name: UntimedCore(core, shared) for core in machine.cores}
         self.host = _PausingHost(machine.host, {**self.channels}, queue_depth or sys.maxsize, shared)
         actors: list[Untimed] = [*self.channels.values(), *self.cores.values()]

@@ -16,12 +16,14 @@ from aiesim.machine.core import CorePort, Routine
 
 
 class Calls:
-    def __init__(self, routine: Routine, makers: Makers, parts: int, with_values: bool, renumbered: Set[Place]) -> None:
-        """Without values every function is a copy, since origins do not depend on it."""
-        self.routine, self.parts, self.inputs = routine, parts, routine.inputs
+    def __init__(
+        self, routine: Routine, makers: Makers, in_word: int, with_values: bool, renumbered: Set[Place]
+    ) -> None:
+        """A word has `in_word` origins. Without values every function is a copy, since origins do not depend on it."""
+        self.routine, self.in_word, self.inputs = routine, in_word, routine.inputs
         self.function = routine.function if with_values else "copy"
         self.peaks: dict[str, float] = {}  # by an fft's output: its largest component, before saturation
-        self._held = {port.name: Words.constant(port.words * port.window, parts, ABSENT) for port in self.inputs}
+        self._held = {port.name: Words.constant(port.words * port.window, in_word, ABSENT) for port in self.inputs}
         self._margins = {p.name: np.zeros((1, p.margin_words), np.uint32) for p in self.inputs if p.margin_words}
         self._moved = dict.fromkeys((port.name for port in routine.ports), 0)  # words, in all
         self._first_origins = {port.name: makers.first_origin(Place("port", port.name)) for port in routine.outputs}
@@ -120,7 +122,9 @@ class Calls:
 
     def _new_origins(self, port: CorePort, position: int) -> Origins:
         first = self._first_origins[port.name] + position * WORD_BYTES
-        origins = np.arange(first, first + port.words * WORD_BYTES, WORD_BYTES // self.parts).reshape(1, -1, self.parts)
+        origins = np.arange(first, first + port.words * WORD_BYTES, WORD_BYTES // self.in_word).reshape(
+            1, -1, self.in_word
+        )
         if self._rows == 1:
             return origins
         return origins + np.arange(self._rows).reshape(-1, 1, 1) * self._lap_words[port.name] * WORD_BYTES
@@ -132,5 +136,5 @@ class Calls:
         if port.order is not None:
             origins = functions.reorder(origins, port.order, functions.samples_in(source), PAD)
         if functions.resizes(source, port):
-            origins = resize_origins(origins, WORD_BYTES // self.parts, source.dtype.bytes, port.dtype.bytes)
-        return origins.reshape(self._rows, -1, self.parts)
+            origins = resize_origins(origins, WORD_BYTES // self.in_word, source.dtype.bytes, port.dtype.bytes)
+        return origins.reshape(self._rows, -1, self.in_word)

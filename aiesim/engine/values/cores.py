@@ -62,7 +62,8 @@ class UntimedCore(Untimed):
         while True:
             self.starved = [end for port, words, end in reads if moved[port.name] + end.words < words]
             if self.hurried or not self.starved:
-                self.hurried, share = False, Fraction(1) if self.starved else 1
+                self.hurried = False
+                share: Fraction | int = 1  # of the outputs: as much as has come of the input that lags most
                 for port, words, receiver in reads:
                     receiver.words -= self._move(step, port, min(words, moved[port.name] + receiver.words), moved)
                     if self.starved:

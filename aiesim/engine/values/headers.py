@@ -16,13 +16,13 @@ from aiesim.machine.routes import Route
 
 
 class Headers:
-    def __init__(self, machine: Machine, routes: Iterable[Route], parts: int) -> None:
-        self.machine, self.parts = machine, parts
+    def __init__(self, machine: Machine, routes: Iterable[Route], in_word: int) -> None:
+        self.machine, self.in_word = machine, in_word
         self._senders = {(route.packet_id, route.target): route.source for route in routes}
         self._sent: Counter[str] = Counter()  # by a core's port: its words, with the headers
 
     def word(self, packet_id: int, site: Site | None) -> Words:
-        blank = Words.constant(1, self.parts, HEADER)
+        blank = Words.constant(1, self.in_word, HEADER)
         return Words(blank.values + header_word(packet_id, site), blank.origins)
 
     def arriving(self, packet_id: int, target: str) -> Words:

@@ -21,14 +21,14 @@ from aiesim.machine.interface import Endpoint
 class SourceWords:
     """What a source sends, or the host puts into a buffer."""
 
-    def __init__(self, endpoint: Endpoint, first_origin: int, parts: int, outlet: Outlet, with_values: bool) -> None:
-        self.endpoint, self.first_origin, self.parts, self.outlet = endpoint, first_origin, parts, outlet
+    def __init__(self, endpoint: Endpoint, first_origin: int, in_word: int, outlet: Outlet, with_values: bool) -> None:
+        self.endpoint, self.first_origin, self.in_word, self.outlet = endpoint, first_origin, in_word, outlet
         self.signal = Signal(endpoint) if with_values else None
         self.words = 0
 
     def send(self, words: int) -> Words:
         values = self.signal.next_words(words) if self.signal else no_values(1, words)
-        sent = Words.numbered(values, self.parts, self.first_origin + self.words * values.itemsize)
+        sent = Words.numbered(values, self.in_word, self.first_origin + self.words * values.itemsize)
         self.words += words
         self.outlet.pieces.append(sent)
         self.outlet.flush()
@@ -80,7 +80,7 @@ class NumberedPasses(HostPasses):
 
     def read(self, cells: Cells) -> Words:
         first = self.source.first_origin + self._moved // self.pass_words * self.size * WORD_BYTES
-        origins = parts_from(cells.addresses() * WORD_BYTES + first, WORD_BYTES, WORD_BYTES // self.source.parts)
+        origins = parts_from(cells.addresses() * WORD_BYTES + first, WORD_BYTES, WORD_BYTES // self.source.in_word)
         origins = origins.reshape(cells.length, -1)
         if cells.pads is not None:
             origins[cells.pads] = PAD

@@ -77,7 +77,7 @@ def _scenarios(root: Path) -> dict[str, list[Path]]:
     long, short = _found(root, ".yaml"), _found(root, ".yml")
     programs = _found(root, ".mlir")
     for first, second in combinations((long, short, programs), 2):
-        for name in first.keys() & second.keys():
+        if name := min(first.keys() & second.keys(), default=None):
             raise InputError(f"{first[name]} and {second[name]} would share a baseline.", "Rename one of them.")
     found = long | short | programs
     scenarios = {name: [path] for name, path in found.items() if not name.endswith(_OVERLAY) and not _skipped(name)}

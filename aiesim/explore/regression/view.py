@@ -29,7 +29,7 @@ def worded(change: FigureChange) -> str:
     text = f"{printable(change.figure)}: {_value(change, was)} -> {_value(change, now)}"
     if isinstance(was, float) and isinstance(now, float) and was and not change.figure.endswith(".margin"):
         text += f" ({now / was - 1:+.1%})"
-    return text + ", worse" * change.worse
+    return f"{text}, worse" if change.worse else text
 
 
 def _size(change: FigureChange) -> float:
@@ -40,8 +40,8 @@ def _size(change: FigureChange) -> float:
 def _moved(changes: list[FigureChange]) -> list[str]:
     """The worse first, and of those the largest. Lanes that moved alike share a line."""
     alike = alike_messages(sorted(changes, key=lambda change: (not change.worse, -_size(change))), worded)
-    lines = [worded(same[0]) + f"; {len(same) - 1} more like it" * (len(same) > 1) for same in alike]
-    return lines[:_MOST_CHANGES] + ["--json lists the rest."] * (len(lines) > _MOST_CHANGES)
+    lines = [f"{worded(first)}; {len(rest)} more like it" if rest else worded(first) for first, *rest in alike]
+    return lines if len(lines) <= _MOST_CHANGES else [*lines[:_MOST_CHANGES], "--json lists the rest."]
 
 
 class ShownRegression(Regression, Shown):
@@ -54,7 +54,10 @@ def _render(found: Regression) -> RenderableType:
     for case in found.cases:
         name = printable(case.name) + (f" ({case.verdict})" if case.verdict else "")
         parts.append(status(case.status, " " * (_INDENT - len(case.status)) + name))
-        if details := _moved(case.changes) + [case.message] * bool(case.message):
+        details = _moved(case.changes)
+        if case.message:
+            details.append(case.message)
+        if details:
             parts.append(Text(textwrap.indent("\n".join(details), " " * (_INDENT + 2))))
     counts = ", ".join(f"{count:,} {word}" for word, count in Counter(case.status for case in found.cases).items())
     summary = f" {plural(len(found.cases), 'scenario')}: {counts}."

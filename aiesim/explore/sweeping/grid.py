@@ -78,7 +78,8 @@ def _range(found: re.Match[str], place: str) -> Iterator[Any]:
     units, times = {found[group] for group in (2, 4, 7)} - {None}, bool(found[5])
     if len(units) > 1:
         raise InputError(f"{shown(found[0])} mixes units.", "Use one unit for both ends and the step.", place)
-    if first > last or (step <= 1 or first <= 0 if times else step <= 0):
+    rises = (step > 1 and first > 0) if times else step > 0
+    if first > last or not rises:
         raise InputError(f"{shown(found[0])} does not rise from its first value to its last.", _RANGE_FIX, place)
     value = first
     while value <= last:

@@ -32,9 +32,7 @@ class PointRun:
     @cached_property
     def files(self) -> list[Path]:
         """The data files that the run reads."""
-        if not _names_file(
-            [*(each.tree for each in self.documents), *(each.tree for each in read_settings(self.point))]
-        ):
+        if not _names_file([each.tree for each in self.documents + read_settings(self.point)]):
             return []
         try:
             return self.scenario().data_files

@@ -43,7 +43,7 @@ def short_names(sweep: Sweep) -> list[str]:
 
 def render(sweep: Sweep) -> RenderableType:
     values = {name: {getattr(row, name) for row in sweep.runs} - {None} for name in _COLUMNS}
-    shown = [name for name, seen in values.items() if len(seen) > (name not in _ALWAYS)]
+    shown = [name for name, seen in values.items() if len(seen) > 1 or (seen and name in _ALWAYS)]
     rows: Iterator[list[str | Text]] = (
         [
             *(printable(spelt(value)) for value in row.set.values()),
@@ -75,7 +75,9 @@ def _reasons(sweep: Sweep) -> list[Text]:
     for row in list(kinds.values())[:_MOST_MESSAGES]:
         point = ", ".join(printable(spelt(value)) for value in row.set.values())
         reasons.append(status(row.verdict, f" at {point}: {row.message}\n"))
-    return reasons + [Text("--csv and --json give the reason for every point.\n")] * (len(kinds) > _MOST_MESSAGES)
+    if len(kinds) > _MOST_MESSAGES:
+        reasons.append(Text("--csv and --json give the reason for every point.\n"))
+    return reasons
 
 
 def _inert(value: object) -> object:
