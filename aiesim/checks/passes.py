@@ -47,6 +47,7 @@ class _Prepared(NamedTuple):
     flow: Dataflow
     once: list[_Gate]  # before the observers of the first iteration
     proving: list[_Gate]  # before the checks
+    watching: list[_Gate]
 
 
 @dataclass
@@ -82,17 +83,18 @@ class DataPass:
             return gates
 
         once, proving = gated(self.first), gated(pair for check in self.checks for pair in check.observers().items())
-        proving += gated((each.place, each.arrive) for each in self.watchers)
+        watching = gated((each.place, each.arrive) for each in self.watchers)
         for place, observer in self.every:
             observers[place].append(observer)
-        return _Prepared(Dataflow(parts, observers, recording, self.with_values, self.renumbered), once, proving)
+        flow = Dataflow(parts, observers, recording, self.with_values, self.renumbered)
+        return _Prepared(flow, once, proving, watching)
 
     def run(
         self, parts: GraphParts, recording: Recording | None, asked: int, progress: Callable[[float], None]
     ) -> tuple[Dataflow, list[Place]]:
         """Also gives the places that got less than was due."""
-        flow, once, proving = self.prepare(parts, recording)
-        for gate in once + proving:
+        flow, once, proving, watching = self.prepare(parts, recording)
+        for gate in once + proving + watching:
             gate.open(1 if parts.graph.iterations else math.inf)
         needs_all = self.with_values or bool(once or self.watchers)
 
@@ -110,7 +112,10 @@ class DataPass:
         delayed = _delayed(parts) if once or self.watchers else 0
         proofs, endless = _proofs([check for check in self.checks if not check.failure], parts)
         periods = [each.period for each in self.watchers if not each.found]
-        iterations = max([asked, max(periods, default=1) + delayed, *proofs])
+        needed = max([max(periods, default=1) + delayed, *proofs])
+        iterations = max(asked, needed)
+        for gate in watching:
+            gate.open(needed, then_shut=True)
         for gate in once:
             gate.open(1 + delayed, then_shut=True)
         for gate in proving:

@@ -11,7 +11,7 @@ from aiesim.engine.values import functions
 from aiesim.engine.values.functions import CallWords
 from aiesim.engine.values.origins import ABSENT, PAD, Makers, Origins, resize_origins
 from aiesim.engine.values.parts import Place
-from aiesim.engine.values.words import Words
+from aiesim.engine.values.words import Words, no_values
 from aiesim.machine.core import CorePort, Routine
 
 
@@ -19,9 +19,9 @@ class Calls:
     def __init__(
         self, routine: Routine, makers: Makers, in_word: int, with_values: bool, renumbered: Set[Place]
     ) -> None:
-        """A word has `in_word` origins. Without values every function is a copy, since origins do not depend on it."""
+        """A word has `in_word` origins. Without values no function is called, since origins do not depend on it."""
         self.routine, self.in_word, self.inputs = routine, in_word, routine.inputs
-        self.function = routine.function if with_values else "copy"
+        self.function = routine.function if with_values else None
         self.peaks: dict[str, float] = {}  # by an fft's output: its largest component, before saturation
         self._held = {port.name: Words.constant(port.words * port.window, in_word, ABSENT) for port in self.inputs}
         self._margins = {p.name: np.zeros((1, p.margin_words), np.uint32) for p in self.inputs if p.margin_words}
@@ -112,8 +112,8 @@ class Calls:
             returned = self._returned or self._call()
             number = next(n for n, output in enumerate(self.routine.outputs) if output.name == port.name)
             return functions.returned_block(self.routine, port, returned[number])
-        if first is None:
-            return np.zeros((self._rows, port.words), np.uint32)
+        if first is None or self.function is None:
+            return no_values(self._rows, port.words)
         if self.function != "fft":
             return functions.copy(self.inputs[0], port, first.values)
         spectra, peak = functions.fft(self.inputs[0].dtype, port.dtype, self.routine.points, first.values)

@@ -98,10 +98,16 @@ def resize_origins(origins: Origins, part_bytes: int, old_bytes: int, new_bytes:
     """The origins of the same samples at another size, flat, and one for each `part_bytes` as before."""
     unit = min(part_bytes, old_bytes)
     parts = split_origins(origins, part_bytes, unit).reshape(-1, old_bytes // unit)
-    first = parts[:, :1]
-    whole = (parts == first + np.arange(0, old_bytes, unit)).all(axis=1, keepdims=True) & (first % old_bytes == 0)
-    scale = ((first >> _SCALE_SHIFT) + new_bytes.bit_length() - old_bytes.bit_length()) % _SCALES
-    position = (first & POSITION_MASK) // old_bytes * new_bytes
-    starts = first >> MAKER_SHIFT << MAKER_SHIFT | scale << _SCALE_SHIFT | position
-    code = np.where((parts == first).all(axis=1, keepdims=True) & (first < 0), first, MIXED)
-    return np.where(whole & (first >= 0), starts + np.arange(0, new_bytes, part_bytes), code).reshape(-1)
+    first, growth = parts[:, 0], new_bytes.bit_length() - old_bytes.bit_length()
+    whole = (first >= 0) & (first & (old_bytes - 1) == 0)
+    for part in range(1, parts.shape[1]):
+        whole &= parts[:, part] == first + part * unit
+    starts = (first & POSITION_MASK) << growth if growth > 0 else (first & POSITION_MASK) >> -growth
+    starts |= first & (-1 << MAKER_SHIFT)
+    starts |= (first + (growth << _SCALE_SHIFT)) & ((_SCALES - 1) << _SCALE_SHIFT)
+    resized = parts_from(starts, max(new_bytes, part_bytes), part_bytes)
+    if not whole.all():
+        broken = parts[~whole]
+        one_code = (broken == broken[:, :1]).all(axis=1) & (broken[:, 0] < 0)
+        resized.reshape(len(parts), -1)[~whole] = np.where(one_code, broken[:, 0], MIXED)[:, None]
+    return resized
