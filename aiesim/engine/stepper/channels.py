@@ -83,7 +83,7 @@ def run_channel(s: Any, index: int, port: Any, sends: bool, banked: bool) -> Non
 def take_grant(s: Any, index: int, cycle: int, shift: int) -> None:
     port = s.ports[index]
     size, following = s.accesses[port.cursor].words, s.accesses[uint64(port.cursor) + uint64(1)].words
-    if size + following != 2 or shift:
+    if size > 1 or following != 1 or shift:
         _go_on(s, index, port, Stream(port.sends > 0, shift), size, following, cycle)
     elif port.sends:  # with a stride, and so in every cycle
         _go_on(s, index, port, Stream(True, 0), 1, 1, cycle)
