@@ -1,9 +1,11 @@
 """Writes out the expectations whose `at` has a `*`: one for each node or port that it matches."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.tree import Seq, shown
@@ -12,18 +14,23 @@ from aiesim.scenario.model import NODE_SECTIONS, Expectation, Scenario
 from aiesim.scenario.ports import Wiring
 
 _MOST_STARS = 3
+_Stating = TypeVar("_Stating", bound=Scenario)
 
 
-def expand_wildcards(scenario: Scenario) -> Scenario:
+def star_pattern(text: str) -> re.Pattern[str]:
+    return re.compile(r"(\w*)".join(map(re.escape, text.split("*"))))
+
+
+def expand_wildcards(scenario: _Stating, names: Callable[[str], list[str]] | None = None) -> _Stating:
+    """`names` gives those that an `at` may match. The default is the scenario's own nodes or ports."""
     if not any("*" in stated.at for stated in scenario.expect):
         return scenario
     found: list[tuple[int, Expectation]] = []
-    wiring = Wiring(scenario)
+    names = names or partial(_own_names, scenario, Wiring(scenario))
     for number, stated in enumerate(scenario.expect):
         where = scenario.where("expect", number, "at")
-        found += [
-            (number, each) for each in (_matches(stated, scenario, wiring, where) if "*" in stated.at else [stated])
-        ]
+        matches = _matches(stated, names(stated.at), where) if "*" in stated.at else [stated]
+        found += [(number, each) for each in matches]
         if len(found) > MAX_CONNECTIONS:
             raise InputError(f"there are more than {MAX_CONNECTIONS:,} expectations.", "Match fewer ports.", where)
     expanded = scenario.model_copy(update={"expect": tuple(each for _, each in found)})
@@ -34,7 +41,16 @@ def expand_wildcards(scenario: Scenario) -> Scenario:
     return expanded
 
 
-def _matches(stated: Expectation, scenario: Scenario, wiring: Wiring, where: str) -> Iterator[Expectation]:
+def _own_names(scenario: Scenario, wiring: Wiring, at: str) -> list[str]:
+    nodes = [name for section in NODE_SECTIONS for name in getattr(scenario, section)]
+    if "." not in at:
+        return nodes
+    ports = (ref for name in nodes for ref in (*wiring.ports(name, "in"), *wiring.ports(name, "out")))
+    spelt = (f"{ref.node}.{ref.direction}" + (f"[{ref.index}]" if "[" in at else "") for ref in ports)
+    return list(dict.fromkeys(spelt))
+
+
+def _matches(stated: Expectation, names: list[str], where: str) -> Iterator[Expectation]:
     at = stated.at.strip()
     others = {key: str(value) for key in ("same_as", "latency_from", "file") if (value := getattr(stated, key))}
     if at.count("*") > _MOST_STARS:
@@ -43,12 +59,7 @@ def _matches(stated: Expectation, scenario: Scenario, wiring: Wiring, where: str
         if text.count("*") > at.count("*"):
             cause = f"{key} has more stars than at, and each stands for what the same star of at has matched."
             raise InputError(cause, "Remove the others.", where)
-    names = [name for section in NODE_SECTIONS for name in getattr(scenario, section)]
-    if "." in at:
-        ports = (ref for name in names for ref in (*wiring.ports(name, "in"), *wiring.ports(name, "out")))
-        spelt = (f"{ref.node}.{ref.direction}" + (f"[{ref.index}]" if "[" in at else "") for ref in ports)
-        names = list(dict.fromkeys(spelt))
-    pattern = re.compile(r"(\w*)".join(map(re.escape, at.split("*"))))
+    pattern = star_pattern(at)
     matches = [match for name in names if (match := pattern.fullmatch(name))]
     if not matches:
         raise InputError(f"{shown(at)} matches nothing.", suggest("", names), where)
