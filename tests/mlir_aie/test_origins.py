@@ -63,8 +63,39 @@ def two_inputs(*calls):
 def test_the_first_input_is_that_of_the_call(run):
     text = two_inputs(call("work", "%x", "%g", "%y"))
     assert run(text, functions={"work": KEEPS}, expect=SAME).ok
-    with pytest.raises(InputError, match="the samples at b do not come from a"):
+    with pytest.raises(InputError, match=r"out\.prod is not known to keep that of in\.cons.\n.*origins_from: 0\."):
         run(text, expect=SAME)
+
+
+WEIGHTS_FIRST = two_inputs(call("work", "%c1", "%c1", "%g", "%x", "%y"))
+COPY = "%v = memref.load %x[%c0] : memref<256xi32>", "memref.store %v, %y[%c0] : memref<256xi32>"
+
+
+@pytest.mark.parametrize(("chosen", "source", "other"), [(3, "a", "w"), (2, "w", "a"), ("i*.cons", "a", "w")])
+def test_the_overlay_names_the_input_whose_order_is_kept(run, chosen, source, other):
+    functions = {"work": TRANSPOSES | {"origins_from": chosen}}
+    assert run(WEIGHTS_FIRST, functions=functions, expect=[TRANSPOSED[0] | {"same_as": source}]).ok
+    assert run(WEIGHTS_FIRST, functions=functions, expect=[{"at": "b", "same_as": source}]).verdict == "fail"
+    with pytest.raises(InputError, match=f"the order of {other} cannot be followed to b"):
+        run(WEIGHTS_FIRST, functions=functions, expect=[{"at": "b", "same_as": other}])
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "chosen"),
+    [
+        (WEIGHTS_FIRST, "work", 3),
+        (changed(WEIGHTS_FIRST, "objectfifo<memref<256xi32>>", "objectfifo<memref<64xi32>>"), "work", 3),
+        (two_inputs(*COPY), "inline", "in.cons"),
+    ],
+    ids=["weights of one size", "smaller weights", "no call"],
+)
+def test_the_refusal_gives_the_input_to_name(run, text, name, chosen):
+    if "<64xi32>" in text:
+        text = changed(text, memcpy("%w", "gain", 2), memcpy("%w", "gain", 2, 256))
+    for functions in ({}, {name: KEEPS}):
+        with pytest.raises(InputError, match=rf"functions\.{name}\.origins_from: {chosen}\."):
+            run(text, functions=functions, expect=SAME)
+    assert run(text, functions={name: KEEPS | {"origins_from": chosen}}, expect=SAME).ok
 
 
 def test_an_output_of_another_size(run):
@@ -89,8 +120,7 @@ def test_the_last_of_several_functions_speaks_for_all(run):
 
 
 def test_stores_in_the_cores_own_body(run):
-    copy = "%v = memref.load %x[%c0] : memref<256xi32>", "memref.store %v, %y[%c0] : memref<256xi32>"
-    assert run(pipeline(body=forever(*TAKE, *copy, *GIVE)), functions={"inline": TRANSPOSES}, expect=TRANSPOSED).ok
+    assert run(pipeline(body=forever(*TAKE, *COPY, *GIVE)), functions={"inline": TRANSPOSES}, expect=TRANSPOSED).ok
 
 
 WORK = call("work", "%x", "%y")
@@ -118,6 +148,14 @@ REFUSED = {
         pipeline(body=forever(*TAKE, WORK, GIVE[0], TAKE[0], GIVE[1])),
         {"work": KEEPS},
     ),
+    "origins_from applies only to origins that are kept": (pipeline(), {"work": {"origins_from": 0}}),
+    "argument 4 of work, counted from 0, is not an object that its core consumes.\nChoose from: 2 (gain.cons), 3 (in": (
+        WEIGHTS_FIRST,
+        {"work": KEEPS | {"origins_from": 4}},
+    ),
+    "*.cons names 2 of the inputs": (WEIGHTS_FIRST, {"work": KEEPS | {"origins_from": "*.cons"}}),
+    "x names 0 of the inputs": (WEIGHTS_FIRST, {"work": KEEPS | {"origins_from": "x"}}),
+    "inline has no argument that its core consumes": (two_inputs(*COPY), {"inline": KEEPS | {"origins_from": 0}}),
     "reach sample 256, but in.cons has 256": (pipeline(), {"work": {"origins": {"order": [256]}}}),
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from aiesim.checks.dispatch.examination import examine
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_words
@@ -13,6 +14,7 @@ from aiesim.compile.usage import tile_uses
 from aiesim.diagnose.dispatch.depths import deeper_fifos
 from aiesim.diagnose.dispatch.findings import HELD, Wording, first_hang, in_flight, later_dispatches, without_host
 from aiesim.diagnose.dispatch.hang import without_chain
+from aiesim.diagnose.dispatch.time_limits import time_checks
 from aiesim.diagnose.judge import Judged
 from aiesim.diagnose.request import Request
 from aiesim.engine.events import Recording
@@ -21,7 +23,7 @@ from aiesim.errors import Problem
 from aiesim.frontends.mlir_aie.assembly import with_shared_parts
 from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing
 from aiesim.frontends.mlir_aie.lowering import lower_program
-from aiesim.frontends.mlir_aie.overlay import FifoFacts, ProgramOverlay
+from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
 from aiesim.frontends.mlir_aie.source import ProgramText
 from aiesim.machine.program import Machine
 from aiesim.phrases import duration, listed, plural
@@ -63,6 +65,8 @@ class _DispatchTrial:
         if machine := compiled.machine:
             result.resources = Resources(len(tile_uses(machine)), len(machine.cores), 0, 0)
             recording = None if compiled.undecided else self._run(machine)
+        if result.dispatch or self._holds:
+            result.checks += time_checks(self.overlay, result, self.lowered.untimed)
         if self.request.strict:
             result.checks += [Check("warning", "", False, warning) for warning in result.warnings]
         result.checks = worst_first(result.checks)
@@ -107,7 +111,7 @@ class _DispatchTrial:
             result.unchecked.append("packet flows that the compiler routes through one arbiter")
         if found.merged:
             result.warnings.append(f"the order in which packets reach {listed(found.merged)} depends on timing.")
-        wanted = self.overlay.functions or self.overlay.expect or self.request.trace
+        wanted = self.overlay.functions or self.overlay.expect or self.overlay.limits_time or self.request.trace
         return self._timed(machine) if wanted and (found.rest or found.hang) else None
 
     def _explained(self, check: Check, hang: Hang) -> Check:
@@ -118,16 +122,17 @@ class _DispatchTrial:
             return check
         for fix in deeper_fifos(hang, self.lowered.pools, lambda depths: self._finishes(self._deeper(depths))):
             check = replace(check, message=f"{check.message}\n{fix.why}")
-            depths = {name: entry["depth"] for name, entry in fix.overlay["objectfifos"].items()}
-            trial = _DispatchTrial(self.text, self._deeper(depths), Request(strict=self.request.strict, fixes=False))
-            if trial.judge().result.ok:
+            if self._tried(fix.overlay["objectfifos"]).ok:
                 self.result.fixes.append(fix)
                 break
         return check
 
     def _deeper(self, depths: Mapping[str, object]) -> ProgramOverlay:
-        changed = {name: FifoFacts.model_validate({"depth": depth}) for name, depth in depths.items()}
-        return self.overlay.model_copy(update={"objectfifos": self.overlay.objectfifos | changed})
+        return self.overlay.with_fifos({name: {"depth": depth} for name, depth in depths.items()})
+
+    def _tried(self, fifos: Mapping[str, Mapping[str, Any]]) -> Result:
+        request = Request(strict=self.request.strict, fixes=False)
+        return _DispatchTrial(self.text, self.overlay.with_fifos(fifos), request).judge().result
 
     def _finishes(self, overlay: ProgramOverlay, sharing: MemorySharing = "placed") -> bool | None:
         """Whether one dispatch does, with the least that streams can hold. None if that cannot be tried."""
@@ -144,12 +149,16 @@ class _DispatchTrial:
         )
 
     def _timed(self, machine: Machine) -> Recording | None:
-        from aiesim.diagnose.dispatch.timing import time_dispatch  # it loads the simulator
+        # These load the simulator.
+        from aiesim.diagnose.dispatch.expected import with_stars_expanded
+        from aiesim.diagnose.dispatch.misorder import explain_misorder
+        from aiesim.diagnose.dispatch.timing import time_dispatch
 
         result, wording, shared = self.result, self.wording, with_shared_parts(machine, self.overlay.external_memory)
         if shared is None:
             return None
         result.machine = shared.machine
+        result.scenario = self.overlay = with_stars_expanded(self.overlay, shared.machine)
         recording, contents = time_dispatch(self.overlay, self.lowered, shared.machine, self.request, result)
         if not result.dispatch:
             cause = "the dispatch does not finish in the timed run, where packet flows share their arbiters."
@@ -157,6 +166,9 @@ class _DispatchTrial:
                 result.checks.append(Check.undecided(Problem("deadlock", cause, "Look at it with --html.")))
             return recording
         result.checks += [*contents.checks, *map(Check.undecided, contents.undecided)]
+        for orders in contents.misordered:
+            tried = self._tried if self.request.fixes else None
+            explain_misorder(result, orders, self.lowered.pattern_sites, recording, tried)
         result.warnings += map(str, contents.warnings)
         others = [each for each in result.unchecked if each not in _UNTIMED]
         result.unchecked = [*(contents.unchecked if self.overlay.expect else ["order"]), *others]

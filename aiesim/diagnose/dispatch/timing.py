@@ -9,12 +9,12 @@ from aiesim.checks.contents import Contents, check_contents
 from aiesim.checks.dispatch.host_buffers import MAX_WORDS, host_runs
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, most_words
 from aiesim.checks.dispatch.state import CallCounter
-from aiesim.checks.expectations import resolve
 from aiesim.checks.figures import channel_figures, kernel_figures, mb_per_s
 from aiesim.checks.result import DispatchTime, Effort, PortFigures, Result
 from aiesim.checks.tiles import tile_figures
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.bottleneck.search import find_bottleneck
+from aiesim.diagnose.dispatch.expected import resolve_in_program
 from aiesim.diagnose.request import Request
 from aiesim.engine.events import Recording
 from aiesim.engine.options import Options
@@ -22,13 +22,13 @@ from aiesim.engine.simulate import simulate
 from aiesim.engine.stepper.cache import compiled_stepper
 from aiesim.errors import InputError
 from aiesim.frontends.mlir_aie.lowering import LoweredProgram
+from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
 from aiesim.machine.host import HOST
 from aiesim.machine.program import Machine
-from aiesim.scenario.model import Scenario
 
 
 def time_dispatch(
-    overlay: Scenario, lowered: LoweredProgram, machine: Machine, request: Request, result: Result
+    overlay: ProgramOverlay, lowered: LoweredProgram, machine: Machine, request: Request, result: Result
 ) -> tuple[Recording, Contents]:
     """Fills in the result's figures, if the host comes to its end."""
     words = Counter[tuple[str, bool]]()
@@ -37,7 +37,8 @@ def time_dispatch(
     if max([0, *words.values(), *(machine.buffer[name].words for name, _ in words)]) > MAX_WORDS:
         cause = f"a host buffer, or what moves through it, is over the {MAX_WORDS:,} words that a timed run follows."
         raise InputError(cause, "Leave out functions, expect and the reports, or use smaller sizes.", overlay.where())
-    expected, progress, conditions = resolve(overlay, machine), request.progress, lowered.compiled.conditions
+    expected = resolve_in_program(overlay, machine, lowered.writers)
+    progress, conditions = request.progress, lowered.compiled.conditions
     compiled_stepper(progress and (lambda text: progress(text, 0)))
     options = Options(trace=request.trace, progress=progress and partial(progress, "Simulating"))
     recording = simulate(machine, conditions, options)

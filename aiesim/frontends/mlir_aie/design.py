@@ -135,6 +135,15 @@ class PoolDepth:
     shared: bool  # both sides use the one pool
 
 
+@dataclass(frozen=True)
+class PatternSite:
+    """An end of an objectFIFO whose DMA may be given dimensions."""
+
+    fifo: str
+    end: str  # `prod`, `cons` or `cons[2]`
+    link_where: str  # of the join or distribute of which it moves one part, if it does
+
+
 @dataclass
 class ProgramDesign:
     device: Device
@@ -149,6 +158,7 @@ class ProgramDesign:
     allocations: dict[str, Allocation] = field(default_factory=dict)
     fifo_ports: dict[tuple[str, bool, Site], FifoPort] = field(default_factory=dict)  # by FIFO, producing, and core
     pools: dict[str, PoolDepth] = field(default_factory=dict)  # by the lock that counts their free buffers
+    pattern_sites: dict[str, PatternSite] = field(default_factory=dict)  # by channel
     calls: dict[tuple[str, str], int] = field(default_factory=dict)  # in one step, by its routine and line
     declared_in_cores: dict[Op, list[object]] = field(default_factory=dict)  # buffers and locks
     arguments: set[str] = field(default_factory=set)  # of the runtime sequence

@@ -8,12 +8,12 @@ from aiesim.compile.compiled import Compiled
 from aiesim.errors import Problem
 from aiesim.frontends.mlir_aie.assembly import assemble
 from aiesim.frontends.mlir_aie.code.cores import CoreReader
-from aiesim.frontends.mlir_aie.code.origins import refuse_idle_origins
+from aiesim.frontends.mlir_aie.code.origins import Writer, refuse_idle_origins
 from aiesim.frontends.mlir_aie.code.sequence import HostSequence, SequenceReader
 from aiesim.frontends.mlir_aie.code.structure import locking_ops
 from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.declarations import declare
-from aiesim.frontends.mlir_aie.design import PoolDepth, ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.design import PatternSite, PoolDepth, ProgramDesign, ProgramTile
 from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing, unplaced_between_cores
 from aiesim.frontends.mlir_aie.flows import (
     data_routes,
@@ -46,6 +46,8 @@ class LoweredProgram:
     untimed: tuple[str, ...] = ()  # functions that the overlay gives no cycles
     pools: Mapping[str, PoolDepth] = field(default_factory=dict)  # by the lock that counts their free buffers
     calls: Mapping[tuple[str, str], int] = field(default_factory=dict)  # that one step stands for, by routine and line
+    pattern_sites: Mapping[str, PatternSite] = field(default_factory=dict)  # by channel
+    writers: Mapping[str, Writer] = field(default_factory=dict)  # by the output of a core
 
 
 def lower_program(text: ProgramText, overlay: ProgramOverlay, sharing: MemorySharing = "placed") -> LoweredProgram:
@@ -119,6 +121,8 @@ def _lower(
         tuple(name for name in called if name and overlay.cycles(name) is None),
         design.pools,
         design.calls,
+        design.pattern_sites,
+        {output: writer for reader in readers for output, writer in reader.origins.writers.items()},
     )
 
 

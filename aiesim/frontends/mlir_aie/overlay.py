@@ -1,12 +1,12 @@
 """What an overlay may add to an mlir-aie program."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from aiesim.access.spellings import Count, Index, Pattern, Record
+from aiesim.access.spellings import MAX_RANK, Count, Index, Pattern, Record
 from aiesim.errors import InputError
 from aiesim.formats.yaml.tree import Map
 from aiesim.formats.yaml.validation import Invalid, validate
@@ -16,6 +16,7 @@ from aiesim.scenario.limits import Allowance
 from aiesim.scenario.load import document_paths
 from aiesim.scenario.merge import merge
 from aiesim.scenario.model import Scenario, Written
+from aiesim.scenario.units import Duration
 
 MAX_DISPATCHES = 256
 INLINE = "inline"  # stands for the loads and stores in a core's own body, as if they were a function
@@ -28,19 +29,34 @@ class FunctionFacts(Record):
     cycles: Annotated[Index, Field(le=1 << 32)] | None = None
     """The body of one call. For `inline`, one load or store in a core's own body."""
     origins: Literal["keep", "new"] | Pattern | None = None
-    """What the objects that it produces hold: `keep` for the samples of its first input in order, `new` data, or a
-    pattern that reorders them."""
+    """What the objects that it produces hold: `keep` for the samples of its input in order, `new` data, or a pattern
+    that reorders them."""
+    origins_from: Index | str | None = None
+    """That input: an argument's position, counted from 0, or a port such as `x*.cons`. The default is the first
+    argument that its core consumes."""
 
     @model_validator(mode="after")
     def _states_something(self) -> Self:
+        if self.origins_from is not None and self.origins in (None, "new"):
+            raise Invalid("origins_from applies only to origins that are kept.", "Add origins: keep.", "origins_from")
         if self.cycles is None and self.origins is None:
             raise Invalid("this states nothing.", "Give cycles or origins.")
         return self
 
 
 class FifoFacts(Record):
-    depth: Count | Annotated[tuple[Count, ...], Field(min_length=1)]
+    depth: Count | Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
     """Replaces the depth in the program: one number, or the producer's and then each consumer's."""
+    dimensions: dict[str, Annotated[tuple[tuple[Count, Count], ...], Field(max_length=MAX_RANK)]] = Field(
+        default_factory=dict
+    )
+    """Replaces the pattern of an end (`prod`, `cons` or `cons[2]`) with these [size, stride], the outermost first."""
+
+    @model_validator(mode="after")
+    def _states_something(self) -> Self:
+        if self.depth is None and not self.dimensions:
+            raise Invalid("this states nothing.", "Give depth or dimensions.")
+        return self
 
 
 class HostFacts(Record):
@@ -54,6 +70,10 @@ class HostFacts(Record):
     """Arguments of which a dispatch is meant to write only a part."""
     waits_for_queue: bool = False
     """The compiler makes the host wait until a task queue has room."""
+    max_time: Duration | None = None
+    """The longest that a dispatch may take."""
+    time_error: Duration | None = None
+    """How much longer than the simulated dispatch a real one may take, with the driver."""
 
 
 class ProgramOverlay(Scenario):
@@ -64,12 +84,25 @@ class ProgramOverlay(Scenario):
     functions: dict[str, FunctionFacts] = Field(default_factory=dict)
     """What is known of the kernels, by the function's symbol."""
     objectfifos: dict[str, FifoFacts] = Field(default_factory=dict)
-    """Depths to try, by the objectFIFO's symbol."""
+    """Depths and patterns to try, by the objectFIFO's symbol."""
     host: HostFacts = HostFacts()
     """How the program is dispatched."""
 
     def cycles(self, function: str) -> int | None:
         return self.functions[function].cycles if function in self.functions else None
+
+    @property
+    def limits_time(self) -> bool:
+        return self.host.max_time is not None or any(stated.min_mb_per_s for stated in self.expect)
+
+    def with_fifos(self, changes: Mapping[str, Mapping[str, Any]]) -> Self:
+        """`changes` is what a further overlay has under `objectfifos`."""
+        fifos = dict(self.objectfifos)
+        for name, change in changes.items():
+            old = fifos[name].model_dump() if name in fifos else {}
+            dimensions = old.get("dimensions", {}) | change.get("dimensions", {})
+            fifos[name] = FifoFacts.model_validate({**old, **change, "dimensions": dimensions})
+        return self.model_copy(update={"objectfifos": fifos})
 
 
 def load_overlay(program: Path, overlays: Sequence[Overlay], settings: Settings) -> ProgramOverlay:
@@ -81,8 +114,12 @@ def load_overlay(program: Path, overlays: Sequence[Overlay], settings: Settings)
     given = (str(program), *(name for document in documents for name in document.given))
     overlay._written = Written(tree, (program.absolute(), *document_paths(documents)), given)
     for number, expectation in enumerate(overlay.expect):
-        if others := sorted(expectation.model_fields_set - _ORDER_KEYS):
+        if others := sorted(expectation.model_fields_set - _ORDER_KEYS - {"min_mb_per_s"}):
             cause = f"expect[{number}].{others[0]} does not apply to an mlir-aie program."
-            raise InputError(cause, "Only order can be expected.", overlay.where("expect", number, others[0]))
+            fix = "Expect an order or min_mb_per_s, or limit the time of a dispatch with host.max_time."
+            raise InputError(cause, fix, overlay.where("expect", number, others[0]))
+    if overlay.host.time_error is not None and not overlay.limits_time:
+        fix = "Add host.max_time, or expect a min_mb_per_s."
+        raise InputError("host.time_error applies only with a limit.", fix, overlay.where("host", "time_error"))
     check_stated(overlay)
     return overlay

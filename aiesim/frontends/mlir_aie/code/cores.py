@@ -155,16 +155,15 @@ class CoreReader(CoreControl):
                 raise Undecidable(cause, PLACE_THEM, where)
             raise Illegal("placement", cause, "A core addresses its own memory, and that north, south and west.", where)
 
+    def _view(self, op: Op, operand: str) -> View | None:
+        value = self.values.get(operand)
+        if isinstance(value, DeclaredBuffer):
+            self._check_sees(op.where, value.name, value.tile)
+            return View.whole(value.name, value.type, self.usage.written_by_kernels(value))
+        return value if isinstance(value, View) else None
+
     def _views(self, op: Op) -> list[View]:
-        views = []
-        for name in op.operands:
-            value = self.values.get(name)
-            if isinstance(value, DeclaredBuffer):
-                self._check_sees(op.where, value.name, value.tile)
-                value = View.whole(value.name, value.type, self.usage.written_by_kernels(value))
-            if isinstance(value, View):
-                views.append(value)
-        return views
+        return [view for operand in op.operands if (view := self._view(op, operand))]
 
     def _call(self, op: Op) -> list[object]:
         name = op.symbol()
@@ -182,7 +181,9 @@ class CoreReader(CoreControl):
             self.values, self._depth = outer, self._depth - 1
             return results
         calls, cycles = self.times or 1, self.overlay.cycles(name) or 0
-        touches = [self._kernel_touch(view, op) for view in self._views(op)]
+        arguments = [self._view(op, operand) for operand in op.operands]
+        touches = [self._kernel_touch(view, op) for view in arguments if view]
+        self.origins.call(name, [view.buffer if view else None for view in arguments])
         self.design.calls[f"{self.name}.{name}", op.where] = calls
         self._work(name, calls * cycles + (calls - 1) * self.design.device.timing.call_cycles, touches, op)
         return []
@@ -194,7 +195,8 @@ class CoreReader(CoreControl):
 
     def _work(self, routine: str, cycles: int, touches: list[Touch], op: Op) -> None:
         self._routines.setdefault(routine, op.where)
-        self.origins.call(routine, [touch.buffer for touch in touches])
+        if routine == INLINE:
+            self.origins.call(INLINE, [touch.buffer for touch in touches])
         shared = tuple(touch for touch in touches if touch.buffer in self.design.buffers)
         self.steps.work(f"{self.name}.{routine}", cycles, shared, op.where, enters=routine != INLINE)
 

@@ -1,20 +1,34 @@
 """Which input's samples each output of a core holds, by the `origins` that the overlay gives its functions."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from aiesim.access.kept import PortBlock, kept_order
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.errors import InputError
-from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
+from aiesim.errors import InputError, suggest
+from aiesim.frontends.mlir_aie.overlay import INLINE, ProgramOverlay
 from aiesim.machine.core import CorePort
+from aiesim.scenario.wildcards import star_pattern
 
 _CHECK_AROUND = "Use origins: new, and check the order before and after this core."
 
 
-class _Producer(NamedTuple):
+class Writer(NamedTuple):
+    """A function that is given an output's object."""
+
     function: str
+    arguments: tuple[str, ...]  # the port of each, or nothing
+
+    def choice(self, port: str) -> str:
+        """The setting that makes that input the one whose order is kept."""
+        named = self.arguments.index(port) if port in self.arguments else port
+        return f"functions.{self.function}.origins_from: {named}"
+
+
+class _Producer(NamedTuple):
+    writer: Writer
     source: CorePort | None  # the input whose samples it passes on; None for new data
 
 
@@ -27,6 +41,7 @@ class PortOrigins:
     def __init__(self, overlay: ProgramOverlay) -> None:
         self.overlay = overlay
         self.called: dict[str, bool] = {}  # each function with origins, and whether it has been given an output
+        self.writers: dict[str, Writer] = {}  # the last of each output
         self._ports: dict[str, CorePort] = {}  # in the order of their first use
         self._producers: dict[str, _Producer] = {}  # by output
         self._held = Counter[str]()  # objects, by port
@@ -46,31 +61,58 @@ class PortOrigins:
             self._irregular.add(port.name)
         self._fresh.discard(port.name)
 
-    def call(self, function: str, buffers: list[str]) -> None:
-        """`buffers` are its arguments."""
+    def call(self, function: str, buffers: Sequence[str | None]) -> None:
+        """`buffers` are its arguments, with None for a scalar."""
+        arguments = [next((port for port in self._ports.values() if each in port.buffers), None) for each in buffers]
+        outputs = [port for port in arguments if port and port.output]
+        names = () if function == INLINE else tuple(port.name if port else "" for port in arguments)
+        self.writers |= {output.name: Writer(function, names) for output in outputs}
         facts = self.overlay.functions.get(function)
         if not facts or facts.origins is None:
             return
-        given = [port for buffer in buffers for port in self._ports.values() if buffer in port.buffers]
-        outputs = [port for port in given if port.output]
         self.called[function] = self.called.get(function, False) or bool(outputs)
-        # One that reads only the core's own buffers is the last of several, which together pass an input on.
-        source = next((port for port in (*given, *self._ports.values()) if not port.output), None)
         for output in outputs:
-            if facts.origins != "new" and source is None:
-                raise self._error(function, "the core has no input whose origins to keep.", "Use origins: new.")
-            self._write(output, _Producer(function, None if facts.origins == "new" else source))
+            source = None if facts.origins == "new" else self._source(function, arguments)
+            self._write(output, _Producer(self.writers[output.name], source))
 
     def ports(self) -> tuple[CorePort, ...]:
         """With the input first whose samples are passed on."""
-        first = next((port for port in self._ports.values() if not port.output), None)
+        first = next(iter(self._inputs), None)
         source = next((producer.source for producer in self._producers.values() if producer.source), first)
         ports = sorted(self._ports.values(), key=lambda port: not _is(source, port) or _is(first, port))
         return tuple(self._with_origins(port, source, first) if port.output else port for port in ports)
 
+    @property
+    def _inputs(self) -> list[CorePort]:
+        return [port for port in self._ports.values() if not port.output]
+
+    def _source(self, function: str, arguments: list[CorePort | None]) -> CorePort:
+        chosen, inputs = self.overlay.functions[function].origins_from, self._inputs
+        if not inputs:
+            raise self._error(function, "the core has no input whose origins to keep.", "Use origins: new.")
+        given = {place: port for place, port in enumerate(arguments) if port and not port.output}
+        if chosen is None:
+            # One that reads only the core's own buffers is the last of several, which together pass an input on.
+            return next(iter(given.values()), inputs[0])
+        names = [port.name for port in inputs]
+        if isinstance(chosen, str):
+            matches = [port for port in inputs if star_pattern(chosen).fullmatch(port.name)]
+            if len(matches) == 1:
+                return matches[0]
+            cause = f"{chosen} names {len(matches)} of the inputs of a core that calls {function}, and must name one."
+            fix = suggest("", names)
+        elif function == INLINE or not given:
+            cause, fix = f"{function} has no argument that its core consumes.", f"Name a port. {suggest('', names)}"
+        elif chosen in given:
+            return given[chosen]
+        else:
+            cause = f"argument {chosen} of {function}, counted from 0, is not an object that its core consumes."
+            fix = suggest("", (f"{place} ({port.name})" for place, port in given.items()))
+        raise self._error(function, cause, fix, "origins_from")
+
     def _write(self, output: CorePort, producer: _Producer) -> None:
-        function, source = producer
-        earlier = self._producers.setdefault(output.name, producer)
+        function, source = producer.writer.function, producer.source
+        earlier = self._producers.setdefault(output.name, producer).writer
         if self.overlay.functions[earlier.function].origins != self.overlay.functions[function].origins:
             cause = f"{earlier.function} writes {output.name} too, and has other origins."
             raise self._error(function, cause, "State them for the last of the two only.")
@@ -87,7 +129,7 @@ class PortOrigins:
     def _with_origins(self, output: CorePort, source: CorePort | None, first: CorePort | None) -> CorePort:
         if output.name not in self._producers:  # as in a scenario, it keeps the order of a first input of its size
             return replace(output, keeps_origins=bool(first and _is(source, first) and first.words == output.words))
-        function = self._producers[output.name].function
+        function = self._producers[output.name].writer.function
         origins = self.overlay.functions[function].origins
         if origins == "new":
             return output
@@ -95,14 +137,21 @@ class PortOrigins:
         if output.name in self._irregular:
             cause = f"the core releases an object of {output.name} that {function} has not made from the latest of "
             raise self._not_followed(function, f"{cause}{source.name}.")
-        order = kept_order(origins, _block(source), _block(output), self._where(function))
+        where = self.overlay.where("functions", function, "origins")
+        try:
+            order = kept_order(origins, _block(source), _block(output), where)
+        except InputError as error:
+            others = [port for port in self._inputs if not _is(source, port)]
+            if not others:
+                raise
+            likeliest = min(others, key=lambda port: _block(port).samples != _block(output).samples).name
+            choice = self._producers[output.name].writer.choice(likeliest)
+            fix = f"If it keeps the order of {likeliest}, state {choice}.\n{error.fix}"
+            raise InputError(error.cause, fix, error.where) from None
         return replace(output, keeps_origins=True, order=order)
 
-    def _where(self, function: str) -> str:
-        return self.overlay.where("functions", function, "origins")
-
-    def _error(self, function: str, cause: str, fix: str) -> InputError:
-        return InputError(f"functions.{function}.origins: {cause}", fix, self._where(function))
+    def _error(self, function: str, cause: str, fix: str, key: str = "origins") -> InputError:
+        return InputError(f"functions.{function}.{key}: {cause}", fix, self.overlay.where("functions", function, key))
 
     def _not_followed(self, function: str, cause: str) -> InputError:
         return self._error(function, f"{cause} Following the order through that is not modelled.", _CHECK_AROUND)

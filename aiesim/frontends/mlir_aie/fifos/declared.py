@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from aiesim.errors import suggest
+from aiesim.errors import InputError, suggest
 from aiesim.formats.mlir import patterns
 from aiesim.formats.mlir.patterns import Dimension
 from aiesim.formats.mlir.syntax import Group, Items, Op, after, groups, symbols, tokens
 from aiesim.formats.mlir.types import Memref, dense_literals, memrefs
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, ProgramDesign, ProgramTile
-from aiesim.frontends.mlir_aie.overlay import FifoFacts, ProgramOverlay
+from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
 from aiesim.frontends.mlir_aie.refusals import Illegal
 from aiesim.scenario.limits import MAX_LOCK_VALUE
 
@@ -41,6 +41,11 @@ class ObjectFifo:
 
     def illegal(self, predicate: str, fix: str, where: str = "") -> Illegal:
         return Illegal("resources", f"objectFIFO {self.name} {predicate}", fix, where or self.op.where, self.name)
+
+    @property
+    def consumer_ends(self) -> list[str]:
+        """Their names, after the FIFO's own and a dot."""
+        return [f"cons[{place}]" for place in range(len(self.consumers))] if self.consumers[1:] else ["cons"]
 
     @property
     def needs_dma(self) -> bool:
@@ -77,7 +82,7 @@ def read_fifos(design: ProgramDesign, ops: Sequence[Op], overlay: ProgramOverlay
     for op in (op for op in ops if op.name == "aie.objectfifo"):
         if op.symbol() in fifos:
             raise op.error(f"declares @{op.symbol()} a second time.", "Rename one of them.")
-        fifos[op.symbol()] = _fifo(design, op, overlay.objectfifos.get(op.symbol()))
+        fifos[op.symbol()] = _fifo(design, op, overlay)
     for op in ops:
         if op.name == "aie.objectfifo.link":
             sides = [[named(op, name) for name in symbols(group.items)] for group in op.groups("[")]
@@ -103,14 +108,15 @@ def numbers_in(items: Items) -> list[int]:
     return [token for token in tokens(items) if isinstance(token, int)]
 
 
-def _fifo(design: ProgramDesign, op: Op, facts: FifoFacts | None) -> ObjectFifo:
+def _fifo(design: ProgramDesign, op: Op, overlay: ProgramOverlay) -> ObjectFifo:
     ends = [entry for group in groups(op.argument(1), "{") for entry in group.entries]
     consumers = [Consumer(design.tile(op, str(entry[0])), patterns.dimensions(op, entry)) for entry in ends]
     depths, types = numbers_in(op.argument(2)), memrefs(op, op.items[: -len(after(op.items, "=")) or None])
     if not consumers or not types or not depths:
         raise op.error("needs (producer, {consumers}, depth) and a memref type.")
     producer, listed = op.argument(0), isinstance(op.argument(2)[0], Group)
-    if facts:
+    facts = overlay.objectfifos.get(op.symbol())
+    if facts and facts.depth:
         depths, listed = ([facts.depth], False) if isinstance(facts.depth, int) else (list(facts.depth), True)
     fifo = ObjectFifo(
         op,
@@ -127,8 +133,21 @@ def _fifo(design: ProgramDesign, op: Op, facts: FifoFacts | None) -> ObjectFifo:
     )
     if listed and len(depths) != len(consumers) + 1:
         raise fifo.illegal(f"has {len(depths)} depths.", "Give the producer's, and then one for each consumer.")
+    for end, pairs in facts.dimensions.items() if facts else ():
+        where = overlay.where("objectfifos", fifo.name, "dimensions", end)
+        _set_dimensions(fifo, end, tuple(Dimension(*pair) for pair in pairs), where)
     _check(fifo)
     return fifo
+
+
+def _set_dimensions(fifo: ObjectFifo, end: str, dimensions: tuple[Dimension, ...], where: str) -> None:
+    if end == "prod":
+        fifo.dimensions = dimensions
+    elif end in fifo.consumer_ends:
+        place = fifo.consumer_ends.index(end)
+        fifo.consumers[place] = Consumer(fifo.consumers[place].tile, dimensions)
+    else:
+        raise InputError(f"{fifo.name} has no end {end}.", suggest(end, ["prod", *fifo.consumer_ends]), where)
 
 
 def _check(fifo: ObjectFifo) -> None:

@@ -109,9 +109,8 @@ def _ends(fifo: ObjectFifo, acquires: Acquires, sharing: MemorySharing) -> list[
     ends = [FifoEnd(fifo, name, f"{name}.prod", producer, True, depth(0, producer), fifo.type, fifo.dimensions, pinned)]
     pins = numbers_in(fifo.op.attributes.get("cons_dma_channels", ()))
     for place, each in enumerate(fifo.consumers):
-        stem, end = f"{name}_cons", f"{name}.cons"
-        if len(fifo.consumers) > 1:
-            stem, end = f"{name}_{place}_cons", f"{name}.cons[{place}]"
+        stem = f"{name}_{place}_cons" if fifo.consumers[1:] else f"{name}_cons"
+        end = f"{name}.{fifo.consumer_ends[place]}"
         pinned = pins[place] if place < len(pins) else -1
         objects = depth(place + 1, each.tile)
         ends.append(FifoEnd(fifo, stem, end, each.tile, False, objects, fifo.consumer_type, each.dimensions, pinned))

@@ -16,6 +16,7 @@ from aiesim.frontends.mlir_aie.design import (
     DmaChannel,
     FifoPort,
     FlowPort,
+    PatternSite,
     ProgramDesign,
     ProgramTile,
 )
@@ -36,6 +37,9 @@ def connect_fifos(design: ProgramDesign, ends: Mapping[ObjectFifo, list[FifoEnd]
             _fill_ring(design, end, end.pool, channel)
         if end.tile.kind == "shim":
             design.allocations[end.fifo.name] = Allocation(channel)
+        else:
+            link_where = end.fifo.link.op.where if end.fifo.link and end.segment is not None else ""
+            design.pattern_sites[channel.name] = PatternSite(end.fifo.name, end.name.rpartition(".")[2], link_where)
     for fifo, (producer, *consumers) in ends.items():
         if any(end.streamed for end in (producer, *consumers)):
             cause = f"objectFIFO {fifo.name} ends at a PLIO or a core's stream port, whose use is not in the file."

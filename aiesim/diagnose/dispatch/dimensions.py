@@ -1,0 +1,114 @@
+"""Works out dimensions with which the ends of objectFIFOs might mend an order. None of them has been tried yet."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from aiesim.access.descriptor import Addressing
+from aiesim.access.respell import bd_as_strided
+from aiesim.access.synthesis.loops import Indices, outlines
+from aiesim.checks.order.check import OrderCheck
+from aiesim.checks.order.same_as import SameAs
+from aiesim.checks.upstream import Feeding
+from aiesim.device.dtypes import WORD_BYTES
+from aiesim.diagnose.dispatch.suspects import reorders
+from aiesim.diagnose.order_fix.probe import Kept
+from aiesim.engine.events import Recording
+from aiesim.engine.values.flow import Dataflow
+from aiesim.engine.values.origins import Origins
+from aiesim.engine.values.parts import Place
+from aiesim.formats.mlir.patterns import Dimension
+from aiesim.frontends.mlir_aie.design import PatternSite
+from aiesim.machine.dma import Channel
+
+
+@dataclass(frozen=True)
+class NewDimensions:
+    channels: tuple[Channel, ...]  # that do the same work side by side
+    dimensions: tuple[Dimension, ...]  # none, to remove theirs
+
+
+class _Arrivals(NamedTuple):
+    """The origins at a check, and those that it wants. So many of them make a word."""
+
+    got: Origins
+    wanted: Origins
+    in_word: int
+
+
+def new_dimensions(
+    failed: list[OrderCheck], sites: Mapping[str, PatternSite], recording: Recording
+) -> Iterator[NewDimensions]:
+    """The likeliest first. To remove a pattern comes last, since its writer meant something by it."""
+    first = failed[0]
+    groups = sorted(_side_by_side(failed, sites), key=lambda group: _unlikelihood(group[0], first))
+    if groups and isinstance(first, SameAs):
+        arrivals = _arrivals(first, recording)
+        for group in groups:
+            dtype = first.numbering.parts.dtype_at(Place("stream", group[0].name))
+            addresses = _wanted_addresses(group[0], arrivals)
+            if addresses is not None and (dimensions := _dimensions(addresses, dtype.bytes)):
+                yield NewDimensions(group, dimensions)
+    yield from (NewDimensions(group, ()) for group in groups if reorders(group[0]))
+
+
+def _side_by_side(failed: list[OrderCheck], sites: Mapping[str, PatternSite]) -> Iterator[tuple[Channel, ...]]:
+    """Like ends with as much before them, as are those of the branches of a join. One at least is the first check's."""
+    feeding = Feeding(failed[0].numbering.parts)
+    groups = defaultdict[object, dict[str, Channel]](dict)
+    for channel in (each for check in failed for each in check.path.channels if each.name in sites and each.bds):
+        before, own = len(feeding.of(Place("stream", channel.name), "origins")), channel.bds[0].addressing
+        groups[before, channel.tile, channel.writes, own.length, own.steps, own.wraps][channel.name] = channel
+    on_path = {channel.name for channel in failed[0].path.channels}
+    return (tuple(group.values()) for group in groups.values() if on_path & group.keys())
+
+
+def _unlikelihood(channel: Channel, check: OrderCheck) -> tuple[bool, ...]:
+    """A change before a core also changes what its kernel sees."""
+    way = list(check.path.scales)
+    later = way[: way.index(Place("stream", channel.name))]
+    before_core = any(Place("port", port.name) in later for port in check.path.outputs)
+    return before_core, not reorders(channel), channel.tile != "memory", not channel.writes
+
+
+def _arrivals(failed: SameAs, recording: Recording) -> _Arrivals:
+    check, leaving, arriving = SameAs(failed.expected, failed.numbering), Kept(), Kept()
+    observers = {check.reference: [leaving], check.expected.place: [arriving]}
+    list(Dataflow(check.numbering.parts, observers, recording, False, check.path.renumbered).run(1))
+    parts = WORD_BYTES // check.numbering.part_bytes
+    got, blocks = check.arriving.blocks(arriving.joined(parts)).ravel(), check.leaving.blocks(leaving.joined(parts))
+    wanted = check.wanted(blocks) if len(blocks) else blocks.ravel()
+    return _Arrivals(got[: len(wanted)], wanted[: len(got)], WORD_BYTES // check.unit)
+
+
+def _wanted_addresses(channel: Channel, arrivals: _Arrivals) -> Indices | None:
+    """Of the words of its BD, if nothing after it reorders. They follow from the first object that is wrong."""
+    addressing = channel.bds[0].addressing
+    got, wanted = arrivals.got[:: arrivals.in_word], arrivals.wanted[:: arrivals.in_word]
+    wrong, length = np.flatnonzero(got != wanted), addressing.length
+    if not len(wrong) or not length or any(map(any, addressing.pads)):
+        return None
+    start = int(wrong[0]) // length * length
+    got, wanted = got[start : start + length], wanted[start : start + length]
+    if len(got) < length or not np.array_equal(np.sort(got), np.sort(wanted)):
+        return None
+    sources = np.empty(length, np.int64)  # for each place, that of the word which belongs there
+    sources[np.argsort(wanted, kind="stable")] = np.argsort(got, kind="stable")
+    old = addressing.offsets()
+    if not channel.writes:
+        return old[sources]
+    return np.argsort(sources)[old] if old.max() < length else None
+
+
+def _dimensions(addresses: Indices, element_bytes: int) -> tuple[Dimension, ...]:
+    """Empty if they are in order, or are no nest of loops."""
+    outline = next(outlines(addresses), None)
+    if outline is None or len(outline.loops) < 2:
+        return ()
+    steps, wraps = tuple(loop.stride or 1 for loop in outline.loops), [loop.wrap for loop in outline.loops]
+    addressing = Addressing(0, len(addresses), steps, (*wraps[:-1], 0), ((0, 0),) * len(steps))
+    strided = bd_as_strided(addressing, element_bytes, len(addresses) * WORD_BYTES // element_bytes)
+    return tuple(map(Dimension, strided.sizes, strided.strides)) if strided else ()

@@ -1,0 +1,58 @@
+"""Finds the places of an mlir-aie program that its overlay's expectations name."""
+
+from collections.abc import Mapping
+
+from aiesim.checks.expectations import Expected, resolve
+from aiesim.checks.upstream import Feeding
+from aiesim.engine.values.parts import GraphParts, Place
+from aiesim.errors import InputError, suggest
+from aiesim.frontends.mlir_aie.code.origins import Writer
+from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
+from aiesim.machine.program import Machine
+from aiesim.scenario.wildcards import expand_wildcards
+
+
+def with_stars_expanded(overlay: ProgramOverlay, machine: Machine) -> ProgramOverlay:
+    names = list(_places(GraphParts(machine, machine.graphs[0])))
+    return expand_wildcards(overlay, lambda _: names)
+
+
+def resolve_in_program(
+    overlay: ProgramOverlay, machine: Machine, writers: Mapping[str, Writer]
+) -> dict[str, list[Expected]]:
+    parts = GraphParts(machine, machine.graphs[0])
+    places, feeding = _places(parts), Feeding(parts)
+    buffers = [place.name for place in parts.endpoints]
+    for number, stated in enumerate(overlay.expect):
+        where = overlay.where("expect", number)
+        if stated.min_mb_per_s and stated.at not in buffers:
+            cause = f"min_mb_per_s applies only at a buffer that the host moves, which {stated.at} is not."
+            raise InputError(cause, suggest(stated.at, buffers), where)
+        if stated.at in places and stated.same_as in places:
+            _refuse_other_input(places[stated.at], places[stated.same_as], feeding, writers, where)
+    return resolve(overlay, machine)
+
+
+def _places(parts: GraphParts) -> dict[str, Place]:
+    """A core's port goes before the DMA channel that serves it."""
+    streams = (Place("stream", channel.name) for channel in parts.channels)
+    return {place.name: place for place in (*streams, *(Place("port", name) for name in parts.ports), *parts.endpoints)}
+
+
+def _refuse_other_input(
+    place: Place, reference: Place, feeding: Feeding, writers: Mapping[str, Writer], where: str
+) -> None:
+    """If the reference's samples come to a core, but not by the input whose order it is taken to keep."""
+    covered = feeding.of(place, "origins")
+    if reference in covered:
+        return
+    for output in (name for kind, name in covered if kind == "port" and name in writers):
+        for port in feeding.parts.routine_of[output].inputs[1:]:
+            if reference in feeding.of(Place("port", port.name), "all"):
+                writer = writers[output]
+                cause = (
+                    f"the order of {reference.name} cannot be followed to {place.name}, "
+                    f"because {output} is not known to keep that of {port.name}."
+                )
+                keep = f"functions.{writer.function}.origins: keep"
+                raise InputError(cause, f"If it does, state {keep} and {writer.choice(port.name)}.", where)
