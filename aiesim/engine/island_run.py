@@ -4,8 +4,10 @@ import math
 import operator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
+from simpy import Event
 
 from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.halts import find_halt
@@ -28,6 +30,7 @@ MAX_PACE_RATIO = 10_000  # iterations of one graph for each of another's on the 
 MAX_HOST_CYCLES = 1 << 32
 _AFTER_THE_HOST = 1 << 22  # cycles
 _MOST_AHEAD = 1024  # iterations
+_NOBODY = (0, 0)
 _SNAPSHOT_EVERY = 4  # iterations, where they are only needed to measure over
 _SPARE_LOG_WORDS = 1 << 19  # of each port, for a trace
 
@@ -41,7 +44,7 @@ class _Progress:
     record: GraphRecord
     due: Fraction | None
     completed: int = 0  # iterations that every process has finished
-    finishers: dict[int, int] = field(default_factory=dict)  # by iteration
+    finishers: dict[int, tuple[int, int]] = field(default_factory=dict)  # by iteration: how many, and the latest end
     goal: float = math.inf
     head_start: int = 0  # `completed` when the last graph of the island had done its first
     checked: int = -1  # `completed` when it was last checked for a halt
@@ -114,7 +117,7 @@ class Simulation:
     def ends_by_the_clock(self, process: Process) -> bool:
         """The last of a graph does, since the state is looked at then. So does one that nothing holds up."""
         progress = self.graph_of[process.name]
-        is_last = progress.finishers.get(process.iteration, 0) == len(progress.processes) - 1
+        is_last = progress.finishers.get(process.iteration, _NOBODY)[0] == len(progress.processes) - 1
         return is_last or process.iteration > progress.completed + _MOST_AHEAD
 
     def iteration_ends(self, process: Process, cycle: int) -> None:
@@ -132,11 +135,18 @@ class Simulation:
             needed = (judged or not self.proved) and (iteration < asked_for or not self.iterates)
             if needed or iteration * len(log) < _SPARE_LOG_WORDS:
                 record.logs.append(log)
-        finishers = progress.finishers.pop(iteration, 0) + 1
+        finishers, latest = progress.finishers.pop(iteration, _NOBODY)
+        finishers, latest = finishers + 1, max(latest, cycle)
         if finishers < len(progress.processes):
-            progress.finishers[iteration] = finishers
+            progress.finishers[iteration] = finishers, latest
         else:
-            progress.completed, self.control.look = iteration + 1, self.iterates
+            # A process that has run ahead may have ended later than the last to say so.
+            env = self.control.env
+            env.timeout(latest - env.now).callbacks.append(partial(self._completed, progress))
+
+    def _completed(self, progress: _Progress, _: Event) -> None:
+        progress.completed += 1
+        self.control.look = self.iterates
 
     def _finished(self, now: int) -> bool:
         """Called when a graph has got one iteration further."""

@@ -51,6 +51,18 @@ def test_two_reads_of_a_neighbour_share_one_interface():
     assert rates == pytest.approx([FULL_RATE / 2] * 2, rel=0.002)
 
 
+@pytest.mark.parametrize("words", [1, 2, 3, 5, 6])
+def test_rivals_whose_last_access_is_short_equal_the_model(words):
+    design = scenario(
+        ("din", "mem"),
+        ("mem", "dout"),
+        sources={"din": FAST},
+        buffers={"mem": {**INT32, "shape": [words], "num_buffers": 2}},
+        sinks={"dout": FAST},
+    )
+    same_cycles(design)
+
+
 def test_an_island_of_more_than_64_channels_equals_the_model():
     """Each buffer runs on into the next tile, which ties the whole row together."""
     table = {**INT32, "shape": [64, 4], "initial_value": 1, "address": 512 * 1024 - 512}
