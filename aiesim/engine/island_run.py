@@ -63,7 +63,7 @@ class Simulation:
         self.iterates = options.until is None and all(graph.iterations for graph in machine.graphs)
         self.history = History()
         self.window: tuple[Snapshot, Snapshot] | None = None  # the steady state, once the search for it has ended
-        self.may_repeat = (
+        self.may_repeat = options.may_repeat and (
             shortest_repeat(machine) <= max(options.bound.fewest, options.bound.most) * options.bound.patience
         )
         self.proved = False

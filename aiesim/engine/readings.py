@@ -1,5 +1,6 @@
 """Reads a finished simulation's counters into its record."""
 
+from collections import defaultdict
 from fractions import Fraction
 
 import numpy as np
@@ -9,7 +10,7 @@ from aiesim.engine.events import Backlog, GraphRecord, Recording
 from aiesim.engine.steady_state import Snapshot, due_period, lag_growth, measured_period
 from aiesim.engine.stepper.clocks import edges_of
 from aiesim.engine.stepper.layout import StepperLayout
-from aiesim.engine.stepper.records import TAGS
+from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph
 
@@ -67,11 +68,11 @@ def note_conflicts(recording: Recording, layout: StepperLayout, earlier: Snapsho
     by_tile = (later.conflicts - earlier.conflicts)[: len(tiles.sites) * device.banks].reshape(-1, device.banks)
     for tile in np.flatnonzero(by_tile.any(axis=1)):
         recording.conflicts[tiles.sites[tile]] = (by_tile[tile] * scale).tolist()
-    tagged = {(channel.site, tiles.tag(channel)): channel.name for channel in tiles.channels}
-    collisions, distance = later.collisions - earlier.collisions, TAGS // (2 * device.memory.channels) // 2
+    tagged: dict[int, list[Channel]] = defaultdict(list)
+    for channel in tiles.channels:
+        tagged[tiles.tag(channel)].append(channel)
+    collisions = later.collisions - earlier.collisions
     for port, tag in np.argwhere(collisions).tolist():
         loser = tiles.channels[port]
-        assert loser.site
-        sites = (loser.site._replace(column=loser.site.column + east) for east in range(-distance, distance + 1))
-        winner = next(tagged[site, tag] for site in sites if (site, tag) in tagged)
-        recording.collisions[loser.name, winner] = float(collisions[port, tag] * scale)
+        winner = next(channel for channel in tagged[tag] if tiles.can_meet(loser, channel))
+        recording.collisions[loser.name, winner.name] = float(collisions[port, tag] * scale)

@@ -98,7 +98,8 @@ class Trials:
         return any(seen > limit.most for limit, seen in pairs if limit.figure == "period" and limit.ports)
 
     def for_ever(self, variation: Variation) -> Recording:
-        return run_for_ever(variation.machine(self.island), variation.conditions(self.stated), Options(rates_only=True))
+        options = Options(rates_only=True, may_repeat=not variation.drifting)
+        return run_for_ever(variation.machine(self.island), variation.conditions(self.stated), options)
 
     def briefly(self, variation: Variation) -> Recording:
         return simulate(variation.machine(self.island), variation.conditions(self.stated), self._short)

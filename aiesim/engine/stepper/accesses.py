@@ -41,22 +41,21 @@ class AccessTables:
         self._tables: list[NDArray[Any]] = []
         self._rows: dict[tuple[_BdRun, _Banking | None], tuple[int, int]] = {}
         self._row_count = 0
+        self._bankings = {channel.name: self._banking(channel) for channel in tiles.channels}
         self._banks: dict[str, set[int]] = defaultdict(set)  # that each channel uses
 
     def rows(self, channel: Channel, bd: Bd, counter: int) -> tuple[int, int]:
         """The first and the end, for this value of the BD's iteration counter."""
         device, buffer, addressing = self._machine.device, self._machine.buffer[bd.buffer], bd.addressing
-        size, banking = device.memory.memory_words, None
+        size, banking = device.memory.memory_words, self._bankings.get(channel.name)
         origin = buffer.address + addressing.base + counter * addressing.iteration_step
-        if channel.tile == "memory":
+        if banking:
             assert channel.site and buffer.site
-            origin, banking = origin + (buffer.site.column - channel.site.column) * size, self._banking(channel)
+            origin += (buffer.site.column - channel.site.column) * size
         if banking is None or not (buffer.linear or self._tiles.sides[channel.name]):
             origin %= device.banks * device.bank_words  # the banks repeat, so such runs share a table
-        header = bd.packet_id is not None
-        run = _BdRun(
-            replace(addressing, base=0), origin + size, header, device.bank_words, device.banks, size, buffer.linear
-        )
+        addressing, header = replace(addressing, base=0) if addressing.base else addressing, bd.packet_id is not None
+        run = _BdRun(addressing, origin + size, header, device.bank_words, device.banks, size, buffer.linear)
         if (rows := self._rows.get((run, banking))) is None:
             table, banks = _table(run, banking)
             rows = self._rows[run, banking] = self._row_count, self._row_count + len(table)

@@ -42,6 +42,10 @@ class TileArbiters:
     def tag(self, channel: Channel) -> int:
         return (_site(channel).column * 2 * self.device.memory.channels + self.seat(channel)) % TAGS
 
+    def can_meet(self, one: Channel, other: Channel) -> bool:
+        """At a tile between them at the furthest. All that one channel can meet have different tags."""
+        return _site(one).row == _site(other).row and abs(_site(one).column - _site(other).column) <= 2
+
     def first_bank(self, channel: Channel, side: int) -> int:
         return self.tile(channel, side) * self.device.banks
 
