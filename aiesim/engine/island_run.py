@@ -1,8 +1,6 @@
 """Runs one island until its steady state is known, or until it halts."""
 
-import math
 import operator
-from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 
@@ -17,6 +15,7 @@ from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.events import GraphRecord, Recording, Repetition
 from aiesim.engine.options import Options
+from aiesim.engine.progress import GraphProgress
 from aiesim.engine.readings import note_conflicts, note_peak_stalls, note_rates, note_stalls
 from aiesim.engine.steady_state import History, Snapshot, due_period, measured_period, shortest_repeat
 from aiesim.errors import InputError
@@ -29,25 +28,8 @@ from aiesim.machine.program import Graph, Machine
 MAX_PACE_RATIO = 10_000  # iterations of one graph for each of another's on the same tile
 MAX_HOST_CYCLES = 1 << 32
 _AFTER_THE_HOST = 1 << 22  # cycles
-_MOST_AHEAD = 1024  # iterations
-_NOBODY = (0, 0)
 _SNAPSHOT_EVERY = 4  # iterations, where they are only needed to measure over
 _SPARE_LOG_WORDS = 1 << 19  # of each port, for a trace
-
-
-@dataclass
-class _Progress:
-    """One graph's processes, and how far they have got."""
-
-    graph: Graph
-    processes: list[Process]
-    record: GraphRecord
-    due: Fraction | None
-    completed: int = 0  # iterations that every process has finished
-    finishers: dict[int, tuple[int, int]] = field(default_factory=dict)  # by iteration: how many, and the latest end
-    goal: float = math.inf
-    head_start: int = 0  # `completed` when the last graph of the island had done its first
-    checked: int = -1  # `completed` when it was last checked for a halt
 
 
 class Simulation:
@@ -58,7 +40,7 @@ class Simulation:
         for graph in machine.graphs:
             processes = [self.control.processes[name] for name in graph.actors]
             record = GraphRecord({process.name: process.record for process in processes})
-            self.graphs.append(_Progress(graph, processes, record, due_period(machine, graph)))
+            self.graphs.append(GraphProgress(graph, processes, record, due_period(machine, graph)))
         self.graph_of = {name: progress for progress in self.graphs for name in progress.graph.actors}
         self.iterates = options.until is None and all(graph.iterations for graph in machine.graphs)
         self.history = History()
@@ -115,10 +97,7 @@ class Simulation:
             until *= 2
 
     def ends_by_the_clock(self, process: Process) -> bool:
-        """The last of a graph does, since the state is looked at then. So does one that nothing holds up."""
-        progress = self.graph_of[process.name]
-        is_last = progress.finishers.get(process.iteration, _NOBODY)[0] == len(progress.processes) - 1
-        return is_last or process.iteration > progress.completed + _MOST_AHEAD
+        return self.graph_of[process.name].must_wait(process.iteration)
 
     def iteration_ends(self, process: Process, cycle: int) -> None:
         progress, record, iteration = self.graph_of[process.name], process.record, process.iteration
@@ -135,16 +114,11 @@ class Simulation:
             needed = (judged or not self.proved) and (iteration < asked_for or not self.iterates)
             if needed or iteration * len(log) < _SPARE_LOG_WORDS:
                 record.logs.append(log)
-        finishers, latest = progress.finishers.pop(iteration, _NOBODY)
-        finishers, latest = finishers + 1, max(latest, cycle)
-        if finishers < len(progress.processes):
-            progress.finishers[iteration] = finishers, latest
-        else:
-            # A process that has run ahead may have ended later than the last to say so.
+        if (latest := progress.finish(iteration, cycle)) is not None:
             env = self.control.env
             env.timeout(latest - env.now).callbacks.append(partial(self._completed, progress))
 
-    def _completed(self, progress: _Progress, _: Event) -> None:
+    def _completed(self, progress: GraphProgress, _: Event) -> None:
         progress.completed += 1
         self.control.look = self.iterates
 
@@ -181,7 +155,7 @@ class Simulation:
         cause = f"the graph of {fast.name} shares memory with that of {slow.name}, {too_fast}"
         return InputError(cause, "Give it a larger repetition_count, or simulate them apart.")
 
-    def _find_halts(self, now: int, graphs: list[_Progress]) -> bool:
+    def _find_halts(self, now: int, graphs: list[GraphProgress]) -> bool:
         control = self.control
         if graphs := [progress for progress in graphs if control.asleep(progress.processes)]:
             control.settle(now)

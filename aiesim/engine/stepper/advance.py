@@ -43,6 +43,7 @@ def run_woken(s: Any) -> None:
         if port.state != WOKEN:  # it woke itself, through a link to itself, and has finished since
             continue
         port.state = BLOCKED
+        # LLVM compiles each call apart, without the branches that its constants rule out.
         if port.kind == CHANNEL and port.banked:
             run_channel(s, index, port, port.sends > 0, True)
         elif port.kind == CHANNEL and port.sends:
