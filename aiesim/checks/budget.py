@@ -13,6 +13,8 @@ from aiesim.phrases import duration, listed, plural, rate, rates_apart
 from aiesim.scenario.model import Scenario
 from aiesim.scenario.ports import node_of
 
+_DELIVER_ALL = "Make the read patterns cover all that is written, and write no cell twice."
+
 
 def _section(port: PlPort) -> str:
     return "sources" if port.sends else "sinks"
@@ -21,6 +23,12 @@ def _section(port: PlPort) -> str:
 def _pl_fifo(port: PlPort, beats: int) -> Fix:
     why = f"put a FIFO of {plural(beats, 'beat')} in the PL at {port.name}"
     return Fix(why, {_section(port): {port.name: {"fifo_depth": beats}}})
+
+
+def _undelivered(name: str, shares: list[float]) -> str:
+    short = [instance for instance, share in enumerate(shares) if share < 1]
+    percent = math.floor(min(shares) * 1000) / 10
+    return f"only {percent:g}% of the samples of {name} instance {listed(short)} reach a kernel or sink"
 
 
 def judge_budget(
@@ -67,14 +75,15 @@ def judge_budget(
         fix = f"Put that FIFO in the PL{filled}, and state it with fifo_depth: {backlog.beats} on {name}."
         proposals = (_pl_fifo(port, backlog.beats),)
     elif met < len(shares):
-        short = [instance for instance, share in enumerate(shares) if share < 1]
-        percent = math.floor(min(shares) * 1000) / 10
-        cause = f"only {percent:g}% of the samples of {name} instance {listed(short)} reach a kernel or sink."
-        fix = "Make the read patterns cover all that is written, and write no cell twice."
+        cause, fix = f"{_undelivered(name, shares)}.", _DELIVER_ALL
     else:
         fifo = f"a PL FIFO of {plural(backlog.beats, 'beat')}" if backlog.beats else "no PL FIFO"
         text = f"{each} holds {rate(required)}, and needs {fifo}"
         return budget, Check("budget", name, True, text, slack=budget.margin)
+    if (backlog.grows or overruns) and min(shares) < 1:
+        left = rates_apart(required * held * Fraction(min(shares)), required)[0]
+        cause += f" Also, {_undelivered(name, shares)}, which leaves {left}."
+        fix += f" {_DELIVER_ALL}"
     problem = Problem("budget", cause, fix, name, scenario.where(_section(port), name))
     # A rate that is too low is worse than any FIFO that is too short.
     slack = budget.margin - 1 if backlog.grows else (port.pace.fifo_beats + 1) / (backlog.beats + 1) - 1

@@ -217,3 +217,11 @@ def test_a_sink_that_no_source_feeds_has_no_latency():
 def test_a_plio_that_is_too_slow_is_no_matter_of_model_error():
     result = aiesim.run("fft128_4d", set={"sinks.dout0.clock": "499 MHz"})
     assert (result.verdict, result.bottleneck) == ("fail", "dout0") and "validated error" not in result.headline
+
+
+def test_a_slow_graph_that_also_loses_samples_explains_both_of_its_rates():
+    scenario = chain(din=paced(1000), mem=buffer(64, num_buffers=2), k=kernel(1000, 32))
+    result = aiesim.run(changed(scenario, to_k={"read": tiles([32])}))
+    message, left = failure(result, "budget"), result.headline.split("the slowest gets ")[1].split(" MSa/s")[0]
+    assert float(message.split("din gets ")[1].split()[0]) == pytest.approx(2 * float(left), rel=1e-3)
+    assert f"only 50% of the samples of din instance 0 reach a kernel or sink, which leaves {left} MSa/s." in message
