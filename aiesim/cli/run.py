@@ -51,6 +51,7 @@ def command(
             print(f"\nWrote {', '.join(reports)}. {coverage(result)}")
         if fix and result.fixes:
             print(f"\nWrote {fix}. Give it after the scenario.")
-        elif fix:
-            print(f"\nThere is no fix to write to {fix}.")
+    if fix and not result.fixes:
+        why = "the design passes as it is" if result.ok else "no change that aiesim tried makes the whole design pass"
+        print(f"\nThere is no fix to write to {fix}: {why}.", file=sys.stderr if as_json else sys.stdout)
     raise typer.Exit(0 if result.ok else 1)

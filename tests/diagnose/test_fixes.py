@@ -36,8 +36,12 @@ def test_the_first_fix_is_written_and_passes(cli, tmp_path):
 
 def test_without_a_fix_nothing_is_written(cli, tmp_path):
     path = save(tmp_path / "design.yaml", chain(din=plio(sample_rate="500 MSa/s"), k=kernel(9999, 64)))
-    assert "There is no fix to write" in cli("run", path, "--fix", tmp_path / "fix.yaml").out
-    assert not (tmp_path / "fix.yaml").exists()
+    fix = tmp_path / "fix.yaml"
+    said = f"There is no fix to write to {fix}: no change that aiesim tried makes the whole design pass."
+    assert said in cli("run", path, "--fix", fix).out
+    assert said in cli("run", path, "--fix", fix, "--json").err
+    assert ": the design passes as it is." in cli("run", save(path, chain(mem=buffer(8))), "--fix", fix).out
+    assert not fix.exists()
 
 
 def test_a_change_that_clears_the_deadlock_but_misses_the_budget_is_no_fix():
