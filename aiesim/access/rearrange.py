@@ -1,6 +1,7 @@
 """Orders with named axes, in einops' notation."""
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
@@ -103,8 +104,10 @@ def _side(text: str, sizes: dict[str, int]) -> _Side:
     return [[named(axis) for axis in group] for group in parsed.composition]
 
 
-def _sides(pattern: Rearrange, write: bool) -> tuple[_Side, _Side, dict[str, int]]:
-    """The source, the target, and the sizes that are stated."""
+def _sides(
+    pattern: Rearrange, write: bool, selected: Collection[str] | None = None
+) -> tuple[_Side, _Side, dict[str, int]]:
+    """The source, the target, and the sizes that are stated. Only an order check has `selected` axes."""
     if pattern.rearrange.count("->") != 1:
         raise InputError("rearrange needs one arrow, ->, between the order before and the order after.", _EXAMPLE)
     before, after = pattern.rearrange.split("->")
@@ -123,15 +126,25 @@ def _sides(pattern: Rearrange, write: bool) -> tuple[_Side, _Side, dict[str, int
             raise InputError(
                 f"axes gives a size for {name[:100]!r}, which rearrange does not have.", suggest(name, new)
             )
+    for name in selected or ():
+        if name not in old + new:
+            cause = f"select has the axis {name[:100]!r}, which rearrange does not have."
+            raise InputError(cause, suggest(name, dict.fromkeys(old + new)))
+        if name in old and name in new:
+            cause = f"select has the axis {name}, which stands on both sides of the arrow."
+            raise InputError(cause, "Keep it only before the arrow for a split, or only after it for a join.")
     for name in old:
-        if name not in new and sizes.get(name) != 1:
+        if name not in new and sizes.get(name) != 1 and name not in (selected or ()):
             cause = f"rearrange has the axis {name} only before the arrow, but it cannot drop data."
-            raise InputError(cause, "Put it on both sides. To take a part of a buffer, use a tiling or a domain.")
+            part = "To take a part of a buffer, use a tiling or a domain."
+            if selected is not None:
+                part = f"If this port gets one slice along it, say which, as in select: {{{name}: 0}}."
+            raise InputError(cause, f"Put it on both sides. {part}")
     for name in new:
         if name not in old and write and sizes.get(name) != 1:
             cause = f"rearrange repeats along the axis {name}, but a write stores each element once."
             raise InputError(cause, "A write reads stream -> memory. Repeat the data in a read.")
-        if name not in old and name not in sizes:
+        if name not in old and name not in sizes and name not in (selected or ()):
             cause = f"rearrange has the axis {name} only after the arrow, so it is a repeat, and its size is not given."
             raise InputError(cause, f"Check the name, or add it to axes, as in axes: {{{name}: 2}}.")
     return source, target, sizes
@@ -161,9 +174,7 @@ def bind(pattern: Rearrange, shape: tuple[int, ...] = (), write: bool = False) -
                 _infer(group, sizes, size)
     missing = [name for name in names if name not in sizes]
     if len(missing) > (1 if shape else 0):
-        example = ", ".join(f"{name}: 8" for name in missing if name != _ELLIPSIS) or "n: 8"
-        fix = f"Name each axis, and give the sizes as in axes: {{{example}}}."
-        raise InputError(f"rearrange does not give the size of {' and '.join(missing)}.", fix)
+        raise _without_sizes(missing)
     if shape and not _infer(names, sizes, prod(shape)):
         stated = [name for name in names if name in sizes]
         product = " x ".join(f"{sizes[name]} ({name})" for name in stated) or "1"
@@ -173,10 +184,24 @@ def bind(pattern: Rearrange, shape: tuple[int, ...] = (), write: bool = False) -
             f"which {relation} the {prod(shape):,} that it applies to.",
             "Change a size. If the order applies to block after block, put one more axis first on both sides.",
         )
-
-    def axes(side: _Side) -> tuple[NamedAxis, ...]:
-        return tuple(NamedAxis(name, sizes[name]) for group in side for name in group)
-
     memory_shape = tuple(prod(sizes[name] for name in group) for group in reversed(memory))
-    kept = tuple(axis for axis in axes(source) if axis in axes(target))
-    return Rearrangement(kept, axes(target), memory_shape or (1,))
+    old, new = _axes(source, sizes), _axes(target, sizes)
+    return Rearrangement(tuple(axis for axis in old if axis in new), new, memory_shape or (1,))
+
+
+def stated_axes(pattern: Rearrange, selected: Collection[str]) -> tuple[tuple[NamedAxis, ...], tuple[NamedAxis, ...]]:
+    """Of an order check: those before the arrow and those after it, with the `selected` ones among them."""
+    source, target, sizes = _sides(pattern, False, selected)
+    if missing := list(dict.fromkeys(name for group in source + target for name in group if name not in sizes)):
+        raise _without_sizes(missing)
+    return _axes(source, sizes), _axes(target, sizes)
+
+
+def _axes(side: _Side, sizes: dict[str, int]) -> tuple[NamedAxis, ...]:
+    return tuple(NamedAxis(name, sizes[name]) for group in side for name in group)
+
+
+def _without_sizes(names: list[str]) -> InputError:
+    example = ", ".join(f"{name}: 8" for name in names if name != _ELLIPSIS) or "n: 8"
+    fix = f"Name each axis, and give the sizes as in axes: {{{example}}}."
+    return InputError(f"rearrange does not give the size of {' and '.join(names)}.", fix)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from aiesim.checks.buffers import buffer_uses
 from aiesim.checks.expectations import Expected, resolve
-from aiesim.checks.hazards import check_hazards, never_read
+from aiesim.checks.hazards import check_hazards, dropped_samples, never_read
 from aiesim.checks.order.arbitration import Arbitration
 from aiesim.checks.order.check import Numbering, OrderCheck
 from aiesim.checks.order.claims import OrderClaims, vacuous
@@ -73,7 +73,9 @@ def check_contents(
             elif listeners:
                 flow = Dataflow(parts, {place: [listener] for place, listener in listeners.items()}, recording)
                 list(flow.run(min(graph.iterations, 1 + max(record.halt.iterations.values()))))
-    contents.unchecked, contents.claim = claims.unchecked(machine), claims.claim(machine)
+    dropped, warnings = dropped_samples(machine)
+    contents.warnings += warnings
+    contents.unchecked, contents.claim = [*claims.unchecked(machine), *dropped], claims.claim(machine)
     return contents
 
 

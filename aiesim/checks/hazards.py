@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aiesim.checks.buffers import BufferUse, User, buffer_uses
 from aiesim.checks.result import Check
@@ -17,7 +18,7 @@ from aiesim.errors import Problem
 from aiesim.machine.dma import Channel
 from aiesim.machine.memory import TileBuffer
 from aiesim.machine.program import Graph, Machine
-from aiesim.phrases import plural
+from aiesim.phrases import listed, plural
 from aiesim.scenario.model import Scenario
 from aiesim.scenario.ports import Wiring
 
@@ -36,12 +37,18 @@ class UnwrittenCell(NamedTuple):
     cell: int
 
 
+class UnreadWriter(NamedTuple):
+    writer: int
+    wholly: bool
+
+
 @dataclass(frozen=True)
 class Hazards:
     shared: SharedCell | None = None
     unwritten: tuple[UnwrittenCell, ...] = ()  # the first of each reader
     unread: int = 0  # cells
     first_unread: int = 0
+    unread_writers: tuple[UnreadWriter, ...] = ()  # whose cells those are
 
 
 def find_hazards(buffer: BufferUse, machine: Machine) -> Hazards:
@@ -82,8 +89,21 @@ def _hazards(writers: tuple[PassCells, ...], readers: tuple[PassCells, ...], wor
             place += cells.length
         unwritten += [first] if first and not initialised else []
     marks += 1  # so that _READ wraps round, and only the unread cells are above 1
+    marks[-1] = 1  # padding is neither read nor unread
+    losers = tuple(_unread_writers(writers, marks)) if marks.max() > 1 else ()
     unread = np.greater(marks, 1, out=marks.view(bool))
-    return Hazards(shared, tuple(unwritten), int(np.count_nonzero(unread)), int(unread.argmax()))
+    return Hazards(shared, tuple(unwritten), int(np.count_nonzero(unread)), int(unread.argmax()), losers)
+
+
+def _unread_writers(writers: tuple[PassCells, ...], marks: NDArray[np.uint8]) -> Iterator[UnreadWriter]:
+    """In `marks`, a cell that is read is 0, and one that is written and not read is above 1."""
+    for number, own in enumerate(writers):
+        read = unread = False
+        for cells in (part for each in own for part in each.parts()):
+            found = marks[cells.where]
+            read, unread = read or not found.all(), unread or bool((found > 1).any())
+        if unread:
+            yield UnreadWriter(number, wholly=not read)
 
 
 def _cell(buffer: TileBuffer, word: int) -> str:
@@ -131,6 +151,19 @@ def check_hazards(scenario: Scenario, machine: Machine, graph: Graph, record: Gr
 def _skips_unwritten(scenario: Scenario, port: str) -> bool:
     ref = Wiring(scenario).port(port)
     return scenario.kernels[ref.node].inputs[ref.index].skips_unwritten
+
+
+def dropped_samples(machine: Machine) -> tuple[list[str], list[Problem]]:
+    """What the verdict leaves out, and the warnings. A crop may be meant, but hardly a port that writes in vain."""
+    ports, warnings = [], []
+    for buffer in (each for graph in machine.graphs for each in _buffers(machine, graph) if each.readers):
+        for number, wholly in find_hazards(buffer, machine).unread_writers:
+            ports.append(port := buffer.writers[number].port)
+            if wholly:
+                cause = f"nothing that {port} writes is ever read, so all its samples are lost."
+                fix = f"Make the read patterns of {buffer.label} cover it, or check the `offset` of its write pattern."
+                warnings.append(Problem("hazard", cause, fix, port, buffer.first.where))
+    return [f"samples of {listed(ports, 3)} that nothing reads"] if ports else [], warnings
 
 
 def never_read(buffer: BufferUse, machine: Machine) -> Problem | None:

@@ -1,10 +1,11 @@
 """The way that the samples of an order check take, and whether the check can be made on it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from aiesim.access.rearrange import NamedAxis, Rearrangement, bind
+from aiesim.access.rearrange import NamedAxis, Rearrangement, stated_axes
 from aiesim.access.spellings import Rearrange
+from aiesim.checks.slices import WHOLE, Slice, slice_of
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.functions import resizes
 from aiesim.engine.values.parts import GraphParts, Place
@@ -27,6 +28,10 @@ class OrderPath:
     channels: tuple[Channel, ...]  # whose patterns lie on it
     outputs: tuple[CorePort, ...]  # of kernels on it, which keep their origins
     renumbered: frozenset[Place]  # the outputs just before the reference, whose samples count as new for this check
+    split: Slice = WHOLE  # of the reference's samples, those that are rearranged
+    join: Slice = WHOLE  # of the samples that arrive, those that are compared
+    forks_at: str = ""  # where samples of the reference may leave it for other ports
+    joined_at: str = ""  # where other samples than the reference's enter it
 
     @property
     def patterned(self) -> list[Channel]:
@@ -66,13 +71,30 @@ def same_as_path(stated: Expectation, place: Place, reference: Place, feeding: F
         _refuse_new_data(behind, at, where)
         cause = f"the samples at {at} do not come from {reference.name}."
         raise InputError(cause, "same_as takes a port upstream; a kernel passes on its first input.", where)
+    most = MAX_SOURCE_BLOCK_SAMPLES if reference in parts.endpoints else MAX_BLOCK_SAMPLES
+    rearrangement, split, join = _rearrangement(stated, most, where)
+    own = _downstream(reference, covered, feeding)
+    forks = [each.name for each in own[1:] if not set(feeding.after(each, "origins")) <= set(own)]
+    joins = [each.name for each in own if each != reference and not set(feeding.before(each, "origins")) <= set(own)]
+    if join.cuts:
+        covered = own  # the other slices come by ways of which this check says nothing
     # A kernel may turn equal origins, such as those of padding, into different values.
     between = [each for each in covered if each != reference]
     makers = {port.name for port in _outputs(feeding.of(reference, "none"), parts)}
     renumbered = frozenset(Place("port", name) for name in makers - {port.name for port in _outputs(between, parts)})
     sources = feeding.sources(reference, "origins")
-    most = MAX_SOURCE_BLOCK_SAMPLES if reference in parts.endpoints else MAX_BLOCK_SAMPLES
-    return _path(covered, feeding, where, sources, reference, _rearrangement(stated, most, where), renumbered)
+    path = _path(covered, feeding, where, sources, reference, rearrangement, renumbered)
+    return replace(path, split=split, join=join, forks_at=next(iter(forks), ""), joined_at=next(iter(joins), ""))
+
+
+def _downstream(reference: Place, covered: list[Place], feeding: Feeding) -> list[Place]:
+    """Those of `covered` that the reference's samples can pass."""
+    reached, left = [reference], set(covered) - {reference}
+    for place in reached:
+        later = left.intersection(feeding.after(place, "origins"))
+        reached += later
+        left -= later
+    return [place for place in covered if place not in left]
 
 
 def _outputs(places: list[Place], parts: GraphParts) -> list[CorePort]:
@@ -87,21 +109,29 @@ def _refuse_new_data(outputs: list[CorePort], at: str, where: str) -> None:
             raise InputError(cause, fix, where)
 
 
-def _rearrangement(stated: Expectation, most: int, where: str) -> Rearrangement | None:
+def _rearrangement(stated: Expectation, most: int, where: str) -> tuple[Rearrangement | None, Slice, Slice]:
+    """It takes the second, a slice of the reference, to the third, a slice of what arrives."""
+    if not (stated.transposed or stated.rearrange):
+        return None, WHOLE, WHOLE
+    try:
+        before, after = _axes(stated)
+        select = {axis: int(index) for axis, index in stated.select.items()}
+        split, join = slice_of(before, select), slice_of(after, select)
+    except InputError as error:
+        raise error.at(where) from None
+    if (size := max(math.prod(axis.size for axis in side) for side in (before, after))) > most:
+        cause = f"this check takes blocks of {size:,} samples, and the limit is {most:,}."
+        raise InputError(cause, "It applies to block after block, so leave out the outer axes that stay put.", where)
+    target = tuple(axis for axis in after if axis.name not in select)
+    return Rearrangement(tuple(axis for axis in before if axis in target), target), split, join
+
+
+def _axes(stated: Expectation) -> tuple[tuple[NamedAxis, ...], tuple[NamedAxis, ...]]:
     if stated.transposed:
         rows, columns = NamedAxis("row", stated.transposed[0]), NamedAxis("column", stated.transposed[1])
-        found = Rearrangement((rows, columns), (columns, rows))
-    elif stated.rearrange:
-        try:
-            found = bind(Rearrange(rearrange=stated.rearrange, axes=stated.axes))
-        except InputError as error:
-            raise error.at(where) from None
-    else:
-        return None
-    if found.size > most:
-        cause = f"this check takes blocks of {found.size:,} samples, and the limit is {most:,}."
-        raise InputError(cause, "It applies to block after block, so leave out the outer axes that stay put.", where)
-    return found
+        return (rows, columns), (columns, rows)
+    assert stated.rearrange
+    return stated_axes(Rearrange(rearrange=stated.rearrange, axes=stated.axes), stated.select)
 
 
 def _path(

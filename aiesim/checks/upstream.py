@@ -43,6 +43,10 @@ class Feeding:
         edges = self._graph.out_edges(self._node(place))
         return [self._graph[node] for _, node, (_, kind) in edges if kind in _CROSSED[through]]
 
+    def after(self, place: Place, through: Through) -> list[Place]:
+        edges = self._graph.in_edges(self._node(place))
+        return [later for _, _, (later, kind) in edges if kind in _CROSSED[through]]
+
     def sources(self, place: Place, through: Through = "all") -> list[Endpoint]:
         feeding = set(self.of(place, through))
         return [end for at, end in self.parts.endpoints.items() if end.sends and at in feeding]

@@ -78,6 +78,12 @@ def _speed_grade(value: Any) -> Any:
     return f"-{grade[1].upper()}" if grade else value
 
 
+def _slice_index(value: Any) -> Any:
+    if value == "*" or (type(value) is int and value >= 0):
+        return value
+    raise Invalid(f"{shown(value)} is not an index.", 'Give a whole number from 0 up, or "*".')
+
+
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else () if value is None else (value,)
 
@@ -104,6 +110,7 @@ DeviceName = Annotated[str, AfterValidator(_device), _one_of(device_names(), f"^
 SpeedGrade = Annotated[str, BeforeValidator(_speed_grade), WithJsonSchema({"type": ["string", "integer"]})]
 PlioWidth = Annotated[Literal[32, 64, 128], BeforeValidator(_width), _one_of([32, 64, 128], "32|64|128")]
 Patterns = Annotated[tuple[Pattern, ...], Field(max_length=MAX_PATTERNS), BeforeValidator(_listed)]
+SliceIndex = Annotated[int | Literal["*"], BeforeValidator(_slice_index)]
 Tile = tuple[Index, Index]
 Function = Annotated[
     Literal["copy", "fft"] | SkipJsonSchema[Callable[..., Any]], PlainSerializer(_function_name, when_used="json")

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, PrivateAttr
 from aiesim.access.spellings import AxisSizes, Count, Index, Record
 from aiesim.device.catalog import DEFAULT_DEVICE
 from aiesim.formats.yaml.tree import holds, locate, shown
-from aiesim.scenario.fields import DeviceName, DTypeName, Name, Patterns, PortName, SpeedGrade, Tile
+from aiesim.scenario.fields import DeviceName, DTypeName, Name, Patterns, PortName, SliceIndex, SpeedGrade, Tile
 from aiesim.scenario.limits import MAX_FIFO_WORDS
 from aiesim.scenario.nodes import Buffer, Declared, External, Kernel, KernelPort, Sink, Source, Stall, Terminal
 from aiesim.scenario.units import Bandwidth, Duration, Frequency, SampleRate
@@ -79,6 +79,9 @@ class Expectation(Declared):
     """With `same_as`, the order there and the order here, in einops' notation."""
     axes: AxisSizes = Field(default_factory=dict)
     """With `rearrange`, the size of each axis."""
+    select: dict[str, SliceIndex] = Field(default_factory=dict)
+    """With `rearrange`, the index of an axis that stands only before the arrow (a split) or only after it (a join).
+    A `"*"` is the number that a `*` has matched in `at`, or else in `same_as`."""
     ignore_padding: bool = False
     """Order checks pass over the zeros that a read pattern adds."""
     min_mb_per_s: Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)] | None = None

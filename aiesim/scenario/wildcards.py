@@ -1,4 +1,4 @@
-"""Writes out the expectations whose `at` has a `*`: one for each node or port that it matches."""
+"""Writes out the expectations that have a `*`: one for each node or port that it matches."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -23,13 +23,14 @@ def star_pattern(text: str) -> re.Pattern[str]:
 
 def expand_wildcards(scenario: _Stating, names: Callable[[str], list[str]] | None = None) -> _Stating:
     """`names` gives those that an `at` may match. The default is the scenario's own nodes or ports."""
-    if not any("*" in stated.at for stated in scenario.expect):
+    if not any(map(_starred_key, scenario.expect)):
         return scenario
     found: list[tuple[int, Expectation]] = []
     names = names or partial(_own_names, scenario, Wiring(scenario))
     for number, stated in enumerate(scenario.expect):
-        where = scenario.where("expect", number, "at")
-        matches = _matches(stated, names(stated.at), where) if "*" in stated.at else [stated]
+        key = _starred_key(stated)
+        where = scenario.where("expect", number, key or "at")
+        matches = _matches(stated, key, names(getattr(stated, key)), where) if key else [stated]
         found += [(number, each) for each in matches]
         if len(found) > MAX_CONNECTIONS:
             raise InputError(f"there are more than {MAX_CONNECTIONS:,} expectations.", "Match fewer ports.", where)
@@ -50,14 +51,22 @@ def _own_names(scenario: Scenario, wiring: Wiring, at: str) -> list[str]:
     return list(dict.fromkeys(spelt))
 
 
-def _matches(stated: Expectation, names: list[str], where: str) -> Iterator[Expectation]:
-    at = stated.at.strip()
+def _starred_key(stated: Expectation) -> str | None:
+    """The key whose stars are matched. In a join, one port is compared with many."""
+    if "*" in stated.at:
+        return "at"
+    return "same_as" if "*" in (stated.same_as or "") and "*" in stated.select.values() else None
+
+
+def _matches(stated: Expectation, lead: str, names: list[str], where: str) -> Iterator[Expectation]:
+    at = getattr(stated, lead).strip()
     others = {key: str(value) for key in ("same_as", "latency_from", "file") if (value := getattr(stated, key))}
+    stars = {key: text.count("*") for key, text in others.items()} | {"select": [*stated.select.values()].count("*")}
     if at.count("*") > _MOST_STARS:
         raise InputError(f"{shown(at)} has more than {_MOST_STARS} stars.", "Use fewer.", where)
-    for key, text in others.items():
-        if text.count("*") > at.count("*"):
-            cause = f"{key} has more stars than at, and each stands for what the same star of at has matched."
+    for key, count in stars.items():
+        if count > at.count("*"):
+            cause = f"{key} has more stars than {lead}, and each stands for what the same star of {lead} has matched."
             raise InputError(cause, "Remove the others.", where)
     pattern = star_pattern(at)
     matches = [match for name in names if (match := pattern.fullmatch(name))]
@@ -67,7 +76,18 @@ def _matches(stated: Expectation, names: list[str], where: str) -> Iterator[Expe
         filled: dict[str, str | Path] = {key: _filled(text, match.groups()) for key, text in others.items()}
         if "file" in filled:
             filled["file"] = Path(filled["file"])
-        yield stated.model_copy(update={"at": match[0], **filled})
+        yield stated.model_copy(update={**filled, lead: match[0], "select": _selected(stated, match, where)})
+
+
+def _selected(stated: Expectation, match: re.Match[str], where: str) -> dict[str, int | str]:
+    select: dict[str, int | str] = dict(stated.select)
+    starred = [axis for axis, index in select.items() if index == "*"]
+    for axis, text in zip(starred, match.groups(), strict=False):
+        if not text.isdecimal():
+            cause = f"select needs a number for {axis}, but in {match[0]} the * matches {shown(text)}."
+            raise InputError(cause, "Make the * match only the number, or give each port an entry of its own.", where)
+        select[axis] = int(text)
+    return select
 
 
 def _filled(text: str, matched: tuple[str, ...]) -> str:

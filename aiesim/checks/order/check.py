@@ -101,7 +101,8 @@ class OrderCheck:
         sample = byte // self.expected.dtype.bytes
         self.failure = f"sample {sample} at {self.expected.at} is wrong: expected {wanted}, got {got} ({rule})."
 
-    def _check(self, success: str) -> Check:
+    def _check(self, success: str, advice: str = "") -> Check:
+        """`advice` is a line of its own after the cause of a failure."""
         at, path = self.expected.at, self.path
         if not self.failure and not self.checked:
             self.failure = f"no samples arrive at {at}."
@@ -118,4 +119,5 @@ class OrderCheck:
             fix += " each connection's packet_id and merge_order, and the sizes of the packets."
         suspects = [*(channel.name for channel in path.patterned), *(port.name for port in path.reordering)]
         nodes = tuple(dict.fromkeys([*map(node_of, suspects), *suspects]))
-        return Check.failed(Problem("order", self.failure, fix, at, self.expected.where), nodes)
+        cause = f"{self.failure}\n{advice}" if advice else self.failure
+        return Check.failed(Problem("order", cause, fix, at, self.expected.where), nodes)

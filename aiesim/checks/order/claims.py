@@ -9,6 +9,7 @@ from aiesim.checks.order.contiguous import Contiguous
 from aiesim.checks.order.gaps import GapWatcher, is_stated
 from aiesim.checks.order.history import HistoryCheck
 from aiesim.checks.order.mixing import Mixing, Watcher
+from aiesim.checks.slices import unselected
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.cells import first_pass, in_order
 from aiesim.engine.values.origins import MAKER_SHIFT
@@ -21,6 +22,8 @@ from aiesim.phrases import listed
 def vacuous(check: OrderCheck) -> Problem | None:
     """The warning for a check that has passed because it could not have failed."""
     path, at = check.path, check.expected.at
+    if path.split.cuts or path.join.cuts:
+        return None  # packets can go astray without any buffer
     if not path.outputs and all(kind != "buffer" for kind, _ in path.scales):
         start = path.reference.name if path.reference else "the source"
         why, fix = f"no buffer or kernel lies between it and {start}", "Check the port that needs the order."
@@ -43,6 +46,7 @@ class OrderClaims:
 
     places: dict[str, None] = field(default_factory=dict)  # of the checks that count
     sources: set[str] = field(default_factory=set)  # that those have seen
+    slices: list[str] = field(default_factory=list)  # of a split or a join, that no check selects
     patterns: list[str] = field(default_factory=list)  # that reorder samples where no check would notice
     kernels: list[str] = field(default_factory=list)  # inputs that take several instances as one, for all that is known
     histories: list[str] = field(default_factory=list)  # inputs whose margin or window spans a gap in the signal
@@ -60,6 +64,8 @@ class OrderClaims:
                 self.sources |= {endpoints[instance >> MAKER_SHIFT].name for instance in check.runs}
             elif not isinstance(check, HistoryCheck):
                 self.sources |= {source.name for source in check.path.sources}
+        self.slices += unselected((each.path.reference.name, each.path.split) for each in checks if each.path.reference)
+        self.slices += unselected((each.expected.at, each.path.join) for each in checks)
         compared = {place for one in expectations if one.stated.file for place in feeding.of(one.place, "all")}
         self.patterns += _loose_patterns(checks, compared, feeding)
         stated = {place for check in checks if check.path.rearrangement for place in check.path.scales}
@@ -74,7 +80,7 @@ class OrderClaims:
         if not self.places:
             return ["order"]
         sources = [end.name for graph in machine.graphs for end in graph.endpoints if end.sends]
-        lists = {"of": [name for name in sources if name not in self.sources], "through": self.patterns}
+        lists = {"of": [name for name in sources if name not in self.sources] + self.slices, "through": self.patterns}
         lists |= {"of the instances in": self.kernels, "from block to block in": self.histories}
         return [f"order {word} {listed(names, 3)}" for word, names in lists.items() if names]
 

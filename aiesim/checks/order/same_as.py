@@ -27,10 +27,12 @@ class SameAs(OrderCheck):
             self.old_bytes = max(numbering.parts.dtype_at(path.reference).bytes, 1 << max(0, -scale))
         self.new_bytes = int(self.old_bytes * 2.0**scale)
         self.unit = unit = min(part, self.old_bytes, self.new_bytes)
-        samples = self.rearrangement.source_size if self.rearrangement else 1
+        self.split, self.join = path.split, path.join
+        samples = self.rearrangement.source_size * self.split.count if self.rearrangement else 1
         self.leaving = OriginStream(part, unit, samples * self.old_bytes // unit, stated.ignore_padding)
         self.arriving = OriginStream(part, unit, 1, stated.ignore_padding)
         self.block = (self.rearrangement.size if self.rearrangement else 1) * self.new_bytes // unit
+        self.selected = 0  # of the origins that have arrived, those that are compared
         self._wanted: list[Origins] = []  # whole blocks
         self._got: list[Origins] = []
         self.rule = f"the order of {path.reference.name}"
@@ -38,10 +40,13 @@ class SameAs(OrderCheck):
             self.rule += f", each {list(stated.transposed)} block transposed"
         elif stated.rearrange:
             self.rule += f", rearranged {' '.join(stated.rearrange.split())}"
+            if stated.select:
+                self.rule += " for " + " ".join(f"{axis}={index}" for axis, index in stated.select.items())
 
     @cached_property
     def order(self) -> Origins | None:
-        return self.rearrangement.order() if self.rearrangement else None
+        """For each sample that is compared, its place in the reference's block."""
+        return self.split.places(self.rearrangement.order()) if self.rearrangement else None
 
     def observers(self) -> dict[Place, Observer]:
         return {self.reference: self._leave, self.expected.place: self._arrive}
@@ -62,13 +67,38 @@ class SameAs(OrderCheck):
 
     def result(self) -> Check:
         self._compare(to_the_end=True)
-        surplus = self.arriving.received * self.leaving.block - self.leaving.received * self.block
+        surplus = self.arriving.received * self.leaving.block - self.leaving.received * self.block * self.join.count
         if not self.failure and surplus:
             more = "more" if surplus > 0 else "fewer"
             self.failure = f"{more} samples arrive at {self.expected.at} than it takes to have {self.rule}."
-        if not self.failure and self.checked < self.arriving.received:
+        if not self.failure and self.checked < self.selected:
             self.failure = f"the samples of {self.reference.name} end within a block, so none can have {self.rule}."
-        return self._check(f"samples arrive in {self.rule}")
+        return self._check(f"samples arrive in {self.rule}", self._advice())
+
+    def _advice(self) -> str:
+        """Where the check may lack a `select`, and the design be right."""
+        path, at, reference = self.path, self.expected.at, self.reference.name
+        if path.joined_at and not self.join.cuts:
+            return (
+                f"{at} gets the data of several ports, which meet at {path.joined_at}. To compare one slice of it with "
+                f"{reference}, put an axis k only after the arrow of `rearrange`, and add select: {{k: 0}}."
+            )
+        sent = self.numbering.parts.words_at(self.reference)
+        fewer = self.expected.words * self.leaving.block < sent * self.block * self.join.count
+        if path.forks_at and fewer and not self.split.cuts:
+            return (
+                f"{at} gets only a part of {reference}, which is split at {path.forks_at}. If that is meant, "
+                "put an axis k only before the arrow of `rearrange`, and add select: {k: 0}."
+            )
+        return ""
+
+    def _select(self, words: Words) -> Origins:
+        """Those of the arriving origins that are compared."""
+        start, origins = self.arriving.received, self.arriving.blocks(words).ravel()
+        if self.join.cuts:
+            origins = origins[self.join.holds(np.arange(start, self.arriving.received) * self.unit // self.new_bytes)]
+        self.selected += len(origins)
+        return origins
 
     def _leave(self, words: Words) -> None:
         if not self.failure and len(blocks := self.leaving.blocks(words)):
@@ -77,11 +107,11 @@ class SameAs(OrderCheck):
 
     def _arrive(self, words: Words) -> None:
         if not self.failure:
-            self._got.append(self.arriving.blocks(words).ravel())
+            self._got.append(self._select(words))
             self._compare()
 
     def _compare(self, to_the_end: bool = False) -> None:
-        count = min(self.leaving.received // self.leaving.block * self.block, self.arriving.received) - self.checked
+        count = min(self.leaving.received // self.leaving.block * self.block, self.selected) - self.checked
         count -= 0 if to_the_end else count % self.block
         if self.failure or not count:
             return
@@ -95,7 +125,9 @@ class SameAs(OrderCheck):
         if not np.array_equal(wanted[: len(got)], got):
             place = int(np.argmax(wanted[: len(got)] != got))
             expected, arrived = (self._describe(int(each[place]), wanted, place) for each in (wanted, got))
-            self._fail((self.checked + place) * self.unit, expected, arrived, f"it is to have {self.rule}")
+            sample, byte = divmod((self.checked + place) * self.unit, self.new_bytes)
+            byte += int(self.join.places(np.array([sample]))[0]) * self.new_bytes
+            self._fail(byte, expected, arrived, f"it is to have {self.rule}")
 
     def _describe(self, origin: int, wanted: Origins, place: int) -> str:
         """In the user's axes, where the sample is one of the block that is due at this place."""
@@ -108,8 +140,7 @@ class SameAs(OrderCheck):
         return self._in_axes(int(self.order[found * self.unit // self.new_bytes]), plain)
 
     def _in_axes(self, sample: int, plain: str) -> str:
-        assert self.rearrangement
-        axes = self.rearrangement.source
+        axes = self.split.axes
         indices = np.unravel_index(sample, [axis.size for axis in axes])
         return " ".join(f"{axis.name}={index}" for axis, index in zip(axes, indices, strict=True)) + f" [{plain}]"
 
@@ -121,10 +152,10 @@ class SameAsSource(SameAs):
         self.leaving.received += words.length * WORD_BYTES // self.unit
 
     def _arrive(self, words: Words) -> None:
-        if self.failure or not len(got := self.arriving.blocks(words).ravel()):
+        if self.failure or not len(got := self._select(words)):
             return
         parts = self.new_bytes // self.unit
-        samples = self._samples(self.checked // parts, -(-(self.checked + len(got)) // parts))
+        samples = self.split.places(self._samples(self.checked // parts, -(-(self.checked + len(got)) // parts)))
         first = self.numbering.makers.first_origin(self.reference)
         origins = parts_from(samples * self.old_bytes + first, self.old_bytes, self.unit)
         wanted = self._resized(origins)[self.checked % parts :][: len(got)]
@@ -132,7 +163,7 @@ class SameAsSource(SameAs):
         self.checked += len(got)
 
     def _samples(self, start: int, stop: int) -> Origins:
-        """The source's samples that are due at these positions."""
+        """The samples that are due at these positions, counted within the source's slice."""
         if self.rearrangement is None:
             return np.arange(start, stop)
         size, taken = self.rearrangement.size, self.rearrangement.source_size
@@ -151,7 +182,7 @@ class SameAsSource(SameAs):
         if not (self.rearrangement and self.expected.stated.rearrange):
             return plain
         byte = int(unscaled(np.array([origin]))[0]) - self.numbering.makers.first_origin(self.reference)
-        block, sample = divmod(byte // self.old_bytes, self.rearrangement.source_size)
+        block, sample = divmod(byte // self.old_bytes, self.rearrangement.source_size * self.split.count)
         due = block == (self.checked + place) // self.block
         return self._in_axes(sample, plain) if due else plain
 
@@ -159,5 +190,5 @@ class SameAsSource(SameAs):
 def same_as_check(expected: Expected, numbering: Numbering) -> SameAs:
     path = expected.same_as
     assert path
-    long = (path.rearrangement.size if path.rearrangement else expected.words) > _LONG_BLOCK
+    long = (path.rearrangement.size * path.split.count if path.rearrangement else expected.words) > _LONG_BLOCK
     return (SameAsSource if long and path.reference in numbering.parts.endpoints else SameAs)(expected, numbering)

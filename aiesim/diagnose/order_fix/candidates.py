@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from aiesim.access.order import element_order
 from aiesim.access.spellings import Order, Pattern, Tiling
 from aiesim.access.synthesis.search import synthesise
 from aiesim.checks.buffers import BufferUse, buffer_uses
@@ -11,6 +12,7 @@ from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.upstream import Feeding
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.order_fix.edits import smallest_edit
+from aiesim.diagnose.order_fix.losses import loses_samples
 from aiesim.diagnose.order_fix.orders import NeededOrder, Sides
 from aiesim.diagnose.order_fix.ports import PatternedPort, patterned_port
 from aiesim.diagnose.order_fix.probe import Probe
@@ -42,6 +44,21 @@ def _doubt(candidate: Changes) -> tuple[int, int, int, int]:
             1 + len(each.tile_traversal) for change in candidate for each in change.patterns if isinstance(each, Tiling)
         ),
     )
+
+
+def _harms(changes: list[Change], sides: Sides, readers: list[Place]) -> bool:
+    """Whether they would satisfy the checks at the cost of data that no check follows."""
+    writers = sides.probe.writers
+    before = {place: sides.order(place) for place in (*writers, *readers)}
+    after = before.copy()
+    for change in changes:
+        port = change.port.port
+        after[Place("stream", port.name)] = element_order(change.patterns, port.shape, port.write)
+    # A fill of another length deals the stream out anew, also to the readers that no check is behind.
+    resized = any(len(before[writer]) != len(after[writer]) for writer in writers)
+    if resized and any(reader not in sides.demands for reader in readers):
+        return True
+    return loses_samples(writers, before, after, sides.probe.cells)
 
 
 @dataclass
@@ -78,7 +95,7 @@ class PatternSearch:
         checks = [check for check in self.checks if Place("buffer", buffer.label) in check.path.scales]
         own = [channel for channel in feeding.parts.channels if channel.bds[0].buffer in buffer.names]
         ports = {Place("stream", channel.name): patterned_port(channel, self.design) for channel in own}
-        probe = Probe(buffer, checks, feeding)
+        probe, readers = Probe(buffer, checks, feeding), feeding.after(Place("buffer", buffer.label), "none")
         for wanted in wanted_streams(probe):
             sides = Sides(probe, ports, wanted)
             for needed in (sides.reads(), sides.writes()):
@@ -90,7 +107,7 @@ class PatternSearch:
                     if not (change := self._change(port, order)):
                         break
                     changes.append(change)
-                if changes and len(changes) == len(wrong):
+                if changes and len(changes) == len(wrong) and not _harms(changes, sides, readers):
                     yield tuple(changes)
 
     def _change(self, port: PatternedPort, needed: NeededOrder) -> Change | None:

@@ -1,4 +1,4 @@
-"""The smallest changes of a user's pattern: one number, or one loop or axis that changes its place."""
+"""The smallest changes of a user's pattern: one number, or one loop, axis or component that changes its place."""
 
 import math
 import re
@@ -19,6 +19,7 @@ from aiesim.formats.yaml.tree import dotted
 
 _MOST_PATTERNS = 8  # in a list whose numbers are tried
 _NOT_ADDRESSES = ("packet_port_id", "phase")
+_BY_DIMENSION = ("offset", "tiling_dimension")
 FieldPath = tuple[str | int, ...]
 
 
@@ -72,9 +73,20 @@ def _edits(port: PatternedPort, needed: NeededOrder) -> Iterator[Edit]:
                 yield Edit(f"set {dotted([*within, *steps])} to {value}", changed)
         loops = pattern.tile_traversal if isinstance(pattern, Tiling) else ()
         for first, second in combinations(range(len(loops)), 2):
-            swapped = _replaced(_replaced(loops, (first,), loops[second]), (second,), loops[first])
             what = f"swap loops {first} and {second} of {dotted([*within, 'tile_traversal'])}"
-            yield Edit(what, _replaced(port.patterns, (number, "tile_traversal"), swapped))
+            yield Edit(what, _replaced(port.patterns, (number, "tile_traversal"), _swapped(loops, first, second)))
+        for key in _BY_DIMENSION:
+            numbers = getattr(pattern, key) if isinstance(pattern, Tiling) else None
+            for first, second in combinations(range(len(numbers or ())), 2):
+                swapped = _swapped(tuple(numbers or ()), first, second)
+                what = f"set {dotted([*within, key])} to {list(swapped)}"
+                yield Edit(what, _replaced(port.patterns, (number, key), swapped))
+
+
+def _swapped(items: tuple[Any, ...], first: int, second: int) -> tuple[Any, ...]:
+    swapped = list(items)
+    swapped[first], swapped[second] = items[second], items[first]
+    return tuple(swapped)
 
 
 def _axes_moved(text: str) -> Iterator[str]:

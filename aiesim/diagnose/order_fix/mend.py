@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from aiesim.access.respell import as_tilings
 from aiesim.access.spellings import Order, Rearrange
@@ -22,6 +23,7 @@ from aiesim.phrases import listed
 from aiesim.scenario.ports import node_of
 
 _MOST_TRIES = 6
+_MOST_COMPILES = 15  # in one try
 _MOST_SHOWN = 2  # changes in a message
 
 
@@ -70,15 +72,25 @@ def _faults(design: Design, checks: list[OrderCheck]) -> Iterator[_Fault]:
 
 
 def _try(design: Design, trying: dict[_Fault, Changes]) -> None:
-    """All at once, since compiling a design takes longer than moving its data."""
-    amended = design.amended(_fix([change for each in trying.values() for change in each]).overlay)
+    """All at once, since compiling takes longer than moving data. Then in halves, lest one illegal change hide all."""
+    groups = [list(trying)]
+    for group in islice(groups, _MOST_COMPILES):
+        failures = _failures(design, [change for fault in group for change in trying[fault]])
+        if failures is not None:
+            for fault in group:
+                if not any(map(fault.causes, failures)):
+                    fault.mend = trying[fault]
+        elif half := len(group) // 2:
+            groups += [group[:half], group[half:]]
+
+
+def _failures(design: Design, changes: Sequence[Change]) -> list[Check] | None:
+    """None if the design cannot be run or checked with these changes."""
+    amended = design.amended(_fix(changes).overlay)
     try:
-        failures = untimed_failures(amended.scenario, amended.machine) if amended else None
+        return untimed_failures(amended.scenario, amended.machine) if amended else None
     except InputError:
-        failures = None
-    for fault, candidate in trying.items():
-        if failures is not None and not any(map(fault.causes, failures)):
-            fault.mend = candidate
+        return None
 
 
 def _fix(changes: Sequence[Change]) -> Fix:
@@ -101,7 +113,7 @@ def _told(check: Check, fault: _Fault, proposals: tuple[Fix, ...], told_at: str)
     if not fault.mend:
         impossible = fault.search.impossible[:1]
         return replace(check, message=check.message + "".join(f"\nFor that order, {each}" for each in impossible))
-    cause, _, suspects = check.message.partition("\n")
+    cause, _, suspects = check.message.rpartition("\n")
     lines = [cause] if all(change.port.patterns for change in fault.mend) else [cause, suspects]
     if told_at:
         lines.append(f"The change that mends the order at {told_at} mends this too.")

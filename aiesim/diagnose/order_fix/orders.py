@@ -7,6 +7,7 @@ import numpy as np
 
 from aiesim.access.synthesis.loops import Indices
 from aiesim.checks.order.check import OrderCheck
+from aiesim.checks.order.same_as import SameAs
 from aiesim.diagnose.order_fix.ports import PatternedPort
 from aiesim.diagnose.order_fix.probe import Probe
 from aiesim.engine.values.origins import MAKER_SHIFT, PAD, POSITION_MASK, Origins
@@ -53,16 +54,24 @@ class Sides:
     def __init__(self, probe: Probe, ports: dict[Place, PatternedPort], wanted: dict[OrderCheck, Origins]) -> None:
         self.probe, self.ports = probe, ports
         demands: dict[Place, list[_Demand]] = {}
+        slices: dict[tuple[Place, Place, bool], list[_Demand]] = {}  # the checks of a join each want a part
         for check, origins in wanted.items():
             for reader, demand in self._demands(check, origins).items():
-                demands.setdefault(reader, []).append(demand)
+                if check.path.join.cuts:
+                    slices.setdefault((reader, check.expected.place, demand.without_padding), []).append(demand)
+                else:
+                    demands.setdefault(reader, []).append(demand)
+        for (reader, _, _), own in slices.items():
+            positions = np.concatenate([each.positions for each in own])
+            origins = np.concatenate([each.origins for each in own])
+            demands.setdefault(reader, []).append(own[0]._replace(positions=positions, origins=origins))
         self.demands = {reader: max(own, key=lambda each: len(each.positions)) for reader, own in demands.items()}
 
     def reads(self) -> dict[Place, NeededOrder] | None:
         """None if no read patterns can give what is wanted."""
         contents = np.full(self.probe.cells, FREE)
         for writer in self.probe.writers:
-            cells, stream = self._order(writer), self.probe.written(writer)
+            cells, stream = self.order(writer), self.probe.written(writer)
             contents[cells[: len(stream)]] = stream[: len(cells)]
         needed = {}
         for reader, demand in self.demands.items():
@@ -88,7 +97,7 @@ class Sides:
                 needed[writer] = order
         return needed
 
-    def _order(self, place: Place) -> Indices:
+    def order(self, place: Place) -> Indices:
         return self.ports[place].order if place in self.ports else np.arange(self.probe.cells)
 
     def _demands(self, check: OrderCheck, wanted: Origins) -> dict[Place, _Demand]:
@@ -96,7 +105,7 @@ class Sides:
         arrived = probe.arrived(check)
         makers, (positions, byte) = arrived >> MAKER_SHIFT, np.divmod(arrived & POSITION_MASK, probe.element)
         numbers = {reader: probe.numbering.makers.at(reader) for reader in probe.readers[check]}
-        orders = {reader: self._order(reader) for reader in numbers}
+        orders = {reader: self.order(reader) for reader in numbers}
         counts, padding = (arrived != PAD) | (not skips), set()
         for reader, order in orders.items():
             if skips and PAD in order and order.max() != PAD:
@@ -106,7 +115,10 @@ class Sides:
                 positions[own] = passes * data.sum() + np.cumsum(data)[within] - 1
                 orders[reader] = order[data]
                 padding.add(reader)
-        seen = np.flatnonzero(counts)[: len(wanted)]
+        seen = np.flatnonzero(counts)
+        if isinstance(check, SameAs) and check.join.cuts:
+            seen = seen[check.join.holds(np.arange(len(seen)) * probe.unit // check.new_bytes)]
+        seen = seen[: len(wanted)]
         found = {}
         for reader, number in numbers.items():
             own = np.flatnonzero((makers[seen] == number) & (byte[seen] == 0))

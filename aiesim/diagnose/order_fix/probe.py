@@ -92,7 +92,8 @@ class Probe:
         yield from (self._kept[writer].words * WORD_BYTES / self.element / (3 * self.cells) for writer in self.writers)
         for check in self.checks:
             needed = 3 * self.cells * self.element / self.unit * _repeats(check)
-            arrived = self.arrived(check)[: len(self.same_as(check)) if isinstance(check, SameAs) else None]
+            due = len(self.same_as(check)) * check.join.count if isinstance(check, SameAs) else None
+            arrived = self.arrived(check)[:due]
             for reader in self.readers[check]:
                 yield np.count_nonzero(arrived >> MAKER_SHIFT == self.numbering.makers.at(reader)) / needed
 

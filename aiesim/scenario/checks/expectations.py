@@ -25,9 +25,12 @@ def demand_faults(expectation: Expectation) -> Faults:
         if expectation.contiguous is None:
             yield from idle_keys(expectation, "ignore_padding", "with contiguous or same_as")
     if expectation.rearrange is None:
-        yield from idle_keys(expectation, "axes", "with rearrange")
+        yield from idle_keys(expectation, "axes select", "with rearrange")
     else:
         yield from idle_keys(expectation, "transposed", "without rearrange", "put the transpose into rearrange")
+    if "*" in expectation.select.values() and "*" not in f"{expectation.at}{expectation.same_as}":
+        cause = "a * here stands for what a * of at or same_as has matched, and they have none."
+        yield Invalid(cause, 'Give a number, or match several ports, as in at: "k*".', "select")
     yield from _overlap(expectation)
     if expectation.max_latency is None:
         yield from idle_keys(expectation, "latency_from latency_error", "with max_latency")
