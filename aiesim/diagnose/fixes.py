@@ -19,5 +19,21 @@ def passing(design: Design, kinds: Iterable[list[Fix]], passes: Callable[[Design
     fixes = []
     for kind in kinds:
         if fix := next((fix for fix in kind if (amended := design.amended(fix.overlay)) and passes(amended)), None):
-            fixes.append(Fix(f"{fix.why[0].upper()}{fix.why[1:].removesuffix('.')}.", fix.overlay))
+            fixes.append(_as_sentence(fix))
     return fixes
+
+
+def after_mending_order(design: Design, checks: Sequence[Check], fixes_of: Callable[[Design], list[Fix]]) -> list[Fix]:
+    """Where a design is also too slow, say: the patterns that mend its order, and then each fix of what is left."""
+    orders = [check for check in checks if check.kind == "order" and not check.ok]
+    if not orders or not all(check.proposals for check in orders):
+        return []
+    first = together(check.proposals[0] for check in orders)
+    if not (mended := design.amended(first.overlay)):
+        return []
+    rest = [Fix(f"{fix.why[0].lower()}{fix.why[1:]}", fix.overlay) for fix in fixes_of(mended)]
+    return [_as_sentence(together([first, fix])) for fix in rest]
+
+
+def _as_sentence(fix: Fix) -> Fix:
+    return Fix(f"{fix.why[0].upper()}{fix.why[1:].removesuffix('.')}.", fix.overlay)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aiesim.checks.budget import count_instances
 from aiesim.checks.contents import Contents, check_contents, refuse_large_buffers
 from aiesim.checks.figures import stopped_port
-from aiesim.checks.result import Check, Effort, Resources, Result
+from aiesim.checks.result import Check, Effort, Fix, Resources, Result
 from aiesim.checks.routes import route_entries
 from aiesim.checks.tiles import tile_figures
 from aiesim.checks.upstream import Upstream
@@ -20,7 +20,7 @@ from aiesim.diagnose.deadlock.explain import explain_deadlocks
 from aiesim.diagnose.deadlock.grants import grant_doubts
 from aiesim.diagnose.deadlock.tightest import tightest
 from aiesim.diagnose.design import Design
-from aiesim.diagnose.fixes import passing, proposed
+from aiesim.diagnose.fixes import after_mending_order, passing, proposed
 from aiesim.diagnose.fold_fixes import fold_fixes
 from aiesim.diagnose.latency_error import latency_doubts
 from aiesim.diagnose.order_fix.mend import with_order_fixes
@@ -54,9 +54,23 @@ def judge(scenario: Scenario, compiled: Compiled, request: Request) -> Judged:
     timed = time_design(Design(scenario, compiled, request.documents, request.inputs), request)
     result = _result(timed, request)
     if request.fixes and not result.ok:
-        kinds = chain(proposed(result.checks), contention_fixes(timed), fold_fixes(timed.design, result))
-        result.fixes = passing(timed.design, kinds, partial(_passes, request))
+        result.fixes = _fixes(timed, result, request)
+        result.fixes = result.fixes or after_mending_order(timed.design, result.checks, partial(_fixes_of, request))
     return Judged(result, timed.recording)
+
+
+def _fixes(timed: Timed, result: Result, request: Request) -> list[Fix]:
+    kinds = chain(proposed(result.checks), contention_fixes(timed), fold_fixes(timed.design, result))
+    return passing(timed.design, kinds, partial(_passes, request))
+
+
+def _fixes_of(request: Request, design: Design) -> list[Fix]:
+    quiet = Request(strict=request.strict, nominal=request.nominal, memos=request.memos)
+    try:
+        timed = time_design(design, quiet)
+        return _fixes(timed, _result(timed, quiet), quiet)
+    except InputError:
+        return []
 
 
 def _blank_result(scenario: Scenario, compiled: Compiled) -> Result:

@@ -124,3 +124,10 @@ def test_an_order_that_no_dma_can_give_is_explained():
     result = aiesim.run(changed(scenario, to_dout={"read": tiles([2, 6], (0, 2, 2))}))
     assert "For that order, mem.out[0] needs the int16 samples [0, 4] in one word" in failure(result, "order")
     assert not result.fixes
+
+
+def test_a_wrong_order_and_a_missed_rate_are_mended_together():
+    scenario = chain({"expect": [SAME]}, din=plio(sample_rate="800 MSa/s"), mem=buffer(64, 8))
+    result = mended(changed(scenario, to_dout={"read": tiles([32, 1], (1, 1, 8), (0, 32, 2))}))
+    assert result.fixes[0].why.startswith("Swap loops 0 and 1 of tile_traversal in the read pattern of mem.out[0] and")
+    assert result.fixes[0].overlay["buffers"] == {"mem": {"num_buffers": 2}}

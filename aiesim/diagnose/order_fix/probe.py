@@ -47,7 +47,7 @@ class Probe:
         self.cells = buffer.first.words * WORD_BYTES // self.element
         self.unit = min(self.numbering.part_bytes, self.element, *(check.unit for check in checks))
         memory = Place("buffer", buffer.label)
-        self.writers = feeding.before(memory, "none")
+        self.writers = sorted(feeding.before(memory, "none"))
         self.readers = {
             check: [place for place in check.path.scales if memory in feeding.before(place, "none")] for check in checks
         }
