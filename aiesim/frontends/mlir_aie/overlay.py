@@ -22,7 +22,18 @@ MAX_DISPATCHES = 256
 INLINE = "inline"  # stands for the loads and stores in a core's own body, as if they were a function
 _SCENARIO_KEYS = ("format", "description", "device", "aie_clock", "timing", "external_memory", "expect")
 _KEYS = (*_SCENARIO_KEYS, "functions", "objectfifos", "host")
-_ORDER_KEYS = {"at", "same_as", "contiguous", "transposed", "rearrange", "axes", "hop", "frame", "ignore_padding"}
+_ORDER_KEYS = {
+    "at",
+    "same_as",
+    "contiguous",
+    "transposed",
+    "rearrange",
+    "axes",
+    "select",
+    "hop",
+    "frame",
+    "ignore_padding",
+}
 
 
 class FunctionFacts(Record):
