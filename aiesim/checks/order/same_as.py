@@ -92,8 +92,8 @@ class SameAs(OrderCheck):
             )
         return ""
 
-    def _select(self, words: Words) -> Origins:
-        """Those of the arriving origins that are compared."""
+    def compared(self, words: Words) -> Origins:
+        """Takes in the next words that arrive, and gives those of their origins that `select` picks."""
         start, origins = self.arriving.received, self.arriving.blocks(words).ravel()
         if self.join.cuts:
             origins = origins[self.join.holds(np.arange(start, self.arriving.received) * self.unit // self.new_bytes)]
@@ -107,7 +107,7 @@ class SameAs(OrderCheck):
 
     def _arrive(self, words: Words) -> None:
         if not self.failure:
-            self._got.append(self._select(words))
+            self._got.append(self.compared(words))
             self._compare()
 
     def _compare(self, to_the_end: bool = False) -> None:
@@ -152,7 +152,7 @@ class SameAsSource(SameAs):
         self.leaving.received += words.length * WORD_BYTES // self.unit
 
     def _arrive(self, words: Words) -> None:
-        if self.failure or not len(got := self._select(words)):
+        if self.failure or not len(got := self.compared(words)):
             return
         parts = self.new_bytes // self.unit
         samples = self.split.places(self._samples(self.checked // parts, -(-(self.checked + len(got)) // parts)))
