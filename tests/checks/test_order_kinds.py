@@ -259,3 +259,16 @@ REFUSED = [
 @pytest.mark.parametrize(("check", "text"), REFUSED, ids=[text[:30] for _, text in REFUSED])
 def test_expectations_that_make_no_sense(check, text):
     assert text in refusal(chain(mem=buffer(8)), {"at": "dout"} | check)
+
+
+@pytest.mark.parametrize("rows", [4, 1 << 15])  # the longer block is not held
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+def test_narrow_samples_that_stay_side_by_side_are_named_by_their_own_axes(dtype, rows):
+    axes = {"r": rows, "k": 2, "c": 8}
+    matrix = buffer(16, rows, dtype=dtype, external=True)
+    halves = {"read": {"rearrange": "r (k c) -> k r c", "axes": {"k": 2}}}
+    scenario = graph({"a": matrix, "dout": plio(dtype=dtype)}, [wire("a", "dout", **halves)])
+    check = {"at": "dout", "same_as": "a", "axes": axes}
+    assert run(scenario, check | {"rearrange": "r k c -> k r c"}).ok
+    message = failure(run(scenario, check | {"rearrange": "r k c -> r k c"}), "order")
+    assert "sample 8 at dout is wrong: expected r=0 k=1 c=0 [a sample 8], got r=1 k=0 c=0 [a sample 16]" in message

@@ -4,15 +4,34 @@ from functools import cached_property
 
 import numpy as np
 
+from aiesim.access.rearrange import NamedAxis, Rearrangement
 from aiesim.checks.expectations import Expected
 from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
+from aiesim.checks.order_paths import OrderPath
 from aiesim.checks.result import Check
+from aiesim.checks.slices import Slice, slice_of
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.origins import Origins, parts_from, resize_origins, unscaled
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Observer, Words
 
 _LONG_BLOCK = 1 << 18  # samples
+
+
+def _move_together(path: OrderPath, samples: int) -> bool:
+    """Whether every so many successive samples stay side by side."""
+    if samples < 2 or not (path.rearrangement and path.rearrangement.target and path.split.axes):
+        return False
+    innermost = path.split.axes[-1]
+    return innermost == path.rearrangement.target[-1] and innermost.size % samples == 0
+
+
+def _grouped(rearrangement: Rearrangement, split: Slice, samples: int) -> tuple[Rearrangement, Slice]:
+    def fewer(axes: tuple[NamedAxis, ...]) -> tuple[NamedAxis, ...]:
+        return *axes[:-1], NamedAxis(axes[-1].name, axes[-1].size // samples)
+
+    chosen = {cut.name: cut.chosen for cut in split.cuts}
+    return Rearrangement(fewer(rearrangement.source), fewer(rearrangement.target)), slice_of(fewer(split.axes), chosen)
 
 
 class SameAs(OrderCheck):
@@ -23,11 +42,15 @@ class SameAs(OrderCheck):
         self.reference, self.rearrangement, part = path.reference, path.rearrangement, numbering.part_bytes
         # The bytes of what is compared as one sample: at the reference, and where they are checked.
         scale, self.old_bytes = path.scales[path.reference], part
-        if self.rearrangement or scale:
-            self.old_bytes = max(numbering.parts.dtype_at(path.reference).bytes, 1 << max(0, -scale))
+        self.split, self.join, self.together = path.split, path.join, 1
+        sample_bytes = numbering.parts.dtype_at(path.reference).bytes
+        if self.rearrangement and not (scale or self.join.cuts) and _move_together(path, part // sample_bytes):
+            self.together = part // sample_bytes  # samples that count as one, which is that many times as quick
+            self.rearrangement, self.split = _grouped(self.rearrangement, self.split, self.together)
+        elif self.rearrangement or scale:
+            self.old_bytes = max(sample_bytes, 1 << max(0, -scale))
         self.new_bytes = int(self.old_bytes * 2.0**scale)
         self.unit = unit = min(part, self.old_bytes, self.new_bytes)
-        self.split, self.join = path.split, path.join
         samples = self.rearrangement.source_size * self.split.count if self.rearrangement else 1
         self.leaving = OriginStream(part, unit, samples * self.old_bytes // unit, stated.ignore_padding)
         self.arriving = OriginStream(part, unit, 1, stated.ignore_padding)
@@ -140,8 +163,8 @@ class SameAs(OrderCheck):
         return self._in_axes(int(self.order[found * self.unit // self.new_bytes]), plain)
 
     def _in_axes(self, sample: int, plain: str) -> str:
-        axes = self.split.axes
-        indices = np.unravel_index(sample, [axis.size for axis in axes])
+        axes = self.path.split.axes
+        indices = np.unravel_index(sample * self.together, [axis.size for axis in axes])
         return " ".join(f"{axis.name}={index}" for axis, index in zip(axes, indices, strict=True)) + f" [{plain}]"
 
 
