@@ -31,15 +31,13 @@ class Expected:
 
 
 class _PlaceNames:
-    """The graph and place of each name. A kernel's port goes before the DMA channel that serves it."""
+    """The graph and place of each name."""
 
     def __init__(self, scenario: Scenario, upstream: Upstream) -> None:
         self.wiring = Wiring(scenario) if scenario.connections else None
         self.places: dict[str, tuple[str, Place]] = {}
         for graph, parts in upstream.parts.items():
-            places = [Place("stream", channel.name) for channel in parts.channels]
-            places += [*(Place("port", name) for name in parts.ports), *parts.endpoints]
-            self.places |= {place.name: (graph, place) for place in places}
+            self.places |= {name: (graph, place) for name, place in parts.places.items()}
 
     def find(self, text: str, where: str) -> tuple[str, Place]:
         if text not in self.places and self.wiring:

@@ -79,7 +79,7 @@ def _arrivals(failed: SameAs, recording: Recording) -> _Arrivals:
     observers = {check.reference: [leaving], check.expected.place: [arriving]}
     list(Dataflow(check.numbering.parts, observers, recording, False, check.path.renumbered).run(1))
     parts = WORD_BYTES // check.numbering.part_bytes
-    got, blocks = check.arriving.blocks(arriving.joined(parts)).ravel(), check.leaving.blocks(leaving.joined(parts))
+    got, blocks = check.compared(arriving.joined(parts)), check.leaving.blocks(leaving.joined(parts))
     wanted = check.wanted(blocks) if len(blocks) else blocks.ravel()
     return _Arrivals(got[: len(wanted)], wanted[: len(got)], WORD_BYTES // check.unit)
 

@@ -13,7 +13,7 @@ from aiesim.scenario.wildcards import expand_wildcards
 
 
 def with_stars_expanded(overlay: ProgramOverlay, machine: Machine) -> ProgramOverlay:
-    names = list(_places(GraphParts(machine, machine.graphs[0])))
+    names = list(GraphParts(machine, machine.graphs[0]).places)
     return expand_wildcards(overlay, lambda _: names)
 
 
@@ -21,7 +21,7 @@ def resolve_in_program(
     overlay: ProgramOverlay, machine: Machine, writers: Mapping[str, Writer]
 ) -> dict[str, list[Expected]]:
     parts = GraphParts(machine, machine.graphs[0])
-    places, feeding = _places(parts), Feeding(parts)
+    places, feeding = parts.places, Feeding(parts)
     buffers = [place.name for place in parts.endpoints]
     for number, stated in enumerate(overlay.expect):
         where = overlay.where("expect", number)
@@ -31,12 +31,6 @@ def resolve_in_program(
         if stated.at in places and stated.same_as in places:
             _refuse_other_input(places[stated.at], places[stated.same_as], feeding, writers, where)
     return resolve(overlay, machine)
-
-
-def _places(parts: GraphParts) -> dict[str, Place]:
-    """A core's port goes before the DMA channel that serves it."""
-    streams = (Place("stream", channel.name) for channel in parts.channels)
-    return {place.name: place for place in (*streams, *(Place("port", name) for name in parts.ports), *parts.endpoints)}
 
 
 def _refuse_other_input(

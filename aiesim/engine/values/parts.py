@@ -70,6 +70,13 @@ class GraphParts:
         actors = set(self.graph.actors)
         return [route for route in self.machine.routes if self.machine.owner[route.source] in actors]
 
+    @cached_property
+    def places(self) -> dict[str, Place]:
+        """By name. A kernel's port goes before the DMA channel that serves it."""
+        streams = (Place("stream", channel.name) for channel in self.channels)
+        ports = (Place("port", name) for name in self.ports)
+        return {place.name: place for place in (*streams, *ports, *self.endpoints)}
+
     def end_place(self, end: str) -> Place:
         """That of a route's source or target."""
         return Place("port" if isinstance(self.machine.end[end], CorePort) else "stream", end)

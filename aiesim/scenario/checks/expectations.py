@@ -38,7 +38,9 @@ def demand_faults(expectation: Expectation) -> Faults:
         yield from idle_keys(expectation, "tolerance", "with a file of expected values")
     demands = ("contiguous", "same_as", "min_mb_per_s", "max_latency", "file")
     if all(getattr(expectation, key) is None for key in demands):
-        yield Invalid("this expects nothing.", f"Add one of: {', '.join(demands)}.")
+        yield Invalid(
+            "this expects nothing.", "Add an order, with contiguous or same_as, or a limit such as min_mb_per_s."
+        )
 
 
 def _place(scenario: Scenario, wiring: Wiring, text: str, where: str) -> tuple[str, bool]:
