@@ -8,7 +8,7 @@ from typing import Any
 
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.banks import run_banks
-from aiesim.engine.stepper.channels import run_channel
+from aiesim.engine.stepper.channels import Stream, run_channel
 from aiesim.engine.stepper.clocked import is_plain, run_clocked
 from aiesim.engine.stepper.cores import run_step, watch
 from aiesim.engine.stepper.external import serve_bursts
@@ -44,13 +44,13 @@ def run_woken(s: Any) -> None:
             continue
         port.state = BLOCKED
         # LLVM compiles each call apart, without the branches that its constants rule out.
-        if port.kind == CHANNEL and port.banked:
-            run_channel(s, index, port, port.sends > 0, True)
+        if port.kind == CHANNEL and (port.banked or shared.shift):
+            run_channel(s, index, port, Stream(port.sends > 0, shared.shift), port.banked > 0)
         elif port.kind == CHANNEL and port.sends:
-            run_channel(s, index, port, True, False)
+            run_channel(s, index, port, Stream(True, 0), False)
         elif port.kind == CHANNEL:
-            run_channel(s, index, port, False, False)
-        elif port.kind == CLOCKED and not is_plain(port):
+            run_channel(s, index, port, Stream(False, 0), False)
+        elif port.kind == CLOCKED and not is_plain(s, port):
             run_clocked(s, index, port, port.sends > 0, False)
         elif port.kind == CLOCKED and port.sends:
             run_clocked(s, index, port, True, True)

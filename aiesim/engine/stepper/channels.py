@@ -41,9 +41,9 @@ def _access(s: Any, port: Any, stream: Stream, ring: Ring, count: int, size: int
 
 
 @inline
-def run_channel(s: Any, index: int, port: Any, sends: bool, banked: bool) -> None:
+def run_channel(s: Any, index: int, port: Any, stream: Stream, banked: bool) -> None:
     """It goes on for as long as its link lets it. One that is `banked` stops at each access to ask for its bank."""
-    end, stream = s.ends[port.end], Stream(sends, s.shared[0].shift)
+    end = s.ends[port.end]
     ring, count, most = ring_of(end), end.count, peer_of(s, port.end).count + end.lead
     cursor, slot, ready = uint64(port.cursor), port.slot, port.ready
     cycle, port.granted = port.granted if banked else NO_GRANT, NO_GRANT
@@ -53,7 +53,7 @@ def run_channel(s: Any, index: int, port: Any, sends: bool, banked: bool) -> Non
             if count + size > most:
                 break
             opens = open_from(s, ring, count + size)
-            if sends and port.branches:
+            if stream.sends and port.branches:
                 opens = room_on_branches(s, port, size, opens)
                 if opens == NEVER:
                     break
@@ -62,7 +62,7 @@ def run_channel(s: Any, index: int, port: Any, sends: bool, banked: bool) -> Non
                 break
             cycle += port.bank_wait
         slot = _access(s, port, stream, ring, count, size, slot, cycle)
-        if sends and port.branches:
+        if stream.sends and port.branches:
             put_on_branches(s, port, size, slot - size)
         if port.watched:
             note_move(s, port, size, cycle)
@@ -83,12 +83,20 @@ def run_channel(s: Any, index: int, port: Any, sends: bool, banked: bool) -> Non
 def take_grant(s: Any, index: int, cycle: int, shift: int) -> None:
     port = s.ports[index]
     size, following = s.accesses[port.cursor].words, s.accesses[uint64(port.cursor) + uint64(1)].words
-    if size > 1 or following != 1 or shift:
-        _go_on(s, index, port, Stream(port.sends > 0, shift), size, following, cycle)
-    elif port.sends:  # with a stride, and so in every cycle
-        _go_on(s, index, port, Stream(True, 0), 1, 1, cycle)
+    if shift == 0 and size == following == 1:  # with a stride
+        _go_on_alike(s, index, port, 1, cycle)
+    elif shift == 0 and size == following == 4:  # whole bank words
+        _go_on_alike(s, index, port, 4, cycle)
     else:
-        _go_on(s, index, port, Stream(False, 0), 1, 1, cycle)
+        _go_on(s, index, port, Stream(port.sends > 0, shift), size, following, cycle)
+
+
+@inline
+def _go_on_alike(s: Any, index: int, port: Any, size: int, cycle: int) -> None:
+    if port.sends:
+        _go_on(s, index, port, Stream(True, 0), size, size, cycle)
+    else:
+        _go_on(s, index, port, Stream(False, 0), size, size, cycle)
 
 
 @inline

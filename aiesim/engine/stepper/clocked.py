@@ -96,15 +96,15 @@ def _end_beat(s: Any, port: Any, clock: Clock, plain: bool) -> Clock:
 
 
 @inline
-def is_plain(port: Any) -> Any:
-    """As most are: it has no bursts, rests, branches or external memory, and its time is running."""
-    unusual = port.burst_beats | port.rest_in | port.branches | port.memory_cost
+def is_plain(s: Any, port: Any) -> Any:
+    """As most are: it has no bursts, rests, branches or external memory, its streams are narrow, and its time runs."""
+    unusual = port.burst_beats | port.rest_in | port.branches | port.memory_cost | s.shared[0].shift
     return not unusual and (port.started or not port.interval_den)
 
 
 @inline
 def run_clocked(s: Any, index: int, port: Any, sends: bool, plain: bool) -> None:
-    end, shift = s.ends[port.end], s.shared[0].shift
+    end, shift = s.ends[port.end], 0 if plain else s.shared[0].shift
     ring, beat_left, slot = ring_of(end), port.beat_left, port.slot
     count, last, most = end.count, end.count + port.left, peer_of(s, port.end).count + end.lead
     clock = Clock(port.edge, port.phase, port.lag, port.lag_part)
