@@ -49,7 +49,7 @@ def _in_slices(run: Run, island: Machine, conditions: Conditions, options: Optio
         options.full or options.until is not None or not options.logged.isdisjoint(island.actor.keys() - sources)
     )
     if not every_word and (counts := slice_counts(island)):
-        recording = run(sliced(island, counts), conditions, options)
+        recording = run(sliced(island, counts), conditions, replace(options, delays=True))  # to join the slices by
         if all(record.outcome in ("proved", "measured") for record in recording.graphs.values()):
             for graph in island.graphs:
                 if graph.name in counts:

@@ -2,9 +2,11 @@
 
 import pytest
 
+import aiesim
 from aiesim.engine import slices
 from aiesim.engine.options import Options
 from aiesim.engine.simulate import simulate
+from benchmarks import designs
 from tests.engine.agreement import compiled
 from tests.engine.designs import INT32, port, scenario
 
@@ -56,3 +58,8 @@ def test_slices_that_never_repeat_give_the_same_rate_and_no_less_latency():
 def test_a_frame_that_is_written_and_then_read_is_not_sliced():
     assert slices.slice_counts(compiled(frames("250 MHz")).machine) == {"frame": 60}
     assert not slices.slice_counts(compiled(frames("250 MHz", [("din", "frame")])).machine)
+
+
+def test_a_frame_in_slices_gets_a_search_of_conditions():
+    result = aiesim.run(designs.frame(128, 256) | {"expect": [{"at": "dout", "min_mb_per_s": 1000}]})
+    assert result.ok and result.steady_state == "proved" and result.conditions.searched
