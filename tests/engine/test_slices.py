@@ -60,6 +60,6 @@ def test_a_frame_that_is_written_and_then_read_is_not_sliced():
     assert not slices.slice_counts(compiled(frames("250 MHz", [("din", "frame")])).machine)
 
 
-def test_a_frame_in_slices_gets_a_search_of_conditions():
+def test_a_frame_in_slices_is_judged_under_other_conditions():
     result = aiesim.run(designs.frame(128, 256) | {"expect": [{"at": "dout", "min_mb_per_s": 1000}]})
-    assert result.ok and result.steady_state == "proved" and result.conditions.searched
+    assert result.ok and result.steady_state == "proved" and result.conditions.tried > 1
