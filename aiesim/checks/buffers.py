@@ -46,6 +46,11 @@ class BufferUse:
         """False between two kernels of one core, which cannot run at once."""
         return len({user.actor for user in self.users}) > 1
 
+    @property
+    def alternates(self) -> bool:
+        """It has one copy, so that its writers and its readers take turns."""
+        return self.copies == 1 and self.locked and bool(self.writers and self.readers)
+
 
 def block_words(channel: Channel) -> int:
     """What it moves from one acquire to the next; 0 if it takes no locks."""

@@ -136,8 +136,7 @@ def _computes_all_the_time(record: GraphRecord) -> bool:
 
 
 def _may_alternate(machine: Machine, graph: Graph, recording: Recording) -> bool:
-    buffers = buffer_uses(machine, graph).values()
-    single = any(use.copies == 1 and use.locked and use.writers and use.readers for use in buffers)
+    single = any(use.alternates for use in buffer_uses(machine, graph).values())
     return single or not saturated(recording.graphs[graph.name])
 
 

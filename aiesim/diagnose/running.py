@@ -14,7 +14,7 @@ from aiesim.checks.upstream import Upstream
 from aiesim.diagnose.bottleneck.search import find_bottleneck
 from aiesim.diagnose.conditions.trials import Finding
 from aiesim.diagnose.design import Design
-from aiesim.diagnose.overlays import more_copies
+from aiesim.diagnose.overlays import more_copies, together
 from aiesim.diagnose.rate_margin import flat_out, keeps_pace, pl_ports, unpaced
 from aiesim.diagnose.what_if import island_with
 from aiesim.engine.events import GraphRecord, Recording
@@ -120,10 +120,13 @@ class Running:
 
     def _with_relief(self, check: Check, limit: Bottleneck) -> Check:
         """Proposes another copy, if too few copies of a buffer are the limit."""
-        buffer = buffer_uses(self.island, self.graph).get(limit.name)
-        if not buffer or not limit.too_few_copies:
+        uses = buffer_uses(self.island, self.graph)
+        if not (buffer := uses.get(limit.name)) or not limit.too_few_copies:
             return check
-        return replace(check, proposals=(more_copies(self.design, buffer, buffer.copies + 1),))
+        first = more_copies(self.design, buffer, buffer.copies + 1)
+        # Each of the other single buffers may be the limit next.
+        others = [more_copies(self.design, use, 2) for use in uses.values() if use is not buffer and use.alternates]
+        return replace(check, proposals=(first, together([first, *others])) if others else (first,))
 
     def _starting_together(self, worst: "Running") -> Iterator[Fix]:
         sources = [port.name for port in pl_ports(self.island, self.graph) if port.sends and port.pace.interval]

@@ -66,3 +66,11 @@ def test_the_work_of_a_slow_fold_is_shared_among_more_kernels():
     assert not slow.ok and [fix.overlay for fix in slow.fixes] == [{"interleave": {"batch": 2, "kernel_interleave": 2}}]
     mended = aiesim.run("fft128_slow_kernel", [eight, slow.fixes[0].overlay])
     assert mended.ok and mended.resources.kernels == 2 * slow.resources.kernels
+
+
+def test_single_buffers_that_each_limit_the_rate_get_their_second_copies_together():
+    source = plio(width=64, sample_rate="900 MSa/s")
+    design = chain(din=source, a=buffer(1024), b=buffer(1024), dout=plio(width=128))
+    (fix, *_) = aiesim.run(design).fixes
+    assert fix.overlay == {"buffers": {"a": {"num_buffers": 2}, "b": {"num_buffers": 2}}}
+    assert aiesim.run(design, [fix.overlay]).ok
