@@ -47,6 +47,9 @@ def engine(baseline):
     """Rows of (what, value, comparison, goal, detail). The words of the search of conditions are not counted."""
     for what, design, goal, one_core in (
         ("θ-fold lanes", _lanes(LANES, 2000), 1000, True),
+        ("`fft128_4d`", "aiesim.load('fft128_4d', set={'iterations': 1500})", 1000, True),
+        ("`gemm`", "aiesim.load('gemm', set={'iterations': 2500})", 1000, True),
+        ("`fft128_3d`", "aiesim.load('fft128_3d', set={'iterations': 1000})", 1000, True),
         ("`radar`", "aiesim.load('radar', set={'iterations': 500})", 1000, True),
         ("θ-fold lanes with 64-word buffers", _lanes(LANES, 2000, 64), 300, True),
         ("block filters with 64-word buffers", "aiesim.load(designs.block_filters(8, 1000))", 300, True),
