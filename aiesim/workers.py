@@ -62,10 +62,12 @@ def run_in_order(
 
 
 def _cores() -> int:
-    """One in a task of `run_each`, which has shared the cores out already, or been told how many to use."""
+    """A worker of a caller's own pool is a daemon, which may not start processes."""
+    import multiprocessing
+
     import joblib
 
-    return 1 if _in_task.get() else int(joblib.cpu_count())
+    return 1 if _in_task.get() or multiprocessing.current_process().daemon else int(joblib.cpu_count())
 
 
 def run_each(
@@ -84,11 +86,12 @@ def run_each(
         if jobs and jobs > 1:
             yield from _in_workers(work, dict(enumerate(tasks[done:], done)), max(2, min(jobs, left)))
             return
-        yield done, _alone(work, tasks[done])
+        yield done, on_one_core(work, tasks[done])
         done += 1
 
 
-def _alone(work: Callable[[Task], Outcome], task: Task) -> Outcome:
+def on_one_core(work: Callable[[Task], Outcome], task: Task) -> Outcome:
+    """For one of many tasks, among which the cores have been shared out already."""
     token = _in_task.set(True)
     try:
         return work(task)
@@ -104,7 +107,7 @@ def _settle_worker() -> None:
 
 
 def _placed(work: Callable[[Task], Outcome], place: int, task: Task) -> tuple[int, Outcome]:
-    outcome = _alone(work, task)
+    outcome = on_one_core(work, task)
     _settle_worker()
     return place, outcome
 

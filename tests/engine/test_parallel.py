@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,6 +53,19 @@ def test_outcomes_come_in_order_and_a_task_starts_no_workers_of_its_own(eager_wo
 
     assert list(workers.run_in_order(work, [0, 0.3, 0.1, 0])) == [(0, True), (0.3, True), (0.1, True), (0, True)]
     assert len(eager_workers) == 1
+
+
+def test_a_worker_of_a_callers_pool_starts_none(eager_workers, monkeypatch):
+    monkeypatch.setattr("multiprocessing.current_process", lambda: SimpleNamespace(daemon=True))
+    assert list(workers.run_in_order(abs, [-1, -2, -3], long=True)) == [1, 2, 3] and not eager_workers
+
+
+def test_bad_input_in_a_worker_keeps_its_message(eager_workers):
+    def refuse(_):
+        raise aiesim.InputError("too unlike.", "Pin them apart.", "design.yaml:3")
+
+    with pytest.raises(aiesim.InputError, match=r"design.yaml:3: too unlike.\nPin them apart."):
+        list(workers.run_in_order(refuse, range(2), long=True))
 
 
 @pytest.mark.parametrize(("cycles", "verdict"), [(2000, "pass"), (2510, "fail")])

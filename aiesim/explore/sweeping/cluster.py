@@ -16,7 +16,7 @@ from aiesim.errors import InputError
 from aiesim.explore.sweeping.point import PointRun, run_point
 from aiesim.explore.sweeping.result import Row
 from aiesim.formats.plio.read import MAX_BYTES
-from aiesim.workers import WORKER_DIED, NoResult
+from aiesim.workers import WORKER_DIED, NoResult, on_one_core
 
 CONNECT_SECONDS = 10
 WORKERS_SECONDS = 60  # for which a cluster may be without workers
@@ -48,7 +48,7 @@ def _run_with_copies(task: PointRun, *contents: bytes) -> Row:
         for copy, content in zip(copies.values(), contents, strict=True):
             copy.parent.mkdir()
             copy.write_bytes(content)
-        return run_point(task, copies)
+        return on_one_core(partial(run_point, copies=copies), task)
 
 
 class _Cluster:
