@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from aiesim.checks.endless.probes import SETTLING, beats, probe, with_paces
+from aiesim.checks.endless.probes import beats, probe, with_paces
 from aiesim.engine.events import Recording
 from aiesim.engine.options import Options
 from aiesim.engine.simulate import simulate
@@ -14,6 +14,7 @@ from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Machine
 
 BURSTS = 8  # that a run must hold, to tell whether their backlog grows
+_EARLY_BURST = 8  # iterations of the burst whose rest is brought forward
 
 
 def burst_length(port: PlPort) -> Fraction:
@@ -68,10 +69,10 @@ def probe_early_rest(island: Machine, conditions: Conditions, ports: Sequence[Pl
 
     That iteration then holds the most rests, which is the worst for its latency.
     """
-    end = SETTLING + Fraction(1, max(map(burst_length, ports)).denominator) % 1
+    end = _EARLY_BURST + Fraction(1, max(map(burst_length, ports)).denominator) % 1
     paces = {
         port.name: replace(port.pace, bursts=replace(bursts, skipped=-math.ceil(end * beats(port)) % bursts.beats))
         for port in ports
         if (bursts := port.pace.bursts)
     }
-    return probe(with_paces(island, paces), conditions, 3 * SETTLING)
+    return probe(with_paces(island, paces), conditions, 3 * _EARLY_BURST)

@@ -14,7 +14,6 @@ from aiesim.machine.program import Machine
 
 MAX_WORDS = 1 << 28  # that one probe may move
 MAX_ITERATIONS = 1 << 14
-SETTLING = 8  # iterations before and after a rest that is brought forward, beside those that the buffers hold
 
 
 class TooLongError(Exception):

@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
-from aiesim.checks.endless.probes import SETTLING, beats, iteration_words, probe, unpaced, with_paces
+from aiesim.checks.endless.probes import beats, iteration_words, probe, unpaced, with_paces
 from aiesim.engine.events import GraphRecord, Recording
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.interface import PlPort, Rests
 from aiesim.machine.program import Graph, Machine
 
 _COMMON = 16  # times that a rest comes round in the judged run, for that to show what it does to the rates
+_SETTLING = 6  # iterations before and after a rest that is brought forward, beside those that the buffers hold
 _PHASES = 32  # that are tried before the search closes in
 _FEW_PHASES, _MANY_WORDS = 8, 1 << 17  # where an iteration is long
 _CATCH_UP, _CATCH_UP_WORDS = 96, 1 << 21  # iterations, as far as they are cheap
@@ -30,7 +31,7 @@ def is_rare(port: PlPort, record: GraphRecord) -> bool:
 
 def is_sparse(port: PlPort) -> bool:
     """Whether a probe of another port's rests is too short to meet this port's at every distance."""
-    return port.pace.rests is not None and port.pace.rests.every > 2 * SETTLING * beats(port)
+    return port.pace.rests is not None and port.pace.rests.every > 2 * _SETTLING * beats(port)
 
 
 def misses_phases(port: PlPort, record: GraphRecord) -> bool:
@@ -114,13 +115,13 @@ class RestSearch:
     def _first_beat(self, phase: int) -> int:
         places = beats(self.port).numerator
         return (
-            places * math.ceil((SETTLING + self.in_flight) / beats(self.port).denominator)
+            places * math.ceil((_SETTLING + self.in_flight) / beats(self.port).denominator)
             + (self.rests.after[0][0] + phase) % places
         )
 
     def _iterations(self, rests: Rests) -> Fraction:
         span = self._first_beat(0) + beats(self.port).numerator + rests.after[-1][0] - rests.after[0][0]
-        return span / beats(self.port) + SETTLING + self.in_flight
+        return span / beats(self.port) + _SETTLING + self.in_flight
 
     def _shortened(self, quiet: int) -> Rests:
         """With the stretches between rests cut to about so many iterations, each rest at its own phase."""
