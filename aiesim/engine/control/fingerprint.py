@@ -69,6 +69,8 @@ class StepperFingerprint:
         self._link = np.repeat(np.arange(len(capacities)), capacities)  # of each place that a word can be in
         self._age = np.arange(len(self._link)) - (np.cumsum(capacities) - capacities)[self._link]
         records = [getattr(state, name) for name in State._fields if name not in ARRAY_MARKS]
+        times = (name for name, mark in ARRAY_MARKS.items() if mark not in IGNORED and name != "ring")
+        self._times = [getattr(state, name) for name in times]
         self._numbers = [array.view(np.int64) for array in records]
         columns = [(_columns(array.dtype), len(array)) for array in records]
         self._counting = np.concatenate([np.tile(counting, rows) for (counting, _), rows in columns])
@@ -84,7 +86,7 @@ class StepperFingerprint:
         numbers[places[Counts.NOT_BEFORE]] = np.maximum(numbers[places[Counts.NOT_BEFORE]] - now, 0)
         sent, taken = numbers[places[Counts.WORDS]].reshape(-1, 2).T
         numbers[places[Counts.WORDS]] -= taken.repeat(2)
-        parts = numbers, _since(self.state.dues, now), self._ring(sent, taken, now)
+        parts = numbers, *(_since(times, now) for times in self._times), self._ring(sent, taken, now)
         return hashlib.sha256(np.concatenate(parts).data).digest()
 
     def _ring(self, sent: NDArray[np.int64], taken: NDArray[np.int64], now: int) -> NDArray[np.int64]:
