@@ -50,7 +50,7 @@ class TileArbiters:
         return self.tile(channel, side) * self.device.banks
 
     def interface(self, channel: Channel, side: int) -> int:
-        return len(self.sites) * self.device.banks + self.tile(channel) * _INTERFACES + 2 * channel.writes + (side > 0)
+        return len(self.sites) * self.device.banks + self.tile(channel) * _INTERFACES + _way(channel, side)
 
     def no_bank(self, channel: Channel) -> int:
         """The arbiter for its accesses that need no bank, where it has no rivals."""
@@ -61,9 +61,13 @@ class TileArbiters:
         arbiters["last"], arbiters["claimed_in"] = SEATS - 1, -1
         for channel in self.channels:
             for side in self.sides[channel.name]:
-                seat = SEATS - _INTERFACES + 2 * channel.writes + (side > 0)
-                arbiters["beyond"][self.interface(channel, side)] = seat
+                arbiters["beyond"][self.interface(channel, side)] = SEATS - _INTERFACES + _way(channel, side)
         return arbiters
+
+
+def _way(channel: Channel, side: int) -> int:
+    """Which of its tile's interfaces it crosses by. Their seats in a neighbour's round robin have the same order."""
+    return 2 * channel.writes + (side > 0)
 
 
 def _site(channel: Channel) -> Site:
