@@ -1,5 +1,7 @@
 """The floorplan, in `aiesim machine` and on the page."""
 
+from playwright.sync_api import expect
+
 import aiesim
 from aiesim.api.machine import machine_program
 from tests.route.graphs import chains
@@ -31,4 +33,4 @@ def test_the_page_draws_every_route_and_names_it(show):
     assert page.locator(".floorplan .route.cascade").count() == 2
     assert page.locator(".floorplan .tile.kernel").count() == 4
     page.locator(".floorplan .tile.kernel").first.hover(position={"x": 31, "y": 30})
-    assert "core: k0_0" in page.locator("#tip").inner_text()
+    expect(page.locator("#tip:visible")).to_contain_text("core: k0_0")

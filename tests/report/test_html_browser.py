@@ -60,7 +60,7 @@ def test_a_bar_has_its_states_colour_and_details(show):
         page.get_by_role("button", name=kind).click()
     canvas = page.locator("#timeline-canvas")
     canvas.hover(position={"x": 700, "y": 30})
-    expect(page.locator("#tip")).to_contain_text("work: running")
+    expect(page.locator("#tip:visible")).to_contain_text("work: running")
     _, call, cycles = page.inner_text("#tip").splitlines()
     interval = next(
         i for t in traced("fail").timeline.tracks if t.name == "work" for i in t.intervals if i.detail == call
@@ -78,7 +78,7 @@ def test_all_lanes_scroll_and_a_tile_names_its_collisions(show):
     page.hover("#timeline-canvas", position={"x": 30, "y": 628})
     page.mouse.down()
     page.mouse.up()
-    expect(page.locator("#tip")).to_contain_text("dout15")
+    expect(page.locator("#tip:visible")).to_contain_text("dout15")
     page.click('[data-tile="5"]')
     worst = result.tiles[5].collisions[0]
     expect(page.locator("[data-collisions]:visible")).to_contain_text(f"{worst.loser} loses to {worst.winner}")

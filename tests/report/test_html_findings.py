@@ -128,10 +128,16 @@ def test_zoom_closes_in_on_the_first_call_and_a_tip_follows_the_keys(show):
     page.click("#zoom-all")
     page.click("#zoom-in")
     page.click("#timeline-canvas", position={"x": 600, "y": 36})
-    before = page.inner_text("#tip")
+    tip = page.locator("#tip:visible")
+    expect(tip).to_contain_text("din0")
+    before = tip.text_content()
+    page.dispatch_event("body", "scroll")  # the one that brought the canvas into view may come as late as this
     for _ in range(4):
         page.keyboard.press("ArrowRight")
-    assert before.startswith("din0") and page.inner_text("#tip") not in ("", before)
+    expect(tip).to_contain_text("din0")
+    expect(tip).not_to_have_text(before)
+    page.evaluate("scrollBy(0, 22)")  # one row
+    expect(tip).to_contain_text("in0.in[0]")
 
 
 PROGRAM = """aie.device(npu1) {

@@ -104,26 +104,31 @@ const tipMakers = new Map();
 /** `describe(x, y)` gives the tip for a point of a canvas, or nothing. */
 const tipsFor = (canvas, describe) => tipMakers.set(canvas, describe);
 
-let pointer = null; // the event that placed the tip
+let pointer = null; // where it is in the window, while it is there
 
-/** For when a key has moved the picture under a pointer that stands still. */
-function refreshTip(canvas) {
-  if (pointer?.target === canvas && !byId("tip").hidden) showTip(pointer);
+function movePointer(place) {
+  pointer = place && { x: place.clientX, y: place.clientY };
+  showTip();
 }
 
-function showTip(event) {
-  const { target, offsetX, offsetY, clientX, clientY } = event;
-  pointer = { target, offsetX, offsetY, clientX, clientY };
-  const tip = byId("tip");
-  const describe = tipMakers.get(event.target);
-  const text = describe ? describe(event.offsetX, event.offsetY) : event.target.closest("[data-tip]")?.dataset.tip;
+function tipAt({ x, y }) {
+  const target = document.elementFromPoint(x, y);
+  const describe = tipMakers.get(target);
+  if (!describe) return target?.closest("[data-tip]")?.dataset.tip;
+  const box = target.getBoundingClientRect();
+  return describe(x - box.x, y - box.y);
+}
+
+/** Of what is under the pointer now. A key or a scroll can change that while the pointer stands still. */
+function showTip() {
+  const [tip, text] = [byId("tip"), pointer && tipAt(pointer)];
   tip.hidden = !text;
   if (!text) return;
   tip.textContent = text;
   tip.style.left = "0"; // so that it takes its full width before it is measured
-  const below = event.clientY + 18 + tip.offsetHeight < innerHeight;
-  tip.style.left = `${clamp(event.clientX + 14, 8, document.body.clientWidth - tip.offsetWidth - 8)}px`;
-  tip.style.top = `${below ? event.clientY + 18 : event.clientY - tip.offsetHeight - 10}px`;
+  const below = pointer.y + 18 + tip.offsetHeight < innerHeight;
+  tip.style.left = `${clamp(pointer.x + 14, 8, document.body.clientWidth - tip.offsetWidth - 8)}px`;
+  tip.style.top = `${below ? pointer.y + 18 : pointer.y - tip.offsetHeight - 10}px`;
 }
 
 function onKeys(node, actions) {
@@ -131,6 +136,6 @@ function onKeys(node, actions) {
     if (!Object.hasOwn(actions, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     actions[event.key]();
-    refreshTip(node);
+    showTip();
   };
 }

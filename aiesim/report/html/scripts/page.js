@@ -24,9 +24,10 @@ const tileRows = [...document.querySelectorAll("[data-tile]")];
 for (const row of tileRows) row.onclick = () => chooseTile(row, tileRows);
 chooseTile(tileRows.toSorted((a, b) => b.dataset.total - a.dataset.total)[0], tileRows);
 
-document.body.addEventListener("pointermove", showTip);
-document.body.addEventListener("click", showTip);
-addEventListener("scroll", () => (byId("tip").hidden = true), { capture: true, passive: true });
+document.body.addEventListener("pointermove", movePointer);
+document.body.addEventListener("click", (event) => event.detail && movePointer(event)); // a key's click has no place
+document.body.addEventListener("pointerleave", () => movePointer(null));
+addEventListener("scroll", showTip, { capture: true, passive: true });
 
 if (byId("timeline-canvas")) new Timeline(data.timeline);
 if (byId("backlog")) backlogChart(byId("backlog"), data.backlog);
