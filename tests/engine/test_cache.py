@@ -1,6 +1,8 @@
 """A damaged or unwritable cache of compiled code costs a compile, never the run."""
 
+import gc
 import importlib.util
+import sys
 
 import numba
 import pytest
@@ -16,8 +18,10 @@ def load(tmp_path, monkeypatch):
     (source := tmp_path / "small.py").write_text("def triple(x):\n    return 3 * x\n")
 
     def load():
+        gc.collect()  # or what an earlier load left would stand in for the module
         spec = importlib.util.spec_from_file_location("small", source)
         spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        monkeypatch.setitem(sys.modules, "small", module)  # Numba imports it by name
         triple = numba.njit(module.triple)
         numba_cache.enable_cache(triple)
         assert triple(14) == 42
