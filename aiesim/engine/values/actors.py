@@ -80,6 +80,7 @@ class Untimed:
         self.name, self.shared, self.in_iteration = name, shared, in_iteration
         self.done = 0
         self.limit: float = 0
+        self.within_step = False  # it waits, and has moved some of the next step's words
         self.starved: list[Receiver] = []  # the streams that it waits for
         self.running = self._run()
 

@@ -62,9 +62,10 @@ class BufferWords:
         if self._writes:
             self._settle()
         if cells.scattered is None:
-            part = self._words.part(cells.start, cells.start + cells.length)
-            return Words(part.values.copy(), part.origins.copy()) if self._private else part
-        return self._words.picked(cells.scattered + cells.start if cells.start else cells.scattered, cells.pads)
+            words = self._words.part(cells.start, cells.start + cells.length)
+        else:
+            words = self._words.part(cells.start).picked(cells.scattered, cells.pads)
+        return words.detached() if self._private else words
 
     def _settle(self) -> None:
         writes, covering = self._writes, self.size <= min(self._written, _MOST_GATHERED)
@@ -76,7 +77,7 @@ class BufferWords:
             self._words, self._private = Words(self._words.values.copy(), self._words.origins.copy()), True
         for cells, words in writes:
             where = cells.where
-            self._words.values[:, where], self._words.origins[:, where] = words
+            self._words.values[:, where], self._words.origins[:, where] = words.values, words.origins
 
 
 class Memories(dict[str, BufferWords]):
@@ -106,7 +107,7 @@ class Memories(dict[str, BufferWords]):
         if buffer.initial is None:
             return Words.constant(buffer.words, self.in_word, UNWRITTEN)
         first = self.makers.first_origin(Place("buffer", buffer.label or name))
-        return Words.numbered(np.resize(buffer.initial, buffer.words), self.in_word, first)
+        return Words.numbered(np.resize(buffer.initial, buffer.words), buffer.words, self.in_word, first)
 
 
 def _too_large(buffer: TileBuffer) -> InputError:

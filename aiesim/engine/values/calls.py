@@ -11,7 +11,7 @@ from aiesim.engine.values import functions
 from aiesim.engine.values.functions import CallWords
 from aiesim.engine.values.origins import ABSENT, PAD, Makers, Origins, resize_origins
 from aiesim.engine.values.parts import Place
-from aiesim.engine.values.words import Words, no_values
+from aiesim.engine.values.words import Words
 from aiesim.machine.core import CorePort, Routine
 
 
@@ -105,15 +105,17 @@ class Calls:
         values = self._values(port, first)
         if first is None or port.name not in self._keeping:
             return Words(values, self._new_origins(port, position))
-        return Words(values, self._kept_origins(port, first.origins))
+        if port.order is not None or port.words != first.length:
+            return Words(values, self._moved_origins(port, first.origins))
+        return first.without_values() if values is None else Words(values, first.origins)
 
-    def _values(self, port: CorePort, first: Words | None) -> CallWords:
+    def _values(self, port: CorePort, first: Words | None) -> CallWords | None:
         if callable(self.function):
             returned = self._returned or self._call()
             number = next(n for n, output in enumerate(self.routine.outputs) if output.name == port.name)
             return functions.returned_block(self.routine, port, returned[number])
         if first is None or self.function is None:
-            return no_values(self._rows, port.words)
+            return None
         if self.function != "fft":
             return functions.copy(self.inputs[0], port, first.values)
         spectra, peak = functions.fft(self.inputs[0].dtype, port.dtype, self.routine.points, first.values)
@@ -129,10 +131,8 @@ class Calls:
             return origins
         return origins + np.arange(self._rows).reshape(-1, 1, 1) * self._lap_words[port.name] * WORD_BYTES
 
-    def _kept_origins(self, port: CorePort, origins: Origins) -> Origins:
+    def _moved_origins(self, port: CorePort, origins: Origins) -> Origins:
         source = self.inputs[0]
-        if port.order is None and port.words == source.words:
-            return origins
         if port.order is not None:
             origins = functions.reorder(origins, port.order, functions.samples_in(source), PAD)
         if functions.resizes(source, port):

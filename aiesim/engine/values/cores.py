@@ -38,7 +38,9 @@ class UntimedCore(Untimed):
                 else:
                     self._use(step, port)
             if streams:
+                self.within_step = True
                 yield from self._stream(step, [(port, words) for port, words in streams if words])
+                self.within_step = False
             for port in written:
                 self._use(step, port)
             for release in step.releases:

@@ -81,6 +81,10 @@ class Execution:
             sender.left = totals[end] - sender.sent
         return self.shared.progress != before
 
+    def lap_iterations(self) -> int:
+        """After so many, every group's laps end with an iteration."""
+        return math.lcm(*(group.share.numerator for group in self.groups if group.share))
+
     def _limit(self, iterations: int | None) -> None:
         for actor in self.actors.values():
             actor.limit = iterations * actor.in_iteration if iterations and actor.in_iteration else math.inf

@@ -26,7 +26,7 @@ from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter, Branch, Packet
 
-_BATCH_WORDS = 1 << 18  # at one port: small enough for the processor's cache, large enough to hide NumPy's overhead
+_BATCH_WORDS = 1 << 19  # at one port: small enough for the last-level cache, large enough to hide NumPy's overhead
 # The C library hands freed memory back to the system, and each batch would fault it in again. Once it has seen a larger
 # block freed, it keeps that much.
 np.empty(1 << 24, np.uint8)
@@ -88,6 +88,7 @@ class Dataflow(LapMonitor):
             return
         sizes = [*map(self.machine.words, self._streams.sending), *(e.words for e in self.graph.endpoints)]
         batch, parts = max(1, _BATCH_WORDS // max([1, *sizes])), max([1, *sizes]) // PART_WORDS
+        batch -= batch % lap if (lap := self._execution.lap_iterations()) <= batch else 0
         while self.done < iterations:
             part = 0
             while parts > 1 and self._execution.run_part(self.done + 1, parts):
@@ -95,7 +96,7 @@ class Dataflow(LapMonitor):
                 self._endpoints.fill(self.done + part / parts)
                 self._flush()
                 yield self.done + part / parts
-            self._advance(min(iterations, self.done + batch))
+            self._advance(min(iterations, (self.done // batch + 1) * batch))
             yield self.done
         # A window, or a buffer that is kept for several calls, needs the start of the next iterations.
         idle, patience = 0, 1 + sum(port.window for port in self.parts.ports.values())
@@ -178,7 +179,7 @@ class Dataflow(LapMonitor):
             blocks = [self._buffers[buffer].read(block_cells(self.machine, port, buffer)) for buffer in buffers]
             if name in self._next_origins:
                 first, size = self._next_origins[name], words * WORD_BYTES
-                blocks = [Words.numbered(each.values, self.in_word, first + n * size) for n, each in enumerate(blocks)]
+                blocks = [each.renumbered(first + n * size) for n, each in enumerate(blocks)]
                 self._next_origins[name] += size
             calls.see(port, Words.joined(blocks))
         if outlet := self._streams.outlets.get(Place("port", name)):

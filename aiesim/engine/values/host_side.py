@@ -14,7 +14,7 @@ from aiesim.engine.values.cells import PART_WORDS, Cells
 from aiesim.engine.values.origins import PAD, UNTOUCHED, parts_from
 from aiesim.engine.values.packed import PackedWords
 from aiesim.engine.values.signals import Signal
-from aiesim.engine.values.words import Outlet, Queue, Words, no_values
+from aiesim.engine.values.words import Outlet, Queue, Words
 from aiesim.machine.interface import Endpoint
 
 
@@ -27,8 +27,8 @@ class SourceWords:
         self.words = 0
 
     def send(self, words: int) -> Words:
-        values = self.signal.next_words(words) if self.signal else no_values(1, words)
-        sent = Words.numbered(values, self.in_word, self.first_origin + self.words * values.itemsize)
+        values = self.signal.next_words(words) if self.signal else None
+        sent = Words.numbered(values, words, self.in_word, self.first_origin + self.words * WORD_BYTES)
         self.words += words
         self.outlet.pieces.append(sent)
         self.outlet.flush()
@@ -84,7 +84,7 @@ class NumberedPasses(HostPasses):
         origins = origins.reshape(cells.length, -1)
         if cells.pads is not None:
             origins[cells.pads] = PAD
-        return Words(no_values(1, cells.length), origins[None])
+        return Words(None, origins[None])
 
 
 class LinearPasses(HostPasses):
@@ -133,7 +133,7 @@ class WritingPasses(HostPasses):
         if not self._moved % self.pass_words:
             written = self.buffer.whole()
             self.outlet.pieces.append(written)
-            self.buffer.replace(self._untouched.last_row(len(written.values)))
+            self.buffer.replace(self._untouched.last_row(written.rows))
 
     def flush(self) -> None:
         self.outlet.flush()
@@ -151,7 +151,8 @@ class Emptying:
         fills = min(writer.passes.words for writer in self.writers.values()) // size
         rows = fills if size <= PART_WORDS else 1
         for cells in [*Cells(0, size).parts()] * (fills // rows) if fills else ():
-            values, origins = self.before.part(cells.start, cells.start + cells.length)
+            before = self.before.part(cells.start, cells.start + cells.length)
+            values, origins = before.values, before.origins
             for writer in self.writers.values():
                 written = writer.passes.take(rows * cells.length).in_rows(rows)
                 untouched = written.origins == UNTOUCHED

@@ -11,7 +11,7 @@ from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, LapRecorder, 
 from aiesim.machine.core import Core, StepLoop
 from aiesim.machine.dma import Channel
 
-_FEWEST_LAPS = 8  # that are worth taking at once
+_FEWEST_LAPS = 4  # that are worth taking at once
 _MOST_EVENTS = 1 << 14  # in one lap
 
 
@@ -52,25 +52,25 @@ def _core_lap(core: Core) -> int | None:
     return steps * math.lcm(*(copies // math.gcd(copies, used) for copies, used in rings)) or None
 
 
-def _lap_counts(actors: list[Untimed]) -> list[int]:
-    """What each does in the smallest share of an iteration after which all stand as they stood. Empty if none."""
+def _lap_share(actors: list[Untimed]) -> Fraction | None:
+    """The fewest iterations after which all stand as they stood."""
     shares = []
     for actor in actors:
         own = _core_lap(actor.core) if isinstance(actor, UntimedCore) else None
         if isinstance(actor, UntimedChannel) and all(bd.packet_id is None for bd in actor.channel.bds):
             own = channel_lap(actor.channel)
         if not (own and actor.in_iteration):
-            return []
+            return None
         shares.append(Fraction(own, actor.in_iteration))
     share = Fraction(math.lcm(*(s.numerator for s in shares)), math.gcd(*(s.denominator for s in shares)))
-    counts = [int(share * actor.in_iteration) for actor in actors]
-    return counts if sum(counts) <= _MOST_EVENTS else []
+    return share if share * sum(actor.in_iteration for actor in actors) <= _MOST_EVENTS else None
 
 
 class TiedActors:
     def __init__(self, actors: list[Untimed], shared: Shared, may_repeat: bool) -> None:
         self.actors, self.shared = actors, shared
-        self._counts = _lap_counts(actors) if may_repeat else []
+        self.share = share = _lap_share(actors) if may_repeat else None
+        self._counts = [int(share * actor.in_iteration) for actor in actors] if share else []  # in a lap
         self._lap: Lap | None = None
         self._taken: Counter[str] = Counter()  # words in a lap, by the stream's end
         self._sent: Counter[str] = Counter()
@@ -110,8 +110,9 @@ class TiedActors:
     def _repeat(self) -> None:
         monitor = self.shared.monitor
         assert isinstance(monitor, LapMonitor)
-        # An actor that has begun a BD or a step must finish its lap too.
-        laps = max(actor.done // count + 1 for actor, count in zip(self.actors, self._counts, strict=True))
+        # A lap is learned from a start at which nobody holds a lock. It is repeated once nobody is within a step.
+        begun = [actor.done + (actor.within_step or self._lap is None) for actor in self.actors]
+        laps = max(-(-done // count) for done, count in zip(begun, self._counts, strict=True))
         if not self._run_to(laps):
             return
         if self._lap is None:

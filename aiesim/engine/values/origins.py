@@ -99,14 +99,18 @@ def resize_origins(origins: Origins, part_bytes: int, old_bytes: int, new_bytes:
     unit = min(part_bytes, old_bytes)
     parts = split_origins(origins, part_bytes, unit).reshape(-1, old_bytes // unit)
     first, growth = parts[:, 0], new_bytes.bit_length() - old_bytes.bit_length()
-    whole = (first >= 0) & (first & (old_bytes - 1) == 0)
+    # Mostly all are whole samples of one maker. Then one of them stands for all, in everything but its position.
+    some, every = np.bitwise_or.reduce(first), np.bitwise_and.reduce(first)
+    alike = first[:1] if not (some ^ every) & (~POSITION_MASK | old_bytes - 1) else first
+    whole = (alike >= 0) & (alike & (old_bytes - 1) == 0)
     for part in range(1, parts.shape[1]):
-        whole &= parts[:, part] == first + part * unit
-    starts = (first & POSITION_MASK) << growth if growth > 0 else (first & POSITION_MASK) >> -growth
-    starts |= first & (-1 << MAKER_SHIFT)
-    starts |= (first + (growth << _SCALE_SHIFT)) & ((_SCALES - 1) << _SCALE_SHIFT)
+        whole = whole & (parts[:, part] == first + part * unit)
+    starts = first & POSITION_MASK
+    (np.left_shift if growth > 0 else np.right_shift)(starts, abs(growth), out=starts)
+    starts |= alike & (-1 << MAKER_SHIFT) | (alike + (growth << _SCALE_SHIFT)) & ((_SCALES - 1) << _SCALE_SHIFT)
     resized = parts_from(starts, max(new_bytes, part_bytes), part_bytes)
     if not whole.all():
+        whole = np.broadcast_to(whole, len(parts))
         broken = parts[~whole]
         one_code = (broken == broken[:, :1]).all(axis=1) & (broken[:, 0] < 0)
         resized.reshape(len(parts), -1)[~whole] = np.where(one_code, broken[:, 0], MIXED)[:, None]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from aiesim.engine.values.cells import Cells
 from aiesim.engine.values.origins import PAD, POSITION_MASK, UNWRITTEN
-from aiesim.engine.values.words import Words, no_values
+from aiesim.engine.values.words import Words
 from aiesim.errors import InputError
 
 _SPAN = 1 << 30  # a cell holds its word's position modulo this, and the latest write tells the rest
@@ -43,4 +43,4 @@ class PackedWords:
             origins = np.where(packed < 0, packed, origins)
         if cells.pads is not None:
             origins[cells.pads] = PAD
-        return Words(no_values(1, cells.length), origins.reshape(1, -1, 1))
+        return Words(None, origins.reshape(1, -1, 1))

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,69 +11,125 @@ from numpy.typing import NDArray
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.origins import PAD, Origins
 
+Values = NDArray[np.uint32]
+
 _ZERO = np.zeros(1, np.uint32)
 _LONG_PIECE = 1024  # words. Joining longer ones costs more than handling them one by one
 
 
-def no_values(rows: int, words: int) -> NDArray[np.uint32]:
-    """Zeros that take no memory, and that `Words` does not copy."""
-    return np.ndarray((rows, words), np.uint32, _ZERO, 0, (0, 0))
-
-
-class Words(NamedTuple):
+class Words:
     """They are never changed, so they pass by reference.
 
-    `values` has a row for each lap that moves at once. `origins` has a third axis, for the parts of a word that a
-    kernel may take apart.
+    `values` has a row for each lap that moves at once, and may be given as None for zeros. `origins` has a third axis,
+    for the parts of a word that a kernel may take apart.
+
+    Taking a part, picking and joining only note which columns of the arrays are meant. So a word is copied once on its
+    way through a buffer, when somebody looks at it.
     """
 
-    values: NDArray[np.uint32]
-    origins: Origins
+    __slots__ = ("_columns", "_origins", "_values", "length", "rows")
+
+    def __init__(self, values: Values | None, origins: Origins, columns: range | NDArray[np.int64] | None = None):
+        self._values, self._origins = values, origins
+        self._columns = range(origins.shape[1]) if columns is None else columns
+        self.rows, self.length = len(origins), len(self._columns)
 
     @staticmethod
     def constant(words: int, parts: int, origin: int) -> "Words":
         """One row that takes no memory."""
-        return Words(no_values(1, words), np.broadcast_to(np.int64(origin), (1, words, parts)))
+        return Words(None, np.broadcast_to(np.int64(origin), (1, words, parts)))
 
     @staticmethod
-    def numbered(values: NDArray[np.uint32], parts: int, first: int) -> "Words":
+    def numbered(values: Values | None, words: int, parts: int, first: int) -> "Words":
         """One row, whose origins count up from `first`."""
-        origins = np.arange(first, first + values.size * WORD_BYTES, WORD_BYTES // parts)
-        return Words(values.reshape(1, -1), origins.reshape(1, -1, parts))
+        origins = np.arange(first, first + words * WORD_BYTES, WORD_BYTES // parts)
+        return Words(None if values is None else values.reshape(1, -1), origins.reshape(1, -1, parts))
 
     @staticmethod
     def joined(pieces: "list[Words]") -> "Words":
+        first = pieces[0]
         if len(pieces) == 1:
-            return pieces[0]
-        origins = np.concatenate([piece.origins for piece in pieces], 1)
-        if all(piece.values.base is _ZERO for piece in pieces):
-            return Words(no_values(*origins.shape[:2]), origins)
-        return Words(np.concatenate([piece.values for piece in pieces], 1), origins)
+            return first
+        if all(piece._origins is first._origins and piece._values is first._values for piece in pieces):
+            spans = [piece._columns for piece in pieces if isinstance(piece._columns, range)]
+            if not spans:
+                return first._at(np.concatenate([piece._columns for piece in pieces]))
+            if len(spans) == len(pieces) and all(one.stop == other.start for one, other in pairwise(spans)):
+                return first._at(range(spans[0].start, spans[-1].stop))
+        blank = all(piece._values is None for piece in pieces)
+        values = None if blank else np.concatenate([piece.values for piece in pieces], 1)
+        return Words(values, np.concatenate([piece.origins for piece in pieces], 1))
 
     @property
-    def length(self) -> int:
-        return int(self.values.shape[1])
+    def values(self) -> Values:
+        if (values := self._arrays()[0]) is None:
+            return np.ndarray((self.rows, self.length), np.uint32, _ZERO, 0, (0, 0))
+        return values
+
+    @property
+    def origins(self) -> Origins:
+        return self._arrays()[1]
 
     def part(self, start: int, stop: int | None = None) -> "Words":
-        return Words(self.values[:, start:stop], self.origins[:, start:stop])
+        return Words(self._values, self._origins, self._columns[start:stop])
 
     def picked(self, places: NDArray[np.int64], pads: NDArray[np.int64] | None = None) -> "Words":
         """The words at these places, and padding at those of the result."""
-        origins, blank = self.origins.take(places, axis=1, mode="clip"), self.values.base is _ZERO
-        values = no_values(*origins.shape[:2]) if blank else self.values.take(places, axis=1, mode="clip")
+        columns = self._columns
+        if isinstance(columns, range):
+            words = self._at(places + columns.start if columns.start else places)
+        else:
+            words = self._at(columns.take(places, mode="clip"))
         if pads is not None:
-            values[:, pads], origins[:, pads] = 0, PAD
+            values, origins = words._arrays()
+            origins[:, pads] = PAD
+            if values is not None:
+                values[:, pads] = 0
+        return words
+
+    def detached(self) -> "Words":
+        """In arrays of their own, which nothing else refers to."""
+        values, origins = self._at(self._columns)._arrays()
+        if isinstance(self._columns, range):
+            return Words(None if values is None else values.copy(), origins.copy())
         return Words(values, origins)
 
+    def without_values(self) -> "Words":
+        return Words(None, self._origins, self._columns)
+
+    def renumbered(self, first: int) -> "Words":
+        """As one row."""
+        return Words.numbered(self._arrays()[0], self.rows * self.length, self._origins.shape[2], first)
+
     def in_rows(self, rows: int) -> "Words":
-        return Words(self.values.reshape(rows, -1), self.origins.reshape(rows, -1, self.origins.shape[2]))
+        values, origins = self._arrays()
+        return Words(None if values is None else values.reshape(rows, -1), origins.reshape(rows, -1, origins.shape[2]))
 
     def last_row(self, rows: int) -> "Words":
         """That row alone, so many times."""
-        if rows == 1:
-            return Words(self.values[-1:], self.origins[-1:])
-        values, origins = self.values[-1], self.origins[-1]
-        return Words(np.broadcast_to(values, (rows, *values.shape)), np.broadcast_to(origins, (rows, *origins.shape)))
+        values = None if self._values is None else _last_row(self._values, rows)
+        return Words(values, _last_row(self._origins, rows), self._columns)
+
+    def _at(self, columns: range | NDArray[np.int64]) -> "Words":
+        return Words(self._values, self._origins, columns)
+
+    def _arrays(self) -> tuple[Values | None, Origins]:
+        """With just the columns that are meant, and kept for the next look."""
+        columns = self._columns
+        if not (isinstance(columns, range) and self.length == self._origins.shape[1]):
+            self._values = None if self._values is None else _taken(self._values, columns)
+            self._origins, self._columns = _taken(self._origins, columns), range(self.length)
+        return self._values, self._origins
+
+
+def _taken(array: NDArray[Any], columns: range | NDArray[np.int64]) -> NDArray[Any]:
+    if isinstance(columns, range):
+        return array[:, columns.start : columns.stop]
+    return array.take(columns, axis=1, mode="clip")
+
+
+def _last_row(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    return array[-1:] if rows == 1 else np.broadcast_to(array[-1], (rows, *array.shape[1:]))
 
 
 Observer = Callable[[Words], None]  # it gets one row
@@ -91,14 +148,13 @@ class Outlet:
         if not self.pieces:
             return
         pieces, self.pieces = self.pieces, []
-        rows, length = pieces[0].values.shape
-        apart = rows == 1 and length >= _LONG_PIECE and self.next_origin is None
+        apart = pieces[0].rows == 1 and pieces[0].length >= _LONG_PIECE and self.next_origin is None
         if self.observers or not apart:
-            words = Words.joined(pieces).in_rows(1)
+            pieces = [Words.joined(pieces)]
             if self.next_origin is not None:
-                words = Words.numbered(words.values, words.origins.shape[2], self.next_origin)
-                self.next_origin += words.length * WORD_BYTES
-            pieces = [words]
+                pieces = [pieces[0].renumbered(self.next_origin)]
+                self.next_origin += pieces[0].length * WORD_BYTES
+        pieces = [piece.in_rows(1) for piece in pieces]
         for queue in self.queues:
             for piece in pieces:
                 queue.put(piece)
@@ -117,7 +173,7 @@ class Queue:
 
     def put(self, piece: Words) -> None:
         self._pieces.append(piece)
-        self.words += piece.values.shape[1]
+        self.words += piece.length
 
     def take(self, words: int) -> Words:
         while self.words < words:
@@ -127,11 +183,11 @@ class Queue:
         self.words -= words
         taken = []
         while words:
-            values, origins = self._pieces[0]
-            start, stop = self._start, min(self._start + words, values.shape[1])
-            taken.append(Words(values[:, start:stop], origins[:, start:stop]))
+            piece = self._pieces[0]
+            start, stop = self._start, min(self._start + words, piece.length)
+            taken.append(piece.part(start, stop))
             words -= stop - start
-            self._start = stop % values.shape[1]
+            self._start = stop % piece.length
             if not self._start:
                 self._pieces.popleft()
         return Words.joined(taken)
