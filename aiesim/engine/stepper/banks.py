@@ -50,33 +50,23 @@ def _cross_borders(s: Any, cycle: int) -> None:
 
 
 @inline
-def _soonest(s: Any) -> Any:
-    cycle = NEVER
-    for index in range(uint64(len(s.dues))):
-        cycle = min(cycle, s.dues[index])
-    return cycle
-
-
-@inline
 def run_banks(s: Any, end: int) -> None:
     """Until that cycle, or until another port has something to do."""
     shared, channels = s.shared[0], uint64(len(s.dues))
     cycle, shift = shared.next_access, shared.shift
     while cycle < end and not shared.woken:
-        idle = True
         for index in range(channels):
             if s.dues[index] == cycle:
-                port, idle = s.ports[index], False
+                port = s.ports[index]
                 _claim(s, s.arbiters[port.arbiter], index, port.seat, cycle)
-        if idle:
-            cycle = _soonest(s)
-            continue
         if shared.spills:
             _cross_borders(s, cycle)
+        soonest = NEVER
         for index in range(channels):
             if s.dues[index] == cycle:
                 take_grant(s, index, cycle, shift)
             elif s.dues[index] == _LOST:
                 _lose(s, index, cycle)
-        cycle += 1
+            soonest = min(soonest, s.dues[index])
+        cycle = soonest
     shared.next_access = cycle

@@ -58,17 +58,24 @@ def _lag_without_gaps(port: Any, clock: Clock) -> Any:
 
 
 @inline
+def _note_lag(port: Any, lag: int, part: int, cycle: int) -> None:
+    if lag > port.max_lag or (lag == port.max_lag and part > port.max_lag_part):
+        port.max_lag, port.max_lag_part = lag, part
+        if lag > port.lag_limit or (lag == port.lag_limit and part >= port.lag_limit_part):
+            port.overrun_at = min(port.overrun_at, cycle)
+
+
+@inline
 def _keep_time(port: Any, clock: Clock, plain: bool) -> Clock:
     """Notes how late this beat was, and then counts the lag from when the next one is due."""
     if not (plain or port.started):
         port.started, clock = 1, Clock(clock.edge, clock.phase, 0, clock.lag_part)
-    bursts, lag, part = not plain and port.burst_beats > 0, clock.lag, clock.lag_part
-    if bursts and lag >= port.max_lag:
+    bursts = not plain and port.burst_beats > 0
+    if not bursts:
+        _note_lag(port, clock.lag, clock.lag_part, clock.edge)
+    elif clock.lag >= port.max_lag + port.interval:  # or the backlog cannot be a beat longer than it has been
         lag, part = _lag_without_gaps(port, clock)
-    if lag > port.max_lag or (lag == port.max_lag and part > port.max_lag_part):
-        port.max_lag, port.max_lag_part = lag, part
-        if lag > port.lag_limit or (lag == port.lag_limit and part >= port.lag_limit_part):
-            port.overrun_at = min(port.overrun_at, clock.edge)
+        _note_lag(port, lag, part, clock.edge)
     clock = _put_off(port, clock, port.interval, port.interval_part)
     if bursts:
         port.burst_in -= 1
