@@ -65,8 +65,8 @@ class AccessTables:
         return rows
 
     def joined(self) -> NDArray[Any]:
-        """With a spare row, since the stepper looks one ahead."""
-        return np.concatenate([table.view(np.uint16) for table in (*self._tables, np.zeros(1, ACCESS))]).view(ACCESS)
+        """As plain numbers, which NumPy joins far quicker than records."""
+        return np.concatenate([table.view(np.uint16) for table in (*self._tables, np.zeros(0, ACCESS))]).view(ACCESS)
 
     def longest_waits(self) -> list[int]:
         """For each memory-tile channel, the cycles that its rivals can make an access wait."""
@@ -99,6 +99,7 @@ def _table(run: _BdRun, banking: _Banking | None) -> tuple[NDArray[Any], frozens
     starts = np.flatnonzero(first)
     table = np.zeros(run.header + len(starts), ACCESS)
     table["words"][: run.header], table["words"][run.header :] = 1, np.diff(starts, append=len(offsets))
+    table["alike"][:-1] = np.where(table["words"][:-1] == table["words"][1:], table["words"][1:], 0)
     if banking is None:
         return table, frozenset()
     table["arbiter"] = table["bank"] = banking.no_bank

@@ -63,10 +63,14 @@ def run_banks(s: Any, end: int) -> None:
             _cross_borders(s, cycle)
         soonest = NEVER
         for index in range(channels):
-            if s.dues[index] == cycle:
+            due = s.dues[index]
+            if due > cycle:
+                soonest = min(soonest, due)
+            elif due == cycle:
                 take_grant(s, index, cycle, shift)
-            elif s.dues[index] == _LOST:
+                soonest = min(soonest, s.dues[index])
+            else:
                 _lose(s, index, cycle)
-            soonest = min(soonest, s.dues[index])
+                soonest = cycle + 1
         cycle = soonest
     shared.next_access = cycle

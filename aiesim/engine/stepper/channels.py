@@ -82,13 +82,23 @@ def run_channel(s: Any, index: int, port: Any, stream: Stream, banked: bool) -> 
 @inline
 def take_grant(s: Any, index: int, cycle: int, shift: int) -> None:
     port = s.ports[index]
-    size, following = s.accesses[port.cursor].words, s.accesses[uint64(port.cursor) + uint64(1)].words
-    if shift == 0 and size == following == 1:  # with a stride
+    alike = s.accesses[port.cursor].alike
+    if shift == 0 and alike == 1:  # with a stride
         _go_on_alike(s, index, port, 1, cycle)
-    elif shift == 0 and size == following == 4:  # whole bank words
+    elif shift == 0 and alike == 4:  # whole bank words
         _go_on_alike(s, index, port, 4, cycle)
-    else:
+    elif port.left > s.accesses[port.cursor].words:
+        size, following = s.accesses[port.cursor].words, s.accesses[uint64(port.cursor) + uint64(1)].words
         _go_on(s, index, port, Stream(port.sends > 0, shift), size, following, cycle)
+    else:
+        _keep_grant(s, index, port, cycle)
+
+
+@inline
+def _keep_grant(s: Any, index: int, port: Any, cycle: int) -> None:
+    """For `run_channel` to use."""
+    port.granted, port.state, s.dues[index] = cycle, BLOCKED, NEVER
+    wake(s, index)
 
 
 @inline
@@ -105,9 +115,8 @@ def _go_on(s: Any, index: int, port: Any, stream: Stream, size: int, following: 
     number, cursor = port.end, uint64(port.cursor) + uint64(1)
     end = s.ends[number]
     ring, count, most = ring_of(end), end.count + size, peer_of(s, number).count + end.lead
-    if port.watched or (stream.sends and port.branches) or port.left == size or count + following > most:
-        port.granted, port.state, s.dues[index] = cycle, BLOCKED, NEVER
-        wake(s, index)
+    if (port.watched | (port.branches if stream.sends else 0) | (count + following > most)) != 0:  # one branch
+        _keep_grant(s, index, port, cycle)
         return
     opens = open_from(s, ring, count + following)
     slot = _access(s, port, stream, ring, count - size, size, port.slot, cycle)

@@ -117,7 +117,14 @@ ARBITER = _record(
     ("before", Counts.SCRATCH),  # the seat that had won until then
     ("conflicts", Counts.RECORD),
 )
-ACCESS = np.dtype([("arbiter", np.uint16), ("bank", np.uint16), ("words", np.uint16)])  # the first arbiter and the last
+ACCESS = np.dtype(
+    [
+        ("arbiter", np.uint16),  # the first
+        ("bank", np.uint16),  # and the last
+        ("words", np.uint16),
+        ("alike", np.uint16),  # the same, if the BD's next access has as many; else 0
+    ]
+)
 SHARE = _record("end", "words", "output", "beats")  # what one step of a core moves on one link
 REST = _record("edges", "beats_to_next")
 JOB = _record(
