@@ -1,11 +1,9 @@
 """What the engine relies on in SimPy, beyond its public interface."""
 
-from collections import deque
-
 import simpy
 from simpy.events import URGENT
 
-from aiesim.engine.control.alarms import LAST, Alarm, go_ahead
+from aiesim.engine.control.alarms import LAST, Alarm, Ready, go_ahead
 
 
 def test_one_alarm_wakes_its_process_again_and_again_at_times_learned_later():
@@ -29,28 +27,33 @@ def test_one_alarm_wakes_its_process_again_and_again_at_times_learned_later():
     assert woken == [5, 12, 20]
 
 
-def test_a_process_that_runs_ahead_goes_on_before_the_clock_does():
-    env, rung, woken = simpy.Environment(), deque(), []
+def test_a_process_that_runs_ahead_goes_on_before_the_clock_does_and_can_still_wait_for_it():
+    env, ready, woken = simpy.Environment(), Ready(), []
     alarm = Alarm(env)
 
     def sleeper():
         while True:
-            yield alarm.wait(rung)
-            woken.append((alarm.at, env.now))
+            for _ in range(2):
+                yield alarm.wait()
+                woken.append((alarm.at, env.now))
+            yield alarm.until(alarm.at)
+            woken.append(env.now)
 
-    env.process(sleeper())
-    env.run()
-    for at in (5, 12):
+    env.process(events := sleeper())
+    alarm.let_run_ahead(events, ready)
+    for at in (5, 12, 20, 23):
+        env.run()
         alarm.ring(at)
-        go_ahead(rung)
-    assert woken == [(5, 0), (12, 0)]
+        go_ahead(ready)
+    env.run()
+    assert woken == [(5, 0), (12, 0), 12, (20, 12), (23, 12), 23]
 
 
 def test_within_a_cycle_the_arbiters_go_first_and_the_banks_last():
     env, order = simpy.Environment(), []
 
     def process(name, *priority):
-        yield Alarm(env).wait().ring(3, *priority)
+        yield Alarm(env).until(3, *priority)
         order.append(name)
 
     for arguments in (("banks", LAST), ("actor",), ("arbiter", URGENT)):

@@ -1,6 +1,7 @@
 """The one event that each process waits for."""
 
 from collections import deque
+from collections.abc import Generator
 
 import simpy
 from simpy.events import NORMAL, EventPriority
@@ -8,6 +9,9 @@ from simpy.events import NORMAL, EventPriority
 from aiesim.engine.counts import NEVER
 
 LAST = EventPriority(2)  # after every other event of its cycle
+
+Events = Generator[simpy.Event, None, None]
+Ready = deque[Events]  # processes that can go on ahead of the clock
 
 
 class Alarm(simpy.Event):
@@ -20,24 +24,33 @@ class Alarm(simpy.Event):
         super().__init__(env)
         self._ok, self._value = True, None
         self.at = NEVER
-        self._ahead: deque[Alarm] | None = None
+        self._ready: Ready | None = None
 
-    def wait(self, ahead: "deque[Alarm] | None" = None) -> "Alarm":
-        """With `ahead`, the process goes on as soon as the cycle is known, and does not wait for the clock."""
-        self.callbacks, self.at, self._ahead = [], NEVER, ahead
+    def let_run_ahead(self, events: Events, ready: Ready) -> None:
+        """From now on its process goes on as soon as the cycle is known, and does not wait for the clock."""
+        self._events, self._ready = events, ready
+
+    def wait(self) -> "Alarm":
+        self.at = NEVER
+        if self.callbacks is None:  # SimPy has used it up
+            self.callbacks = []
         return self
 
-    def ring(self, at: int, priority: EventPriority = NORMAL) -> "Alarm":
+    def ring(self, at: int) -> None:
         self.at = at
-        if self._ahead is None:
-            self.env.schedule(self, priority, at - self.env.now)
+        if self._ready is None:
+            self.env.schedule(self, NORMAL, at - self.env.now)
         else:
-            self._ahead.append(self)
+            self._ready.append(self._events)
+
+    def until(self, at: int, priority: EventPriority = NORMAL) -> "Alarm":
+        """A wait by the clock, also for a process that runs ahead."""
+        self.wait().at = at
+        self.env.schedule(self, priority, at - self.env.now)
         return self
 
 
-def go_ahead(rung: deque[Alarm]) -> None:
-    """Resumes the processes of these alarms, and of those that they ring in turn."""
-    while rung:
-        alarm = rung.popleft()
-        alarm.callbacks[0](alarm)
+def go_ahead(ready: Ready) -> None:
+    """Resumes these processes, and those whose alarms they ring in turn. SimPy sees them wait as they did before."""
+    while ready:
+        next(ready.popleft(), None)

@@ -4,8 +4,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from aiesim.engine.control.alarms import Alarm
-from aiesim.engine.control.process import Events, Process
+from aiesim.engine.control.alarms import Alarm, Events
+from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER, Counts, counts
 from aiesim.engine.events import Span
 from aiesim.machine.dma import Channel
@@ -55,7 +55,7 @@ class ArbiterProcess(Process):
             context.stepper.post(job, 0)
         while True:
             while (grant := max(self.free, min(self.eligible[place] for place in self.wanted()))) > now:
-                yield alarm.wait() if grant == NEVER else alarm.wait().ring(grant)
+                yield alarm.wait() if grant == NEVER else alarm.until(grant)
                 now = alarm.at
             self.last = next(place for place in self.wanted() if self.eligible[place] <= now)
             self.eligible[self.last], self.jobs, self.asked = NEVER, 0, now

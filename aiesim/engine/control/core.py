@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from aiesim.engine.control.alarms import Events
 from aiesim.engine.control.locks import LiveLock
-from aiesim.engine.control.process import Events, Process
+from aiesim.engine.control.process import Process
 from aiesim.engine.counts import Counts, counts
 from aiesim.engine.events import Span
 from aiesim.machine.core import Core, Step, StepLoop
@@ -73,7 +74,7 @@ class CoreProcess(Process):
             for lock, value, acquire in loaded.acquires:
                 if (usable := lock.ask(value, alarm)) is None:
                     self.waiting = acquire
-                    yield wait(ahead)
+                    yield wait()
                     self.waiting, usable = None, lock.take(value, alarm)
                 if usable > now:
                     self.start = now = usable
@@ -82,12 +83,12 @@ class CoreProcess(Process):
                 self.first = now
             if loaded.job is not None:
                 context.stepper.post(loaded.job, now + loaded.overhead)
-                yield wait(ahead)
+                yield wait()
                 now = alarm.at
             else:
                 now += loaded.cycles
-                if ahead is None:
-                    yield wait().ring(now)
+                if not ahead:
+                    yield alarm.until(now)
             if context.tracing:
                 self._trace(loaded, now, finished=True)
             for lock, value in loaded.releases:
@@ -96,8 +97,8 @@ class CoreProcess(Process):
             self.place = following[place]
             self.steps += 1
             if self.steps == steps:
-                if ahead is not None and context.counter.ends_by_the_clock(self):
-                    yield wait().ring(now)
+                if ahead and context.counter.ends_by_the_clock(self):
+                    yield alarm.until(now)
                 context.counter.iteration_ends(self, now)
         self.ended = True
         alarm.wait()

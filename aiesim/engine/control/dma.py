@@ -4,10 +4,10 @@ from collections import deque
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from aiesim.engine.control.alarms import Alarm
+from aiesim.engine.control.alarms import Alarm, Events
 from aiesim.engine.control.locks import LiveLock
 from aiesim.engine.control.pl import unhindered
-from aiesim.engine.control.process import Events, Process
+from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER, Counts, counts
 from aiesim.engine.events import Span
 from aiesim.machine.dma import Bd, Channel, Task
@@ -82,16 +82,16 @@ class ChannelProcess(Process):
                 if (lock := loaded.acquire) is not None:
                     if (usable := lock.ask(loaded.acquire_value, alarm)) is None:
                         self.waiting = loaded.bd.acquire
-                        yield wait(ahead)
+                        yield wait()
                         self.waiting, usable = None, lock.take(loaded.acquire_value, alarm)
                     if usable > start:
                         self.lock_cycles += usable - start
                         self.start = start = usable
                 if loaded.words == 0:
-                    yield wait().ring(start + 1)
+                    yield alarm.until(start + 1)
                 else:
                     post(loaded.jobs[0] if plain else self._begin(loaded, arbiters), start)
-                    yield wait(ahead)
+                    yield wait()
                     if self.first < 0:
                         self.first = stepper.began[self.port]
                 now = alarm.at
@@ -103,8 +103,8 @@ class ChannelProcess(Process):
                 self.steps += 1
                 loaded.runs += 1
                 if self.steps == runs:
-                    if ahead is not None and context.counter.ends_by_the_clock(self):
-                        yield wait().ring(now)
+                    if ahead and context.counter.ends_by_the_clock(self):
+                        yield alarm.until(now)
                     context.counter.iteration_ends(self, now)
                 if (following := loaded.next) is None:
                     if not self.repeats:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from aiesim.engine.control.alarms import Events
 from aiesim.engine.control.dma import ChannelProcess
 from aiesim.engine.control.locks import SharedLock
-from aiesim.engine.control.process import Events, Process
+from aiesim.engine.control.process import Process
 from aiesim.engine.counts import Counts, counts
 from aiesim.engine.events import Span
 from aiesim.machine.delays import channel_wake_cycles
@@ -40,7 +41,7 @@ class HostProcess(Process):
                     channel.tokens -= 1
             if context.tracing:
                 self.trace(Span(self.place, self.asked, now, now, now + 1, 1, 0, 0))
-            yield alarm.wait().ring(now + 1)
+            yield alarm.until(now + 1)
             now = alarm.at
         self.ended, self.record.iterations[0] = True, (0, now)
         alarm.wait()

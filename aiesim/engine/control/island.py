@@ -1,6 +1,6 @@
 """Sets up the processes and locks of one island, and runs the banks' process, which advances the stepper."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import pairwise
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import simpy
 
 from aiesim.compile.connectivity import connected
-from aiesim.engine.control.alarms import LAST, Alarm, go_ahead
+from aiesim.engine.control.alarms import LAST, Alarm, Events, Ready, go_ahead
 from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
@@ -16,7 +16,7 @@ from aiesim.engine.control.fingerprint import StepperFingerprint, control_state
 from aiesim.engine.control.host import HostProcess
 from aiesim.engine.control.locks import LiveLock, SharedLock, live_lock, lock_users
 from aiesim.engine.control.pl import PlProcess
-from aiesim.engine.control.process import Context, Events, IterationCounter, Process
+from aiesim.engine.control.process import Context, IterationCounter, Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.driver import Stepper
 from aiesim.engine.stepper.layout import StepperLayout
@@ -67,11 +67,12 @@ class ControlPlane:
         self.users = lock_users(machine)
         for lock in machine.locks:
             self.context.locks[lock.name] = self._lock(lock.name, lock.initial)
-        self._rung: deque[Alarm] = deque()
-        for process in self._may_run_ahead():
-            process.ahead = self._rung
-        for process in self.processes.values():
-            self.env.process(process.run())
+        self._ready, ahead = Ready(), self._may_run_ahead()
+        for name, process in self.processes.items():
+            self.env.process(events := process.run())
+            if name in ahead:
+                process.ahead = True
+                process.alarm.let_run_ahead(events, self._ready)
         self._fingerprint = StepperFingerprint(self.layout.state)
         self._alike_processes = _by_class(self.processes.values())
         self._alike_locks = _by_class(self.context.locks.values())
@@ -85,11 +86,11 @@ class ControlPlane:
     def settle(self, now: int) -> None:
         """Lets the ports that run late catch up, so that the state can be read."""
         done = self.stepper.done
-        go_ahead(self._rung)
+        go_ahead(self._ready)
         while ended := self.stepper.advance(now, settle=True):
             for place in range(0, 2 * ended, 2):
                 self._alarms[done[place]].ring(done[place + 1])
-            go_ahead(self._rung)
+            go_ahead(self._ready)
 
     def asleep(self, processes: list[Process]) -> bool:
         """Whether none of them has an event, a grant or a memory access coming."""
@@ -109,10 +110,10 @@ class ControlPlane:
         return tuple(state), self._fingerprint.at(now)
 
     def _banks(self, finished: Callable[[int], bool], until: int) -> Events:
-        advance, done, alarms, rung = self.stepper.advance, self.stepper.done, self._alarms, self._rung
+        advance, done, alarms, ready = self.stepper.advance, self.stepper.done, self._alarms, self._ready
         peek, alarm, now = self.env.peek, Alarm(self.env), int(self.env.now)
         while now < until:
-            go_ahead(rung)
+            go_ahead(ready)
             if self.look and finished(now):
                 return
             horizon: int = peek()  # type: ignore[assignment]
@@ -125,14 +126,14 @@ class ControlPlane:
                 alarms[done[place]].ring(at)
                 if at < horizon:
                     horizon = at
-            if rung:
+            if ready:
                 continue
             if horizon == until and peek() >= NEVER and DUE not in self.layout.state.ports["state"]:
                 return
-            yield alarm.wait().ring(horizon, LAST)
+            yield alarm.until(horizon, LAST)
             now = alarm.at
 
-    def _may_run_ahead(self) -> list[Process]:
+    def _may_run_ahead(self) -> set[str]:
         """Where nothing is arbitrated, a release only has to say its cycle, and need not happen in it.
 
         So processes whose locks each have one taker and one releaser go on as soon as they know a cycle.
@@ -145,7 +146,7 @@ class ControlPlane:
             sharing += pairwise(actors := [*users.takers, *users.releasers])
             bound.update(actors if isinstance(locks[name], SharedLock) or len(users.releasers) > 1 else ())
         groups = connected(machine.actor, sharing) if not machine.host else []
-        return [self.processes[name] for group in groups if bound.isdisjoint(group) for name in group]
+        return {name for group in groups if bound.isdisjoint(group) for name in group}
 
     def _process(self, name: str, port: int) -> Process:
         actor = self.layout.machine.actor[name]

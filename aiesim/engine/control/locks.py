@@ -1,13 +1,12 @@
 """The hardware's counting locks. A process asks for one, and if it must wait, its alarm rings at the grant."""
 
 from collections import deque
-from collections.abc import Generator
 from dataclasses import dataclass, field
 
 import simpy
 from simpy.events import URGENT
 
-from aiesim.engine.control.alarms import Alarm
+from aiesim.engine.control.alarms import Alarm, Events
 from aiesim.engine.counts import NEVER, Counts, counts
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
@@ -62,8 +61,10 @@ class SharedLock:
     asked: list[int | None]  # by taker
     takers: dict[Alarm, int] = counts(Counts.FIXED)  # the place of each in the round robin
     delays: list[int] = counts(Counts.FIXED)  # by taker
-    usable: list[int] = counts(Counts.NOT_BEFORE)  # by taker: from when it could go on, after the latest release
-    granted: list[int] = counts(Counts.NOT_BEFORE)  # the same, as of its own grant
+    delay: int = counts(Counts.FIXED)  # the longest of them
+    usable: int = counts(Counts.NOT_BEFORE)  # from when any taker could go on, after the latest release
+    granted: list[int] = counts(Counts.NOT_BEFORE)  # by taker: from when it can, as of its own grant
+    counting: int = 0  # of those that have asked, how many count it down
     last: int = -1  # to win the round robin
     setting: int | None = None
     grants: list[int] | None = counts(Counts.RECORD, default=None)
@@ -71,6 +72,7 @@ class SharedLock:
 
     def ask(self, value: int, alarm: Alarm) -> int | None:
         self.asked[self.takers[alarm]] = value
+        self.counting += value < 0
         self._call_arbiter(int(alarm.env.now))
         return None
 
@@ -79,38 +81,48 @@ class SharedLock:
 
     def release(self, value: int, now: int) -> None:
         self.value += value
-        self.usable = [now + delay for delay in self.delays]
+        self.usable = now + self.delay
         self._call_arbiter(now)
 
     def set(self, value: int, now: int) -> None:
         self.setting = value
         self.release(0, now)
 
-    def arbiter(self) -> Generator[simpy.Event, None, None]:
+    def arbiter(self) -> Events:
         while True:
             yield self.alarm
             now = self.alarm.at
             self.alarm.wait()
             if self.setting is not None:
                 self.value, self.setting = self.setting, None
-            winners = [taker for taker, value in enumerate(self.asked) if value == self.value >= 0]
-            if counting := [t for t, value in enumerate(self.asked) if value is not None and -self.value <= value < 0]:
-                self.last = next((taker for taker in counting if taker > self.last), counting[0])
+            while self._is_awaited():
+                self._grant(self.asked.index(self.value), now)
+            if self.counting and (covered := self._covered()):
+                self.last = next((taker for taker in covered if taker > self.last), covered[0])
                 self.value += self.asked[self.last] or 0
-                winners.append(self.last)
+                self.counting -= 1
+                self._grant(self.last, now)
                 if self.grants is not None:
                     self.grants.append(self.last)
-            for taker in winners:
-                self.asked[taker], self.granted[taker] = None, max(now, self.usable[taker])
-                self.alarms[taker].ring(now)
-            self._call_arbiter(now)
+                self._call_arbiter(now)
+
+    def _grant(self, taker: int, now: int) -> None:
+        self.asked[taker], self.granted[taker] = None, max(now, self.usable - self.delay + self.delays[taker])
+        self.alarms[taker].ring(now)
 
     def _call_arbiter(self, now: int) -> None:
-        if self.alarm.at == NEVER and (self.setting is not None or any(map(self._opens, self.asked))):
-            self.alarm.ring(now + 1, URGENT)
+        if self.alarm.at == NEVER and (
+            self._is_awaited() or (self.counting and self._covered()) or self.setting is not None
+        ):
+            self.alarm.until(now + 1, URGENT)
 
-    def _opens(self, value: int | None) -> bool:
-        return value is not None and (self.value >= -value if value < 0 else self.value == value)
+    def _is_awaited(self) -> bool:
+        """Whether a taker waits for just this value."""
+        return self.value in self.asked and self.value >= 0
+
+    def _covered(self) -> list[int]:
+        """The takers that could count it down."""
+        return [taker for taker, value in enumerate(self.asked) if value is not None and -self.value <= value < 0]
 
 
 LiveLock = PrivateLock | SharedLock
@@ -143,11 +155,11 @@ def lock_users(machine: Machine) -> dict[str, LockUsers]:
 def live_lock(env: simpy.Environment, initial: int, users: LockUsers, takers: dict[Alarm, int]) -> LiveLock:
     """`takers` has the alarm of each, with the cycles from a release until it can go on."""
     delays = list(takers.values())
+    delay = max(delays, default=0)
     if users.counts_up and len(delays) <= 1:
-        delay = max(delays, default=0)
         return PrivateLock(deque([delay] * initial), delay)
     places = {alarm: place for place, alarm in enumerate(takers)}
-    lock = SharedLock(initial, Alarm(env), [None] * len(delays), places, delays, delays, [0] * len(delays))
+    lock = SharedLock(initial, Alarm(env), [None] * len(delays), places, delays, delay, delay, [0] * len(delays))
     lock.alarms += takers
     env.process(lock.arbiter())
     return lock

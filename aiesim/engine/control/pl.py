@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from aiesim.engine.control.process import Events, Process
+from aiesim.engine.control.alarms import Events
+from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.events import Span
 from aiesim.machine.interface import Pace, PlPort

@@ -1,15 +1,13 @@
 """What the processes of one island share, and what each of them has."""
 
 from collections import deque
-from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
-import simpy
 from numpy.typing import NDArray
 
-from aiesim.engine.control.alarms import Alarm
+from aiesim.engine.control.alarms import Alarm, Events
 from aiesim.engine.control.locks import LiveLock
 from aiesim.engine.counts import Counts, counts
 from aiesim.engine.events import ActorRecord, Hold, Span
@@ -19,8 +17,6 @@ from aiesim.engine.stepper.layout import StepperLayout
 from aiesim.machine.memory import LockOp
 from aiesim.machine.packets import Packet
 from aiesim.machine.routes import Route
-
-Events = Generator[simpy.Event, None, None]
 
 
 class IterationCounter(Protocol):
@@ -61,7 +57,7 @@ class Process:
     asked: int = counts(Counts.RECORD, default=0)  # when it was ready for this BD or step
     lock_cycles: int = counts(Counts.RECORD, default=0)
     log: list[NDArray[np.int64]] = counts(Counts.RECORD, default_factory=list)  # each word's cycle, in this iteration
-    ahead: deque[Alarm] | None = counts(Counts.FIXED, default=None)  # set if it may run ahead of the clock
+    ahead: bool = counts(Counts.FIXED, default=False)  # it may run ahead of the clock
     log_start: int = counts(Counts.FIXED, default=-1)
 
     def run(self) -> Events:
