@@ -227,7 +227,16 @@ ILLEGAL = {
     ),
     "no channel that addresses it": device(fifo("f", "%mem", "%shim", 3, 50_000, "{prod_dma_channel = 4}")),
     "both joins and distributes": device(*MEM, link("@in, @p", "@p, @q")),
-    "has the offsets [0, 256]": device(*MEM, link("@in", "@p, @q", distributed="0, 256")),
+    "has the offsets [0, 256].\nGive one for each of its 2 parts": device(
+        *MEM, link("@in", "@p, @q", distributed="0, 256")
+    ),
+    "distributes, but has offsets in its first list": device(*MEM, link("@in", "@p, @q", joined="0, 128")),
+    "is a join, but has offsets in its second list": device(
+        fifo("p", "%core", "%mem"),
+        fifo("q", "%core3", "%mem"),
+        fifo("out", "%mem", "%shim", words=512),
+        link("@p, @q", "@out", distributed="0, 256"),
+    ),
     "on a compute tile": device(
         IN, *(fifo(n, "%core", "%core5") for n in "pq"), link("@in", "@p, @q", distributed="0, 4")
     ),

@@ -181,10 +181,20 @@ def _link(op: Op, inputs: list[ObjectFifo], outputs: list[ObjectFifo]) -> None:
         offsets = [0]
     elif not op.groups("(") or not op.arguments:  # until August 2024 the parts lay one after another
         offsets = [0, *accumulate(part.type.elements for part in parts[:-1])]
+    elif _has_misplaced_offsets(op, joins=len(inputs) > 1):
+        cause = (
+            "is a join, but has offsets in its second list."
+            if inputs[1:]
+            else "distributes, but has offsets in its first list."
+        )
+        raise illegal(cause, "Write ([offsets] []) for a join, and ([] [offsets]) to distribute.")
     if len(offsets) != len(parts) or any(
         a >= b for a, b in zip(offsets, [*offsets[1:], whole.type.elements], strict=True)
     ):
-        fix = f"Give {len(parts)}, rising, each below the {whole.type.elements:,} elements of {whole.name}."
+        size = f"the {whole.type.elements:,} elements of {whole.name}"
+        fix = (
+            f"Give one for each of its {len(parts)} parts, in rising order. They count elements, and stay below {size}."
+        )
         raise illegal(f"has the offsets {offsets}.", fix)
     link = FifoLink(op, inputs, outputs, offsets)
     if len(parts) > 1 and link.tile.kind != "memory":
@@ -195,3 +205,9 @@ def _link(op: Op, inputs: list[ObjectFifo], outputs: list[ObjectFifo]) -> None:
         if fifo.link:
             raise fifo.illegal("is in two links.", "An objectFIFO can be in only one.", op.where)
         fifo.link = link
+
+
+def _has_misplaced_offsets(op: Op, joins: bool) -> bool:
+    """mlir-aie's verifier takes a join's offsets only in the first list, and a distribute's only in the second."""
+    lists = [numbers_in(group.items) for entry in op.arguments for group in groups(entry, "[")]
+    return len(lists) == 2 and bool(lists[1] if joins else lists[0])
