@@ -123,6 +123,14 @@ def test_stores_in_the_cores_own_body(run):
     assert run(pipeline(body=forever(*TAKE, *COPY, *GIVE)), functions={"inline": TRANSPOSES}, expect=TRANSPOSED).ok
 
 
+@pytest.mark.parametrize("check", [SAME[0], {"at": "b", "contiguous": 256}])
+def test_an_output_that_its_core_never_touches_keeps_no_order(run, check):
+    text = pipeline(body=forever(*TAKE, call("work", "%x", "%x"), *GIVE))
+    with pytest.raises(InputError, match=r"to b, because the core never gives an object of out\.prod to a function"):
+        run(text, expect=[check])
+    assert run(text, expect=[{"at": "in.cons", "same_as": "a"}, {"at": "b", "same_as": "out.prod"}]).ok
+
+
 WORK = call("work", "%x", "%y")
 REFUSED = {
     "this states nothing": (pipeline(), {"work": {}}),

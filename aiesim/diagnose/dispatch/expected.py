@@ -30,7 +30,23 @@ def resolve_in_program(
             raise InputError(cause, suggest(stated.at, buffers), where)
         if stated.at in places and stated.same_as in places:
             _refuse_other_input(places[stated.at], places[stated.same_as], feeding, writers, where)
-    return resolve(overlay, machine)
+    resolved = resolve(overlay, machine)
+    for expected in resolved[machine.graphs[0].name]:
+        _refuse_untouched_output(expected, writers)
+    return resolved
+
+
+def _refuse_untouched_output(expected: Expected, writers: Mapping[str, Writer]) -> None:
+    """An output is taken to keep its input's order, which would pass a core that is seen to write nothing there."""
+    for path in filter(None, (expected.same_as, expected.contiguous)):
+        for output in path.outputs:
+            if output.name not in writers and Place("port", output.name) != path.reference:
+                cause = (
+                    f"no order can be followed to {expected.at}, because the core never gives an object of "
+                    f"{output.name} to a function, and never stores to one."
+                )
+                fix = "Check the arguments of its calls. If they are right, check the order before and after that core."
+                raise InputError(cause, fix, expected.where)
 
 
 def _refuse_other_input(
