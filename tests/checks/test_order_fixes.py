@@ -67,6 +67,13 @@ def test_a_slip_is_mended_in_the_users_own_spelling_and_at_their_line(tmp_path):
     assert lines[2] == "  adf::read_access(mem.out[0]) = adf::tiling({"
 
 
+def test_a_view_with_its_dimensions_swapped_is_not_mended_by_one_larger_than_the_buffer():
+    read = tiles([2, 4], (0, 2, 8)) | {"buffer_dimension": [4, 16]}
+    blocks = SAME | {"rearrange": "(r b c) -> (b r c)", "axes": {"r": 4, "b": 8, "c": 2}}
+    scenario = changed(chain({"expect": [blocks]}, mem=buffer(16, 4)), to_dout={"read": read})
+    assert mended(scenario).fixes[0].why.startswith("Set buffer_dimension to [16, 4] in the read pattern")
+
+
 def test_the_line_is_that_of_the_cpp_after_an_import():
     scenario = changed(TRANSPOSING, to_dout={"read": tiles([1, 6], (0, 1, 3)), "declared_at": "graph.h:42"})
     assert "\ngraph.h:42: to mend it" in failure(mended(scenario), "order")

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from aiesim.access.lowering import lower
 from aiesim.access.order import element_order, stream_length
-from aiesim.access.spellings import PAD, Order, Pattern, Rearrange, Tiling
+from aiesim.access.spellings import PAD, Domain, Order, Pattern, Rearrange, Tiling
 from aiesim.diagnose.order_fix.orders import FREE, NeededOrder
 from aiesim.diagnose.order_fix.ports import PatternedPort
 from aiesim.errors import InputError
@@ -19,7 +19,7 @@ from aiesim.formats.yaml.tree import dotted
 
 _MOST_PATTERNS = 8  # in a list whose numbers are tried
 _NOT_ADDRESSES = ("packet_port_id", "phase")
-_BY_DIMENSION = ("offset", "tiling_dimension")
+_BY_DIMENSION = ("offset", "tiling_dimension", "buffer_dimension")
 FieldPath = tuple[str | int, ...]
 
 
@@ -51,8 +51,16 @@ def _legal(edit: Edit, port: PatternedPort) -> Edit | None:
     except ValidationError:
         return None
     on = port.port
+    # Only the addresses need fit, but nobody means a view that outgrows the buffer.
+    if _largest_view(patterns) > max(math.prod(on.shape), _largest_view(port.patterns)):
+        return None
     lowered = lower(patterns, on.shape, on.dtype, on.dma, on.write, on.name)
     return None if lowered.problems else Edit(edit.what, patterns)
+
+
+def _largest_view(patterns: tuple[Pattern, ...]) -> int:
+    views = (each.buffer_dimension for each in patterns if isinstance(each, Tiling | Domain))
+    return max((math.prod(view) for view in views if view), default=0)
 
 
 def _edits(port: PatternedPort, needed: NeededOrder) -> Iterator[Edit]:
