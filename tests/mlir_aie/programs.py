@@ -1,6 +1,7 @@
 """Small mlir-aie programs, put together from their parts."""
 
 FOREVER = 2**63 - 1
+TO, FROM = "dimensionsToStream", "dimensionsFromStream"
 TILES = """
 %shim = aie.tile(0, 0)
 %mem = aie.tile(0, 1)
@@ -104,6 +105,17 @@ def pipeline(*host, body=None, parts=(), **sizes):
         core("%core", body or forever(passing("in", "out"))),
         sequence(*(host or ROUND_TRIP), **sizes),
     )
+
+
+def split(x=("", ""), y=("", ""), joined="@y0, @y1"):
+    """Distributes to two cores and joins again. `x` and `y` are each branch's dimensions in the memory tile."""
+    parts = [fifo("in", "%shim", "%mem", words=512), fifo("out", "%mem", "%shim", words=512), function("work")]
+    for n, tile in enumerate(("%core", "%core3")):
+        parts.append(fifo(f"x{n}", f"%mem {TO} {x[n]}" if x[n] else "%mem", tile))
+        parts.append(fifo(f"y{n}", tile, f"%mem {FROM} {y[n]}" if y[n] else "%mem"))
+    links = link("@in", "@x0, @x1", distributed="0, 256"), link(joined, "@out", joined="0, 256")
+    cores = core("%core", forever(passing("x0", "y0"))), core("%core3", forever(passing("x1", "y1")))
+    return device(*parts, *links, *cores, sequence(*ROUND_TRIP))
 
 
 def buffer(name, tile, words=256, rest=""):

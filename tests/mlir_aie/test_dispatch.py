@@ -125,16 +125,29 @@ def test_replayed_weights_that_lack_depth(run):
     assert "w needs 8, holds 2" in result.fixes[0].why
 
 
+def test_weights_that_are_never_released_may_still_lack_depth(run):
+    body = acquire("%w0, %w1, %w2", "w", "Consume", 3), forever(passing("in", "out"))
+    host = memcpy("%a", "w", 2, 768), *ROUND_TRIP
+    text = pipeline(*host, body="\n".join(body), parts=[fifo("w", "%shim", "%core", "[2, 2]")])
+    assert "w needs 3, holds 2" in first(run(text), "deadlock", "deadlock")
+
+
+def test_a_lock_of_ones_own_that_nothing_releases(run):
+    text = pipeline(body=forever(take("gate"), passing("in", "out")), parts=[lock("gate", "%core", 0)])
+    assert "Add the release, or correct its initial value." in first(run(text), "deadlock", "deadlock")
+
+
 def test_a_missing_wait_leaves_the_output_in_flight(run):
     result = run(pipeline(*ROUND_TRIP[:2]))
     assert result.verdict == "fail"
     assert {check.kind for check in result.checks} == {"unfinished"}
     assert any("can return while out.cons is still writing b" in check.message for check in result.checks)
+    assert any("depends on all of this input. Await one that does" in check.message for check in result.checks)
 
 
 def test_input_that_no_output_needs_is_in_flight(run):
     text = pipeline(memcpy("%a", "in", 0, 1280), *ROUND_TRIP[1:], a=1280)
-    assert "do not depend on all of this input" in first(run(text), "fail", "unfinished")
+    assert "No awaited output depends on all of this input" in first(run(text), "fail", "unfinished")
     text = pipeline(memcpy("%a", "in", 0, 8192), *ROUND_TRIP[1:], a=8192)
     assert "that task never ends" in first(run(text), "fail", "unfinished")
 

@@ -5,40 +5,28 @@ import re
 import pytest
 
 from tests.mlir_aie.programs import (
+    FROM,
     ROUND_TRIP,
+    TO,
     changed,
     core,
-    device,
     explicit,
     fifo,
     flow,
     forever,
-    function,
     line_of,
     link,
     memcpy,
     packet_flow,
     passing,
     pipeline,
-    sequence,
+    split,
     wait,
 )
 
 SAME = [{"at": "b", "same_as": "a"}]
 TILED = "[<size = 4, stride = 64>, <size = 4, stride = 4>, <size = 4, stride = 16>, <size = 4, stride = 1>]"
 TURNED = "[<size = 8, stride = 1>, <size = 32, stride = 8>]"
-TO, FROM = "dimensionsToStream", "dimensionsFromStream"
-
-
-def split(x=("", ""), y=("", ""), joined="@y0, @y1"):
-    """Distributes to two cores and joins again. `x` and `y` are each branch's dimensions in the memory tile."""
-    parts = [fifo("in", "%shim", "%mem", words=512), fifo("out", "%mem", "%shim", words=512), function("work")]
-    for n, tile in enumerate(("%core", "%core3")):
-        parts.append(fifo(f"x{n}", f"%mem {TO} {x[n]}" if x[n] else "%mem", tile))
-        parts.append(fifo(f"y{n}", tile, f"%mem {FROM} {y[n]}" if y[n] else "%mem"))
-    links = link("@in", "@x0, @x1", distributed="0, 256"), link(joined, "@out", joined="0, 256")
-    cores = core("%core", forever(passing("x0", "y0"))), core("%core3", forever(passing("x1", "y1")))
-    return device(*parts, *links, *cores, sequence(*ROUND_TRIP))
 
 
 def ends(text, *names):

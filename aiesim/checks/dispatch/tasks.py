@@ -146,5 +146,5 @@ def unfinished(task: QueuedTask) -> Problem:
         cause = f"the host can return while {channel.name} is still {verb} {buffer}: no wait implies that task's end."
         fix = f"Before the sequence ends, {_AWAIT}."
         if not channel.writes:
-            fix = f"The outputs that are awaited do not depend on all of this input. If that is meant, {_AWAIT}."
+            fix = f"No awaited output depends on all of this input. Await one that does, or {_AWAIT}."
     return Problem("unfinished", cause, fix, channel.name, task.where)

@@ -1,5 +1,7 @@
 """Puts into words who waits for whom in a halted graph."""
 
+from collections import Counter
+
 from aiesim.checks.buffers import BufferUse, User, buffer_uses
 from aiesim.checks.result import Blocked
 from aiesim.engine.events import Halt, Wait
@@ -105,6 +107,7 @@ def _blocks_released(machine: Machine, halt: Halt, user: User) -> int:
     channel = machine.actor[user.actor]
     if not isinstance(channel, Channel):
         return halt.releases.get(user, 0)
-    # A channel may release more than one lock for each block.
-    releases, blocks = sum(bool(bd.release) for bd in channel.bds), sum(bool(bd.acquire) for bd in channel.bds)
-    return halt.releases.get((user.actor, ""), 0) * max(blocks, 1) // max(releases, 1)
+    # A channel may take and release several locks for each block, as for the parts of a join.
+    releases = sum(bool(bd.release) for bd in channel.bds)
+    blocks = max(Counter(bd.acquire.lock for bd in channel.bds if bd.acquire).values(), default=1)
+    return halt.releases.get((user.actor, ""), 0) * blocks // max(releases, 1)

@@ -28,7 +28,9 @@ def hang_advice(hang: Hang, chain: list[Wait], circle: str) -> str:
     if not last.blockers:
         assert last.acquire
         needs = f", of which the dispatch needs {lacking.more('count')}" if lacking else ""
-        return f"Nothing ever releases {last.acquire.lock}{needs}. Add the release, or correct its initial value."
+        return (
+            f"Nothing ever releases {last.acquire.lock}{needs}. {_missing_release(hang, last.actor, last.acquire.lock)}"
+        )
     ended = hang.machine.actor[last.blockers[0]]
     assert isinstance(ended, Channel | Core)
     needs = f", and the dispatch needs {_more_of(ended, last, lacking)}" if lacking else ""
@@ -50,6 +52,17 @@ def unfinished_advice(hang: Hang, wait: Wait) -> str:
     if moved is None:
         return f"{advice}."
     return f"{advice}: {moved:,} of {plural(words, 'word')}, which is {words - moved:,} too few."
+
+
+def _missing_release(hang: Hang, actor: str, lock: str) -> str:
+    """The lock of an objectFIFO is not in the program's text."""
+    waiting, fifo_end = hang.machine.actor[actor], hang.machine.lock[lock].label
+    tile = waiting.tile if isinstance(waiting, Channel) else "compute"
+    if not fifo_end or tile == "shim":
+        return "Add the release, or correct its initial value."
+    if tile == "memory":
+        return f"A memory tile has no core to do that: name the objectFIFO of {actor} in an aie.objectfifo.link."
+    return f"Add an aie.objectfifo.release to the core that uses {fifo_end}."
 
 
 def _circle(hang: Hang, chain: list[Wait], circle: str) -> str:

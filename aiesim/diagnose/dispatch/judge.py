@@ -29,6 +29,7 @@ from aiesim.machine.program import Machine
 from aiesim.phrases import duration, listed, plural
 
 _UNTIMED = ("order", "time")  # what only a timed run checks
+_MOST_LINKS = 2  # that a hang names
 _WORST_FIRST = ("illegal", "deadlock", "fail", "unknown", "pass")
 
 
@@ -115,9 +116,10 @@ class _DispatchTrial:
         return self._timed(machine) if wanted and (found.rest or found.hang) else None
 
     def _explained(self, check: Check, hang: Hang) -> Check:
-        """With what placement has to do with it, or the depth that clears it."""
+        """With what placement has to do with it, or else the links to suspect and the depth that clears it."""
         if self.lowered.open_fifos and self._finishes(self.overlay, "most"):
             return replace(check, decided=False, message=f"{self._open()}\n{check.message}")
+        check = replace(check, message="\n".join([check.message, *self.lowered.uneven_links[:_MOST_LINKS]]))
         if not self.request.fixes:
             return check
         for fix in deeper_fifos(hang, self.lowered.pools, lambda depths: self._finishes(self._deeper(depths))):

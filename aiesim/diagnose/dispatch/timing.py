@@ -37,7 +37,6 @@ def time_dispatch(
     if max([0, *words.values(), *(machine.buffer[name].words for name, _ in words)]) > MAX_WORDS:
         cause = f"a host buffer, or what moves through it, is over the {MAX_WORDS:,} words that a timed run follows."
         raise InputError(cause, "Leave out functions, expect and the reports, or use smaller sizes.", overlay.where())
-    expected = resolve_in_program(overlay, machine, lowered.writers)
     progress, conditions = request.progress, lowered.compiled.conditions
     compiled_stepper(progress and (lambda text: progress(text, 0)))
     options = Options(trace=request.trace, progress=progress and partial(progress, "Simulating"))
@@ -47,6 +46,8 @@ def time_dispatch(
     result.tiles, result.effort = tile_figures(machine, recording), Effort(recording.cycles, recording.words)
     if not (span := record.actors[HOST].iterations.get(0)):
         return recording, Contents()
+    # Only now, since what makes a dispatch hang may also cut the path of a check, and the hang says more.
+    expected = resolve_in_program(overlay, machine, lowered.writers)
     cycles = max(span[1], 1)
     result.dispatch = DispatchTime(cycles, float(cycles * 10**9 / machine.clock))
     for end in graph.endpoints:

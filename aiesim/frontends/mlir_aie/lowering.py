@@ -15,6 +15,7 @@ from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.declarations import declare
 from aiesim.frontends.mlir_aie.design import PatternSite, PoolDepth, ProgramDesign, ProgramTile
 from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing, unplaced_between_cores
+from aiesim.frontends.mlir_aie.fifos.uneven import uneven_parts
 from aiesim.frontends.mlir_aie.flows import (
     data_routes,
     refuse_control_packets,
@@ -48,6 +49,7 @@ class LoweredProgram:
     calls: Mapping[tuple[str, str], int] = field(default_factory=dict)  # that one step stands for, by routine and line
     pattern_sites: Mapping[str, PatternSite] = field(default_factory=dict)  # by channel
     writers: Mapping[str, Writer] = field(default_factory=dict)  # by the output of a core
+    uneven_links: tuple[str, ...] = ()  # a sentence on each whose offsets do not suit its objects
 
 
 def lower_program(text: ProgramText, overlay: ProgramOverlay, sharing: MemorySharing = "placed") -> LoweredProgram:
@@ -123,6 +125,7 @@ def _lower(
         design.calls,
         design.pattern_sites,
         {output: writer for reader in readers for output, writer in reader.origins.writers.items()},
+        tuple(uneven_parts(fifos)),
     )
 
 
