@@ -89,6 +89,26 @@ def test_a_pattern_is_removed_if_nothing_else_will_do(run):
     assert result.fixes[0].why == f"remove the {FROM} of {ends(text, 'y0.cons', 'y1.cons')}"
 
 
+def test_a_stray_pattern_in_one_branch_is_removed_however_many_other_changes_were_tried(run):
+    text = split(x=("", TURNED))
+    assert run(text, expect=SAME).fixes[0].why == f"remove the {TO} of {ends(text, 'x1.prod')}"
+
+
+@pytest.mark.parametrize(
+    ("y", "wrong"),
+    [(("", ""), ("y0.cons", "y1.cons")), ((TURNED, ""), ("y1.cons",))],
+    ids=["both branches", "the second branch"],
+)
+def test_the_fix_follows_the_select_of_a_join(run, y, wrong):
+    """Each core makes new data, in columns, and the join is to lay its slice down in rows."""
+    joined = {"rearrange": "(c r) -> (k r c)", "axes": {"k": 2, "r": 32, "c": 8}, "select": {"k": "*"}}
+    facts = {"functions": {"work": {"origins": "new"}}, "expect": [{"at": "b", "same_as": "y*.prod", **joined}]}
+    text = split(y=y)
+    (fix,) = run(text, **facts).fixes
+    assert fix.why == f"give {ends(text, *wrong)} {FROM} {TURNED}"
+    assert run(text, **facts, **fix.overlay).ok
+
+
 def test_a_change_that_breaks_another_check_is_not_offered(run):
     result = run(
         pipeline(), expect=[{"at": "b", "same_as": "a", "transposed": [16, 16]}, {"at": "b", "contiguous": 256}]
@@ -105,15 +125,32 @@ def test_a_change_is_no_fix_while_the_verdict_stays_unknown(run):
 
 
 def test_without_a_change_the_likeliest_places_come_first(run):
-    text = split((TILED, TURNED), joined="@y1, @y0")
+    text = split((TILED, TURNED))
     result = run(text, expect=SAME)
     patterns, writes, reads, links, transfers = result.checks[0].message.splitlines()[1:]
     assert not result.fixes
     assert patterns == f"Check the pattern of {ends(text, 'x0.prod', 'x1.prod')}."
     assert writes.startswith(f"A {FROM} may be missing at {ends(text, 'y0.cons', 'y1.cons', 'in.cons')}")
     assert reads.startswith(f"A {TO} may be missing at {ends(text, 'out.prod')}")
-    assert f"in the link at {line_of(text, 'link [@y1')}" in links
+    assert f"in the link at {line_of(text, 'link [@y0')}" in links
     assert f"linear transfers of out.cons ({line_of(text, 'memcpy_nd(%b')})" in transfers
+
+
+def test_swapped_branches_point_at_the_links_and_not_at_dimensions(run):
+    text = split(joined="@y1, @y0")
+    message = run(text, expect=SAME).checks[0].message
+    assert message.splitlines()[1].startswith(
+        "A whole object arrives in the place of another. Check the order of the objectFIFOs and their offsets in the "
+        f"link at {line_of(text, 'link [@y1')}"
+    )
+    assert "may be missing" not in message
+
+
+def test_a_gap_in_the_output_points_at_the_transfers_alone(run):
+    result = run(changed(split(), memcpy("%b", "out", 1), memcpy("%b", "out", 1, 512)), expect=SAME)
+    (check,) = (check for check in result.checks if check.kind == "order")
+    (advice,) = check.message.splitlines()[1:]
+    assert advice.startswith("Check the offsets and the order of the linear transfers of out.cons")
 
 
 def test_a_hosts_pattern_and_a_kernels_are_suspects(run):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
 
@@ -14,29 +14,21 @@ from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.same_as import SameAs
 from aiesim.checks.upstream import Feeding
 from aiesim.device.dtypes import WORD_BYTES
+from aiesim.diagnose.dispatch.arrivals import Arrivals, arrivals_at
 from aiesim.diagnose.dispatch.suspects import reorders
-from aiesim.diagnose.order_fix.probe import Kept
 from aiesim.engine.events import Recording
-from aiesim.engine.values.flow import Dataflow
-from aiesim.engine.values.origins import Origins
 from aiesim.engine.values.parts import Place
 from aiesim.formats.mlir.patterns import Dimension
 from aiesim.frontends.mlir_aie.design import PatternSite
 from aiesim.machine.dma import Channel
+
+_MOST_OF_A_KIND = 6  # each costs a whole run
 
 
 @dataclass(frozen=True)
 class NewDimensions:
     channels: tuple[Channel, ...]  # that do the same work side by side
     dimensions: tuple[Dimension, ...]  # none, to remove theirs
-
-
-class _Arrivals(NamedTuple):
-    """The origins at a check, and those that it wants. So many of them make a word."""
-
-    got: Origins
-    wanted: Origins
-    in_word: int
 
 
 def new_dimensions(
@@ -46,13 +38,17 @@ def new_dimensions(
     first = failed[0]
     groups = sorted(_side_by_side(failed, sites), key=lambda group: _unlikelihood(group[0], first))
     if groups and isinstance(first, SameAs):
-        arrivals = _arrivals(first, recording)
-        for group in groups:
-            dtype = first.numbering.parts.dtype_at(Place("stream", group[0].name))
-            addresses = _wanted_addresses(group[0], arrivals)
-            if addresses is not None and (dimensions := _dimensions(addresses, dtype.bytes)):
-                yield NewDimensions(group, dimensions)
-    yield from (NewDimensions(group, ()) for group in groups if reorders(group[0]))
+        yield from islice(_reordered(groups, first, recording), _MOST_OF_A_KIND)
+    yield from islice((NewDimensions(group, ()) for group in groups if reorders(group[0])), _MOST_OF_A_KIND)
+
+
+def _reordered(groups: list[tuple[Channel, ...]], failed: SameAs, recording: Recording) -> Iterator[NewDimensions]:
+    arrivals = arrivals_at(failed, recording)
+    for group in groups:
+        dtype = failed.numbering.parts.dtype_at(Place("stream", group[0].name))
+        addresses = _wanted_addresses(group[0], arrivals)
+        if addresses is not None and (dimensions := _dimensions(addresses, dtype.bytes)):
+            yield NewDimensions(group, dimensions)
 
 
 def _side_by_side(failed: list[OrderCheck], sites: Mapping[str, PatternSite]) -> Iterator[tuple[Channel, ...]]:
@@ -74,25 +70,13 @@ def _unlikelihood(channel: Channel, check: OrderCheck) -> tuple[bool, ...]:
     return before_core, not reorders(channel), channel.tile != "memory", not channel.writes
 
 
-def _arrivals(failed: SameAs, recording: Recording) -> _Arrivals:
-    check, leaving, arriving = SameAs(failed.expected, failed.numbering), Kept(), Kept()
-    observers = {check.reference: [leaving], check.expected.place: [arriving]}
-    list(Dataflow(check.numbering.parts, observers, recording, False, check.path.renumbered).run(1))
-    parts = WORD_BYTES // check.numbering.part_bytes
-    got, blocks = check.compared(arriving.joined(parts)), check.leaving.blocks(leaving.joined(parts))
-    wanted = check.wanted(blocks) if len(blocks) else blocks.ravel()
-    return _Arrivals(got[: len(wanted)], wanted[: len(got)], WORD_BYTES // check.unit)
-
-
-def _wanted_addresses(channel: Channel, arrivals: _Arrivals) -> Indices | None:
+def _wanted_addresses(channel: Channel, arrivals: Arrivals) -> Indices | None:
     """Of the words of its BD, if nothing after it reorders. They follow from the first object that is wrong."""
     addressing = channel.bds[0].addressing
-    got, wanted = arrivals.got[:: arrivals.in_word], arrivals.wanted[:: arrivals.in_word]
-    wrong, length = np.flatnonzero(got != wanted), addressing.length
-    if not len(wrong) or not length or any(map(any, addressing.pads)):
+    length = addressing.length
+    if not length or any(map(any, addressing.pads)):
         return None
-    start = int(wrong[0]) // length * length
-    got, wanted = got[start : start + length], wanted[start : start + length]
+    got, wanted = arrivals.first_wrong_object(length)
     if len(got) < length or not np.array_equal(np.sort(got), np.sort(wanted)):
         return None
     sources = np.empty(length, np.int64)  # for each place, that of the word which belongs there

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from aiesim.checks.order.check import OrderCheck
+from aiesim.checks.order.same_as import SameAs
 from aiesim.checks.result import Check, Fix, Result
+from aiesim.diagnose.dispatch.arrivals import arrivals_at
 from aiesim.diagnose.dispatch.dimensions import NewDimensions, new_dimensions
 from aiesim.diagnose.dispatch.suspects import keyword, located, reorders, suspects
 from aiesim.engine.events import Recording
 from aiesim.frontends.mlir_aie.design import PatternSite
 
 FifoChanges = dict[str, dict[str, Any]]  # as under an overlay's `objectfifos`
-_MOST_TRIES = 6
 
 
 def explain_misorder(
@@ -27,7 +27,9 @@ def explain_misorder(
     failed = [order for order in orders if order.failure]
     why = _mend(result, failed, sites, recording, tried) if failed and tried else ""
     for number, order in enumerate(failed):
-        advice = list(suspects(order.path, sites))
+        # Each look at what arrives is another pass over the data, so only the first check gets one.
+        arrivals = arrivals_at(order, recording) if isinstance(order, SameAs) and not (why or number) else None
+        advice = list(suspects(order.path, sites, arrivals))
         if why:
             advice = ["The same change mends this too." if number else f"To mend it, {why}. That was simulated."]
             # The change may only make up for a mistake in one of these, which a kernel between the two would see.
@@ -46,7 +48,7 @@ def _mend(
     tried: Callable[[FifoChanges], Result],
 ) -> str:
     """The change, in words. It becomes one of the result's fixes if the program then passes."""
-    for change in islice(new_dimensions(failed, sites, recording), _MOST_TRIES):
+    for change in new_dimensions(failed, sites, recording):
         fifos: FifoChanges = {}
         for site in (sites[channel.name] for channel in change.channels):
             ends = fifos.setdefault(site.fifo, {"dimensions": {}})["dimensions"]

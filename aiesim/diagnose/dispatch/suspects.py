@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+import numpy as np
+
 from aiesim.checks.order_paths import OrderPath
+from aiesim.diagnose.dispatch.arrivals import Arrivals
 from aiesim.engine.values.cells import bd_cells
+from aiesim.engine.values.origins import UNWRITTEN
 from aiesim.frontends.mlir_aie.design import PatternSite
 from aiesim.machine.dma import Bd, Channel
 from aiesim.phrases import listed
@@ -24,7 +28,7 @@ def located(channels: Iterable[Channel]) -> str:
     return listed([f"{channel.name} ({_where(channel)})" for channel in channels], _MOST_LISTED)
 
 
-def suspects(path: OrderPath, sites: Mapping[str, PatternSite]) -> Iterator[str]:
+def suspects(path: OrderPath, sites: Mapping[str, PatternSite], arrivals: Arrivals | None) -> Iterator[str]:
     """A sentence for each kind. Within one, the nearest to the check comes first."""
     if patterned := [channel for channel in path.channels if reorders(channel)]:
         yield f"Check the pattern of {located(patterned)}."
@@ -33,15 +37,30 @@ def suspects(path: OrderPath, sites: Mapping[str, PatternSite]) -> Iterator[str]
     if senders := [channel for channel in path.channels if any(bd.packet_id is not None for bd in channel.bds)]:
         yield f"Check the ids and the lengths of the packets of {located(senders)}."
     linear = [channel for channel in path.channels if not reorders(channel)]
-    ends = sorted((channel for channel in linear if channel.name in sites), key=lambda end: end.tile != "memory")
+    parts = [channel for channel in path.channels if channel.name in sites and sites[channel.name].link_where]
+    links = listed(list(dict.fromkeys(sites[part.name].link_where for part in parts)), _MOST_LISTED)
+    check_links = f"Check the order of the objectFIFOs and their offsets in the link at {links}."
+    wrong = arrivals.first_wrong_object(min(part.bds[0].words for part in parts)) if arrivals and parts else None
+    if wrong and _is_another_object(wrong):
+        yield f"A whole object arrives in the place of another. {check_links}"
+    elif not (arrivals and UNWRITTEN in arrivals.first_wrong_object(1).got):  # there, a transfer has left a gap
+        yield from _missing_dimensions([channel for channel in linear if channel.name in sites])
+        if parts:
+            yield check_links
+    if others := [channel for channel in linear if channel.name not in sites]:
+        yield f"Check the offsets and the order of the linear transfers of {located(others)}, or give them strides."
+
+
+def _is_another_object(wrong: Arrivals) -> bool:
+    """Dimensions move words only within an object."""
+    return len(wrong.got) > 0 and UNWRITTEN not in wrong.got and not np.isin(wrong.got, wrong.wanted).any()
+
+
+def _missing_dimensions(linear_ends: list[Channel]) -> Iterator[str]:
+    ends = sorted(linear_ends, key=lambda end: end.tile != "memory")
     for writes in (True, False):
         if bare := [channel for channel in ends if channel.writes == writes]:
             yield f"A {keyword(bare[0])} may be missing at {located(bare)}."
-    on_path = (sites[channel.name] for channel in path.channels if channel.name in sites)
-    if links := list(dict.fromkeys(site.link_where for site in on_path if site.link_where)):
-        yield f"Check the order of the objectFIFOs and their offsets in the link at {listed(links, _MOST_LISTED)}."
-    if others := [channel for channel in linear if channel.name not in sites]:
-        yield f"Check the offsets and the order of the linear transfers of {located(others)}, or give them strides."
 
 
 def _scatters(bd: Bd) -> bool:
