@@ -1,32 +1,60 @@
-"""Shares the work of a θ-fold's kernels among more of them, where they are too slow."""
+"""Changes a θ-fold that is too slow: more kernels share its work, or more lanes its instances."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 
 from aiesim.checks.result import Fix, Result
 from aiesim.diagnose.design import Design
+from aiesim.formats.yaml.validation import validate
 from aiesim.phrases import plural
+from aiesim.scenario.interleave import Interleave
 from aiesim.scenario.load import interleave_block
 
 _TRIED = 2  # each costs a whole run
+_ROUNDING = 0.01  # of an instance: a lane that is just twice too full gets a hair under half its rate
 
 
 def fold_fixes(design: Design, result: Result) -> Iterator[list[Fix]]:
-    """One kind of fix, with the fewest kernels first."""
+    """One kind of fix, with the fewest kernels or lanes first."""
     slow = [budget for budget in result.budgets.values() if budget.fifo_depth_needed is None]
-    if not (slow and result.bottleneck in result.kernels and design.documents):
+    if not (slow and design.documents and (tree := interleave_block(design.documents))):
         return
-    if not (block := interleave_block(design.documents)):
-        return
-    batch = block.get("batch", 1)
-    instances = batch * block.get("kernel_interleave", 1)  # that one kernel takes now
-    most = instances * (1 + min(budget.margin for budget in slow))
-    counts = (count for count in range(int(most), 0, -1) if instances % count == 0)
-    yield [_sharing(count, instances, batch) for count in islice(counts, _TRIED)]
+    block, share = validate(Interleave, tree), 1 + min(budget.margin for budget in slow)
+    if result.bottleneck in result.kernels:
+        yield [_sharing(block, count) for count in _fewer(block.kernel_instances, share)]
+    else:
+        yield [_spreading(block, count) for count in _fewer(block.lane_instances, share)]
 
 
-def _sharing(count: int, instances: int, batch: int) -> Fix:
-    calls = count // batch if count % batch == 0 else count
-    change = {"batch": count // calls, "kernel_interleave": calls}
+def _fewer(instances: int, share: float) -> Iterator[int]:
+    """The largest whole parts of so many that would hold the rate, of which they now get this share."""
+    most = min(int(instances * share + _ROUNDING), instances - 1)
+    return islice((count for count in range(most, 0, -1) if instances % count == 0), _TRIED)
+
+
+def _sharing(block: Interleave, count: int) -> Fix:
+    return _fix(
+        f"give each kernel {plural(count, 'instance')} in place of {block.kernel_instances}", _calls(block, count)
+    )
+
+
+def _spreading(block: Interleave, count: int) -> Fix:
+    theta = count / block.samples_per_beat
+    change: dict[str, float] = {"theta": int(theta) if theta.denominator == 1 else float(theta)}
+    if count % block.kernel_instances:
+        change |= _calls(block, math.gcd(count, block.kernel_instances))
+    if block.unused:
+        change["unused"] = block.unused % count
+    return _fix(f"give each lane {plural(count, 'instance')} in place of {block.lane_instances}", change)
+
+
+def _calls(block: Interleave, instances: int) -> dict[str, float]:
+    """For a kernel that takes so many."""
+    calls = instances // block.batch if instances % block.batch == 0 else instances
+    return {"batch": instances // calls, "kernel_interleave": calls}
+
+
+def _fix(what: str, change: dict[str, float]) -> Fix:
     keys = " and ".join(f"{key}: {value}" for key, value in change.items())
-    return Fix(f"give each kernel {plural(count, 'instance')} in place of {instances} ({keys})", {"interleave": change})
+    return Fix(f"{what} ({keys})", {"interleave": change})

@@ -75,8 +75,12 @@ class Interleave(Requirement):
         return (self.instances + self.unused) // self.lane_instances
 
     @property
+    def kernel_instances(self) -> int:
+        return self.batch * self.kernel_interleave
+
+    @property
     def lane_kernels(self) -> int:
-        return self.lane_instances // (self.batch * self.kernel_interleave)
+        return self.lane_instances // self.kernel_instances
 
     @model_validator(mode="before")
     @classmethod

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 import aiesim
 from tests.designs.graphs import buffer, chain, changed, graph, kernel, lanes, plio, port, tiles, wire
 from tests.explore.designs import save
@@ -66,6 +68,23 @@ def test_the_work_of_a_slow_fold_is_shared_among_more_kernels():
     assert not slow.ok and [fix.overlay for fix in slow.fixes] == [{"interleave": {"batch": 2, "kernel_interleave": 2}}]
     mended = aiesim.run("fft128_slow_kernel", [eight, slow.fixes[0].overlay])
     assert mended.ok and mended.resources.kernels == 2 * slow.resources.kernels
+
+
+@pytest.mark.parametrize(
+    ("wrong", "change"),
+    [
+        ({"theta": 8}, {"theta": 4}),
+        ({"plio_width": 128}, {"theta": 2}),
+        ({"theta": 8, "kernel_interleave": 8}, {"theta": 4, "batch": 2, "kernel_interleave": 4}),
+        ({"theta": 8, "instances": 6, "unused": 10}, {"theta": 4, "unused": 2}),
+    ],
+    ids=["the PLIO is the limit", "the stream is", "a kernel took the whole lane", "idle instances"],
+)
+def test_the_instances_of_an_overfull_lane_are_spread_over_more_lanes(wrong, change):
+    small = {"instances": 16, "points": 64, "kernel": {"cycles_per_instance": 5}}
+    (fix,) = aiesim.run("fft128_4d", [{"interleave": small | wrong}], nominal=True).fixes
+    assert fix.overlay == {"interleave": change}
+    assert fix.why.startswith("Give each lane 8 instances in place of 16 (theta: ")
 
 
 def test_single_buffers_that_each_limit_the_rate_get_their_second_copies_together():
