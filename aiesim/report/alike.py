@@ -22,6 +22,10 @@ def masked(text: str) -> str:
     return re.sub(r"[0-9]+(?:[.,][0-9]+)*", "#", text)
 
 
+def lane_numbers(name: str) -> list[int]:
+    return [int(number) for number in re.findall("[0-9]+", name)]
+
+
 def alike_messages(items: Iterable[T], text: Callable[[T], str] = str) -> list[list[T]]:
     """Messages with the same words, and with figures within 5% of the first one's. So none hides a much worse one."""
     groups: list[list[T]] = []

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from aiesim.checks.result import Result
 from aiesim.phrases import plural
-from aiesim.report.alike import alike_messages, gathered, masked
+from aiesim.report.alike import alike_messages, gathered, lane_numbers, masked
 from aiesim.report.findings import witness_options
 
 Cell = float | str | None
@@ -179,7 +179,7 @@ def _table(
     table = _Rows((title, *(heading for heading, _ in columns)))
     for names in groups[:_MOST_ROWS]:
         spans = [_span([rows[name][place] for name in names], form) for place, (_, form) in enumerate(columns)]
-        table.rows.append((_label(names), *spans))
+        table.rows.append((_label(sorted(names, key=lane_numbers)), *spans))
     if len(groups) > _MOST_ROWS:
         table.rows.append((f"{len(groups) - _MOST_ROWS} more in --json", *[""] * len(columns)))
     return table

@@ -30,6 +30,11 @@ def test_the_odd_lane_has_its_own_row_and_is_the_bottleneck(cli):
     assert "Bottleneck: fft7_2;" in outcome.out
 
 
+def test_a_row_names_its_first_and_last_lane_whichever_is_the_worst(cli):
+    outcome = cli("run", "fft128_slow_kernel", "--set", "interleave.instances=32", "--set", "kernels.fft2.cycles=2701")
+    assert any(row.startswith("din0..din3 (4) 0 of 8") for row in rows(outcome.out))
+
+
 def test_like_failures_are_told_once(cli):
     out = cli("run", "fft128_slow_kernel").out
     assert out.count("The limit is fft") == 1 and "(15 more like it)" in out
