@@ -35,4 +35,6 @@ def command(
             progress=progress,
         )
     show(found, as_json)
+    if out and found.ok and not as_json:
+        print(f"\nWrote {out}.")
     raise typer.Exit(0 if found.ok else 1)

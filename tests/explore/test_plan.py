@@ -131,6 +131,17 @@ def test_when_nothing_fits_the_limit_is_named(wanted, limit, needs, has):
     assert f"{needs / has - 1:.1%} too much" in found.limit.message
 
 
+def test_when_nothing_fits_the_choices_that_were_kept_are_named():
+    assert "keeps what you state" not in plan(requirement(cycles=1236)).limit.message
+    message = plan(requirement(batch=2, kernel_interleave=4)).limit.message
+    assert message.endswith("The plan keeps what you state. Leave out batch, kernel_interleave to let it choose.")
+
+
+def test_the_file_that_was_written_is_named(cli, tmp_path):
+    outcome = cli("plan", save(tmp_path / "r.yaml", requirement(1)), "-o", tmp_path / "best.yaml")
+    assert outcome.out.endswith(f"Wrote {tmp_path / 'best.yaml'}.\n")
+
+
 def test_no_fit_exits_1_and_writes_nothing(cli, tmp_path):
     outcome = cli("plan", save(tmp_path / "r.yaml", requirement(cycles=1236)), "-o", tmp_path / "best.yaml")
     assert outcome.status == 1 and "The limit is kernel time" in outcome.out and "104.0% too much" in outcome.out

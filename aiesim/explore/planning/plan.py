@@ -1,6 +1,7 @@
 """From a requirement to the cheapest design that passes, and its scenario file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from aiesim.diagnose.request import Progress
@@ -11,6 +12,7 @@ from aiesim.explore.planning.search import Search
 from aiesim.explore.planning.view import ShownPlan
 from aiesim.formats.outputs import OutputGuard
 from aiesim.formats.yaml.write import to_text
+from aiesim.phrases import listed
 from aiesim.scenario.documents import read_settings
 from aiesim.scenario.dump import to_yaml
 from aiesim.scenario.load import Overlay, Settings, data_files, document_paths, read_documents
@@ -43,7 +45,9 @@ def plan(
         return ShownPlan([], Limit("device", str(goal.problems[0])), goal.min_margin)
     search = Search(goal, strict, progress)
     if not (cheapest := search.cheapest()):
-        return ShownPlan([], search.binding_limit(), goal.min_margin, search.simulated, not search.untried)
+        return ShownPlan(
+            [], _with_kept_choices(search.binding_limit(), goal), goal.min_margin, search.simulated, not search.untried
+        )
     choice, design = cheapest
     designs = _undominated([design, *search.trade_offs(choice, design)])
     text = _written(goal, designs[0], None if out is None else Path(out).parent)
@@ -51,6 +55,14 @@ def plan(
         file.write(text)
     complete = all(cost >= designs[0].cost for cost in search.untried)
     return ShownPlan(designs, None, goal.min_margin, search.simulated, complete, text)
+
+
+def _with_kept_choices(limit: Limit, goal: Goal) -> Limit:
+    """A whole design is easily given in place of a requirement, and then leaves nothing to choose."""
+    if not goal.block.stated_choices:
+        return limit
+    kept = f"The plan keeps what you state. Leave out {listed(goal.block.stated_choices)} to let it choose."
+    return replace(limit, message=f"{limit.message}\n{kept}")
 
 
 def _fraction(margin: float | str) -> float:

@@ -32,6 +32,10 @@ class OpenInterleave(Requirement):
     kernel_interleave: Count | None = None
     unused: Index | None = None
 
+    @property
+    def stated_choices(self) -> list[str]:
+        return [key for key, value in self if key not in Requirement.model_fields and value is not None]
+
 
 @dataclass(frozen=True)
 class Goal:
