@@ -21,6 +21,7 @@ Overlay = str | Path | Mapping[str, Any]
 Settings = Mapping[str, object] | Sequence[str]
 UNNAMED = "<scenario>"  # in `Scenario.given`, for one that came from a mapping
 SHORT_FORMS = ("params", "repeat", "interleave")
+_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp")
 _STEP = r"[^.\[\]\s]+(\[([0-9]+|\*)\])*"
 _SET_PATH = re.compile(rf"{_STEP}(\.{_STEP})*")
 
@@ -82,6 +83,9 @@ def _document(given: Overlay | Scenario, label: str, keys: Sequence[str]) -> Doc
         fix = "Only run, machine and regress take one, as their first argument."
         raise InputError("this is an mlir-aie program, where a YAML file belongs.", fix, str(given))
     path = scenario_path(given)
+    if path.suffix in _CPP_SUFFIXES:
+        fix = f"Make a scenario of it first: aiesim import {given} -o {path.stem}.yaml"
+        raise InputError("this is C++, where a YAML file belongs.", fix, str(given))
     tree = read_yaml(path)
     tree = _top_level(Map(str(path)) if tree is None else tree, f"{path}:1", keys)
     return Document(tree, path.parent.resolve(), paths=(path.absolute(),), given=(str(given),))

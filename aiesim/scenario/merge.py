@@ -78,6 +78,9 @@ class _Merger:
     def nodes(self, section: Map, name: Any, entry: Any, kind: str, place: str) -> list[Any]:
         """The nodes that a key stands for."""
         if isinstance(name, str) and "*" in name:
+            if not section and not self.amends:
+                fix = "If this file is an overlay, give it after its scenario."
+                raise InputError(f"{shown(name)} matches nothing in {kind}.", fix, place)
             return self.matching(name, list(section), kind, place)
         if name in section or (entry is not None and (not self.amends or _is_whole(entry, kind))):
             return [name]

@@ -116,6 +116,17 @@ def test_bad_settings(setting, message):
     assert message in refusal(set=[setting])
 
 
+def test_an_overlay_in_the_place_of_its_scenario():
+    message = refusal('kernels: {"k_*": {cycles: 9}}')
+    assert message.endswith("matches nothing in kernels.\nIf this file is an overlay, give it after its scenario.")
+
+
+def test_cpp_in_the_place_of_a_scenario(cli):
+    outcome = cli("run", saved("Top graph;", "graph.cpp"))
+    assert outcome.status == 2
+    assert "C++, where a YAML file belongs.\nMake a scenario of it first: aiesim import graph.cpp -o" in outcome.err
+
+
 def test_an_overlay_names_a_connection_that_is_not_there():
     message = refusal(PLAIN, "\nconnections: [{name: colums, fifo_depth: 2}]")
     assert message.startswith("o1.yaml:2: connections has no 'colums' to change.\nDid you mean 'columns'?")
