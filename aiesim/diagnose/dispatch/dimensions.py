@@ -14,7 +14,7 @@ from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.same_as import SameAs
 from aiesim.checks.upstream import Feeding
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.diagnose.dispatch.arrivals import Arrivals, arrivals_at
+from aiesim.diagnose.dispatch.arrivals import GotAndWanted, arrivals_at
 from aiesim.diagnose.dispatch.suspects import reorders
 from aiesim.engine.events import Recording
 from aiesim.engine.values.parts import Place
@@ -70,7 +70,7 @@ def _unlikelihood(channel: Channel, check: OrderCheck) -> tuple[bool, ...]:
     return before_core, not reorders(channel), channel.tile != "memory", not channel.writes
 
 
-def _wanted_addresses(channel: Channel, arrivals: Arrivals) -> Indices | None:
+def _wanted_addresses(channel: Channel, arrivals: GotAndWanted) -> Indices | None:
     """Of the words of its BD, if nothing after it reorders. They follow from the first object that is wrong."""
     addressing = channel.bds[0].addressing
     length = addressing.length

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from aiesim.checks.order_paths import OrderPath
-from aiesim.diagnose.dispatch.arrivals import Arrivals
+from aiesim.diagnose.dispatch.arrivals import GotAndWanted
 from aiesim.engine.values.cells import bd_cells
 from aiesim.engine.values.origins import UNWRITTEN
 from aiesim.frontends.mlir_aie.design import PatternSite
@@ -28,7 +28,7 @@ def located(channels: Iterable[Channel]) -> str:
     return listed([f"{channel.name} ({_where(channel)})" for channel in channels], _MOST_LISTED)
 
 
-def suspects(path: OrderPath, sites: Mapping[str, PatternSite], arrivals: Arrivals | None) -> Iterator[str]:
+def suspects(path: OrderPath, sites: Mapping[str, PatternSite], arrivals: GotAndWanted | None) -> Iterator[str]:
     """A sentence for each kind. Within one, the nearest to the check comes first."""
     if patterned := [channel for channel in path.channels if reorders(channel)]:
         yield f"Check the pattern of {located(patterned)}."
@@ -51,7 +51,7 @@ def suspects(path: OrderPath, sites: Mapping[str, PatternSite], arrivals: Arriva
         yield f"Check the offsets and the order of the linear transfers of {located(others)}, or give them strides."
 
 
-def _is_another_object(wrong: Arrivals) -> bool:
+def _is_another_object(wrong: GotAndWanted) -> bool:
     """Dimensions move words only within an object."""
     return len(wrong.got) > 0 and UNWRITTEN not in wrong.got and not np.isin(wrong.got, wrong.wanted).any()
 
