@@ -15,6 +15,7 @@ from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.engine.values.words import Words
 from aiesim.machine.core import Move, Step, StepLoop
 from aiesim.machine.memory import Lock, LockOp
+from benchmarks import designs
 from tests.designs.graphs import buffer, chain, graph, kernel, plio, port, tiles, wire
 from tests.engine.seeds import seeds
 from tests.oracles.random_graphs import random_scenario
@@ -45,6 +46,15 @@ def test_laps_side_by_side_equal_laps_one_by_one(batch_words, monkeypatch, tmp_p
         for place, words in at_the_sinks(machine, 48).items():
             assert np.array_equal(words.values, fast[place].values)
             assert np.array_equal(words.origins, fast[place].origins)
+
+
+@pytest.mark.parametrize("design", [designs.frame(1920, 540), designs.differing_lanes(1, iterations=600)])
+def test_however_long_the_run_only_a_few_laps_go_one_by_one(design, monkeypatch):
+    machine, runs, transferred = compile_scenario(aiesim.load(design)).machine, [], Dataflow.transferred
+    monkeypatch.setattr(Dataflow, "transferred", lambda *given: (runs.append(1), transferred(*given)))
+    (graph,) = machine.graphs
+    list(Dataflow(GraphParts(machine, graph), {}, with_values=False).run(graph.iterations))
+    assert 0 < len(runs) < graph.iterations * sum(channel.runs for channel in machine.channels) / 20
 
 
 def test_a_function_gets_its_window_joined_and_keep_passes_on_the_oldest_block():

@@ -110,16 +110,17 @@ class TiedActors:
     def _repeat(self) -> None:
         monitor = self.shared.monitor
         assert isinstance(monitor, LapMonitor)
-        # A lap is learned from a start at which nobody holds a lock. It is repeated once nobody is within a step.
-        begun = [actor.done + (actor.within_step or self._lap is None) for actor in self.actors]
-        laps = max(-(-done // count) for done, count in zip(begun, self._counts, strict=True))
-        if not self._run_to(laps):
+        pairs = list(zip(self.actors, self._counts, strict=True))
+        laps = max(actor.done // count for actor, count in pairs)
+        # An actor that has begun a BD or a step must finish its lap too, unless all have only just begun theirs.
+        between = self._lap and all(actor.done == laps * count and not actor.within_step for actor, count in pairs)
+        if not (between or self._run_to(laps + 1)):
             return
         if self._lap is None:
-            self._learn(monitor, laps + 1)
+            self._learn(monitor, laps + 2)
         while self._lap and self._counts and (times := min(self._laps_allowed(), self._at_once)):
             monitor.repeated(self._lap, times)
-            for actor, count in zip(self.actors, self._counts, strict=True):
+            for actor, count in pairs:
                 actor.done += times * count
             for end, words in self._taken.items():
                 self.shared.receivers[end].words -= times * words
