@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from numba import int64, uint64
+from numba import uint64
 
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.external import ask_for_burst
-from aiesim.engine.stepper.jit import inline
+from aiesim.engine.stepper.jit import inline, quotient
 from aiesim.engine.stepper.links import await_peer, note_count, open_from, peer_of, ring_of, stamp
 from aiesim.engine.stepper.ports import finish, note_move, put_on_branches, room_on_branches
 
@@ -30,14 +30,8 @@ def _next_edge(port: Any, clock: Clock) -> Clock:
 @inline
 def _later(port: Any, clock: Clock, edges: int) -> Clock:
     ahead = edges * port.period_num - clock.phase
-    cycles = _quotient(ahead + port.period_den - 1, port.period_den)
+    cycles = quotient(ahead + port.period_den - 1, port.period_den)
     return Clock(clock.edge + cycles, cycles * port.period_den - ahead, clock.lag + edges, clock.lag_part)
-
-
-@inline
-def _quotient(dividend: int, divisor: int) -> Any:
-    """Of numbers that are not negative, which saves the tests of Python's division."""
-    return int64(uint64(dividend) // uint64(divisor))
 
 
 @inline
@@ -104,8 +98,8 @@ def _end_beat(s: Any, port: Any, clock: Clock, plain: bool) -> Clock:
 
 @inline
 def is_plain(s: Any, port: Any) -> Any:
-    """As most are: it has no bursts, rests, branches or external memory, its streams are narrow, and its time runs."""
-    unusual = port.burst_beats | port.rest_in | port.branches | port.memory_cost | s.shared[0].shift
+    """As most are: it has no bursts, rests or branches, its streams are narrow, and its time runs."""
+    unusual = port.burst_beats | port.rest_in | port.branches | s.shared[0].shift
     return not unusual and (port.started or not port.interval_den)
 
 
@@ -125,10 +119,10 @@ def run_clocked(s: Any, index: int, port: Any, sends: bool, plain: bool) -> None
             if possible == NEVER:
                 break
         if possible > clock.edge:
-            missed = _quotient((possible - 1 - clock.edge) * port.period_den + clock.phase, port.period_num)
+            missed = quotient((possible - 1 - clock.edge) * port.period_den + clock.phase, port.period_num)
             clock = _later(port, clock, missed + 1)
         cycle = clock.edge
-        if not plain and port.memory_cost:
+        if port.memory_cost:
             if port.credit <= 0:
                 ask_for_burst(s, port, cycle)
                 break

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from numba import njit
+from numba import int64, njit, uint64
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -15,3 +15,9 @@ jit: Callable[..., Any] = partial(njit, _nrt=False, error_model="numpy", no_cfun
 def inline(function: _Function) -> _Function:
     compiled: _Function = jit(function, forceinline=True, no_cpython_wrapper=True)
     return compiled
+
+
+@inline
+def quotient(dividend: int, divisor: int) -> Any:
+    """Of numbers that are not negative, which saves the tests of Python's division."""
+    return int64(uint64(dividend) // uint64(divisor))

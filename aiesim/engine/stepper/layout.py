@@ -156,7 +156,7 @@ class StepperLayout:
         for step, cost in costs.items():
             if cost.beats:
                 first = len(self._shares)
-                for move in step.moves:
+                for move in sorted(step.moves, key=lambda move: outputs.get(move.port, False)):
                     for end in self._ends[move.port] if move.port in outputs else ():
                         self._shares.append(Share(end, move.words, outputs[move.port], cost.beats))
                 job = Job(self.port[core.name], first, len(self._shares), cycles=cost.body)

@@ -125,7 +125,7 @@ ACCESS = np.dtype(
         ("alike", np.uint16),  # the same, if the BD's next access has as many; else 0
     ]
 )
-SHARE = _record("end", "words", "output", "beats")  # what one step of a core moves on one link
+SHARE = _record("end", "words", "output", "beats")  # what a core's step moves on one link; inputs come first
 REST = _record("edges", "beats_to_next")
 JOB = _record(
     "port",
