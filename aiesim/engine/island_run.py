@@ -105,7 +105,8 @@ class Simulation:
         judged = self.window is None or iteration < progress.record.judged
         if judged or iteration == asked_for - 1:
             record.iterations[iteration] = process.first, cycle
-        process.iteration, process.steps, process.first = iteration + 1, 0, -1
+        process.next_iteration()
+        process.next_watched = progress.next_watched(iteration + 1)
         if not iteration:
             process.note_work()
         if process.log:
@@ -116,14 +117,14 @@ class Simulation:
                 record.logs.append(log)
         if (latest := progress.finish(iteration, cycle)) is not None:
             env = self.control.env
-            env.timeout(latest - env.now).callbacks.append(partial(self._completed, progress))
+            env.timeout(latest - env.now).callbacks.append(partial(self._completed, progress, iteration + 1))
 
-    def _completed(self, progress: GraphProgress, _: Event) -> None:
-        progress.completed += 1
+    def _completed(self, progress: GraphProgress, iterations: int, _: Event) -> None:
+        progress.completed = iterations
         self.control.look = self.iterates
 
     def _finished(self, now: int) -> bool:
-        """Called when a graph has got one iteration further."""
+        """Called when a graph has got further."""
         self.control.look = False
         if self.options.progress:
             self.options.progress(min(1.0, *(each.completed / each.graph.iterations for each in self.graphs)))
@@ -204,6 +205,9 @@ class Simulation:
             progress.goal = max(judged, asked_for if everything and not self.options.rates_only else 0)
             if self.options.trace:
                 progress.goal = max(progress.goal, min(asked_for, bound.fewest))
+            if not self.options.logged and progress.goal == asked_for:
+                begun = max(process.iteration for process in progress.processes)
+                progress.unwatched = range(max(begun + 1, progress.record.judged), asked_for - 1)
 
     def _loss_to_come(self, snapshot: Snapshot) -> bool:
         """Whether buffers still hide a lag that grows. Going on a while then tells when the first sample is lost."""

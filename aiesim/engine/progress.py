@@ -9,6 +9,7 @@ from aiesim.engine.events import GraphRecord
 from aiesim.machine.program import Graph
 
 _MOST_AHEAD = 1024  # iterations
+_WATCH_EVERY = 64  # iterations, once they are only to be got through
 
 
 @dataclass
@@ -21,7 +22,14 @@ class GraphProgress:
     goal: float = math.inf
     head_start: int = 0  # `completed` when the last graph of the island had done its first
     checked: int = -1  # `completed` when it was last checked for a halt
+    unwatched: range = range(0)  # iterations of which nothing is recorded
     _ends: dict[int, list[int]] = field(default_factory=dict)  # of the iterations that only some have finished
+
+    def next_watched(self, iteration: int) -> int:
+        """The first from this one on whose end is counted. Counting costs more than a small iteration does."""
+        if iteration not in self.unwatched:
+            return iteration
+        return min(iteration + -iteration % _WATCH_EVERY, self.unwatched.stop)
 
     def must_wait(self, iteration: int) -> bool:
         """Whether a process would be the last to finish it, or is one that nothing holds up."""

@@ -27,7 +27,7 @@ LEFT_OUT = {
     Counts.RECORD: "watched began log lost max_lag max_lag_part overrun_at waits conflicts collisions record first"
     " asked lock_cycles held calls taken grants busy",
     Counts.SCRATCH: "peer_needs peer_wakes claimed_in port before done woken next_access next_burst horizon eager posts"
-    " host alarm",
+    " host alarm next_watched",
 }
 CONTROL = PlProcess, ChannelProcess, CoreProcess, HostProcess, ArbiterProcess, PrivateLock, SharedLock
 RECORDS = {"shared": records.SHARED, "ports": records.PORT, "ends": records.END, "arbiters": records.ARBITER}

@@ -13,6 +13,8 @@ from aiesim.scenario.bundled import bundled
 from benchmarks import designs
 from tests.engine.agreement import compiled, same_with_full
 from tests.engine.designs import FAST, INT32, port, scenario
+from tests.engine.seeds import seeds
+from tests.oracles.random_graphs import random_scenario
 from tests.oracles.random_graphs_patterns import transposition
 
 CONFIGS = [name for name in bundled() if not name.startswith("requirements/")]  # those are for `plan` to complete
@@ -90,6 +92,19 @@ def test_full_changes_nothing_when_nothing_repeats(tmp_path):
     design = scenario(("din", "dout"), sources={"din": {**FAST, "clock": "99.9973 MHz"}}, sinks={"dout": FAST})
     assert run(design).steady_state == "measured"
     same_with_full(design, tmp_path, iterations=1500)
+
+
+def test_counting_only_some_of_the_later_iterations_changes_no_record(tmp_path, monkeypatch):
+    programs = [compiled(random_scenario(seed, tmp_path) | {"iterations": 200}) for seed in seeds(300, 12)]
+    options = Options(full=True, bound=Bound(words=0, most=16, patience=1))
+
+    def records():
+        graphs = [simulate(each.machine, each.conditions, options).graphs for each in programs if each.machine]
+        return graphs, [seen.later_backlog for own in graphs for each in own.values() for seen in each.actors.values()]
+
+    some = records()
+    monkeypatch.setattr("aiesim.engine.progress._WATCH_EVERY", 1)
+    assert records() == some and any(some[1])
 
 
 def test_a_short_search_measures_over_more_than_one_beat():

@@ -76,7 +76,10 @@ class ArbiterProcess(Process):
             while 0 < arbiter.words <= self.steps:
                 # Packets of unlike sizes, in another order, need not end with the iteration.
                 over, first = self.steps - arbiter.words, self.first
-                context.counter.iteration_ends(self, now)
+                if self.iteration < self.next_watched:
+                    self.next_iteration()
+                else:
+                    context.counter.iteration_ends(self, now)
                 self.steps, self.first = over, first if over else -1
 
     def note_work(self) -> None:

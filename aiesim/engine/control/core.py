@@ -96,7 +96,9 @@ class CoreProcess(Process):
             loaded.runs += 1
             self.place = following[place]
             self.steps += 1
-            if self.steps == steps:
+            if self.steps == steps and self.iteration < self.next_watched:
+                self.next_iteration()
+            elif self.steps == steps:
                 if ahead and context.counter.ends_by_the_clock(self):
                     yield alarm.until(now)
                 context.counter.iteration_ends(self, now)

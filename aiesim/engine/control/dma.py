@@ -102,7 +102,9 @@ class ChannelProcess(Process):
                 self.start = now + chain_cycles
                 self.steps += 1
                 loaded.runs += 1
-                if self.steps == runs:
+                if self.steps == runs and self.iteration < self.next_watched:
+                    self.next_iteration()
+                elif self.steps == runs:
                     if ahead and context.counter.ends_by_the_clock(self):
                         yield alarm.until(now)
                     context.counter.iteration_ends(self, now)

@@ -140,7 +140,7 @@ class ControlPlane:
         """
         machine, locks = self.layout.machine, self.context.locks
         iterating = [c.name for c in machine.channels if c.runs] + [core.name for core in machine.cores if core.steps]
-        bound = machine.actor.keys() - iterating
+        bound = machine.actor.keys() - iterating - {port.name for port in machine.pl_ports}
         sharing: list[tuple[str, str]] = []
         for name, users in self.users.items():
             sharing += pairwise(actors := [*users.takers, *users.releasers])

@@ -36,6 +36,8 @@ class PlProcess(Process):
         while self.left != 0:
             stepper.post(job, now)
             yield alarm.wait()
+            if self.ahead and self.iteration >= self.next_watched:  # so a run ends within an iteration of each port
+                yield alarm.until(alarm.at)
             now, self.first = alarm.at, stepper.began[self.port]
             if self.log_start >= 0:
                 self.keep_log(words)
@@ -43,7 +45,10 @@ class PlProcess(Process):
                 self._trace(self.first, now + 1, words, finished=True)
             if self.left:
                 self.left -= 1
-            context.counter.iteration_ends(self, now)
+            if self.iteration < self.next_watched:
+                self.next_iteration()
+            else:
+                context.counter.iteration_ends(self, now)
         self.ended = True
         alarm.wait()
 

@@ -58,6 +58,7 @@ class Process:
     lock_cycles: int = counts(Counts.RECORD, default=0)
     log: list[NDArray[np.int64]] = counts(Counts.RECORD, default_factory=list)  # each word's cycle, in this iteration
     ahead: bool = counts(Counts.FIXED, default=False)  # it may run ahead of the clock
+    next_watched: int = counts(Counts.SCRATCH, default=0)  # the next iteration whose end the counter must hear of
     log_start: int = counts(Counts.FIXED, default=-1)
 
     def run(self) -> Events:
@@ -65,6 +66,9 @@ class Process:
 
     def alarms(self) -> list[Alarm]:
         return [self.alarm]
+
+    def next_iteration(self) -> None:
+        self.iteration, self.steps, self.first = self.iteration + 1, 0, -1
 
     def releases(self) -> dict[str, int]:
         """How often it has released a lock, by port."""
