@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from numba import uint64
-
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.external import ask_for_burst
 from aiesim.engine.stepper.jit import inline, quotient
