@@ -32,11 +32,16 @@ class Slice:
         """How many such slices make the whole."""
         return math.prod(cut.size for cut in self.cuts)
 
-    def holds(self, places: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Which of these places of the stream lie in it."""
-        inside = np.ones(len(places), bool)
-        for cut in self.cuts:
-            inside &= places // cut.pitch % cut.size == cut.chosen
+    def holds(self, start: int, count: int, parts: int) -> NDArray[np.bool_]:
+        """Which of so many places of the stream lie in it, where a sample takes `parts` places."""
+        inside = np.ones(count, bool)
+        for cut in self.cuts if count else ():
+            first, within = divmod(start, cut.pitch * parts)
+            run = min(cut.pitch * parts, count)  # a longer one reaches beyond these places
+            indices = np.arange(first, first + min(cut.size, count + 1)) % cut.size
+            skipped = max(0, run - (cut.pitch * parts - within))
+            pattern = np.repeat((indices == cut.chosen)[: count // run + 2], run)
+            inside &= np.tile(pattern, -(-(skipped + count) // len(pattern)))[skipped : skipped + count]
         return inside
 
     def places(self, samples: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -7,7 +7,9 @@ import random
 import pytest
 
 import aiesim
+from aiesim.access.rearrange import NamedAxis
 from aiesim.checks.order import same_as
+from aiesim.checks.slices import slice_of
 from tests.designs.graphs import Saved, buffer, chain, changed, failure, graph, kernel, plio, port, tiles, wire
 
 AXES = {"k": 2, "r": 4, "c": 8}
@@ -90,7 +92,7 @@ def test_two_selected_axes_and_a_repeat():
     assert "order of din where i=0 j=1 (and 2 more slices)" in aiesim.run(scenario).unchecked
 
 
-@pytest.mark.parametrize("dtype", ["int16", "cint32"])
+@pytest.mark.parametrize("dtype", ["int8", "int16", "cint32"])
 def test_a_join_of_samples_that_a_kernel_has_resized(dtype):
     patterns = [tiles([4, 4], offset=[4 * k, 0]) for k in (0, 1)]
     check = {"at": "dout", "same_as": "mm_*.in[0]", "rearrange": "r c -> r k c", "axes": {"r": 4, "k": 2, "c": 4}}
@@ -210,3 +212,18 @@ def test_refusals(check, message, tmp_path):
         design.run()
     assert str(error.value).startswith(design.at("expect[0]"))
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_slice_holds_the_places_whose_indices_are_chosen(seed):
+    rng = random.Random(seed)
+    sizes, parts = {name: rng.choice([1, 2, 3, 7, 20]) for name in "abc"}, rng.choice([1, 2, 4])
+    select = {name: rng.randrange(sizes[name]) for name in rng.sample("abc", 2)}
+    picked = slice_of(tuple(NamedAxis(*each) for each in sizes.items()), select)
+    indices = [dict(zip("abc", each, strict=True)) for each in itertools.product(*map(range, sizes.values()))]
+    block = [select.items() <= each.items() for each in indices for _ in range(parts)]
+    for _ in range(30):
+        start, count = rng.randrange(3 * len(block)), rng.choice([0, 1, 5, rng.randrange(2 * len(block))])
+        assert picked.holds(start, count, parts).tolist() == [
+            block[n % len(block)] for n in range(start, start + count)
+        ]

@@ -23,15 +23,17 @@ def _move_together(path: OrderPath, samples: int) -> bool:
     if samples < 2 or not (path.rearrangement and path.rearrangement.target and path.split.axes):
         return False
     innermost = path.split.axes[-1]
-    return innermost == path.rearrangement.target[-1] and innermost.size % samples == 0
+    stays = innermost == path.rearrangement.target[-1] and (not path.join.cuts or innermost == path.join.axes[-1])
+    return stays and innermost.size % samples == 0
 
 
-def _grouped(rearrangement: Rearrangement, split: Slice, samples: int) -> tuple[Rearrangement, Slice]:
-    def fewer(axes: tuple[NamedAxis, ...]) -> tuple[NamedAxis, ...]:
-        return *axes[:-1], NamedAxis(axes[-1].name, axes[-1].size // samples)
+def _fewer(axes: tuple[NamedAxis, ...], samples: int) -> tuple[NamedAxis, ...]:
+    return *axes[:-1], NamedAxis(axes[-1].name, axes[-1].size // samples)
 
-    chosen = {cut.name: cut.chosen for cut in split.cuts}
-    return Rearrangement(fewer(rearrangement.source), fewer(rearrangement.target)), slice_of(fewer(split.axes), chosen)
+
+def _grouped(whole: Slice, samples: int) -> Slice:
+    chosen = {cut.name: cut.chosen for cut in whole.cuts}
+    return slice_of(_fewer(whole.axes, samples), chosen) if whole.cuts else whole
 
 
 class SameAs(OrderCheck):
@@ -44,9 +46,13 @@ class SameAs(OrderCheck):
         scale, self.old_bytes = path.scales[path.reference], part
         self.split, self.join, self.together = path.split, path.join, 1
         sample_bytes = numbering.parts.dtype_at(path.reference).bytes
-        if self.rearrangement and not (scale or self.join.cuts) and _move_together(path, part // sample_bytes):
+        if self.rearrangement and not scale and _move_together(path, part // sample_bytes):
             self.together = part // sample_bytes  # samples that count as one, which is that many times as quick
-            self.rearrangement, self.split = _grouped(self.rearrangement, self.split, self.together)
+            source, target = (
+                _fewer(axes, self.together) for axes in (self.rearrangement.source, self.rearrangement.target)
+            )
+            self.rearrangement = Rearrangement(source, target)
+            self.split, self.join = _grouped(self.split, self.together), _grouped(self.join, self.together)
         elif self.rearrangement or scale:
             self.old_bytes = max(sample_bytes, 1 << max(0, -scale))
         self.new_bytes = int(self.old_bytes * 2.0**scale)
@@ -119,7 +125,7 @@ class SameAs(OrderCheck):
         """Takes in the next words that arrive, and gives those of their origins that `select` picks."""
         start, origins = self.arriving.received, self.arriving.blocks(words).ravel()
         if self.join.cuts:
-            origins = origins[self.join.holds(np.arange(start, self.arriving.received) * self.unit // self.new_bytes)]
+            origins = origins[self.join.holds(start, len(origins), self.new_bytes // self.unit)]
         self.selected += len(origins)
         return origins
 

@@ -117,7 +117,7 @@ class Sides:
                 padding.add(reader)
         seen = np.flatnonzero(counts)
         if isinstance(check, SameAs) and check.join.cuts:
-            seen = seen[check.join.holds(np.arange(len(seen)) * probe.unit // check.new_bytes)]
+            seen = seen[check.join.holds(0, len(seen), check.new_bytes // probe.unit)]
         seen = seen[: len(wanted)]
         found = {}
         for reader, number in numbers.items():
