@@ -155,25 +155,31 @@ def _failures(result: Result) -> Iterator[str]:
         yield text
 
 
-def _doubt(result: Result, device: Device) -> str:
-    margins = [budget.margin for budget in result.budgets.values()]
+def _margins(result: Result) -> list[tuple[float, str]]:
+    """Each with the port of its expected rate, or with none if it is a budget's."""
+    margins = [(budget.margin, "") for budget in result.budgets.values()]
+    # Where a real-time port sets the pace, the rates are exact, and only its budget can be in doubt.
+    held = {name for name, budget in result.budgets.items() if budget.margin >= 0}
+    modelled = {port for period in result.periods if held.isdisjoint(period.ports) for port in period.ports}
     for one in result.scenario.expect if result.scenario else ():
-        if one.min_mb_per_s and one.at in result.ports:
-            margins.append(result.ports[one.at].mb_per_s / one.min_mb_per_s - 1)
+        if one.min_mb_per_s and one.at in modelled:
+            margins.append((result.ports[one.at].mb_per_s / one.min_mb_per_s - 1, one.at))
     # The figures have no rate for a port inside the graph. A failure without slack is that of a shared core.
     inner = [check for check in result.checks if check.kind == "rate" and check.at not in result.ports]
-    margins += [check.slack for check in inner if check.ok or check.slack]
-    # A source's or sink's own rate is stated, not modelled, so a shortfall there is no matter of doubt.
-    if (
-        not margins
-        or result.verdict not in ("pass", "fail")
-        or (min(margins) < 0 and result.bottleneck in result.ports)
-    ):
+    return margins + [(check.slack, check.at) for check in inner if check.ok or check.slack]
+
+
+def _doubt(result: Result, device: Device) -> str:
+    if result.verdict not in ("pass", "fail") or not (margins := _margins(result)):
         return ""
-    margin, error = min(margins), device.validated_error
+    (margin, at), error = min(margins), device.validated_error
+    # A source's or sink's own rate is stated, not modelled, so a shortfall there is no matter of doubt.
+    if margin < 0 and result.bottleneck in result.ports:
+        return ""
+    named = f"The margin at {at}" if at else "The margin"
     shown = f"{margin:.{max(1, -math.floor(math.log10(abs(margin) * 100 or 1)))}%}"  # a shortfall never reads as 0.0%
     if not error:
-        return f"The margin is {shown}, but the timing of {device.name} has not been validated."
+        return f"{named} is {shown}, but the timing of {device.name} has not been validated."
     if abs(margin) < error:
-        return f"The margin, {shown}, is smaller than the model's validated error of {error:.0%}."
+        return f"{named}, {shown}, is smaller than the model's validated error of {error:.0%}."
     return ""

@@ -167,12 +167,22 @@ def test_a_margin_within_the_models_error_is_in_the_verdict(cycles, doubtful):
     assert ("is smaller than the model's validated error of 4%" in result.headline) == doubtful
 
 
+def test_an_expected_rate_is_in_doubt_by_name_unless_a_real_time_source_sets_it():
+    def headline(source):
+        design = chain(din=source, k=kernel(2000, 1024))
+        rate = aiesim.run(design).ports["dout"].mb_per_s
+        return aiesim.run(design | {"expect": [{"at": "dout", "min_mb_per_s": rate / 1.03}]}).headline
+
+    assert "The margin at dout, 3.0%, is smaller than" in headline(plio(width=128))
+    assert "PASS" in headline(paced()) and "margin" not in headline(paced())
+
+
 def test_an_expected_rate(tmp_path):
     def expecting(least, at="dout"):
         return Saved(chain({"expect": [{"at": at, "min_mb_per_s": least}]}, k=kernel(2516, 1024)), tmp_path)
 
     assert expecting(1000, "k.in[0]").run().headline.startswith("PASS: the expected rates are reached. By a bound")
-    assert "The margin, 0.0%, is smaller than" in expecting(2000).run(nominal=True).headline
+    assert "The margin at dout, 0.0%, is smaller than" in expecting(2000).run(nominal=True).headline
     assert "The margin, 1.0%, is smaller than" in expecting(1980, "k.in[0]").run(nominal=True).headline
     assert "The margin, -1.0%, is smaller than" in expecting(2020, "k.in[0]").run(nominal=True).headline
     design = expecting(2000.0001)
