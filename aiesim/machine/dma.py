@@ -62,6 +62,19 @@ class Channel:
         yield from ((True, bd.acquire) for bd in self.bds if bd.acquire)
         yield from ((False, bd.release) for bd in self.bds if bd.release)
 
+    def loop(self) -> list[int] | None:
+        """The places of the BDs that it runs again and again, from its very start; None if it does not."""
+        places: list[int] = []
+        for number, task in enumerate(self.tasks):
+            chain: dict[int, None] = {}
+            place: int | None = task.start
+            while place is not None and place not in chain:
+                chain[place], place = None, self.bds[place].next
+            if place is not None:
+                return list(chain) if (number, place) == (0, task.start) else None
+            places += list(chain) * task.repeat
+        return places if self.requeued and places else None
+
     def chain(self, task: Task) -> Iterator[int]:
         """The places of the BDs that a task runs, in order."""
         for _ in range(task.repeat):

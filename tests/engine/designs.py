@@ -22,3 +22,26 @@ def observed(design):
     assert not program.problems
     graphs = recorded(program.machine, program.conditions).graphs
     return {name: actor for graph in graphs.values() for name, actor in graph.actors.items()}
+
+
+def dealing(rng):
+    """The machine program and conditions of a split among unlike kernels, and their join."""
+    count, size = rng.randint(2, 4), rng.choice([4, 8])
+    parts = [{"tiling_dimension": [1, size], "offset": [n, 0]} for n in range(count)]
+    buffer = {**INT32, "shape": [count, size]}
+    design = scenario(
+        ("din", "deal"),
+        *((f"deal.out[{n}]", f"k{n}", {"read": part}) for n, part in enumerate(parts)),
+        *((f"k{n}", f"join.in[{n}]", {"write": part}) for n, part in enumerate(parts)),
+        ("join", "dout"),
+        sources={"din": FAST},
+        buffers={name: {**buffer, "num_buffers": rng.randint(1, 2)} for name in ("deal", "join")},
+        kernels={
+            f"k{n}": {"cycles": rng.randint(1, 70), "inputs": [port(size)], "outputs": [port(size)]}
+            for n in range(count)
+        },
+        sinks={"dout": FAST},
+    )
+    design["timing"] = {f"{name}_cycles": rng.choice([0, 1, 1, 3]) for name in ("chain", "start", "lock")}
+    program = compiled(design)
+    return program.machine, program.conditions

@@ -1,5 +1,6 @@
 """Every field of the engine's state is perturbed: the fingerprint must see it, or else the future must not."""
 
+import random
 from collections import deque
 from dataclasses import fields
 
@@ -12,10 +13,11 @@ from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
 from aiesim.engine.control.host import HostProcess
 from aiesim.engine.control.island import ControlPlane
-from aiesim.engine.control.locks import PrivateLock, SharedLock
+from aiesim.engine.control.locks import BarrierLock, PrivateLock, SharedLock
 from aiesim.engine.control.pl import PlProcess
 from aiesim.engine.counts import IGNORED, NEVER, Counts
 from aiesim.engine.stepper import records
+from tests.engine.designs import dealing
 from tests.oracles.random_machines import random_machine
 
 NOW = 120
@@ -27,9 +29,9 @@ LEFT_OUT = {
     Counts.RECORD: "watched began log lost max_lag max_lag_part overrun_at waits conflicts collisions record first"
     " asked lock_cycles held calls taken grants busy",
     Counts.SCRATCH: "peer_needs peer_wakes claimed_in port before done woken next_access next_burst horizon eager posts"
-    " host alarm next_watched",
+    " host alarm next_watched waiting",
 }
-CONTROL = PlProcess, ChannelProcess, CoreProcess, HostProcess, ArbiterProcess, PrivateLock, SharedLock
+CONTROL = PlProcess, ChannelProcess, CoreProcess, HostProcess, ArbiterProcess, PrivateLock, BarrierLock, SharedLock
 RECORDS = {"shared": records.SHARED, "ports": records.PORT, "ends": records.END, "arbiters": records.ARBITER}
 RECORD_FIELDS = [(array, name, records.MARKS[kind].get(name)) for array, kind in RECORDS.items() for name in kind.names]
 CONTROL_FIELDS = [(kind, field.name, field.metadata.get("counts")) for kind in CONTROL for field in fields(kind)]
@@ -44,7 +46,8 @@ class Uncounted:
 
 
 def stopped(seed):
-    control = ControlPlane(*random_machine(seed), logged=(), trace=False, counter=Uncounted())
+    program = dealing(random.Random(seed)) if seed % 10 == 9 else random_machine(seed)
+    control = ControlPlane(*program, logged=(), trace=False, counter=Uncounted())
     control.run(lambda now: False, NOW)
     control.settle(int(control.env.now))
     return control

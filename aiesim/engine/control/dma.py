@@ -65,7 +65,7 @@ class ChannelProcess(Process):
         stepper, chain_cycles = context.stepper, context.layout.conditions.timing.chain_cycles
         ahead, runs, post, wait = self.ahead, channel.runs, stepper.post, alarm.wait
         bds, now, self.start = self._load(), 0, chain_cycles
-        arbiters = [coming for route, coming in context.packets.items() if route.source == self.name]
+        arbiters = [coming for route, coming in context.packets.items() if route.source == channel.name]
         plain = not (arbiters or self.counters or self.log_start >= 0 or context.tracing)
         while True:
             if not self.queue:

@@ -6,7 +6,7 @@ from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
 from aiesim.engine.control.host import HostProcess
-from aiesim.engine.control.locks import LockUsers
+from aiesim.engine.control.lock_users import LockUsers
 from aiesim.engine.control.process import Context, Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.events import Halt, Wait

@@ -10,11 +10,13 @@ import simpy
 from aiesim.compile.connectivity import connected
 from aiesim.engine.control.alarms import LAST, Alarm, Events, Ready, go_ahead
 from aiesim.engine.control.arbiter import ArbiterProcess
+from aiesim.engine.control.barriers import barrier_locks
 from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
 from aiesim.engine.control.fingerprint import StepperFingerprint, control_state
 from aiesim.engine.control.host import HostProcess
-from aiesim.engine.control.locks import LiveLock, SharedLock, live_lock, lock_users
+from aiesim.engine.control.lock_users import lock_users
+from aiesim.engine.control.locks import LiveLock, PrivateLock, SharedLock, live_lock
 from aiesim.engine.control.pl import PlProcess
 from aiesim.engine.control.process import Context, IterationCounter, Process
 from aiesim.engine.counts import NEVER
@@ -55,6 +57,7 @@ class ControlPlane:
         counter: IterationCounter,
     ) -> None:
         self.env = simpy.Environment()
+        self.env.timeout(NEVER)  # so that there is always a next event, without which `peek` is slow
         self.layout = StepperLayout(machine, conditions, logged)
         self.stepper = Stepper(self.layout.state)
         self.context = Context(self.layout, self.stepper, {}, counter, trace)
@@ -65,8 +68,11 @@ class ControlPlane:
             channels = {name: each for name, each in self.processes.items() if isinstance(each, ChannelProcess)}
             self.processes[HOST] = HostProcess(Alarm(self.env), HOST, self.context, channels=channels)
         self.users = lock_users(machine)
+        # Arbitration takes a cycle, which a channel feels only if it is otherwise ready at once.
+        unfelt = conditions.timing.chain_cycles and channel_wake_cycles(conditions.timing)
+        barriers = barrier_locks(machine, self.users) if unfelt else set()
         for lock in machine.locks:
-            self.context.locks[lock.name] = self._lock(lock.name, lock.initial)
+            self.context.locks[lock.name] = self._lock(lock.name, lock.initial, lock.name in barriers)
         self._ready, ahead = Ready(), self._may_run_ahead()
         for name, process in self.processes.items():
             self.env.process(events := process.run())
@@ -128,7 +134,7 @@ class ControlPlane:
                     horizon = at
             if ready:
                 continue
-            if horizon == until and peek() >= NEVER and DUE not in self.layout.state.ports["state"]:
+            if horizon == until and peek() == NEVER and DUE not in self.layout.state.ports["state"]:
                 return
             yield alarm.until(horizon, LAST)
             now = alarm.at
@@ -136,7 +142,7 @@ class ControlPlane:
     def _may_run_ahead(self) -> set[str]:
         """Where nothing is arbitrated, a release only has to say its cycle, and need not happen in it.
 
-        So processes whose locks each have one taker and one releaser go on as soon as they know a cycle.
+        So processes whose locks are barriers, or have one taker and one releaser, go on as soon as they know a cycle.
         """
         machine, locks = self.layout.machine, self.context.locks
         iterating = [c.name for c in machine.channels if c.runs] + [core.name for core in machine.cores if core.steps]
@@ -144,7 +150,8 @@ class ControlPlane:
         sharing: list[tuple[str, str]] = []
         for name, users in self.users.items():
             sharing += pairwise(actors := [*users.takers, *users.releasers])
-            bound.update(actors if isinstance(locks[name], SharedLock) or len(users.releasers) > 1 else ())
+            raced = isinstance(locks[name], PrivateLock) and len(users.releasers) > 1
+            bound.update(actors if raced or isinstance(locks[name], SharedLock) else ())
         groups = connected(machine.actor, sharing) if not machine.host else []
         return {name for group in groups if bound.isdisjoint(group) for name in group}
 
@@ -159,13 +166,13 @@ class ControlPlane:
             process.connect()
         return process
 
-    def _lock(self, name: str, initial: int) -> LiveLock:
+    def _lock(self, name: str, initial: int, barrier: bool) -> LiveLock:
         timing, takers = self.layout.conditions.timing, [self.processes[taker] for taker in self.users[name].takers]
         delays = {
             taker.alarm: timing.lock_cycles if isinstance(taker, CoreProcess) else channel_wake_cycles(timing)
             for taker in takers
         }
-        lock = live_lock(self.env, initial, self.users[name], delays)
+        lock = live_lock(self.env, initial, self.users[name], delays, barrier)
         if isinstance(lock, SharedLock) and len(takers) > 1:
             lock.grants = []
         return lock

@@ -1,17 +1,14 @@
 """The hardware's counting locks. A process asks for one, and if it must wait, its alarm rings at the grant."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import simpy
 from simpy.events import URGENT
 
 from aiesim.engine.control.alarms import Alarm, Events
+from aiesim.engine.control.lock_users import LockUsers
 from aiesim.engine.counts import NEVER, Counts, counts
-from aiesim.machine.core import Core
-from aiesim.machine.dma import Channel
-from aiesim.machine.host import SetLock
-from aiesim.machine.program import Machine
 
 
 @dataclass(slots=True, eq=False)
@@ -50,6 +47,36 @@ class PrivateLock:
         if self.alarm is not None and len(self.units) >= self.wanted:
             self.alarm.ring(now)
             self.wanted, self.alarm = 0, None
+
+
+@dataclass(slots=True, eq=False)
+class BarrierLock:
+    """One of a pair at which two sides take turns. Its value stays until every taker has seen it."""
+
+    value: int
+    usable: int = counts(Counts.NOT_BEFORE)  # after the latest release
+    delay: int = counts(Counts.FIXED)
+    wanted: int | None = None
+    waiting: list[Alarm] = counts(Counts.SCRATCH, default_factory=list)
+
+    def ask(self, value: int, alarm: Alarm) -> int | None:
+        if value == self.value:
+            return self.usable
+        self.wanted = value
+        self.waiting.append(alarm)
+        return None
+
+    def take(self, value: int, alarm: Alarm) -> int:
+        return self.usable
+
+    def release(self, value: int, now: int) -> None:
+        self.value += value
+        if now + self.delay > self.usable:
+            self.usable = now + self.delay
+        if self.value == self.wanted:
+            for alarm in self.waiting:
+                alarm.ring(now)
+            self.wanted, self.waiting = None, []
 
 
 @dataclass(slots=True, eq=False)
@@ -125,37 +152,17 @@ class SharedLock:
         return [taker for taker, value in enumerate(self.asked) if value is not None and -self.value <= value < 0]
 
 
-LiveLock = PrivateLock | SharedLock
+LiveLock = PrivateLock | BarrierLock | SharedLock
 
 
-@dataclass
-class LockUsers:
-    takers: dict[str, None] = field(default_factory=dict)
-    releasers: dict[str, dict[str, None]] = field(default_factory=dict)  # with the ports through which they do
-    counts_up: bool = True  # every acquire subtracts, every release adds, and the host never sets it
-
-
-def lock_users(machine: Machine) -> dict[str, LockUsers]:
-    users = {lock.name: LockUsers() for lock in machine.locks}
-    actors: list[Channel | Core] = [*machine.channels, *machine.cores]
-    for actor in actors:
-        for acquires, operation in actor.lock_operations():
-            user = users[operation.lock]
-            if acquires:
-                user.takers[actor.name] = None
-            else:
-                user.releasers.setdefault(actor.name, {})[operation.port] = None
-            user.counts_up &= (operation.value < 0) == acquires
-    for command in machine.host:
-        if isinstance(command, SetLock):
-            users[command.lock].counts_up = False
-    return users
-
-
-def live_lock(env: simpy.Environment, initial: int, users: LockUsers, takers: dict[Alarm, int]) -> LiveLock:
+def live_lock(
+    env: simpy.Environment, initial: int, users: LockUsers, takers: dict[Alarm, int], barrier: bool
+) -> LiveLock:
     """`takers` has the alarm of each, with the cycles from a release until it can go on."""
     delays = list(takers.values())
     delay = max(delays, default=0)
+    if barrier:
+        return BarrierLock(initial, delay, delay)
     if users.counts_up and len(delays) <= 1:
         return PrivateLock(deque([delay] * initial), delay)
     places = {alarm: place for place, alarm in enumerate(takers)}

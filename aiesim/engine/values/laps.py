@@ -15,23 +15,9 @@ _FEWEST_LAPS = 4  # that are worth taking at once
 _MOST_EVENTS = 1 << 14  # in one lap
 
 
-def _channel_loop(channel: Channel) -> list[int] | None:
-    """The places of the BDs that a channel runs again and again, from its very start; None if it does not."""
-    places: list[int] = []
-    for number, task in enumerate(channel.tasks):
-        chain: dict[int, None] = {}
-        place: int | None = task.start
-        while place is not None and place not in chain:
-            chain[place], place = None, channel.bds[place].next
-        if place is not None:
-            return list(chain) if (number, place) == (0, task.start) else None
-        places += list(chain) * task.repeat
-    return places if channel.requeued and places else None
-
-
 def channel_lap(channel: Channel) -> int | None:
     """BD runs until the iteration counters, too, are back at 0."""
-    if not (places := _channel_loop(channel)):
+    if not (places := channel.loop()):
         return None
     wraps = ((channel.bds[place].addressing.iteration_wrap, runs) for place, runs in Counter(places).items())
     return len(places) * math.lcm(*(wrap // math.gcd(wrap, runs) for wrap, runs in wraps))
