@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import aiesim
+from aiesim.checks.order import same_as
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -272,3 +273,22 @@ def test_narrow_samples_that_stay_side_by_side_are_named_by_their_own_axes(dtype
     assert run(scenario, check | {"rearrange": "r k c -> k r c"}).ok
     message = failure(run(scenario, check | {"rearrange": "r k c -> r k c"}), "order")
     assert "sample 8 at dout is wrong: expected r=0 k=1 c=0 [a sample 8], got r=1 k=0 c=0 [a sample 16]" in message
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_narrow_samples_that_grow_get_the_same_verdict_together_as_one_by_one(seed, monkeypatch):
+    rng, grouped, move_together = random.Random(seed), [], same_as._move_together
+    old, new = rng.choice([("int8", "int16"), ("int8", "int32"), ("int16", "int32"), ("int16", "cint32")])
+    swapped = {"rearrange": "a b c -> b a c", "axes": {"a": 2, "b": 2, "c": 8}}
+    pairs = {"rearrange": "x y z w -> x z y w", "axes": {"y": 2, "z": 2, "w": 2 if new == "int16" else 1}}
+    before, after = ({"read": each} if rng.random() < 0.5 else {} for each in (swapped, pairs))
+    widen = kernel(9, port(32, dtype=old), port(32, dtype=new, origins="keep"))
+    nodes = {"din": plio(dtype=old), "narrow": buffer(32, dtype=old), "k": widen}
+    nodes |= {"wide": buffer(32, dtype=new), "dout": plio(dtype=new)}
+    wires = ["din > narrow", wire("narrow", "k", **before), "k > wide", wire("wide", "dout", **after)]
+    design = graph(nodes, wires, expect=[SAME | rng.choice([{}, swapped])])
+    monkeypatch.setattr(same_as, "_LONG_BLOCK", rng.choice([0, 1 << 18]))
+    monkeypatch.setattr(same_as, "_move_together", lambda *given: grouped.append(move_together(*given)) or grouped[-1])
+    together = aiesim.run(design, nominal=True).checks
+    monkeypatch.setattr(same_as, "_move_together", lambda *_: False)
+    assert all(grouped) and together == aiesim.run(design, nominal=True).checks

@@ -53,10 +53,19 @@ class InstanceOrigins:
             return starts[:, None] + self._bytes(makers[0], np.arange(run))
         return instances[:, None] + self._bytes(makers[:, None], firsts[:, None] + np.arange(run))
 
+    def is_one_run(self, origins: Origins, unit: int) -> bool:
+        """Whether these parts of `unit` bytes are whole samples of one instance, each straight after the last."""
+        first, samples = origins[:1], len(origins) * unit // self.sample_bytes
+        if first[0] < 0 or not samples:
+            return False
+        run = self.origins(self.of(first), self.positions(first) // self.sample_bytes, samples)
+        return np.array_equal(parts_from(run, self.sample_bytes, unit), origins)
+
     def _bytes(self, makers: Origins, samples: Origins) -> Origins:
         """From an instance's first sample to these."""
         count, group = self._counts[makers], self._groups[makers]
-        return np.asarray((samples + samples // group * group * (count - 1)) * self.sample_bytes)
+        others = 0 if (count == 1).all() else samples // group * group * (count - 1)
+        return np.asarray((samples + others) * self.sample_bytes)
 
 
 class Contiguous(OrderCheck):

@@ -63,7 +63,14 @@ class HistoryCheck(OrderCheck):
     def _arrive(self, words: Words) -> None:
         if self.failure or not (arrived := self.stream.blocks(words)).size:
             return
-        origins, block, history = np.concatenate([self._kept, arrived.ravel()]), self.block, self.history
+        origins = np.concatenate([self._kept, arrived.ravel()])
+        if not self.instances.is_one_run(origins, self.stream.unit):  # which is usual, and far quicker to see
+            self._find_fault(origins)
+        self.checked += arrived.size
+        self._kept = origins[-(-(-self.history // self.block) * self.block) :]
+
+    def _find_fault(self, origins: Origins) -> None:
+        block, history = self.block, self.history
         instances = sample_instances(origins, self.instances)
         earlier, later = neighbours(instances)
         places = np.arange(len(origins))
@@ -84,8 +91,6 @@ class HistoryCheck(OrderCheck):
         elif gaps.any():
             place = int(gaps.argmax())
             self._note("does not join its blocks", origins, earlier[place], place)
-        self.checked += arrived.size
-        self._kept = origins[-(-(-history // block) * block) :]
 
     def _note(self, fault: str, origins: Origins, before: int, own: int) -> None:
         number, describe = (self.checked - len(self._kept) + own) // self.block, self.numbering.describe

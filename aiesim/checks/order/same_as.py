@@ -20,7 +20,9 @@ _LONG_BLOCK = 1 << 18  # samples
 
 def _move_together(path: OrderPath, samples: int) -> bool:
     """Whether every so many successive samples stay side by side."""
-    if samples < 2 or not (path.rearrangement and path.rearrangement.target and path.split.axes):
+    if samples < 2 or not path.rearrangement:
+        return samples >= 2
+    if not (path.rearrangement.target and path.split.axes):
         return False
     innermost = path.split.axes[-1]
     stays = innermost == path.rearrangement.target[-1] and (not path.join.cuts or innermost == path.join.axes[-1])
@@ -46,13 +48,13 @@ class SameAs(OrderCheck):
         scale, self.old_bytes = path.scales[path.reference], part
         self.split, self.join, self.together = path.split, path.join, 1
         sample_bytes = numbering.parts.dtype_at(path.reference).bytes
-        if self.rearrangement and not scale and _move_together(path, part // sample_bytes):
+        if scale >= 0 and _move_together(path, part // sample_bytes):
             self.together = part // sample_bytes  # samples that count as one, which is that many times as quick
-            source, target = (
-                _fewer(axes, self.together) for axes in (self.rearrangement.source, self.rearrangement.target)
-            )
-            self.rearrangement = Rearrangement(source, target)
             self.split, self.join = _grouped(self.split, self.together), _grouped(self.join, self.together)
+            if whole := self.rearrangement:
+                self.rearrangement = Rearrangement(
+                    *(_fewer(side, self.together) for side in (whole.source, whole.target))
+                )
         elif self.rearrangement or scale:
             self.old_bytes = max(sample_bytes, 1 << max(0, -scale))
         self.new_bytes = int(self.old_bytes * 2.0**scale)
@@ -166,11 +168,12 @@ class SameAs(OrderCheck):
             return plain
         assert self.rearrangement and self.order is not None
         found = place - start if wanted[place] == origin else int(np.argmax(block == origin))
-        return self._in_axes(int(self.order[found * self.unit // self.new_bytes]), plain)
+        group, within = divmod(found * self.unit * self.together // self.new_bytes, self.together)
+        return self._in_axes(int(self.order[group]) * self.together + within, plain)
 
     def _in_axes(self, sample: int, plain: str) -> str:
         axes = self.path.split.axes
-        indices = np.unravel_index(sample * self.together, [axis.size for axis in axes])
+        indices = np.unravel_index(sample, [axis.size for axis in axes])
         return " ".join(f"{axis.name}={index}" for axis, index in zip(axes, indices, strict=True)) + f" [{plain}]"
 
 
@@ -211,7 +214,8 @@ class SameAsSource(SameAs):
         if not (self.rearrangement and self.expected.stated.rearrange):
             return plain
         byte = int(unscaled(np.array([origin]))[0]) - self.numbering.makers.first_origin(self.reference)
-        block, sample = divmod(byte // self.old_bytes, self.rearrangement.source_size * self.split.count)
+        samples = self.rearrangement.source_size * self.split.count * self.together
+        block, sample = divmod(byte * self.together // self.old_bytes, samples)
         due = block == (self.checked + place) // self.block
         return self._in_axes(sample, plain) if due else plain
 
