@@ -33,9 +33,9 @@ def at_the_sinks(machine, iterations):
     return found
 
 
-@pytest.mark.parametrize("batch_words", [1 << 10, 1 << 19])
-def test_laps_side_by_side_equal_laps_one_by_one(batch_words, monkeypatch, tmp_path):
-    monkeypatch.setattr("aiesim.engine.values.flow._BATCH_WORDS", batch_words)
+@pytest.mark.parametrize("origins", [1 << 10, 1 << 19])
+def test_laps_side_by_side_equal_laps_one_by_one(origins, monkeypatch, tmp_path):
+    monkeypatch.setattr("aiesim.engine.values.flow._BATCH_ORIGINS", origins)
     compiled = [compile_scenario(aiesim.load(random_scenario(seed, tmp_path))) for seed in seeds(0, 16)]
     machines, repeated, laps = [each.machine for each in compiled if each.machine], Dataflow.repeated, []
     monkeypatch.setattr(Dataflow, "repeated", lambda flow, lap, times: (laps.append(times), repeated(flow, lap, times)))

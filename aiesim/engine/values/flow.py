@@ -26,7 +26,7 @@ from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter, Branch, Packet
 
-_BATCH_WORDS = 1 << 19  # at one port: small enough for the last-level cache, large enough to hide NumPy's overhead
+_BATCH_ORIGINS = 1 << 19  # at one port: few enough for the last-level cache, enough to hide NumPy's overhead
 # The C library hands freed memory back to the system, and each batch would fault it in again. Once it has seen a larger
 # block freed, it keeps that much.
 np.empty(1 << 24, np.uint8)
@@ -58,6 +58,7 @@ class Dataflow(LapMonitor):
     ) -> None:
         self.parts, self.machine, self.graph, self.makers = parts, parts.machine, parts.graph, Makers(parts)
         self.in_word, self.done = WORD_BYTES // part_bytes(parts), 0
+        self._batch_words = _BATCH_ORIGINS // self.in_word
         self.calls = {
             each.name: Calls(each, self.makers, self.in_word, with_values, renumbered) for each in parts.routines
         }
@@ -87,7 +88,7 @@ class Dataflow(LapMonitor):
             self._run_to_the_end()
             return
         sizes = [*map(self.machine.words, self._streams.sending), *(e.words for e in self.graph.endpoints)]
-        batch, parts = max(1, _BATCH_WORDS // max([1, *sizes])), max([1, *sizes]) // PART_WORDS
+        batch, parts = max(1, self._batch_words // max([1, *sizes])), max([1, *sizes]) // PART_WORDS
         batch -= batch % lap if (lap := self._execution.lap_iterations()) <= batch else 0
         while self.done < iterations:
             part = 0
@@ -188,7 +189,7 @@ class Dataflow(LapMonitor):
 
     def laps_at_once(self, lap: Lap) -> int:
         use = self._uses[lap] = lap_use(lap)
-        laps, calls = _BATCH_WORDS // use.largest(self.machine), {self._calls_of[port] for port in use.ports}
+        laps, calls = self._batch_words // use.largest(self.machine), {self._calls_of[port] for port in use.ports}
         if self._next_origins.keys() & use.ports or self._streams.switched & use.ports.keys():
             return 0
         return laps if laps > 1 and independent(lap, use, self.machine, calls, self._passes) else 0

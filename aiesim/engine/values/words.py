@@ -29,10 +29,13 @@ class Words:
 
     __slots__ = ("_columns", "_origins", "_values", "length", "rows")
 
-    def __init__(self, values: Values | None, origins: Origins, columns: range | NDArray[np.int64] | None = None):
+    def __init__(
+        self, values: Values | None, origins: Origins, columns: range | NDArray[np.int64] | None = None, rows: int = 0
+    ) -> None:
+        """With `rows`, the arrays' one row stands for so many."""
         self._values, self._origins = values, origins
         self._columns = range(origins.shape[1]) if columns is None else columns
-        self.rows, self.length = len(origins), len(self._columns)
+        self.rows, self.length = rows or len(origins), len(self._columns)
 
     @staticmethod
     def constant(words: int, parts: int, origin: int) -> "Words":
@@ -71,7 +74,7 @@ class Words:
         return self._arrays()[1]
 
     def part(self, start: int, stop: int | None = None) -> "Words":
-        return Words(self._values, self._origins, self._columns[start:stop])
+        return Words(self._values, self._origins, self._columns[start:stop], self.rows)
 
     def picked(self, places: NDArray[np.int64], pads: NDArray[np.int64] | None = None) -> "Words":
         """The words at these places, and padding at those of the result."""
@@ -81,6 +84,7 @@ class Words:
         else:
             words = self._at(columns.take(places, mode="clip"))
         if pads is not None:
+            words = words.detached()
             values, origins = words._arrays()
             origins[:, pads] = PAD
             if values is not None:
@@ -90,12 +94,12 @@ class Words:
     def detached(self) -> "Words":
         """In arrays of their own, which nothing else refers to."""
         values, origins = self._at(self._columns)._arrays()
-        if isinstance(self._columns, range):
+        if isinstance(self._columns, range) or self.rows != len(self._origins):
             return Words(None if values is None else values.copy(), origins.copy())
         return Words(values, origins)
 
     def without_values(self) -> "Words":
-        return Words(None, self._origins, self._columns)
+        return Words(None, self._origins, self._columns, self.rows)
 
     def renumbered(self, first: int) -> "Words":
         """As one row."""
@@ -107,29 +111,26 @@ class Words:
 
     def last_row(self, rows: int) -> "Words":
         """That row alone, so many times."""
-        values = None if self._values is None else _last_row(self._values, rows)
-        return Words(values, _last_row(self._origins, rows), self._columns)
+        return Words(None if self._values is None else self._values[-1:], self._origins[-1:], self._columns, rows)
 
     def _at(self, columns: range | NDArray[np.int64]) -> "Words":
-        return Words(self._values, self._origins, columns)
+        return Words(self._values, self._origins, columns, self.rows)
 
     def _arrays(self) -> tuple[Values | None, Origins]:
         """With just the columns that are meant, and kept for the next look."""
         columns = self._columns
-        if not (isinstance(columns, range) and self.length == self._origins.shape[1]):
-            self._values = None if self._values is None else _taken(self._values, columns)
-            self._origins, self._columns = _taken(self._origins, columns), range(self.length)
+        if not (isinstance(columns, range) and (self.rows, self.length) == self._origins.shape[:2]):
+            self._values = None if self._values is None else _taken(self._values, columns, self.rows)
+            self._origins, self._columns = _taken(self._origins, columns, self.rows), range(self.length)
         return self._values, self._origins
 
 
-def _taken(array: NDArray[Any], columns: range | NDArray[np.int64]) -> NDArray[Any]:
+def _taken(array: NDArray[Any], columns: range | NDArray[np.int64], rows: int) -> NDArray[Any]:
     if isinstance(columns, range):
-        return array[:, columns.start : columns.stop]
-    return array.take(columns, axis=1, mode="clip")
-
-
-def _last_row(array: NDArray[Any], rows: int) -> NDArray[Any]:
-    return array[-1:] if rows == 1 else np.broadcast_to(array[-1], (rows, *array.shape[1:]))
+        array = array[:, columns.start : columns.stop]
+    else:
+        array = array.take(columns, axis=1, mode="clip")
+    return array if len(array) == rows else np.broadcast_to(array, (rows, *array.shape[1:]))
 
 
 Observer = Callable[[Words], None]  # it gets one row
