@@ -12,8 +12,7 @@ def test_one_alarm_wakes_its_process_again_and_again_at_times_learned_later():
 
     def sleeper():
         while True:
-            yield alarm.wait()
-            woken.append(env.now)
+            woken.append(((yield alarm), env.now))
 
     def ringer():
         for at in (5, 12, 20):
@@ -24,7 +23,7 @@ def test_one_alarm_wakes_its_process_again_and_again_at_times_learned_later():
     env.process(sleeper())
     env.process(ringer())
     env.run()
-    assert woken == [5, 12, 20]
+    assert woken == [(5, 5), (12, 12), (20, 20)]
 
 
 def test_a_process_that_runs_ahead_goes_on_before_the_clock_does_and_can_still_wait_for_it():
@@ -34,9 +33,9 @@ def test_a_process_that_runs_ahead_goes_on_before_the_clock_does_and_can_still_w
     def sleeper():
         while True:
             for _ in range(2):
-                yield alarm.wait()
-                woken.append((alarm.at, env.now))
-            yield alarm.until(alarm.at)
+                at = yield alarm
+                woken.append((at, env.now))
+            yield alarm.until(at)
             woken.append(env.now)
 
     env.process(events := sleeper())

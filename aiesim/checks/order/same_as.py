@@ -52,9 +52,8 @@ class SameAs(OrderCheck):
             self.together = part // sample_bytes  # samples that count as one, which is that many times as quick
             self.split, self.join = _grouped(self.split, self.together), _grouped(self.join, self.together)
             if whole := self.rearrangement:
-                self.rearrangement = Rearrangement(
-                    *(_fewer(side, self.together) for side in (whole.source, whole.target))
-                )
+                source, target = _fewer(whole.source, self.together), _fewer(whole.target, self.together)
+                self.rearrangement = Rearrangement(source, target)
         elif self.rearrangement or scale:
             self.old_bytes = max(sample_bytes, 1 << max(0, -scale))
         self.new_bytes = int(self.old_bytes * 2.0**scale)

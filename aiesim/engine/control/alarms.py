@@ -10,8 +10,8 @@ from aiesim.engine.counts import NEVER
 
 LAST = EventPriority(2)  # after every other event of its cycle
 
-Events = Generator[simpy.Event, None, None]
-Ready = deque[Events]  # processes that can go on ahead of the clock
+Events = Generator[simpy.Event, int, None]  # each alarm gives the cycle for which it was rung
+Ready = deque[tuple[Events, int]]  # processes that can go on ahead of the clock
 
 
 class Alarm(simpy.Event):
@@ -22,35 +22,33 @@ class Alarm(simpy.Event):
 
     def __init__(self, env: simpy.Environment) -> None:
         super().__init__(env)
-        self._ok, self._value = True, None
-        self.at = NEVER
+        self._ok = True
         self._ready: Ready | None = None
+        self._reset(self)
 
     def let_run_ahead(self, events: Events, ready: Ready) -> None:
         """From now on its process goes on as soon as the cycle is known, and does not wait for the clock."""
         self._events, self._ready = events, ready
 
-    def wait(self) -> "Alarm":
-        self.at = NEVER
-        if self.callbacks is None:  # SimPy has used it up
-            self.callbacks = []
-        return self
-
     def ring(self, at: int) -> None:
-        self.at = at
         if self._ready is None:
-            self.env.schedule(self, NORMAL, at - self.env.now)
+            self.until(at)
         else:
-            self._ready.append(self._events)
+            self._ready.append((self._events, at))
 
     def until(self, at: int, priority: EventPriority = NORMAL) -> "Alarm":
-        """A wait by the clock, also for a process that runs ahead."""
-        self.wait().at = at
+        """Rings by the clock, also for a process that runs ahead."""
+        self.at = self._value = at
         self.env.schedule(self, priority, at - self.env.now)
         return self
+
+    def _reset(self, _: simpy.Event) -> None:
+        """The first callback, so that the alarm is as new by the time that its process goes on."""
+        self.callbacks, self.at = [self._reset], NEVER
 
 
 def go_ahead(ready: Ready) -> None:
     """Resumes these processes, and those whose alarms they ring in turn. SimPy sees them wait as they did before."""
     while ready:
-        next(ready.popleft(), None)
+        events, at = ready.popleft()
+        events.send(at)

@@ -55,16 +55,15 @@ class ArbiterProcess(Process):
             context.stepper.post(job, 0)
         while True:
             while (grant := max(self.free, min(self.eligible[place] for place in self.wanted()))) > now:
-                yield alarm.wait() if grant == NEVER else alarm.until(grant)
-                now = alarm.at
+                now = yield alarm if grant == NEVER else alarm.until(grant)
             self.last = next(place for place in self.wanted() if self.eligible[place] <= now)
             self.eligible[self.last], self.jobs, self.asked = NEVER, 0, now
             self.packet = packet = self._next_packet()
             self.first = now if self.first < 0 else self.first
             for job in jobs.forward[self.last, packet]:
                 context.stepper.post(job, now)
-                yield alarm.wait()
-                now, self.jobs = alarm.at, self.jobs + 1
+                now = yield alarm
+                self.jobs += 1
             context.stepper.post(jobs.watch[self.last], now)
             idle = max(1, layout.conditions.timing.packet_cycles)
             self.packet, self.free = None, now + idle
@@ -99,8 +98,7 @@ class ArbiterProcess(Process):
     def _watch(self, place: int) -> Events:
         watcher = self.watchers[place]
         while True:
-            yield watcher.wait()
-            now = watcher.at
+            now = yield watcher
             self.eligible[place] = now + 1
             if self.packet is None and self.alarm.at == NEVER:
                 self.alarm.ring(now + 1)

@@ -60,7 +60,7 @@ class CoreProcess(Process):
         # The branch of an endless loop is taken at once, with the step before it.
         following = [b.target if isinstance(b, _Branch) and b.times is None else n for n, b in enumerate(code[1:], 1)]
         following.append(len(code))
-        now, length, ahead, wait = 0, len(code), self.ahead, alarm.wait
+        now, length, ahead = 0, len(code), self.ahead
         while (place := self.place) < length:
             loaded = code[place]
             if isinstance(loaded, _Branch):
@@ -74,7 +74,7 @@ class CoreProcess(Process):
             for lock, value, acquire in loaded.acquires:
                 if (usable := lock.ask(value, alarm)) is None:
                     self.waiting = acquire
-                    yield wait()
+                    yield alarm
                     self.waiting, usable = None, lock.take(value, alarm)
                 if usable > now:
                     self.start = now = usable
@@ -83,8 +83,7 @@ class CoreProcess(Process):
                 self.first = now
             if loaded.job is not None:
                 context.stepper.post(loaded.job, now + loaded.overhead)
-                yield wait()
-                now = alarm.at
+                now = yield alarm
             else:
                 now += loaded.cycles
                 if not ahead:
@@ -103,7 +102,7 @@ class CoreProcess(Process):
                     yield alarm.until(now)
                 context.counter.iteration_ends(self, now)
         self.ended = True
-        alarm.wait()
+        yield alarm  # for ever
 
     def standing(self) -> tuple[str, int]:
         """The routine that it is in, and which of its calls that is, from 1."""

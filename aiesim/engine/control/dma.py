@@ -63,15 +63,14 @@ class ChannelProcess(Process):
     def run(self) -> Events:
         channel, context, alarm = self.actor, self.context, self.alarm
         stepper, chain_cycles = context.stepper, context.layout.conditions.timing.chain_cycles
-        ahead, runs, post, wait = self.ahead, channel.runs, stepper.post, alarm.wait
+        ahead, runs, post = self.ahead, channel.runs, stepper.post
         bds, now, self.start = self._load(), 0, chain_cycles
         arbiters = [coming for route, coming in context.packets.items() if route.source == channel.name]
         plain = not (arbiters or self.counters or self.log_start >= 0 or context.tracing)
         while True:
             if not self.queue:
                 self.task = None
-                yield wait()
-                now = alarm.at
+                now = yield alarm
             self.task = task = self.queue.popleft()
             self.start, self.repeats = max(self.start, self.pushed.popleft()), task.repeat - 1
             self._tell_host(now)
@@ -82,19 +81,18 @@ class ChannelProcess(Process):
                 if (lock := loaded.acquire) is not None:
                     if (usable := lock.ask(loaded.acquire_value, alarm)) is None:
                         self.waiting = loaded.bd.acquire
-                        yield wait()
+                        yield alarm
                         self.waiting, usable = None, lock.take(loaded.acquire_value, alarm)
                     if usable > start:
                         self.lock_cycles += usable - start
                         self.start = start = usable
                 if loaded.words == 0:
-                    yield alarm.until(start + 1)
+                    now = yield alarm.until(start + 1)
                 else:
                     post(loaded.jobs[0] if plain else self._begin(loaded, arbiters), start)
-                    yield wait()
+                    now = yield alarm
                     if self.first < 0:
                         self.first = stepper.began[self.port]
-                now = alarm.at
                 if not plain:
                     self._note(loaded, now)
                 if (lock := loaded.release) is not None:

@@ -31,8 +31,7 @@ class HostProcess(Process):
                 depth = machine.device.dma(channel.actor.tile).queue_depth
                 while len(channel.queue) >= depth if pushes else not channel.tokens:
                     channel.host = alarm
-                    yield alarm.wait()
-                    now = alarm.at
+                    now = yield alarm
                 if isinstance(command, Push):
                     channel.push(command.task, now + channel_wake_cycles(timing))
                     if channel.task is None and len(channel.queue) == 1:
@@ -41,10 +40,8 @@ class HostProcess(Process):
                     channel.tokens -= 1
             if context.tracing:
                 self.trace(Span(self.place, self.asked, now, now, now + 1, 1, 0, 0))
-            yield alarm.until(now + 1)
-            now = alarm.at
+            now = yield alarm.until(now + 1)
         self.ended, self.record.iterations[0] = True, (0, now)
-        alarm.wait()
 
     def note_halt(self, cycle: int) -> None:
         if not self.ended:

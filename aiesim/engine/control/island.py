@@ -136,8 +136,7 @@ class ControlPlane:
                 continue
             if horizon == until and peek() == NEVER and DUE not in self.layout.state.ports["state"]:
                 return
-            yield alarm.until(horizon, LAST)
-            now = alarm.at
+            now = yield alarm.until(horizon, LAST)
 
     def _may_run_ahead(self) -> set[str]:
         """Where nothing is arbitrated, a release only has to say its cycle, and need not happen in it.

@@ -117,9 +117,7 @@ class SharedLock:
 
     def arbiter(self) -> Events:
         while True:
-            yield self.alarm
-            now = self.alarm.at
-            self.alarm.wait()
+            now = yield self.alarm
             if self.setting is not None:
                 self.value, self.setting = self.setting, None
             while self._is_awaited():

@@ -35,10 +35,10 @@ class PlProcess(Process):
         self.left, now = self.actor.limit, 0
         while self.left != 0:
             stepper.post(job, now)
-            yield alarm.wait()
+            now = yield alarm
             if self.ahead and self.iteration >= self.next_watched:  # so a run ends within an iteration of each port
-                yield alarm.until(alarm.at)
-            now, self.first = alarm.at, stepper.began[self.port]
+                yield alarm.until(now)
+            self.first = stepper.began[self.port]
             if self.log_start >= 0:
                 self.keep_log(words)
             if context.tracing:
@@ -50,7 +50,7 @@ class PlProcess(Process):
             else:
                 context.counter.iteration_ends(self, now)
         self.ended = True
-        alarm.wait()
+        yield alarm  # for ever
 
     def note_work(self) -> None:
         actor, stream_words = self.actor, self.context.layout.device.stream_words
