@@ -183,7 +183,7 @@ def test_an_expected_rate(tmp_path):
 
     assert expecting(1000, "k.in[0]").run().headline.startswith("PASS: the expected rates are reached. By a bound")
     assert "The margin at dout, 0.0%, is smaller than" in expecting(2000).run(nominal=True).headline
-    assert "The margin, 1.0%, is smaller than" in expecting(1980, "k.in[0]").run(nominal=True).headline
+    assert "The margin at k.in[0], 1.0%, is smaller" in expecting(1980, "k.in[0]").run(nominal=True).headline
     assert "The margin, -1.0%, is smaller than" in expecting(2020, "k.in[0]").run(nominal=True).headline
     design = expecting(2000.0001)
     text = "dout sustains 2000 MB/s, and at least 2000.0001 MB/s is expected. The limit is k: it computes for 2,560"
