@@ -1,5 +1,6 @@
 """What the engine relies on in SimPy, beyond its public interface."""
 
+import pytest
 import simpy
 from simpy.events import URGENT
 
@@ -26,7 +27,22 @@ def test_one_alarm_wakes_its_process_again_and_again_at_times_learned_later():
     assert woken == [(5, 5), (12, 12), (20, 20)]
 
 
-def test_a_process_that_runs_ahead_goes_on_before_the_clock_does_and_can_still_wait_for_it():
+def test_a_grant_wakes_its_process_at_once_and_tells_it_a_later_cycle():
+    env, woken = simpy.Environment(3), []
+    alarm = Alarm(env)
+
+    def sleeper():
+        woken.append(((yield alarm), env.now))
+
+    env.process(sleeper())
+    env.run()
+    alarm.grant(9)
+    env.run()
+    assert woken == [(9, 3)]
+
+
+@pytest.mark.parametrize("queued", [False, True])
+def test_a_process_that_runs_ahead_goes_on_before_the_clock_does_and_can_still_wait_for_it(queued):
     env, ready, woken = simpy.Environment(), Ready(), []
     alarm = Alarm(env)
 
@@ -39,7 +55,7 @@ def test_a_process_that_runs_ahead_goes_on_before_the_clock_does_and_can_still_w
             woken.append(env.now)
 
     env.process(events := sleeper())
-    alarm.let_run_ahead(events, ready)
+    alarm.let_run_ahead(events, ready if queued else None)
     for at in (5, 12, 20, 23):
         env.run()
         alarm.ring(at)

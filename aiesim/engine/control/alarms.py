@@ -1,7 +1,7 @@
 """The one event that each process waits for."""
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 import simpy
 from simpy.events import NORMAL, EventPriority
@@ -23,18 +23,14 @@ class Alarm(simpy.Event):
     def __init__(self, env: simpy.Environment) -> None:
         super().__init__(env)
         self._ok = True
-        self._ready: Ready | None = None
         self._reset(self)
+        self.ring: Callable[[int], object] = self.until  # with the cycle in which the wait ends
+        self.grant: Callable[[int], object] = self._tell  # with the cycle from which a lock can be used
 
-    def let_run_ahead(self, events: Events, ready: Ready) -> None:
-        """From now on its process goes on as soon as the cycle is known, and does not wait for the clock."""
-        self._events, self._ready = events, ready
-
-    def ring(self, at: int) -> None:
-        if self._ready is None:
-            self.until(at)
-        else:
-            self._ready.append((self._events, at))
+    def let_run_ahead(self, events: Events, ready: Ready | None = None) -> None:
+        """From now on its process goes on as soon as the cycle is known: within the call that tells it, or else from
+        `ready`. SimPy sees it wait as it did before."""
+        self.ring = self.grant = events.send if ready is None else lambda at: ready.append((events, at))
 
     def until(self, at: int, priority: EventPriority = NORMAL) -> "Alarm":
         """Rings by the clock, also for a process that runs ahead."""
@@ -42,13 +38,18 @@ class Alarm(simpy.Event):
         self.env.schedule(self, priority, at - self.env.now)
         return self
 
+    def _tell(self, cycle: int) -> None:
+        """Rings at once, and gives that cycle."""
+        self.at, self._value = int(self.env.now), cycle
+        self.env.schedule(self)
+
     def _reset(self, _: simpy.Event) -> None:
         """The first callback, so that the alarm is as new by the time that its process goes on."""
         self.callbacks, self.at = [self._reset], NEVER
 
 
 def go_ahead(ready: Ready) -> None:
-    """Resumes these processes, and those whose alarms they ring in turn. SimPy sees them wait as they did before."""
+    """Resumes these processes, and those whose alarms they ring in turn."""
     while ready:
         events, at = ready.popleft()
         events.send(at)

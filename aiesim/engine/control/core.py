@@ -13,6 +13,8 @@ from aiesim.engine.events import Span
 from aiesim.machine.core import Core, Step, StepLoop
 from aiesim.machine.memory import LockOp
 
+_MOST_UNROLLED = 256  # steps of a loop, which then needs no branch
+
 
 @dataclass(slots=True)
 class _LoadedStep:
@@ -74,8 +76,8 @@ class CoreProcess(Process):
             for lock, value, acquire in loaded.acquires:
                 if (usable := lock.ask(value, alarm)) is None:
                     self.waiting = acquire
-                    yield alarm
-                    self.waiting, usable = None, lock.take(value, alarm)
+                    usable = yield alarm
+                    self.waiting = None
                 if usable > now:
                     self.start = now = usable
                 self.acquired += 1
@@ -139,7 +141,10 @@ class CoreProcess(Process):
                 self._load(item)
             else:
                 self.code.append(self.loaded.get(item) or self.loaded.setdefault(item, self._load_step(item)))
-        if len(self.code) > first and loop.times != 1:
+        body = self.code[first:]
+        if loop.times and loop.times * len(body) <= _MOST_UNROLLED and _Branch not in map(type, body):
+            self.code += body * (loop.times - 1)
+        elif body and loop.times != 1:
             self.code.append(_Branch(first, loop.times, len(self.counters)))
             self.counters.append(0)
 

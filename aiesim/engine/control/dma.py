@@ -81,8 +81,8 @@ class ChannelProcess(Process):
                 if (lock := loaded.acquire) is not None:
                     if (usable := lock.ask(loaded.acquire_value, alarm)) is None:
                         self.waiting = loaded.bd.acquire
-                        yield alarm
-                        self.waiting, usable = None, lock.take(loaded.acquire_value, alarm)
+                        usable = yield alarm
+                        self.waiting = None
                     if usable > start:
                         self.lock_cycles += usable - start
                         self.start = start = usable

@@ -32,6 +32,7 @@ from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter
 from aiesim.machine.program import Machine
 
+_MOST_NESTED = 48  # processes that share locks. Each may resume the next within its release, on Python's stack
 _PROCESSES: dict[type, type[Process]] = {
     PlPort: PlProcess,
     Channel: ChannelProcess,
@@ -73,12 +74,13 @@ class ControlPlane:
         barriers = barrier_locks(machine, self.users) if unfelt else set()
         for lock in machine.locks:
             self.context.locks[lock.name] = self._lock(lock.name, lock.initial, lock.name in barriers)
-        self._ready, ahead = Ready(), self._may_run_ahead()
+        self._ready = Ready()
+        ahead = {name: len(group) for group in self._may_run_ahead() for name in group}
         for name, process in self.processes.items():
             self.env.process(events := process.run())
             if name in ahead:
                 process.ahead = True
-                process.alarm.let_run_ahead(events, self._ready)
+                process.alarm.let_run_ahead(events, self._ready if ahead[name] > _MOST_NESTED else None)
         self._fingerprint = StepperFingerprint(self.layout.state)
         self._alike_processes = _by_class(self.processes.values())
         self._alike_locks = _by_class(self.context.locks.values())
@@ -122,26 +124,25 @@ class ControlPlane:
             go_ahead(ready)
             if self.look and finished(now):
                 return
-            horizon: int = peek()  # type: ignore[assignment]
-            if horizon > until:
-                horizon = until
-            place = 2 * advance(horizon)
-            while place:
-                place -= 2
-                at = done[place + 1]
-                alarms[done[place]].ring(at)
-                if at < horizon:
-                    horizon = at
-            if ready:
-                continue
+            while True:
+                horizon: int = peek()  # type: ignore[assignment]
+                if horizon > until:
+                    horizon = until
+                if not (place := 2 * advance(horizon)):
+                    break
+                while place:
+                    place -= 2
+                    alarms[done[place]].ring(done[place + 1])
+                if ready:
+                    go_ahead(ready)
             if horizon == until and peek() == NEVER and DUE not in self.layout.state.ports["state"]:
                 return
             now = yield alarm.until(horizon, LAST)
 
-    def _may_run_ahead(self) -> set[str]:
+    def _may_run_ahead(self) -> list[Collection[str]]:
         """Where nothing is arbitrated, a release only has to say its cycle, and need not happen in it.
 
-        So processes whose locks are barriers, or have one taker and one releaser, go on as soon as they know a cycle.
+        So these groups, whose locks are barriers or have one taker and one releaser, go on once they know a cycle.
         """
         machine, locks = self.layout.machine, self.context.locks
         iterating = [c.name for c in machine.channels if c.runs] + [core.name for core in machine.cores if core.steps]
@@ -152,7 +153,7 @@ class ControlPlane:
             raced = isinstance(locks[name], PrivateLock) and len(users.releasers) > 1
             bound.update(actors if raced or isinstance(locks[name], SharedLock) else ())
         groups = connected(machine.actor, sharing) if not machine.host else []
-        return {name for group in groups if bound.isdisjoint(group) for name in group}
+        return [group for group in groups if bound.isdisjoint(group)]
 
     def _process(self, name: str, port: int) -> Process:
         actor = self.layout.machine.actor[name]

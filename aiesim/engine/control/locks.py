@@ -1,4 +1,4 @@
-"""The hardware's counting locks. A process asks for one, and if it must wait, its alarm rings at the grant."""
+"""The hardware's counting locks. A process asks for one, and if it must wait, its alarm tells it of the grant."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -25,28 +25,31 @@ class PrivateLock:
         return len(self.units)
 
     def ask(self, value: int, alarm: Alarm) -> int | None:
-        """The cycle from which the taker can go on, if it is granted at once. If not, it must `take` it later."""
+        """The cycle from which the taker can go on, if it is granted at once. If not, its alarm will give that."""
         if value == -1 and self.units:
             return self.units.popleft()
         if len(self.units) >= -value:
-            return self.take(value, alarm)
+            return self._take(-value)
         self.wanted, self.alarm = -value, alarm
         return None
 
-    def take(self, value: int, alarm: Alarm) -> int:
-        while value < -1:
-            self.units.popleft()
-            value += 1
-        return self.units.popleft()
-
     def release(self, value: int, now: int) -> None:
-        if value == 1:
+        alarm = self.alarm
+        if alarm is None and value == 1:
             self.units.append(now + self.delay)
+        elif alarm is not None and value == self.wanted == 1:
+            self.wanted, self.alarm = 0, None
+            alarm.grant(now + self.delay)
         else:
             self.units.extend([now + self.delay] * value)
-        if self.alarm is not None and len(self.units) >= self.wanted:
-            self.alarm.ring(now)
-            self.wanted, self.alarm = 0, None
+            if alarm is not None and len(self.units) >= self.wanted:
+                usable, self.wanted, self.alarm = self._take(self.wanted), 0, None
+                alarm.grant(usable)
+
+    def _take(self, count: int) -> int:
+        for _ in range(count - 1):
+            self.units.popleft()
+        return self.units.popleft()
 
 
 @dataclass(slots=True, eq=False)
@@ -66,17 +69,14 @@ class BarrierLock:
         self.waiting.append(alarm)
         return None
 
-    def take(self, value: int, alarm: Alarm) -> int:
-        return self.usable
-
     def release(self, value: int, now: int) -> None:
         self.value += value
         if now + self.delay > self.usable:
             self.usable = now + self.delay
         if self.value == self.wanted:
-            for alarm in self.waiting:
-                alarm.ring(now)
-            self.wanted, self.waiting = None, []
+            waiting, self.waiting, self.wanted = self.waiting, [], None
+            for alarm in waiting:
+                alarm.grant(self.usable)
 
 
 @dataclass(slots=True, eq=False)
@@ -90,7 +90,6 @@ class SharedLock:
     delays: list[int] = counts(Counts.FIXED)  # by taker
     delay: int = counts(Counts.FIXED)  # the longest of them
     usable: int = counts(Counts.NOT_BEFORE)  # from when any taker could go on, after the latest release
-    granted: list[int] = counts(Counts.NOT_BEFORE)  # by taker: from when it can, as of its own grant
     counting: int = 0  # of those that have asked, how many count it down
     last: int = -1  # to win the round robin
     setting: int | None = None
@@ -102,9 +101,6 @@ class SharedLock:
         self.counting += value < 0
         self._call_arbiter(int(alarm.env.now))
         return None
-
-    def take(self, value: int, alarm: Alarm) -> int:
-        return self.granted[self.takers[alarm]]
 
     def release(self, value: int, now: int) -> None:
         self.value += value
@@ -132,8 +128,8 @@ class SharedLock:
                 self._call_arbiter(now)
 
     def _grant(self, taker: int, now: int) -> None:
-        self.asked[taker], self.granted[taker] = None, max(now, self.usable - self.delay + self.delays[taker])
-        self.alarms[taker].ring(now)
+        self.asked[taker] = None
+        self.alarms[taker].grant(max(now, self.usable - self.delay + self.delays[taker]))
 
     def _call_arbiter(self, now: int) -> None:
         if self.alarm.at == NEVER and (
@@ -164,7 +160,7 @@ def live_lock(
     if users.counts_up and len(delays) <= 1:
         return PrivateLock(deque([delay] * initial), delay)
     places = {alarm: place for place, alarm in enumerate(takers)}
-    lock = SharedLock(initial, Alarm(env), [None] * len(delays), places, delays, delay, delay, [0] * len(delays))
+    lock = SharedLock(initial, Alarm(env), [None] * len(delays), places, delays, delay, delay)
     lock.alarms += takers
     env.process(lock.arbiter())
     return lock

@@ -68,7 +68,8 @@ class Process:
         return [self.alarm]
 
     def next_iteration(self) -> None:
-        self.iteration, self.steps, self.first = self.iteration + 1, 0, -1
+        self.iteration += 1
+        self.steps, self.first = 0, -1
 
     def releases(self) -> dict[str, int]:
         """How often it has released a lock, by port."""
