@@ -1,5 +1,7 @@
 """The untimed run: steps, windows and loops, many laps at once, and orders that arbitration decides."""
 
+import random
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +14,7 @@ from aiesim.compile.pipeline import compile_scenario
 from aiesim.engine.simulate import simulate
 from aiesim.engine.values.flow import Dataflow
 from aiesim.engine.values.parts import GraphParts, Place
+from aiesim.engine.values.side_by_side import SideBySide
 from aiesim.engine.values.words import Words
 from aiesim.machine.core import Move, Step, StepLoop
 from aiesim.machine.memory import Lock, LockOp
@@ -23,32 +26,92 @@ from tests.oracles.random_graphs import random_scenario
 RAMP = plio(data="ramp")
 
 
-def at_the_sinks(machine, iterations):
+def at_every_port(machine, iterations, with_values=True):
     found = {}
     for each in machine.graphs:
         parts = GraphParts(machine, each)
         pieces = {place: [] for place, endpoint in parts.endpoints.items() if not endpoint.sends}
-        list(Dataflow(parts, {place: [own.append] for place, own in pieces.items()}).run(iterations))
+        pieces |= {Place("port", name): [] for name in parts.ports}
+        observers = {place: [own.append] for place, own in pieces.items()}
+        list(Dataflow(parts, observers, with_values=with_values).run(iterations))
         found |= {at: Words.joined(own).part(0, iterations * parts.words_at(at)) for at, own in pieces.items() if own}
     return found
+
+
+def side_by_side_equals_one_by_one(scenarios, monkeypatch, with_values=True):
+    """Returns what was tried side by side: whether it moved, and whether it had carried buffers and loops."""
+    compiled = [compile_scenario(aiesim.load(scenario)) for scenario in scenarios]
+    machines, move, tried = [each.machine for each in compiled if each.machine], SideBySide.move, Counter()
+
+    def noted(laps, count):
+        moved = move(laps, count)
+        tried[moved, bool(laps.carried), bool(laps.loops)] += 1
+        return moved
+
+    monkeypatch.setattr(SideBySide, "move", noted)
+    together = [at_every_port(machine, 96, with_values) for machine in machines]
+    monkeypatch.setattr(Dataflow, "laps_at_once", lambda *_: 0)
+    for machine, fast in zip(machines, together, strict=True):
+        slow = at_every_port(machine, 96, with_values)
+        assert slow.keys() == fast.keys()
+        for place, words in slow.items():
+            assert np.array_equal(words.values, fast[place].values)
+            assert np.array_equal(words.origins, fast[place].origins)
+    return tried
 
 
 @pytest.mark.parametrize("origins", [1 << 10, 1 << 19])
 def test_laps_side_by_side_equal_laps_one_by_one(origins, monkeypatch, tmp_path):
     monkeypatch.setattr("aiesim.engine.values.flow._BATCH_ORIGINS", origins)
-    compiled = [compile_scenario(aiesim.load(random_scenario(seed, tmp_path))) for seed in seeds(0, 16)]
-    machines, repeated, laps = [each.machine for each in compiled if each.machine], Dataflow.repeated, []
-    monkeypatch.setattr(Dataflow, "repeated", lambda flow, lap, times: (laps.append(times), repeated(flow, lap, times)))
-    together = [at_the_sinks(machine, 48) for machine in machines]
-    assert len(laps) > len(machines)
-    monkeypatch.setattr(Dataflow, "laps_at_once", lambda *_: 0)
-    for machine, fast in zip(machines, together, strict=True):
-        for place, words in at_the_sinks(machine, 48).items():
-            assert np.array_equal(words.values, fast[place].values)
-            assert np.array_equal(words.origins, fast[place].origins)
+    scenarios = [random_scenario(seed, tmp_path) for seed in seeds(0, 16)]
+    assert side_by_side_equals_one_by_one(scenarios, monkeypatch)[True, False, False] > len(scenarios)
 
 
-@pytest.mark.parametrize("design", [designs.frame(1920, 540), designs.differing_lanes(1, iterations=600)])
+def remembering(rng):
+    """A kernel with a window, and then one whose state goes round through a memory tile. Either may be missing."""
+    fills = rng.randint(1, 3)
+    turned = {"origins": {"order": [1, 2, 3, 0]}}
+    nodes = {"din": RAMP, "dout": plio()}
+    taken = port(4, window=rng.randint(1, 4), **rng.choice([{}, {}, {"every": 2, "hold": 2, "at_call": 1}]))
+    nodes["w"] = kernel(9, taken, port(4, **rng.choice([{}, turned, {"origins": "new"}])))
+    if rng.random() < 0.3:
+        return graph(nodes, ["din > w", "w > dout"])
+    fresh, old = rng.sample([0, 1], 2)  # only the first input reaches the outputs
+    inputs = [port(4, kind=rng.choice(["buffer", "buffer", "stream"])) for _ in range(2)]
+    outputs = [port(4, **rng.choice([{}, turned, {"origins": "new"}])) for _ in range(2)]
+    nodes["k"] = kernel(9, inputs, outputs)
+    nodes["state"] = buffer(4, initial_value=[5, 6, 7, 8], initial_fills=fills, num_buffers=fills + rng.randint(0, 1))
+    wires = ["din > w", f"w > k.in[{fresh}]", f"state > k.in[{old}]", "k.out[0] > dout", "k.out[1] > state"]
+    return graph(nodes, wires)
+
+
+@pytest.mark.parametrize("with_values", [True, False])
+@pytest.mark.parametrize("origins", [1 << 10, 1 << 19])
+def test_so_do_laps_that_read_what_the_one_before_left(origins, with_values, monkeypatch):
+    monkeypatch.setattr("aiesim.engine.values.flow._BATCH_ORIGINS", origins)
+    scenarios = [remembering(random.Random(seed)) for seed in seeds(0, 40)]
+    tried = side_by_side_equals_one_by_one(scenarios, monkeypatch, with_values)
+    assert tried[True, True, False] and tried[True, True, True] and tried[False, True, True]
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        designs.frame(1920, 540),
+        designs.differing_lanes(1, iterations=600),
+        chain({"iterations": 5000}, k=kernel(9, port(4, window=3), 4)),
+        graph(
+            {
+                "din": RAMP,
+                "k": kernel(9, [4, 4], [4, 4]),
+                "state": buffer(4, initial_value=0, initial_fills=1),
+                "dout": plio(),
+            },
+            ["din > k.in[0]", "state > k.in[1]", "k.out[0] > dout", "k.out[1] > state"],
+        )
+        | {"iterations": 5000},
+    ],
+)
 def test_however_long_the_run_only_a_few_laps_go_one_by_one(design, monkeypatch):
     machine, runs, transferred = compile_scenario(aiesim.load(design)).machine, [], Dataflow.transferred
     monkeypatch.setattr(Dataflow, "transferred", lambda *given: (runs.append(1), transferred(*given)))
@@ -106,7 +169,7 @@ def test_a_step_that_feeds_itself_moves_in_pieces():
     core = machine.actor["k"]
     primed = replace(core, program=StepLoop((Step("k", moves=(Move("k.out[0]", 2),)), core.program)))
     machine = replace(machine, cores=(primed, machine.actor["echo"]))
-    assert at_the_sinks(machine, 3)[Place("stream", "dout")].length == 3 * machine.words("dout")
+    assert at_every_port(machine, 3)[Place("stream", "dout")].length == 3 * machine.words("dout")
 
 
 def test_an_order_that_rests_on_a_contested_lock_is_undecided():

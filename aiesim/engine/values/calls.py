@@ -23,7 +23,8 @@ class Calls:
         self.routine, self.in_word, self.inputs = routine, in_word, routine.inputs
         self.function = routine.function if with_values else None
         self.peaks: dict[str, float] = {}  # by an fft's output: its largest component, before saturation
-        self._held = {port.name: Words.constant(port.words * port.window, in_word, ABSENT) for port in self.inputs}
+        self._held = {port.name: Words.constant(port.words, in_word, ABSENT) for port in self.inputs}
+        self._windows = {port.name: [self._held[port.name]] * port.window for port in self.inputs if port.window > 1}
         self._margins = {p.name: np.zeros((1, p.margin_words), np.uint32) for p in self.inputs if p.margin_words}
         self._moved = dict.fromkeys((port.name for port in routine.ports), 0)  # words, in all
         self._first_origins = {port.name: makers.first_origin(Place("port", port.name)) for port in routine.outputs}
@@ -33,6 +34,7 @@ class Calls:
         self._returned: Sequence[Any] | None = ()  # None if the Python function has yet to see those inputs
         self._rows = 1
         self._lap_words: Counter[str] = Counter()
+        self._unfolded = self._moved, self.peaks  # as they were before the laps
 
     def enter(self) -> None:
         self.finish()
@@ -43,13 +45,15 @@ class Calls:
         if self._returned is None and callable(self.function):
             self._call()
 
-    def see(self, port: CorePort, window: Words) -> None:
-        """The next use of an input buffer."""
+    def see(self, port: CorePort, window: list[Words]) -> None:
+        """The next use of an input buffer, with the oldest block first."""
         name = port.name
         if port.margin_words and callable(self.function):
-            history = [self._margins[name], self._held[name].values[:, : port.words]]
+            history = [self._margins[name], self._held[name].values]
             self._margins[name] = np.concatenate(history, axis=1)[:, -port.margin_words :]
-        self._held[name], self._made, self._returned = window, {}, None
+        if name in self._windows:
+            self._windows[name] = window
+        self._held[name], self._made, self._returned = window[0], {}, None
 
     def take(self, port: CorePort, words: Words) -> None:
         """The next words of an input stream, which replace those of the block before."""
@@ -83,14 +87,19 @@ class Calls:
         """From now on, each move stands for those of so many laps."""
         self._rows, self._lap_words, self._made = laps, lap_words, {}
         self._held = {name: words.last_row(laps) for name, words in self._held.items()}
+        self._unfolded = dict(self._moved), dict(self.peaks)
 
-    def unfold(self) -> None:
-        for name in self._moved:
-            self._moved[name] += (self._rows - 1) * self._lap_words[name]
+    def unfold(self, keep: bool) -> None:
+        """Without `keep`, it is as if those laps had not moved."""
+        if keep:
+            for name in self._moved:
+                self._moved[name] += (self._rows - 1) * self._lap_words[name]
+        else:
+            self._moved, self.peaks = self._unfolded
         self.fold(1, Counter())
 
     def _call(self) -> Sequence[Any]:
-        arguments = [self._held[port.name].values for port in self.inputs]
+        arguments = [Words.joined(self._windows.get(p.name) or [self._held[p.name]]).values for p in self.inputs]
         for place, port in enumerate(self.inputs):
             if port.margin_words:
                 arguments[place] = np.concatenate([self._margins[port.name], arguments[place]], axis=1)
@@ -98,10 +107,7 @@ class Calls:
         return self._returned
 
     def _make(self, port: CorePort, position: int) -> Words:
-        first = None
-        if self.inputs:
-            source = self.inputs[0]
-            first = self._held[source.name] if source.window == 1 else self._held[source.name].part(0, source.words)
+        first = self._held[self.inputs[0].name] if self.inputs else None
         values = self._values(port, first)
         if first is None or port.name not in self._keeping:
             return Words(values, self._new_origins(port, position))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import partial
 
 import numpy as np
 
@@ -12,15 +13,16 @@ from aiesim.engine.values.calls import Calls
 from aiesim.engine.values.cells import PART_WORDS, Cells, bd_cells
 from aiesim.engine.values.endpoints import Endpoints
 from aiesim.engine.values.execution import Execution
-from aiesim.engine.values.folding import LapUse, block_cells, independent, lap_use
+from aiesim.engine.values.folding import block_cells, carried_buffers, lap_use, moves_in_rows
 from aiesim.engine.values.functions import resizes
 from aiesim.engine.values.headers import Headers
 from aiesim.engine.values.host_side import ReadingPasses
 from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, Transferred
 from aiesim.engine.values.origins import Makers
 from aiesim.engine.values.parts import GraphParts, Place
+from aiesim.engine.values.side_by_side import SideBySide
 from aiesim.engine.values.streams import Streams
-from aiesim.engine.values.words import Observer, Words
+from aiesim.engine.values.words import Observer
 from aiesim.machine.core import Core, CorePort, Step
 from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
@@ -69,7 +71,7 @@ class Dataflow(LapMonitor):
         self._cells: dict[tuple[str, int, int], Cells] = {}
         self._endpoints = Endpoints(parts, self._streams, self._buffers, with_values)
         self._passes = self._endpoints.passes
-        self._uses: dict[Lap, LapUse] = {}
+        self._laps: dict[Lap, SideBySide] = {}
         self._ports_seen: set[str] = set()
         self._next_origins: dict[str, int] = {}  # of the renumbered input buffers
         for place in renumbered:
@@ -182,45 +184,45 @@ class Dataflow(LapMonitor):
                 first, size = self._next_origins[name], words * WORD_BYTES
                 blocks = [each.renumbered(first + n * size) for n, each in enumerate(blocks)]
                 self._next_origins[name] += size
-            calls.see(port, Words.joined(blocks))
+            calls.see(port, blocks)
         if outlet := self._streams.outlets.get(Place("port", name)):
             outlet.pieces += blocks[-1:] if name in self._ports_seen else blocks  # each block of a window once
             self._ports_seen.add(name)
 
     def laps_at_once(self, lap: Lap) -> int:
-        use = self._uses[lap] = lap_use(lap)
+        use, streams = lap_use(lap), self._streams
         laps, calls = self._batch_words // use.largest(self.machine), {self._calls_of[port] for port in use.ports}
-        if self._next_origins.keys() & use.ports or self._streams.switched & use.ports.keys():
-            return 0
-        return laps if laps > 1 and independent(lap, use, self.machine, calls, self._passes) else 0
-
-    def repeated(self, lap: Lap, times: int) -> None:
-        use = self._uses[lap]
         passes = {name: self._passes[name] for name in use.channels if name in self._passes}
-        buffers = [*map(self._buffers.__getitem__, use.buffers), *(own.buffer for own in passes.values() if own.buffer)]
-        calls = {self._calls_of[port] for port in use.ports}
-        streams = {name: words for name, words in use.ports.items() if self.parts.ports[name].kind != "buffer"}
+        if laps <= 1 or not (self._next_origins.keys() | streams.switched).isdisjoint(use.ports):
+            return 0
+        if not moves_in_rows(lap, use, calls, passes):
+            return 0
+        carried = carried_buffers(lap, self.machine, passes)
+        within = (link for link in self.parts.links if link.source in use.streams and link.target in use.streams)
+        loops = {link.target: streams.sending[link.source] for link in within}
+        # Neither the host's passes nor a fresh numbering can be taken back for another try.
+        if ((carried or loops) and passes) or any(outlet.next_origin is not None for outlet in loops.values()):
+            return 0
+        buffers = {name: self._buffers[name] for name in use.buffers}
+        buffers |= {name: own.buffer for name, own in passes.items() if own.buffer}
+        self._laps[lap] = SideBySide(use, streams, buffers, carried, loops, calls, partial(self._replay, lap))
+        return laps
+
+    def repeated(self, lap: Lap, times: int) -> bool:
         self._flush()
-        for name, words in [*use.channels.items(), *streams.items()]:
-            if name in self._streams.arriving:
-                self._streams.arriving[name].fold(times, words)
-        for name, own in passes.items():
-            if isinstance(own, ReadingPasses):
-                own.fills.fold(times, use.channels[name] // own.pass_words * own.buffer.size)
-        for buffer in buffers:
-            buffer.replace(buffer.whole().last_row(times))
-        for each in calls:
-            each.fold(times, use.ports)
+        for name, words in self._laps[lap].use.channels.items():
+            if isinstance(own := self._passes.get(name), ReadingPasses):
+                own.fills.give_back(own.fills.take(times * words // own.pass_words * own.buffer.size).in_rows(times))
+        moved = self._laps[lap].move(times)
+        self._flush()
+        return moved
+
+    def _replay(self, lap: Lap) -> None:
         for event in lap.events:
             if isinstance(event, Transferred):
                 self.transferred(*event)
             elif not isinstance(event, Entered):
                 self.moved(*event)
-        for buffer in buffers:
-            buffer.replace(buffer.whole().last_row(1))
-        for each in calls:
-            each.unfold()
-        self._flush()
 
     def _advance(self, iterations: int) -> None:
         self.done = iterations

@@ -1,4 +1,4 @@
-"""Decides whether the laps of some actors can move side by side: they can if none reads what another wrote."""
+"""Decides whether the laps of some actors can move side by side, and what one lap leaves to the next."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -21,6 +21,7 @@ class LapUse:
 
     channels: Counter[str] = field(default_factory=Counter)  # words
     ports: Counter[str] = field(default_factory=Counter)  # words, by a core's port
+    streams: Counter[str] = field(default_factory=Counter)  # words, by a stream's end
     buffers: set[str] = field(default_factory=set)
 
     def largest(self, machine: Machine) -> int:
@@ -40,25 +41,26 @@ def lap_use(lap: Lap) -> LapUse:
             bd = event.channel.bds[event.place]
             if bd.addressing.length:
                 use.channels[event.channel.name] += bd.addressing.length
+                use.streams[event.channel.name] += bd.addressing.length
                 use.buffers.add(bd.buffer)
         elif isinstance(event, Moved):
             use.ports[event.port.name] += event.words
             use.buffers.update(event.buffers)
+            if not event.buffers and event.words:
+                use.streams[event.port.name] += event.words
     return use
 
 
-def independent(
-    lap: Lap, use: LapUse, machine: Machine, calls: Iterable[Calls], passes: Mapping[str, HostPasses]
-) -> bool:
+def moves_in_rows(lap: Lap, use: LapUse, calls: Iterable[Calls], passes: Mapping[str, HostPasses]) -> bool:
     if any(words % passes[name].pass_words for name, words in use.channels.items() if name in passes):
         return False
-    return all(_calls_apart(lap, use, own) for own in calls) and _buffers_apart(lap, machine, passes)
+    return all(_calls_apart(lap, use, own) for own in calls)
 
 
 def _calls_apart(lap: Lap, use: LapUse, calls: Calls) -> bool:
     """A Python function may remember, and an output that goes before the first input is made from an earlier lap's."""
     ports = calls.routine.ports
-    if callable(calls.function) or any(port.window > 1 or use.ports[port.name] % port.words for port in ports):
+    if callable(calls.function) or any(use.ports[port.name] % port.words for port in ports):
         return False
     first, outputs = calls.inputs[:1], {port.name for port in ports if port.output}
     missing = first[0].words if first and use.ports[first[0].name] else 0
@@ -70,7 +72,8 @@ def _calls_apart(lap: Lap, use: LapUse, calls: Calls) -> bool:
     return True
 
 
-def _buffers_apart(lap: Lap, machine: Machine, passes: Mapping[str, HostPasses]) -> bool:
+def carried_buffers(lap: Lap, machine: Machine, passes: Mapping[str, HostPasses]) -> list[str]:
+    """Those in which a lap reads what the one before wrote."""
     accesses: dict[str, list[tuple[bool, Cells]]] = defaultdict(list)  # whether each writes, and where
     for event in lap.events:
         if isinstance(event, Transferred) and event.channel.name not in passes:
@@ -80,7 +83,7 @@ def _buffers_apart(lap: Lap, machine: Machine, passes: Mapping[str, HostPasses])
         elif isinstance(event, Moved):
             for buffer in event.buffers:
                 accesses[buffer].append((event.port.output, block_cells(machine, event.port, buffer)))
-    return not any(_read_before_written(own, machine.buffer[name].words).any() for name, own in accesses.items())
+    return [name for name, own in accesses.items() if _read_before_written(own, machine.buffer[name].words).any()]
 
 
 def _read_before_written(accesses: list[tuple[bool, Cells]], size: int) -> NDArray[np.bool_]:

@@ -81,10 +81,11 @@ class LapMonitor(Monitor, ABC):
 
     @abstractmethod
     def laps_at_once(self, lap: Lap) -> int:
-        """The most that `repeated` may be given; 0 if each lap depends on the one before."""
+        """The most that `repeated` may be given; 0 if they must move one by one."""
 
     @abstractmethod
-    def repeated(self, lap: Lap, times: int) -> None: ...
+    def repeated(self, lap: Lap, times: int) -> bool:
+        """False, with nothing changed, if they turn out to depend too much on each other."""
 
 
 class LapRecorder(Monitor):

@@ -38,6 +38,11 @@ class Streams:
         for outlet in [*self.sending.values(), *self.outlets.values()]:
             outlet.flush()
 
+    def discard(self) -> None:
+        """Of all that has been sent since the last flush."""
+        for outlet in [*self.sending.values(), *self.outlets.values()]:
+            outlet.pieces = []
+
     def _count(self, place: Place, words: Words) -> None:
         self.observed[place] += words.length
 

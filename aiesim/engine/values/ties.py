@@ -1,4 +1,4 @@
-"""Which actors of a graph are tied by locks, by buffers or by the host, and not only by streams."""
+"""Which actors of a graph are tied by locks, by buffers, by the host, or by streams that form a loop."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -24,12 +24,16 @@ def contested_locks(parts: GraphParts) -> dict[str, list[str]]:
 
 def tied_actors(parts: GraphParts) -> list[list[str]]:
     """The graph's actors in groups, in the graph's order."""
-    ties: rustworkx.PyGraph[str, None] = rustworkx.PyGraph()
+    ties: rustworkx.PyDiGraph[str, None] = rustworkx.PyDiGraph()
+    number = dict(zip(parts.graph.actors, ties.add_nodes_from(parts.graph.actors), strict=True))
     first_user: dict[tuple[str, str], int] = {}
-    for actor in ties.add_nodes_from(parts.graph.actors):
-        users = {first_user.setdefault(used, actor) for used in _used(parts, ties[actor])}
-        ties.add_edges_from_no_data([(user, actor) for user in users])
-    return [[ties[actor] for actor in group] for group in sorted(map(sorted, rustworkx.connected_components(ties)))]
+    for name, actor in number.items():
+        for user in {first_user.setdefault(used, actor) for used in _used(parts, name)}:
+            ties.add_edges_from_no_data([(user, actor), (actor, user)])
+    owner = parts.machine.owner
+    ties.add_edges_from_no_data([(number[owner[link.source]], number[owner[link.target]]) for link in parts.links])
+    groups = sorted(map(sorted, rustworkx.strongly_connected_components(ties)))
+    return [[ties[actor] for actor in group] for group in groups]
 
 
 def _used(parts: GraphParts, name: str) -> Iterator[tuple[str, str]]:

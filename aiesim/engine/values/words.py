@@ -113,6 +113,16 @@ class Words:
         """That row alone, so many times."""
         return Words(None if self._values is None else self._values[-1:], self._origins[-1:], self._columns, rows)
 
+    def below(self, first: "Words") -> "Words":
+        """Each row moved down by one, with the row `first` on top."""
+        blank = self._values is None and first._values is None
+        values = None if blank else np.concatenate([first.values, self.values[:-1]])
+        return Words(values, np.concatenate([first.origins, self.origins[:-1]]))
+
+    def equals(self, other: "Words") -> bool:
+        blank = self._values is None and other._values is None
+        return np.array_equal(self.origins, other.origins) and (blank or np.array_equal(self.values, other.values))
+
     def _at(self, columns: range | NDArray[np.int64]) -> "Words":
         return Words(self._values, self._origins, columns, self.rows)
 
@@ -193,10 +203,9 @@ class Queue:
                 self._pieces.popleft()
         return Words.joined(taken)
 
-    def fold(self, laps: int, words: int) -> None:
-        """Lays the words of the next laps side by side, so that each `take` gets a row for every lap."""
-        folded = self.take(laps * words).in_rows(laps)
+    def give_back(self, words: Words) -> None:
+        """They are taken next. With a row for each lap, each `take` of them gets such rows."""
         if self._start:
             self._pieces[0], self._start = self._pieces[0].part(self._start), 0
-        self._pieces.appendleft(folded)
-        self.words += words
+        self._pieces.appendleft(words)
+        self.words += words.length
