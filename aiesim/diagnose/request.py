@@ -24,6 +24,7 @@ class Request:
     fixes: bool = True
     hurry: bool = False  # the first failure ends the search
     verdict_only: bool = False  # nor is a margin, a bottleneck or a count of conditions wanted
+    rates_only: bool = False  # the run ends once its steady state is known, whatever `iterations` says
     listen: "Listen | None" = None  # gives monitors that want every requested iteration of a graph
     logged: frozenset[str] = frozenset()  # actors whose every word's cycle the caller needs
     progress: Progress | None = None
