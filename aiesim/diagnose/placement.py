@@ -17,8 +17,10 @@ from aiesim.diagnose.conditions.search import StopAt
 from aiesim.diagnose.conditions.survey import Survey, Surveyor
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.request import Request
+from aiesim.diagnose.what_if import alike_islands
 from aiesim.engine.events import Recording
 from aiesim.engine.options import Options
+from aiesim.engine.slices import slice_counts
 from aiesim.machine.memory import Site, TileBuffer
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed, plural
@@ -92,14 +94,23 @@ def time_design(design: Design, request: Request) -> Timed:
     if not _is_movable(design.scenario):
         return _time(design, request, stop_at)
     if request.full and not request.nominal:
-        # Every cycle is simulated only for the packing that is chosen.
-        timed = time_design(design, replace(request, full=False, trace=False, rates_only=True))
-        return replace(timed, recording=_as_stated(timed.design, request))
+        return _in_full(time_design(design, replace(request, full=False, rates_only=True)), request)
     timed = _time(design, request, "fragility")
     if spread := _spread(timed, request):
         return spread
     if timed.survey.fragile or (timed.survey.failing and not stop_at):
         return _surveyed(design, timed.expected, timed.recording, request, stop_at)
+    return timed
+
+
+def _in_full(timed: Timed, request: Request) -> Timed:
+    """Every cycle is simulated only for the packing that was chosen, and not again if that has already been done."""
+    design = timed.design
+    records = [(timed.recording.graphs[graph.name], graph.iterations) for graph in design.machine.graphs]
+    cut_short = any(record.outcome == "proved" or record.judged < asked for record, asked in records)
+    groups = alike_islands(design.machine, design.compiled.conditions)
+    if cut_short or any(len(alike) > 1 or slice_counts(alike[0]) for alike in groups):
+        return replace(timed, recording=_as_stated(design, request))
     return timed
 
 

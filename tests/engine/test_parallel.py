@@ -126,8 +126,9 @@ def test_full_simulates_every_cycle_of_the_chosen_packing_only(timed_in_full):
     assert (full.headline, full.ports, full.budgets) == (usual.headline, usual.ports, usual.budgets)
 
 
-def test_full_does_not_repeat_a_run_that_left_nothing_out(timed_in_full):
-    design = designs.frame(64, 2, sink_clock="297.013 MHz") | {"iterations": 3000, "expect": []}
+@pytest.mark.parametrize(("iterations", "runs"), [(1000, [False]), (3000, [False, True])])
+def test_full_repeats_a_run_only_if_that_left_something_out(iterations, runs, timed_in_full):
+    design = designs.frame(64, 2, sink_clock="297.013 MHz") | {"iterations": iterations, "expect": []}
     full = aiesim.run(design | {"sinks": {"dout": design["sinks"]["dout"] | {"width": 32}}}, full=True)
-    assert full.steady_state == "measured" and timed_in_full == [False]
-    assert full.effort.stream_words >= 3000 * sum(map(iteration_words, islands(full.machine)))
+    assert full.steady_state == "measured" and timed_in_full == runs
+    assert full.effort.stream_words >= iterations * sum(map(iteration_words, islands(full.machine)))
