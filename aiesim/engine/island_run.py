@@ -17,7 +17,14 @@ from aiesim.engine.events import GraphRecord, Recording, Repetition
 from aiesim.engine.options import Options
 from aiesim.engine.progress import GraphProgress
 from aiesim.engine.readings import note_conflicts, note_peak_stalls, note_rates, note_stalls
-from aiesim.engine.steady_state import History, Snapshot, due_period, measured_period, shortest_repeat
+from aiesim.engine.steady_state import (
+    History,
+    Snapshot,
+    due_period,
+    measured_period,
+    shortest_paced_repeat,
+    shortest_repeat,
+)
 from aiesim.errors import InputError
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.dma import Channel
@@ -45,9 +52,11 @@ class Simulation:
         self.iterates = options.until is None and all(graph.iterations for graph in machine.graphs)
         self.history = History()
         self.window: tuple[Snapshot, Snapshot] | None = None  # the steady state, once the search for it has ended
-        self.may_repeat = options.may_repeat and (
-            shortest_repeat(machine) <= max(options.bound.fewest, options.bound.most) * options.bound.patience
-        )
+        longest = max(options.bound.fewest, options.bound.most) * options.bound.patience
+        self.may_repeat = options.may_repeat and shortest_repeat(machine) <= longest
+        self.awkward = [
+            self.control.layout.port[p.name] for p in machine.pl_ports if shortest_paced_repeat(p) > longest
+        ]
         self.proved = False
         self.rounds = 0
 
@@ -180,7 +189,8 @@ class Simulation:
         self.control.settle(now)
         self.history.snapshots.append(snapshot := self._snapshot())
         completed = {name: progress.completed for name, progress in self.graph_of.items()}
-        if self.may_repeat and (earlier := self.history.repeats(self.control.fingerprint(now, completed), snapshot)):
+        looks = self.may_repeat and not self.history.kept_pace(self.awkward)
+        if looks and (earlier := self.history.repeats(self.control.fingerprint(now, completed), snapshot)):
             self.window, self.proved = (earlier, snapshot), True
             for progress, before, after in zip(self.graphs, earlier.completed, snapshot.completed, strict=True):
                 # Only iterations that began after the earlier moment are sure to repeat from their first word.

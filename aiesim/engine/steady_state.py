@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -42,13 +43,22 @@ class History:
         alike.append(snapshot)
         return None
 
+    def kept_pace(self, ports: Iterable[int]) -> bool:
+        """Whether one of these real-time ports has fallen no further behind between the last two snapshots."""
+        pairs = [(a.ports[port], b.ports[port]) for a, b in pairwise(self.snapshots[-2:]) for port in ports]
+        return any(later["waits"] > earlier["waits"] or _lag(later) <= _lag(earlier) for earlier, later in pairs)
+
 
 _MOST_ALIKE = 64  # moments that differ only in their lags; looking further back would take the square of the run
 
 
+def _lag(port: Any) -> tuple[int, int]:
+    return port["lag"], port["lag_part"]
+
+
 def _lags_alike(earlier: Any, later: Any) -> bool:
     """A backlog that has never been empty since, and is no smaller now, makes no difference to anything."""
-    before, after = ((port["lag"], port["lag_part"]) for port in (earlier, later))
+    before, after = _lag(earlier), _lag(later)
     return bool(after == before or (after > before and later["waits"] == earlier["waits"]))
 
 
@@ -61,6 +71,11 @@ def shortest_repeat(machine: Machine) -> int:
     rests = [port.iterations(port.pace.rests.every) for port in machine.pl_ports if port.pace.rests]
     bursts = [port.iterations(port.pace.bursts.beats) for port in machine.pl_ports if port.pace.bursts]
     return max((stretch.numerator for stretch in (*rests, *bursts)), default=1)
+
+
+def shortest_paced_repeat(port: PlPort) -> int:
+    """While a real-time port keeps its pace, no state comes again until its iterations add up to whole cycles."""
+    return (port.pace.due_cycles(port.words) or Fraction(1)).denominator
 
 
 def due_period(machine: Machine, graph: Graph) -> Fraction | None:

@@ -8,8 +8,10 @@ from dataclasses import replace
 import pytest
 
 from aiesim.api.run import run
+from aiesim.engine.control.island import ControlPlane
 from aiesim.engine.options import Bound, Options
 from aiesim.engine.simulate import simulate
+from aiesim.engine.steady_state import History
 from aiesim.machine.core import Step, StepLoop
 from aiesim.scenario.bundled import bundled
 from benchmarks import designs
@@ -107,6 +109,28 @@ def test_counting_only_some_of_the_later_iterations_changes_no_record(tmp_path, 
     some = records()
     monkeypatch.setattr("aiesim.engine.progress._WATCH_EVERY", 1)
     assert records() == some and any(some[1])
+
+
+@pytest.mark.parametrize(("cycles", "outcome"), [(100, "measured"), (400, "proved")])
+def test_no_repeat_is_looked_for_while_a_port_keeps_a_pace_that_cannot_repeat(cycles, outcome, monkeypatch):
+    source = {**INT32, "clock": "250 MHz", "sample_rate": "199.9873 MSa/s"}
+    kernels = {"k": {"cycles": cycles, "inputs": [port(64)], "outputs": [port(64)]}}
+    program = compiled(
+        scenario(("din", "k"), ("k", "dout"), sources={"din": source}, kernels=kernels, sinks={"dout": FAST})
+    )
+    fingerprint, looks = ControlPlane.fingerprint, []
+    monkeypatch.setattr(ControlPlane, "fingerprint", lambda *given: looks.append(1) or fingerprint(*given))
+
+    def found():
+        looks.clear()
+        (record,) = simulate(program.machine, program.conditions).graphs.values()
+        return record.outcome, record.period
+
+    skipping = found()
+    assert skipping[0] == outcome
+    assert len(looks) < 30
+    monkeypatch.setattr(History, "kept_pace", lambda *_: False)
+    assert found() == skipping
 
 
 def test_a_short_search_measures_over_more_than_one_beat():
