@@ -64,8 +64,9 @@ class InstanceOrigins:
     def _bytes(self, makers: Origins, samples: Origins) -> Origins:
         """From an instance's first sample to these."""
         count, group = self._counts[makers], self._groups[makers]
-        others = 0 if (count == 1).all() else samples // group * group * (count - 1)
-        return np.asarray((samples + others) * self.sample_bytes)
+        if (count == 1).all() or (group == 1).all():
+            return np.asarray(samples * (count * self.sample_bytes))
+        return np.asarray((samples + samples // group * group * (count - 1)) * self.sample_bytes)
 
 
 class Contiguous(OrderCheck):

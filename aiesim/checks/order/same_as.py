@@ -126,7 +126,7 @@ class SameAs(OrderCheck):
         """Takes in the next words that arrive, and gives those of their origins that `select` picks."""
         start, origins = self.arriving.received, self.arriving.blocks(words).ravel()
         if self.join.cuts:
-            origins = origins[self.join.holds(start, len(origins), self.new_bytes // self.unit)]
+            origins = origins.compress(self.join.holds(start, len(origins), self.new_bytes // self.unit))
         self.selected += len(origins)
         return origins
 
