@@ -14,6 +14,7 @@ from aiesim.scenario.model import Scenario
 from aiesim.scenario.ports import node_of
 
 _DELIVER_ALL = "Make the read patterns cover all that is written, and write no cell twice."
+_MEANT = "If the loss is meant, as with a cyclic prefix, state it with `discards` on the source."
 
 
 def _section(port: PlPort) -> str:
@@ -75,7 +76,7 @@ def judge_budget(
         fix = f"Put that FIFO in the PL{filled}, and state it with fifo_depth: {backlog.beats} on {name}."
         proposals = (_pl_fifo(port, backlog.beats),)
     elif met < len(shares):
-        cause, fix = f"{_undelivered(name, shares)}.", _DELIVER_ALL
+        cause, fix = f"{_undelivered(name, shares)}.", f"{_DELIVER_ALL} {_MEANT}"
     else:
         fifo = f"a PL FIFO of {plural(backlog.beats, 'beat')}" if backlog.beats else "no PL FIFO"
         text = f"{each} holds {rate(required)}, and needs {fifo}"
@@ -88,6 +89,18 @@ def judge_budget(
     # A rate that is too low is worse than any FIFO that is too short.
     slack = budget.margin - 1 if backlog.grows else (port.pace.fifo_beats + 1) / (backlog.beats + 1) - 1
     return budget, replace(Check.failed(problem, nodes, proposals), slack=min(slack, 0))
+
+
+def with_plio_margin(budget: Budget, port: PlPort, ports: list[PlPort]) -> Budget:
+    """`ports` are those of its graph. A real-time one must also carry its bursts, and not only their average."""
+    due = port.pace.due_cycles(port.words) or Fraction(0)
+
+    def margin(each: PlPort) -> float:
+        allowed = replace(each.pace, bursts=None).due_cycles(each.words) or due
+        return float(allowed / each.pace.cycles(each.words) - 1)
+
+    fullest = min((each for each in ports if not each.gmio), key=margin, default=None)
+    return replace(budget, plio_margin=margin(fullest), fullest_plio=fullest.name) if fullest else budget
 
 
 def count_instances(scenario: Scenario, budgets: dict[str, Budget], free_msps: list[float]) -> Instances:

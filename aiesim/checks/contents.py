@@ -114,7 +114,7 @@ class _GraphContents:
         origins_only: bool = False,
     ) -> None:
         self.parts, self.graph, self.expectations, self.contents = parts, parts.graph, expectations, contents
-        self.feeding, self.origins_only = Feeding(parts), origins_only
+        self.feeding, self.origins_only, self.sources = Feeding(parts), origins_only, scenario.sources
         self.numbering = numbering = Numbering(parts, Makers(parts), part_bytes(parts))
         self.runs = [Contiguous(one, numbering) for one in expectations if one.contiguous]
         self.orders: list[OrderCheck] = [
@@ -162,7 +162,9 @@ class _GraphContents:
             flow, short = each.run(self.parts, recording, asked, report)
             self.contents.warnings += saturation(flow)
             self.contents.undecided += [_not_followed(place) for place in short[:1]]
-        self.contents.shares |= {each.source.name: each.shares() for each in self.deliveries}
+        for delivery in self.deliveries:
+            name = delivery.source.name
+            self.contents.shares[name] = delivery.shares(self.sources[name].discards)
 
     def judge(self, claims: OrderClaims) -> None:
         contents, arbitration, counting = self.contents, Arbitration(self.parts), list[OrderCheck]()

@@ -103,6 +103,8 @@ class Budget:
     margin: float
     fifo_depth_needed: int | None  # in beats; None when no depth is enough
     first_loss_ns: float | None
+    plio_margin: float | None = None  # how much faster the samples could come without a faster or wider PLIO
+    fullest_plio: str | None = None  # of its graph, which sets that
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from aiesim.formats.plio.read import read_plio
 from aiesim.machine.interface import Endpoint, PlPort
 from aiesim.machine.program import Machine
 from aiesim.phrases import plural
+from aiesim.scenario.nodes import Discards
 
 
 class Reference:
@@ -88,17 +89,20 @@ class Delivery:
         parts = (words.origins.ravel() - self.first) >> (self.part_bytes.bit_length() - 1)
         self.seen[parts[parts.view(np.uint64) < len(self.seen)]] = True
 
-    def shares(self) -> list[float]:
-        """For each instance in use, the share of its samples that arrive whole."""
+    def shares(self, discards: Discards | None) -> list[float]:
+        """For each instance in use, the share of its samples that arrive whole, of those that are meant to."""
         source, size = self.source, self.source.dtype.bytes
         used = source.instances - source.unused
         if self.seen.all():
             return [1.0] * used
         whole = np.asarray(np.repeat(self.seen, self.part_bytes).reshape(-1, size).all(axis=1))
-        # Over many iterations, an instance takes every place of the iteration that is congruent to it.
-        classes = math.gcd(len(whole), source.instances * source.group)
-        places = np.resize(whole.reshape(-1, classes).mean(axis=0), (source.instances, source.group))
-        return [float(share) for share in places.mean(axis=1)[:used]]
+        samples = np.arange(math.lcm(source.group, discards.every if discards else 1))  # of an instance, in one cycle
+        meant = (samples - discards.offset) % discards.every >= discards.samples if discards else samples >= 0
+        # Over many iterations, a place of that cycle takes every place of the iteration that is congruent to it.
+        classes = math.gcd(len(whole), source.instances * len(samples))
+        shape = len(samples) // source.group, source.instances, source.group
+        places = np.resize(whole.reshape(-1, classes).mean(axis=0), shape).swapaxes(0, 1).reshape(source.instances, -1)
+        return [float(share) for share in places[:used, meant].mean(axis=1)]
 
 
 def delivery_observers(feeding: Feeding, numbering: Numbering) -> tuple[list[Delivery], list[tuple[Place, Observer]]]:

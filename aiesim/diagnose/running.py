@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from aiesim.checks.budget import judge_budget
+from aiesim.checks.budget import judge_budget, with_plio_margin
 from aiesim.checks.buffers import BufferUse, buffer_uses
 from aiesim.checks.expectations import Expected
 from aiesim.checks.figures import channel_figures, kernel_figures, port_figures, timed_checks
@@ -94,7 +94,8 @@ class Running:
             check = worst._with_relief(check, worst.bottleneck())
         elif not check.ok:
             check = replace(check, proposals=(*check.proposals, *self._starting_together(worst)))
-        return budget, check
+        ports = {port.name: port for port in pl_ports(self.island, self.graph)}
+        return with_plio_margin(budget, ports[name], list(ports.values())), check
 
     @cached_property
     def budgets(self) -> dict[str, tuple[Budget, Check]]:

@@ -10,7 +10,7 @@ from rich.text import Text
 from aiesim.checks.result import Result
 from aiesim.phrases import plural
 from aiesim.report.alike import alike_messages, gathered, lane_numbers, masked
-from aiesim.report.findings import witness_options
+from aiesim.report.findings import plio_remark, witness_options
 
 Cell = float | str | None
 Column = tuple[str, str]  # a heading, and the format of its numbers
@@ -162,6 +162,8 @@ def _summary(result: Result, stalled: bool) -> Iterator[str]:
         yield f"Steady state: proved. An iteration takes {cycles} cycles, and the timing repeats after {repeats}."
     else:
         yield f"Steady state: measured, since the timing did not repeat. An iteration takes {cycles} cycles."
+    if remark := plio_remark(result):
+        yield f"The margin is the array's: {remark}."
     reason = (result.bottleneck_reason or "").partition(". ")[0] + "." if result.paced else result.bottleneck_reason
     yield f"Bottleneck{', if the samples came faster' if result.paced else ''}: {result.bottleneck}; {reason}"
 

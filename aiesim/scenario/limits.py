@@ -11,6 +11,7 @@ MAX_STEPS = 256  # of a kernel's call
 MAX_LOCK_VALUE = 63
 MAX_PATTERNS = 1024  # in one `read` or `write`
 MAX_INSTANCES = 1 << 16  # of one source
+MAX_DISCARD_CYCLE = 1 << 24  # samples of one source
 MAX_FIFO_WORDS = 1 << 20
 MAX_EXTERNAL_BYTES = 1 << 30
 MAX_TIMING_CYCLES = 100_000

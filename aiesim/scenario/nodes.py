@@ -48,6 +48,15 @@ class BurstCycle(Record):
     """From the start of one burst to that of the next."""
 
 
+class Discards(Record):
+    samples: Count
+    """Successive samples of each instance that are dropped."""
+    every: Count
+    """Samples of an instance from the start of one such run to that of the next."""
+    offset: Index = 0
+    """The first of them, from 0."""
+
+
 class Source(Terminal):
     """A stream into the array."""
 
@@ -61,6 +70,9 @@ class Source(Terminal):
     """The rate of each instance, which makes the source real-time. Without it, the source sends as fast as it may."""
     bursts: BurstCycle | None = None
     """With `sample_rate`, the source sends so many `samples` of each instance, and rests until the `period` is over."""
+    discards: Discards | None = None
+    """With `sample_rate`, what is meant to reach no kernel or sink, such as a cyclic prefix: so many `samples` of each
+    instance in `every` so many, from an `offset` of 0 or as stated. Any other loss misses the budget."""
     start: Duration | None = None
     """The time of its first beat. Without it, the design must work whenever the source starts."""
     file: Path | None = None

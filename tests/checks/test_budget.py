@@ -1,10 +1,12 @@
 """Budgets, margins, and expected rates and latencies."""
 
+import random
 import re
 
 import pytest
 
 import aiesim
+from aiesim.report.findings import plio_remark
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -102,6 +104,61 @@ def test_instances_that_reach_nothing_miss_the_budget_unless_they_are_unused():
     assert aiesim.run(changed(scenario, din={"unused": 1})).headline.startswith("PASS: 3 of 3 instances hold 10 MSa/s")
 
 
+def without_prefix(skipped, **source):
+    """Two instances, of which a read leaves out the first so many samples in every 16."""
+    design = chain(din=paced(10, instances=2, **source), mem=buffer(2, 16, num_buffers=2))
+    return aiesim.run(changed(design, to_dout={"read": tiles([2, 16 - skipped], offset=[0, skipped])}))
+
+
+def test_a_prefix_that_is_dropped_misses_the_budget_until_it_is_stated():
+    assert "state it with `discards` on the source" in failure(without_prefix(4), "budget")
+    result = without_prefix(4, discards={"samples": 4, "every": 16})
+    assert result.headline.startswith("PASS: 2 of 2 instances hold 10 MSa/s")
+    assert "samples of mem.in[0] that nothing reads" in result.unchecked
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_discards_excuse_only_the_samples_that_they_name(seed):
+    pick = random.Random(seed)
+    skipped, group, every = pick.randint(1, 5), pick.choice([1, 2, 4]), pick.choice([4, 6, 8, 16, 16, 32])
+    discards = {"samples": pick.randint(1, every - 1), "every": every, "offset": pick.choice([0, every - 1, 2])}
+    arrived = [[], []]
+    for place in range(2 * 96):
+        turn, within = divmod(place, group)
+        sample = turn // 2 * group + within
+        if (sample - discards["offset"]) % every >= discards["samples"]:
+            arrived[turn % 2].append(place % 32 >= 2 * skipped)
+    result = without_prefix(skipped, discards=discards, group=group)
+    assert result.budgets["din"].msps == pytest.approx([10 * sum(own) / len(own) for own in arrived])
+    assert result.instances.met == sum(map(all, arrived))
+
+
+@pytest.mark.parametrize(
+    ("source", "sink", "fullest", "room"),
+    [
+        ({"clock": "250 MHz"}, {}, "din", 0.25),
+        ({"clock": "500 MHz"}, {"width": 32, "clock": "220 MHz"}, "dout", 0.1),
+        ({"clock": "250 MHz", "bursts": {"samples": 64, "period": "1 us"}}, {}, "din", 0.25),
+    ],
+)
+def test_the_plios_margin_is_where_a_faster_source_begins_to_fail(source, sink, fullest, room):
+    def at(msps):
+        din = plio(sample_rate=f"{msps} MSa/s", width=32, fifo_depth=2, **source)
+        return aiesim.run(chain(din=din, mem=buffer(64, num_buffers=2), dout=plio(**sink)), nominal=True)
+
+    budget = at(200).budgets["din"]
+    assert (budget.fullest_plio, budget.plio_margin) == (fullest, pytest.approx(room))
+    assert budget.margin > 1
+    assert plio_remark(at(200)) == f"the PLIO {fullest} can carry only {room:.1%} more"
+    assert plio_remark(full := at(round(200 * (1 + room)))) == f"the PLIO {fullest} is already full"
+    assert full.ok
+    assert not at(round(200 * (1.1 + room))).ok
+
+
+def test_no_plio_is_named_where_the_array_is_the_first_limit():
+    assert plio_remark(aiesim.run(chain(din=paced(100), k=kernel(700, 64)))) == ""
+
+
 def test_overwritten_samples_miss_the_budget():
     scenario = changed(chain(din=paced(10), mem=buffer(24, num_buffers=2)), to_mem={"write": tiles([16], (0, 8, 2))})
     assert "only 75% of the samples of din instance 0" in failure(aiesim.run(scenario), "budget")
@@ -184,7 +241,7 @@ def test_an_expected_rate(tmp_path):
     assert expecting(1000, "k.in[0]").run().headline.startswith("PASS: the expected rates are reached. By a bound")
     assert "The margin at dout, 0.0%, is smaller than" in expecting(2000).run(nominal=True).headline
     assert "The margin at k.in[0], 1.0%, is smaller" in expecting(1980, "k.in[0]").run(nominal=True).headline
-    assert "The margin, -1.0%, is smaller than" in expecting(2020, "k.in[0]").run(nominal=True).headline
+    assert "The margin at k.in[0], -1.0%, is smaller" in expecting(2020, "k.in[0]").run(nominal=True).headline
     design = expecting(2000.0001)
     text = "dout sustains 2000 MB/s, and at least 2000.0001 MB/s is expected. The limit is k: it computes for 2,560"
     assert failure(design.run(), "rate").startswith(design.at("expect[0]") + text)

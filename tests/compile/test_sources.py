@@ -33,6 +33,20 @@ def test_bursts_set_the_steady_rate():
 @pytest.mark.parametrize(
     ("change", "text"),
     [
+        ({"sample_rate": None, "discards": {"samples": 1, "every": 4}}, "this applies only to a real-time source."),
+        ({"discards": {"samples": 4, "every": 4}}, "dropping 4 samples in every 4 leaves none."),
+        ({"discards": {"samples": 1, "every": 4, "offset": 6}}, "an offset of 6 lies beyond the 4 samples"),
+        ({"discards": {"samples": 1, "every": 1 << 25}}, "the drops repeat after 33,554,432 samples of the source"),
+    ],
+)
+def test_discards_that_cannot_be_meant(change, text):
+    with pytest.raises(aiesim.InputError, match=text):
+        aiesim.run(changed(chain(din=plio(sample_rate="1 MSa/s"), mem=buffer(64)), din=change))
+
+
+@pytest.mark.parametrize(
+    ("change", "text"),
+    [
         ({"sample_rate": None}, "this applies only to a real-time source."),
         ({"sample_rate": "10 MSa/s"}, "128 samples take 12.8 us, which is longer than the period of 10 us."),
         ({"instances": 1, "bursts": {"samples": 3, "period": "1 us"}}, "a burst of 3 samples ends within a beat"),

@@ -14,6 +14,7 @@ sources:
     group: 2
     sample_rate: 10 MSa/s
     bursts: {samples: 64, period: 10 us}
+    discards: {samples: 8, every: 64, offset: 56}
     start: 40 ns
     column: 12
   left: {dtype: int32}

@@ -8,7 +8,7 @@ from aiesim.checks.result import Check, Result
 from aiesim.formats.yaml.write import to_text
 from aiesim.phrases import duration, listed, plural, rate
 from aiesim.report.alike import alike_messages
-from aiesim.report.findings import witness_options
+from aiesim.report.findings import plio_remark, witness_options
 from aiesim.report.html.tables import shared_cores
 from aiesim.scenario.documents import UNNAMED
 from aiesim.scenario.model import GRAPH_SECTIONS
@@ -97,6 +97,8 @@ def _figures(result: Result) -> Iterator[Figure]:
         name, worst = min(result.budgets.items(), key=lambda item: item[1].margin)
         lossy = "budget" in failed and worst.margin >= 0
         note = "on average, but samples are lost" if lossy else f"at {name}"
+        if not lossy and (remark := plio_remark(result)):
+            note = f"of the array, {note}; {remark}"
         yield Figure("Margin", f"{worst.margin:+.1%}", note, "budget" in failed)
     sinks = [port for port in result.ports.values() if port.direction == "out"]
     if result.steady_state and sinks:

@@ -26,6 +26,7 @@ def terminal_faults(terminal: Terminal) -> Faults:
         if terminal.file is None:
             yield from idle_keys(terminal, "hex", "to a source with a file")
         yield from _bursts(terminal)
+        yield from _discards(terminal)
         if terminal.unused >= terminal.instances:
             yield Invalid(f"it leaves none of the {terminal.instances} instances in use.", "Make it smaller.", "unused")
 
@@ -42,6 +43,23 @@ def _bursts(source: Source) -> Faults:
         if bursts.samples % (least := math.lcm(source.group, source.width // math.gcd(bits, source.width))):
             cause = f"a burst of {bursts.samples:,} samples ends within a beat or a group."
             yield Invalid(cause, f"Use a multiple of {least}.", "bursts", "samples")
+
+
+def _discards(source: Source) -> Faults:
+    if source.sample_rate is None:
+        yield from idle_keys(source, "discards", "to a real-time source", "add its sample_rate")
+    elif discards := source.discards:
+        if discards.samples >= discards.every:
+            cause = f"dropping {discards.samples:,} samples in every {discards.every:,} leaves none."
+            yield Invalid(cause, "Count the dropped and the kept samples together in `every`.", "discards", "samples")
+        if discards.offset >= discards.every:
+            cause = f"an offset of {discards.offset:,} lies beyond the {discards.every:,} samples of `every`."
+            yield Invalid(
+                cause, f"Count from the start of a frame: {discards.offset % discards.every}.", "discards", "offset"
+            )
+        if (total := math.lcm(discards.every, source.group) * source.instances) > limits.MAX_DISCARD_CYCLE:
+            cause = f"the drops repeat after {total:,} samples of the source, and the limit is "
+            yield Invalid(f"{cause}{limits.MAX_DISCARD_CYCLE:,}.", "Use a shorter frame.", "discards", "every")
 
 
 def buffer_faults(buffer: Buffer) -> Faults:
