@@ -39,3 +39,8 @@ class Arbiter:
     words: int = 0  # that it takes in one iteration of its graph, with the headers
     input_words: tuple[int, ...] = untimed(())  # the same, for each input
     where: str = untimed("")
+
+    @property
+    def chooses(self) -> bool:
+        """Whether timing decides which input it grants."""
+        return len(self.inputs) > 1 and not self.ordered

@@ -33,44 +33,62 @@ class ArbiterProcess(Process):
     def alarms(self) -> list[Alarm]:
         return [self.alarm, *self.watchers]
 
-    def connect(self) -> None:
-        """Channels and other arbiters say what they send as they go. PL ports and cores have a fixed round."""
-        for place, route in enumerate(self.actor.inputs):
+    def connect(self) -> list[Events]:
+        """Channels and other arbiters say what they send as they go. PL ports and cores have a fixed round.
+
+        Returns the processes that watch its inputs.
+        """
+        for route in self.actor.inputs:
             source = self.context.layout.machine.end[route.source]
             self.coming.append(deque(() if isinstance(source, Channel | Arbiter) else source.packets))
             self.context.packets[route] = self.coming[-1]
             self.watchers.append(Alarm(self.alarm.env))
             self.eligible.append(NEVER)
-            self.alarm.env.process(self._watch(place))
+        return [self._watch(place) for place in range(len(self.watchers))]
 
-    def wanted(self) -> list[int]:
-        """The inputs that it may grant next, in the order in which it would."""
+    def wanted(self, last: int) -> list[int]:
+        """The inputs that it may grant after that one, in the order in which it would."""
         inputs = len(self.coming)
-        return [(self.last + step) % inputs for step in range(1, 2 if self.actor.ordered else inputs + 1)]
+        return [(last + step) % inputs for step in range(1, 2 if self.actor.ordered else inputs + 1)]
 
     def run(self) -> Events:
-        arbiter, context, alarm, now = self.actor, self.context, self.alarm, 0
-        layout, jobs = context.layout, context.layout.arbiters[self.name]
+        arbiter, context, alarm, ahead, now = self.actor, self.context, self.alarm, self.ahead, 0
+        layout, jobs, post = context.layout, context.layout.arbiters[self.name], context.stepper.post
+        idle, stream_words = max(1, layout.conditions.timing.packet_cycles), layout.device.stream_words
+        orders, eligible = [self.wanted(last) for last in range(len(self.coming))], self.eligible
+        rounds = [not isinstance(layout.machine.end[route.source], Channel | Arbiter) for route in arbiter.inputs]
+        onward = [(b, context.packets[b.route]) for b in arbiter.outputs if b.route in context.packets]
         for job in jobs.watch:
-            context.stepper.post(job, 0)
+            post(job, 0)
         while True:
-            while (grant := max(self.free, min(self.eligible[place] for place in self.wanted()))) > now:
+            wanted = orders[self.last]
+            while (grant := max(self.free, min(map(eligible.__getitem__, wanted)))) == NEVER or (
+                grant > now and not ahead
+            ):
                 now = yield alarm if grant == NEVER else alarm.until(grant)
-            self.last = next(place for place in self.wanted() if self.eligible[place] <= now)
-            self.eligible[self.last], self.jobs, self.asked = NEVER, 0, now
-            self.packet = packet = self._next_packet()
+            for place in wanted:
+                if eligible[place] <= grant:
+                    break
+            self.last, self.jobs, eligible[place] = place, 0, NEVER
+            self.asked = now = grant
+            self.packet = packet = self.coming[place].popleft()
+            if rounds[place]:
+                self.coming[place].append(packet)
+            for branch, coming in onward:
+                if branch.passes(packet):
+                    coming.append(packet)
+            self.grants.append(place)
             self.first = now if self.first < 0 else self.first
-            for job in jobs.forward[self.last, packet]:
-                context.stepper.post(job, now)
+            for job in jobs.forward[place, packet]:
+                post(job, now)
                 now = yield alarm
                 self.jobs += 1
-            context.stepper.post(jobs.watch[self.last], now)
-            idle = max(1, layout.conditions.timing.packet_cycles)
+            post(jobs.watch[place], now)
             self.packet, self.free = None, now + idle
-            own = 1 - (1 - packet.words) // layout.device.stream_words
+            own = 1 - (1 - packet.words) // stream_words
             self.busy += own + idle
             if context.tracing:
-                self.trace(Span(self.last, self.asked, self.asked, self.asked, now, own, 0, packet.words))
+                self.trace(Span(place, self.asked, self.asked, self.asked, now, own, 0, packet.words))
             self.steps += packet.words
             while 0 < arbiter.words <= self.steps:
                 # Packets of unlike sizes, in another order, need not end with the iteration.
@@ -78,22 +96,13 @@ class ArbiterProcess(Process):
                 if self.iteration < self.next_watched:
                     self.next_iteration()
                 else:
+                    if ahead and context.counter.ends_by_the_clock(self):
+                        yield alarm.until(now)
                     context.counter.iteration_ends(self, now)
                 self.steps, self.first = over, first if over else -1
 
     def note_work(self) -> None:
         self.record.moving = Fraction(self.busy)
-
-    def _next_packet(self) -> Packet:
-        route, coming = self.actor.inputs[self.last], self.coming[self.last]
-        packet = coming.popleft()
-        if not isinstance(self.context.layout.machine.end[route.source], Channel | Arbiter):
-            coming.append(packet)
-        for branch in self.actor.outputs:
-            if branch.passes(packet) and branch.route in self.context.packets:
-                self.context.packets[branch.route].append(packet)
-        self.grants.append(self.last)
-        return packet
 
     def _watch(self, place: int) -> Events:
         watcher = self.watchers[place]

@@ -63,7 +63,7 @@ def _wait(
         assert not isinstance(command, SetLock)
         return Wait(name, "queue" if isinstance(command, Push) else "token", (command.channel,), place=process.place)
     if isinstance(process, ArbiterProcess) and not process.packet:
-        sources = [process.actor.inputs[place].source for place in process.wanted()]
+        sources = [process.actor.inputs[place].source for place in process.wanted(process.last)]
         return Wait(name, "empty", tuple(layout.machine.owner[source] for source in sources), route=(sources[0], name))
     routine, call = process.standing() if isinstance(process, CoreProcess) else ("", 0)
     place = process.place if isinstance(process, ChannelProcess) else 0

@@ -63,6 +63,7 @@ class ControlPlane:
         self.stepper = Stepper(self.layout.state)
         self.context = Context(self.layout, self.stepper, {}, counter, trace)
         self.processes = {name: self._process(name, port) for name, port in self.layout.port.items()}
+        watchers = {name: each.connect() for name, each in self.processes.items() if isinstance(each, ArbiterProcess)}
         self._alarms = [process.alarm for process in self.processes.values()]  # by port
         self._alarms += [alarm for process in self.processes.values() for alarm in process.alarms()[1:]]
         if machine.host:
@@ -77,10 +78,11 @@ class ControlPlane:
         self._ready = Ready()
         ahead = {name: len(group) for group in self._may_run_ahead() for name in group}
         for name, process in self.processes.items():
-            self.env.process(events := process.run())
-            if name in ahead:
-                process.ahead = True
-                process.alarm.let_run_ahead(events, self._ready if ahead[name] > _MOST_NESTED else None)
+            process.ahead = name in ahead
+            for alarm, events in zip(process.alarms(), [process.run(), *watchers.get(name, ())], strict=True):
+                self.env.process(events)
+                if process.ahead:
+                    alarm.let_run_ahead(events, self._ready if ahead[name] > _MOST_NESTED else None)
         self._fingerprint = StepperFingerprint(self.layout.state)
         self._alike_processes = _by_class(self.processes.values())
         self._alike_locks = _by_class(self.context.locks.values())
@@ -146,6 +148,7 @@ class ControlPlane:
         """
         machine, locks = self.layout.machine, self.context.locks
         iterating = [c.name for c in machine.channels if c.runs] + [core.name for core in machine.cores if core.steps]
+        iterating += [arbiter.name for arbiter in machine.arbiters if arbiter.words and not arbiter.chooses]
         bound = machine.actor.keys() - iterating - {port.name for port in machine.pl_ports}
         sharing: list[tuple[str, str]] = []
         for name, users in self.users.items():
@@ -162,8 +165,6 @@ class ControlPlane:
         if isinstance(process, ChannelProcess):
             for task in process.actor.tasks:
                 process.push(task, channel_wake_cycles(self.layout.conditions.timing))
-        if isinstance(process, ArbiterProcess):
-            process.connect()
         return process
 
     def _lock(self, name: str, initial: int, barrier: bool) -> LiveLock:
