@@ -10,6 +10,7 @@ import pytest
 import aiesim
 from aiesim.checks.contents import check_contents
 from aiesim.checks.expectations import resolve
+from aiesim.checks.values import takes_packets
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.engine.simulate import simulate
 from aiesim.engine.values.flow import Dataflow
@@ -22,6 +23,7 @@ from benchmarks import designs
 from tests.designs.graphs import buffer, chain, graph, kernel, plio, port, tiles, wire
 from tests.engine.seeds import seeds
 from tests.oracles.random_graphs import random_scenario
+from tests.packets import designs as packets
 
 RAMP = plio(data="ramp")
 
@@ -31,6 +33,9 @@ def at_every_port(machine, iterations, with_values=True):
     for each in machine.graphs:
         parts = GraphParts(machine, each)
         pieces = {place: [] for place, endpoint in parts.endpoints.items() if not endpoint.sends}
+        pieces |= {
+            Place("packets", place.name): [] for place in pieces if takes_packets(parts.endpoints[place], machine)
+        }
         pieces |= {Place("port", name): [] for name in parts.ports}
         observers = {place: [own.append] for place, own in pieces.items()}
         list(Dataflow(parts, observers, with_values=with_values).run(iterations))
@@ -94,10 +99,33 @@ def test_so_do_laps_that_read_what_the_one_before_left(origins, with_values, mon
     assert tried[True, True, False] and tried[True, True, True] and tried[False, True, True]
 
 
+def switched(rng):
+    """Splits and merges by packets, from and to the PL or memory tiles, with and without an order."""
+    if rng.random() < 0.3:
+        design = packets.between_buffers()
+        design["buffers"]["a"]["num_buffers"] = rng.randint(1, 3)
+    elif rng.random() < 0.2:
+        design = packets.side_by_side()
+    else:
+        kind = rng.choice(["buffer", "buffer", "stream"])
+        design = packets.fan(rng.randint(2, 6), rng.random() < 0.8, size=rng.choice([4, 16]), kind=kind)
+    return design | {"iterations": 96}
+
+
+@pytest.mark.parametrize("origins", [1 << 10, 1 << 19])
+def test_so_do_laps_of_packets(origins, monkeypatch):
+    monkeypatch.setattr("aiesim.engine.values.flow._BATCH_ORIGINS", origins)
+    forwarded, rows = Dataflow.forwarded, set()
+    monkeypatch.setattr(Dataflow, "forwarded", lambda flow, *given: (rows.add(flow._rows), forwarded(flow, *given)))
+    side_by_side_equals_one_by_one([switched(random.Random(seed)) for seed in seeds(0, 24)], monkeypatch)
+    assert max(rows) > 8
+
+
 @pytest.mark.parametrize(
     "design",
     [
         designs.frame(1920, 540),
+        packets.between_buffers() | {"iterations": 5000},
         designs.differing_lanes(1, iterations=600),
         chain({"iterations": 5000}, k=kernel(9, port(4, window=3), 4)),
         graph(

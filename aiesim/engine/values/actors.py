@@ -48,6 +48,7 @@ class Shared:
     grants: dict[str, deque[str]]  # those that are still to be replayed
     senders: dict[str, Sender]
     receivers: dict[str, Receiver]
+    ends: list[Receiver] = field(default_factory=list)  # those, and the inputs of arbiters
     progress: int = 0  # grows with everything that anybody does
     most_words: float = math.inf  # of a BD that move at once
 

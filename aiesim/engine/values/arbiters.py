@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import cycle
 
 from aiesim.engine.values.actors import Receiver, Shared, Untimed
+from aiesim.engine.values.lap_lengths import arbiter_lap
 from aiesim.machine.core import CorePort
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter, Packet
@@ -19,7 +20,7 @@ class UntimedArbiter(Untimed):
     """
 
     def __init__(self, arbiter: Arbiter, machine: Machine, shared: Shared) -> None:
-        super().__init__(arbiter.name, shared, 0)
+        super().__init__(arbiter.name, shared, len(arbiter_lap(arbiter, machine) or ()))
         self.arbiter, self.machine = arbiter, machine
         self.inputs = {route.source: Receiver(arbiter.name, packets=deque()) for route in arbiter.inputs}
         self.branches: list[Receiver] = []
@@ -27,10 +28,12 @@ class UntimedArbiter(Untimed):
     def _run(self) -> Iterator[None]:
         arbiter, shared, sources = self.arbiter, self.shared, deque(self.inputs)
         coming = {source: self._packets(source) for source in sources}
-        grants = shared.grants.get(self.name, deque())
-        iterations = 0 if arbiter.ordered else self.machine.graph_of[self.name].iterations
+        grants = shared.grants.get(self.name, deque()) if arbiter.chooses else deque()
+        iterations = self.machine.graph_of[self.name].iterations if arbiter.chooses else 0
         due = {source: words * iterations for source, words in zip(sources, arbiter.input_words, strict=False)}
         while True:
+            while self.done >= self.limit:
+                yield
             due = {source: words for source, words in due.items() if words > 0}
             while due and grants and grants[0] not in due:
                 grants.popleft()
@@ -45,7 +48,9 @@ class UntimedArbiter(Untimed):
                 grants.popleft()
             sources.rotate(-1 - sources.index(source))
             packet = next(coming[source])
+            self.within_step = True
             yield from self._forward(source, packet)
+            self.within_step = False
             due[source] = due.get(source, 0) - packet.words
             self.done += 1
 

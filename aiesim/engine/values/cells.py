@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Addressing
-from aiesim.engine.values.laps import channel_lap
+from aiesim.engine.values.lap_lengths import channel_lap
 from aiesim.engine.values.origins import PAD
 from aiesim.machine.dma import Channel
 

@@ -139,6 +139,7 @@ class Execution:
             )
 
         for link in self.parts.links:
+            shared.ends.append(receiver(link))
             self._producers[receiver(link)] = self.parts.machine.owner[link.source]
             shared.senders[link.source].receivers.append(receiver(link))
             if halt:

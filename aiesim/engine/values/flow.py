@@ -17,7 +17,7 @@ from aiesim.engine.values.folding import block_cells, carried_buffers, lap_use, 
 from aiesim.engine.values.functions import resizes
 from aiesim.engine.values.headers import Headers
 from aiesim.engine.values.host_side import ReadingPasses
-from aiesim.engine.values.monitor import Entered, Lap, LapMonitor, Transferred
+from aiesim.engine.values.monitor import Forwarded, Lap, LapMonitor, Moved, Transferred
 from aiesim.engine.values.origins import Makers
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.engine.values.side_by_side import SideBySide
@@ -72,6 +72,7 @@ class Dataflow(LapMonitor):
         self._endpoints = Endpoints(parts, self._streams, self._buffers, with_values)
         self._passes = self._endpoints.passes
         self._laps: dict[Lap, SideBySide] = {}
+        self._rows = 1  # laps that move at once
         self._ports_seen: set[str] = set()
         self._next_origins: dict[str, int] = {}  # of the renumbered input buffers
         for place in renumbered:
@@ -123,7 +124,9 @@ class Dataflow(LapMonitor):
     def transferred(self, channel: Channel, place: int, base: int) -> None:
         name, bd = channel.name, channel.bds[place]
         if bd.packet_id is not None and name not in self._streams.switched:
-            self._streams.sending[name].pieces.append(self._headers.word(bd.packet_id, channel.site))
+            self._streams.sending[name].pieces.append(
+                self._headers.word(bd.packet_id, channel.site).last_row(self._rows)
+            )
         if not bd.addressing.length:
             return
         cells = self._cells.get((name, place, base))
@@ -154,7 +157,7 @@ class Dataflow(LapMonitor):
         for branch in branches:
             target, pieces = self.machine.end[branch.route.target], data
             if begun and not (branch.drop_header or isinstance(target, Arbiter)):
-                pieces = [self._headers.arriving(begun.id, target.name), *data]
+                pieces = [self._headers.arriving(begun.id, target.name).last_row(self._rows), *data]
             if isinstance(target, PlPort):
                 if whole := streams.outlets.get(Place("packets", target.name)):
                     whole.pieces += pieces
@@ -193,9 +196,7 @@ class Dataflow(LapMonitor):
         use, streams = lap_use(lap), self._streams
         laps, calls = self._batch_words // use.largest(self.machine), {self._calls_of[port] for port in use.ports}
         passes = {name: self._passes[name] for name in use.channels if name in self._passes}
-        if laps <= 1 or not (self._next_origins.keys() | streams.switched).isdisjoint(use.ports):
-            return 0
-        if not moves_in_rows(lap, use, calls, passes):
+        if laps <= 1 or self._next_origins.keys() & use.ports or not moves_in_rows(lap, use, calls, passes):
             return 0
         carried = carried_buffers(lap, self.machine, passes)
         within = (link for link in self.parts.links if link.source in use.streams and link.target in use.streams)
@@ -217,12 +218,16 @@ class Dataflow(LapMonitor):
         self._flush()
         return moved
 
-    def _replay(self, lap: Lap) -> None:
+    def _replay(self, lap: Lap, rows: int) -> None:
+        self._rows = rows
         for event in lap.events:
             if isinstance(event, Transferred):
                 self.transferred(*event)
-            elif not isinstance(event, Entered):
+            elif isinstance(event, Moved):
                 self.moved(*event)
+            elif isinstance(event, Forwarded):
+                self.forwarded(*event)
+        self._rows = 1
 
     def _advance(self, iterations: int) -> None:
         self.done = iterations

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from aiesim.engine.values.calls import Calls
 from aiesim.engine.values.cells import Cells, bd_cells, linear_cells
 from aiesim.engine.values.host_side import HostPasses
-from aiesim.engine.values.monitor import Lap, Moved, Transferred
+from aiesim.engine.values.monitor import Forwarded, Lap, Moved, Transferred
 from aiesim.machine.core import CorePort
 from aiesim.machine.program import Machine
 
@@ -22,11 +22,12 @@ class LapUse:
     channels: Counter[str] = field(default_factory=Counter)  # words
     ports: Counter[str] = field(default_factory=Counter)  # words, by a core's port
     streams: Counter[str] = field(default_factory=Counter)  # words, by a stream's end
+    forwarded: Counter[tuple[str, str]] = field(default_factory=Counter)  # data words, by the source and the arbiter
     buffers: set[str] = field(default_factory=set)
 
     def largest(self, machine: Machine) -> int:
         sizes = [machine.buffer[name].words for name in self.buffers]
-        return max([*sizes, *self.channels.values(), *self.ports.values()], default=1)
+        return max([*sizes, *self.channels.values(), *self.ports.values(), self.forwarded.total(), 1])
 
 
 def block_cells(machine: Machine, port: CorePort, buffer: str) -> Cells:
@@ -48,10 +49,14 @@ def lap_use(lap: Lap) -> LapUse:
             use.buffers.update(event.buffers)
             if not event.buffers and event.words:
                 use.streams[event.port.name] += event.words
+        elif isinstance(event, Forwarded) and (words := event.words - (event.begun is not None)):
+            use.forwarded[event.source, event.arbiter.name] += words
     return use
 
 
 def moves_in_rows(lap: Lap, use: LapUse, calls: Iterable[Calls], passes: Mapping[str, HostPasses]) -> bool:
+    if any(isinstance(event, Moved) and event.port.packets for event in lap.events):
+        return False
     if any(words % passes[name].pass_words for name, words in use.channels.items() if name in passes):
         return False
     return all(_calls_apart(lap, use, own) for own in calls)

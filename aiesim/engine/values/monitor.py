@@ -31,11 +31,19 @@ class Moved(NamedTuple):
     buffers: tuple[str, ...]
 
 
+class Forwarded(NamedTuple):
+    arbiter: Arbiter
+    source: str
+    words: int
+    branches: list[Branch]
+    begun: Packet | None
+
+
 @dataclass(eq=False)
 class Lap:
     """What some actors do before they and their locks stand as they stood. They do it again and again."""
 
-    events: list[Transferred | Entered | Moved] = field(default_factory=list)
+    events: list[Transferred | Entered | Moved | Forwarded] = field(default_factory=list)
     in_parts: bool = False  # a BD was too long to move at once, and is not among the events
 
 
@@ -109,3 +117,9 @@ class LapRecorder(Monitor):
     def moved(self, core: Core, step: Step, port: CorePort, words: int, buffers: tuple[str, ...]) -> None:
         self.lap.events.append(Moved(core, step, port, words, buffers))
         self.monitor.moved(core, step, port, words, buffers)
+
+    def forwarded(
+        self, arbiter: Arbiter, source: str, words: int, branches: list[Branch], begun: Packet | None
+    ) -> None:
+        self.lap.events.append(Forwarded(arbiter, source, words, branches, begun))
+        self.monitor.forwarded(arbiter, source, words, branches, begun)

@@ -36,7 +36,7 @@ class SideBySide:
     carried: Collection[str]  # the buffers that a lap reads before it writes them
     loops: Mapping[str, Outlet]  # the streams within the lap, by their targets
     calls: Collection[Calls]
-    replay: Callable[[], None]  # makes the moves of one lap
+    replay: Callable[[int], None]  # makes the moves of one lap, with so many rows
 
     def move(self, laps: int) -> bool:
         """False, with nothing changed, if data goes round through too many laps, or waits in a loop between two."""
@@ -44,6 +44,8 @@ class SideBySide:
         if any(queues[name].words for name in self.loops):
             return False
         inputs = {queues[name]: queues[name].take(laps * self.use.streams[name]) for name in queues.keys() - self.loops}
+        for link, count in self.use.forwarded.items():
+            inputs[self.streams.arbitrated[link]] = self.streams.arbitrated[link].take(laps * count)
         before = {name: buffer.whole() for name, buffer in self.buffers.items()}
         starts = {name: words.last_row(laps) for name, words in before.items()}
         for _ in range(_MOST_TRIES):
@@ -67,7 +69,7 @@ class SideBySide:
             self.buffers[name].replace(words)
         for each in self.calls:
             each.fold(laps, self.use.ports)
-        self.replay()
+        self.replay(laps)
 
     def _keep(self, laps: int) -> None:
         for buffer in self.buffers.values():

@@ -34,13 +34,16 @@ class Streams:
         for place, own in observers.items():
             self.outlets[place].observers += [*own, partial(self._count, place)]
 
+    def _all(self) -> list[Outlet]:
+        return [*self.sending.values(), *self.branches.values(), *self.outlets.values()]
+
     def flush(self) -> None:
-        for outlet in [*self.sending.values(), *self.outlets.values()]:
+        for outlet in self._all():
             outlet.flush()
 
     def discard(self) -> None:
         """Of all that has been sent since the last flush."""
-        for outlet in [*self.sending.values(), *self.outlets.values()]:
+        for outlet in self._all():
             outlet.pieces = []
 
     def _count(self, place: Place, words: Words) -> None:
