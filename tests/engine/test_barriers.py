@@ -7,13 +7,10 @@ import pytest
 
 from aiesim.engine.control.barriers import barrier_locks
 from aiesim.engine.control.lock_users import lock_users
-from aiesim.engine.options import Options
-from aiesim.engine.simulate import simulate
 from aiesim.machine.host import HOST, SetLock
 from tests.engine.designs import dealing
 from tests.engine.seeds import seeds
-from tests.engine.twins import same_record, word_movers
-from tests.oracles.cycles.model import CycleModel
+from tests.engine.twins import agrees_with_the_model
 
 CYCLES = 900
 
@@ -29,11 +26,6 @@ def uses(machine):
 
 def numbered(channel):
     return [(n, op) for n, op in enumerate(op for bd in channel.bds for op in (bd.acquire, bd.release)) if op]
-
-
-def agrees_with_the_model(machine, conditions):
-    recording = simulate(machine, conditions, Options(trace=True, logged=word_movers(machine), until=CYCLES))
-    same_record(machine, recording, CycleModel(machine, conditions).run(cycles=CYCLES + 1), CYCLES)
 
 
 def with_a_slip(machine, rng):
@@ -62,14 +54,14 @@ def test_those_of_a_split_and_a_join_are_found_and_keep_their_timing(seed):
     assert (
         barriers(machine) == {lock.name for lock in machine.locks if lock.name.endswith((".written", ".read"))} != set()
     )
-    agrees_with_the_model(machine, conditions)
+    agrees_with_the_model(machine, conditions, CYCLES)
 
 
 @pytest.mark.parametrize("seed", seeds(0, 20))
 def test_a_program_with_a_slip_in_them_keeps_its_timing(seed):
     rng = random.Random(seed)
     machine, conditions = dealing(rng)
-    agrees_with_the_model(with_a_slip(machine, rng), conditions)
+    agrees_with_the_model(with_a_slip(machine, rng), conditions, CYCLES)
 
 
 def test_no_pair_with_a_slip_is_taken_for_one():

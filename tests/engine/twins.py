@@ -2,12 +2,20 @@
 
 import numpy as np
 
+from aiesim.engine.options import Options
+from aiesim.engine.simulate import simulate
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter
+from tests.oracles.cycles.model import CycleModel
 
 
 def word_movers(machine):
     return frozenset(part.name for part in (*machine.pl_ports, *machine.channels))
+
+
+def agrees_with_the_model(machine, conditions, cycles):
+    recording = simulate(machine, conditions, Options(trace=True, logged=word_movers(machine), until=cycles))
+    same_record(machine, recording, CycleModel(machine, conditions).run(cycles=cycles + 1), cycles)
 
 
 def same_record(machine, recording, model, cycles):
