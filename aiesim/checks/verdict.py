@@ -103,7 +103,7 @@ def _need(result: Result) -> str:
     missed = [check.at for check in result.checks if not check.ok and check.kind == "budget"]
     budgets = {name: result.budgets[name] for name in missed if name in result.budgets}
     if any(budget.fifo_depth_needed is None for budget in budgets.values()):
-        return "It is too slow."
+        return "No FIFO would be deep enough."
     depths = {
         name: budget.fifo_depth_needed or 0 for name, budget in budgets.items() if budget.first_loss_ns is not None
     }

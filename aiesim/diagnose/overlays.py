@@ -19,7 +19,7 @@ def together(fixes: Iterable[Fix]) -> Fix:
         overlay = _merged(overlay, fix.overlay)
         clauses[fix.why] = None
     if len(clauses) <= _MOST_CLAUSES:
-        return Fix(" and ".join(clauses), overlay)
+        return Fix(("; also " if any(", and " in clause for clause in clauses) else " and ").join(clauses), overlay)
     return Fix(f"{next(iter(clauses))}, and make {len(clauses) - 1} more such changes", overlay)
 
 

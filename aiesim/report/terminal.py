@@ -141,7 +141,11 @@ def _tiles(result: Result) -> _Rows:
 
 
 def _label(names: list[str]) -> str:
-    return names[0] if len(names) == 1 else f"{names[0]}..{names[-1]} ({len(names)})"
+    """A range that skips lanes shows its step."""
+    skips = len(names) > 1 and lane_numbers(names[1])[-1:] > [number + 1 for number in lane_numbers(names[0])[-1:]]
+    if len(names) == 1 or (skips and len(names) <= 3):
+        return ", ".join(names)
+    return f"{', '.join(names[: 1 + skips])}..{names[-1]} ({len(names)})"
 
 
 def _summary(result: Result, stalled: bool) -> Iterator[str]:

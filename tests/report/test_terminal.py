@@ -1,8 +1,11 @@
 """The terminal report."""
 
+import json
 import re
 
 import pytest
+
+from tests.designs.graphs import chain, changed, kernel, lanes
 
 
 def rows(text):
@@ -33,6 +36,14 @@ def test_the_odd_lane_has_its_own_row_and_is_the_bottleneck(cli):
 def test_a_row_names_its_first_and_last_lane_whichever_is_the_worst(cli):
     outcome = cli("run", "fft128_slow_kernel", "--set", "interleave.instances=32", "--set", "kernels.fft2.cycles=2701")
     assert any(row.startswith("din0..din3 (4) 0 of 8") for row in rows(outcome.out))
+
+
+@pytest.mark.parametrize(("count", "label"), [(4, "dout0, dout2 "), (10, "dout0, dout2..dout8 (5) ")])
+def test_a_row_of_every_other_lane_shows_its_step(count, label, cli, tmp_path):
+    design = lanes(count, chain(k=kernel(100, 64)))
+    text = json.dumps(changed(design, **{f"k_{n}": {"cycles": 900} for n in range(1, count, 2)}))
+    (tmp_path / "lanes.yaml").write_text(text.replace("dout_", "dout"))
+    assert any(row.startswith(label) for row in rows(cli("run", tmp_path / "lanes.yaml").out))
 
 
 def test_like_failures_are_told_once(cli):
