@@ -189,12 +189,14 @@ def bind(pattern: Rearrange, shape: tuple[int, ...] = (), write: bool = False) -
     return Rearrangement(tuple(axis for axis in old if axis in new), new, memory_shape or (1,))
 
 
-def stated_axes(pattern: Rearrange, selected: Collection[str]) -> tuple[tuple[NamedAxis, ...], tuple[NamedAxis, ...]]:
-    """Of an order check: those before the arrow and those after it, with the `selected` ones among them."""
+def stated_axes(
+    pattern: Rearrange, selected: Collection[str]
+) -> tuple[list[tuple[NamedAxis, ...]], tuple[NamedAxis, ...]]:
+    """Of an order check: each bracket before the arrow, and the axes after it, with the `selected` ones among them."""
     source, target, sizes = _sides(pattern, False, selected)
     if missing := list(dict.fromkeys(name for group in source + target for name in group if name not in sizes)):
         raise _without_sizes(missing)
-    return _axes(source, sizes), _axes(target, sizes)
+    return [_axes([group], sizes) for group in source], _axes(target, sizes)
 
 
 def _axes(side: _Side, sizes: dict[str, int]) -> tuple[NamedAxis, ...]:

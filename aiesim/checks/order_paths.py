@@ -2,9 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from aiesim.access.rearrange import NamedAxis, Rearrangement, stated_axes
 from aiesim.access.spellings import Rearrange
+from aiesim.checks.halos import Groups, axis_ranges, halo_order
 from aiesim.checks.slices import WHOLE, Slice, slice_of
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.functions import resizes
@@ -30,6 +36,7 @@ class OrderPath:
     renumbered: frozenset[Place]  # the outputs just before the reference, whose samples count as new for this check
     split: Slice = WHOLE  # of the reference's samples, those that are rearranged
     join: Slice = WHOLE  # of the samples that arrive, those that are compared
+    halo: NDArray[np.int64] | None = None  # with a halo or a crop: the places in the reference's block, -1 for padding
     forks_at: str = ""  # where samples of the reference may leave it for other ports
     joined_at: str = ""  # where other samples than the reference's enter it
 
@@ -71,8 +78,11 @@ def same_as_path(stated: Expectation, place: Place, reference: Place, feeding: F
         _refuse_new_data(behind, at, where)
         cause = f"the samples at {at} do not come from {reference.name}."
         raise InputError(cause, "same_as takes a port upstream; a kernel passes on its first input.", where)
-    most = MAX_SOURCE_BLOCK_SAMPLES if reference in parts.endpoints else MAX_BLOCK_SAMPLES
-    rearrangement, split, join = _rearrangement(stated, most, where)
+    held = reference not in parts.endpoints or stated.halo or stated.crop
+    try:
+        rearrangement, split, join, halo = _rearranged(stated, MAX_BLOCK_SAMPLES if held else MAX_SOURCE_BLOCK_SAMPLES)
+    except InputError as error:
+        raise error.at(where) from None
     own = _downstream(reference, covered, feeding)
     forks = [each.name for each in own[1:] if not set(feeding.after(each, "origins")) <= set(own)]
     joins = [each.name for each in own if each != reference and not set(feeding.before(each, "origins")) <= set(own)]
@@ -84,7 +94,9 @@ def same_as_path(stated: Expectation, place: Place, reference: Place, feeding: F
     renumbered = frozenset(Place("port", name) for name in makers - {port.name for port in _outputs(between, parts)})
     sources = feeding.sources(reference, "origins")
     path = _path(covered, feeding, where, sources, reference, rearrangement, renumbered)
-    return replace(path, split=split, join=join, forks_at=next(iter(forks), ""), joined_at=next(iter(joins), ""))
+    return replace(
+        path, split=split, join=join, halo=halo, forks_at=next(iter(forks), ""), joined_at=next(iter(joins), "")
+    )
 
 
 def _downstream(reference: Place, covered: list[Place], feeding: Feeding) -> list[Place]:
@@ -109,27 +121,39 @@ def _refuse_new_data(outputs: list[CorePort], at: str, where: str) -> None:
             raise InputError(cause, fix, where)
 
 
-def _rearrangement(stated: Expectation, most: int, where: str) -> tuple[Rearrangement | None, Slice, Slice]:
-    """It takes the second, a slice of the reference, to the third, a slice of what arrives."""
+class _Rearranged(NamedTuple):
+    """It takes a slice of the reference to a slice of what arrives."""
+
+    rearrangement: Rearrangement | None = None
+    split: Slice = WHOLE
+    join: Slice = WHOLE
+    halo: NDArray[np.int64] | None = None
+
+
+def _rearranged(stated: Expectation, most: int) -> _Rearranged:
     if not (stated.transposed or stated.rearrange):
-        return None, WHOLE, WHOLE
-    try:
-        before, after = _axes(stated)
-        select = {axis: int(index) for axis, index in stated.select.items()}
-        split, join = slice_of(before, select), slice_of(after, select)
-    except InputError as error:
-        raise error.at(where) from None
-    if (size := max(math.prod(axis.size for axis in side) for side in (before, after))) > most:
+        return _Rearranged()
+    groups, after = _axes(stated)
+    before, ranges = tuple(chain(*groups)), axis_ranges(stated, groups, after)
+    arriving = tuple(NamedAxis(name, own.stop - own.start) for name, own in ranges.items())
+    select = {axis: int(index) for axis, index in stated.select.items()}
+    split, join = slice_of(before, select), slice_of(arriving, select)
+    if (size := max(math.prod(axis.size for axis in side) for side in (before, arriving))) > most:
         cause = f"this check takes blocks of {size:,} samples, and the limit is {most:,}."
-        raise InputError(cause, "It applies to block after block, so leave out the outer axes that stay put.", where)
+        raise InputError(cause, "It applies to block after block, so leave out the outer axes that stay put.")
     target = tuple(axis for axis in after if axis.name not in select)
-    return Rearrangement(tuple(axis for axis in before if axis in target), target), split, join
+    halo = halo_order(groups, ranges, select) if stated.halo or stated.crop else None
+    if halo is not None and halo.max() < 0:
+        raise InputError("this check expects nothing but padding.", "Check its halo and its crop.")
+    if halo is not None and stated.ignore_padding:
+        halo = halo[halo >= 0]
+    return _Rearranged(Rearrangement(tuple(axis for axis in before if axis in target), target), split, join, halo)
 
 
-def _axes(stated: Expectation) -> tuple[tuple[NamedAxis, ...], tuple[NamedAxis, ...]]:
+def _axes(stated: Expectation) -> tuple[Groups, tuple[NamedAxis, ...]]:
     if stated.transposed:
         rows, columns = NamedAxis("row", stated.transposed[0]), NamedAxis("column", stated.transposed[1])
-        return (rows, columns), (columns, rows)
+        return [(rows, columns)], (columns, rows)
     assert stated.rearrange
     return stated_axes(Rearrange(rearrange=stated.rearrange, axes=stated.axes), stated.select)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from aiesim.access.spellings import AxisSizes, Count, Index, Record
+from aiesim.access.spellings import MAX_LOOPS, AxisSizes, Count, Index, Record
 from aiesim.device.catalog import DEFAULT_DEVICE
 from aiesim.formats.yaml.tree import holds, locate, shown
 from aiesim.scenario.fields import DeviceName, DTypeName, Name, Patterns, PortName, SliceIndex, SpeedGrade, Tile
@@ -61,6 +61,9 @@ class Connection(Declared):
         return self.packet_id if key == "read" else self.merge_order
 
 
+Reach = Annotated[dict[str, Index | tuple[Index, Index]], Field(max_length=MAX_LOOPS)]
+
+
 class Expectation(Declared):
     at: PortName
     """A port. A bare name is a source, a sink, the host's side of an external buffer, or a node's only input. A `*`
@@ -82,6 +85,11 @@ class Expectation(Declared):
     select: dict[str, SliceIndex] = Field(default_factory=dict)
     """With `rearrange`, the index of an axis that stands only before the arrow (a split) or only after it (a join).
     A `"*"` is the number that a `*` has matched in `at`, or else in `same_as`."""
+    halo: Reach = Field(default_factory=dict)
+    """With `rearrange`, how far an axis runs on beyond its size: a number for both ends, or `[before, after]`. It runs
+    into its neighbours in the same bracket before the arrow, and past that bracket's ends it is padding."""
+    crop: Reach = Field(default_factory=dict)
+    """With `rearrange`, how much of an axis is left out: a number for both ends, or `[before, after]`."""
     ignore_padding: bool = False
     """Order checks pass over the zeros that a read pattern adds."""
     min_mb_per_s: Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)] | None = None

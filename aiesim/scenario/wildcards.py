@@ -72,6 +72,8 @@ def _matches(stated: Expectation, lead: str, names: list[str], where: str) -> It
     matches = [match for name in names if (match := pattern.fullmatch(name))]
     if not matches:
         raise InputError(f"{shown(at)} matches nothing.", suggest("", names), where)
+    # A star that gives an index stands for a number, unless it matches none.
+    matches = [match for match in matches if all(map(str.isdecimal, match.groups()[: stars["select"]]))] or matches
     for match in matches:
         filled: dict[str, str | Path] = {key: _filled(text, match.groups()) for key, text in others.items()}
         if "file" in filled:
@@ -85,7 +87,9 @@ def _selected(stated: Expectation, match: re.Match[str], where: str) -> dict[str
     for axis, text in zip(starred, match.groups(), strict=False):
         if not text.isdecimal():
             cause = f"select needs a number for {axis}, but in {match[0]} the * matches {shown(text)}."
-            raise InputError(cause, "Make the * match only the number, or give each port an entry of its own.", where)
+            raise InputError(
+                cause, "Write out all of the name but the number, or give each port an entry of its own.", where
+            )
         select[axis] = int(text)
     return select
 

@@ -1,6 +1,7 @@
 """Order checks across a split or a join, and samples that are written and never read."""
 
 import itertools
+import json
 import math
 import random
 
@@ -38,6 +39,11 @@ def half(row, column=0):
 def halves(*expect, **changes):
     patterns = [half(0), half(4)]
     return changed(dealt(patterns, patterns, [8, 8], 32, port(32, origins="new"), expect), **changes)
+
+
+def test_a_star_that_selects_passes_over_names_without_a_number():
+    renamed = json.loads(json.dumps(halves(SPLIT, JOIN)).replace("join", "mm_all"))
+    assert aiesim.run(renamed).headline == "PASS: samples arrive in order. Not checked: rate."
 
 
 def wrong_orders(result):

@@ -49,3 +49,4 @@ expect:
   - {at: "mem.out[0]", same_as: adc, rearrange: "(n i g) -> (i n g)", axes: {n: 32, i: 2, g: 2}}
   - {at: dout, max_latency: 50 us, latency_from: adc, latency_error: 100 ns}
   - {at: merged, same_as: left, rearrange: "n -> (k n)", axes: {k: 2, n: 16}, select: {k: 0}}
+  - {at: "mem.out[0]", same_as: adc, rearrange: "(n i g) -> (i n g)", axes: {n: 32, i: 2, g: 2}, halo: {n: 1}, crop: {n: [1, 1]}}

@@ -11,9 +11,10 @@ from aiesim.checks.order_paths import OrderPath
 from aiesim.checks.result import Check
 from aiesim.checks.slices import Slice, slice_of
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.values.origins import Origins, parts_from, resize_origins, unscaled
+from aiesim.engine.values.origins import PAD, Origins, parts_from, resize_origins, unscaled
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Observer, Words
+from aiesim.phrases import listed
 
 _LONG_BLOCK = 1 << 18  # samples
 
@@ -22,7 +23,7 @@ def _move_together(path: OrderPath, samples: int) -> bool:
     """Whether every so many successive samples stay side by side."""
     if samples < 2 or not path.rearrangement:
         return samples >= 2
-    if not (path.rearrangement.target and path.split.axes):
+    if path.halo is not None or not (path.rearrangement.target and path.split.axes):
         return False
     innermost = path.split.axes[-1]
     stays = innermost == path.rearrangement.target[-1] and (not path.join.cuts or innermost == path.join.axes[-1])
@@ -61,7 +62,8 @@ class SameAs(OrderCheck):
         samples = self.rearrangement.source_size * self.split.count if self.rearrangement else 1
         self.leaving = OriginStream(part, unit, samples * self.old_bytes // unit, stated.ignore_padding)
         self.arriving = OriginStream(part, unit, 1, stated.ignore_padding)
-        self.block = (self.rearrangement.size if self.rearrangement else 1) * self.new_bytes // unit
+        due = len(path.halo) if path.halo is not None else self.rearrangement.size if self.rearrangement else 1
+        self.block = due * self.new_bytes // unit
         self.selected = 0  # of the origins that have arrived, those that are compared
         self._wanted: list[Origins] = []  # whole blocks
         self._got: list[Origins] = []
@@ -72,10 +74,14 @@ class SameAs(OrderCheck):
             self.rule += f", rearranged {' '.join(stated.rearrange.split())}"
             if stated.select:
                 self.rule += " for " + " ".join(f"{axis}={index}" for axis, index in stated.select.items())
+            for key, amounts in ("halo", stated.halo), ("crop", stated.crop):
+                self.rule += f", with a {key} on {listed(list(amounts))}" if amounts else ""
 
     @cached_property
     def order(self) -> Origins | None:
-        """For each sample that is compared, its place in the reference's block."""
+        """For each sample that is compared, its place in the reference's block, or -1 for padding."""
+        if self.path.halo is not None:
+            return self.path.halo
         return self.split.places(self.rearrangement.order()) if self.rearrangement else None
 
     def observers(self) -> dict[Place, Observer]:
@@ -88,6 +94,8 @@ class SameAs(OrderCheck):
         """What is to arrive for these blocks of the reference."""
         if self.order is not None:
             blocks = blocks.reshape(len(blocks), -1, self.old_bytes // self.unit).take(self.order, axis=1)
+        if self.path.halo is not None:
+            blocks[:, self.path.halo < 0] = PAD
         return self._resized(blocks)
 
     def _resized(self, origins: Origins) -> Origins:
@@ -223,4 +231,5 @@ def same_as_check(expected: Expected, numbering: Numbering) -> SameAs:
     path = expected.same_as
     assert path
     long = (path.rearrangement.size * path.split.count if path.rearrangement else expected.words) > _LONG_BLOCK
-    return (SameAsSource if long and path.reference in numbering.parts.endpoints else SameAs)(expected, numbering)
+    unheld = long and path.halo is None and path.reference in numbering.parts.endpoints
+    return (SameAsSource if unheld else SameAs)(expected, numbering)

@@ -136,9 +136,13 @@ def _find(origins: Origins, among: Origins) -> Indices:
 
 
 def _needed(positions: Indices, cells: Indices, without_padding: bool) -> NeededOrder | None:
-    """The first pass ends before the first position whose cell is FREE, since that belongs to a later fill."""
+    """The first pass ends before the first position whose cell is FREE, since that belongs to a later fill.
+
+    If a pass begins with padding, so does the next, and that is no part of the first.
+    """
     later = positions[cells == FREE]
     end = int(later.min()) if len(later) else 0
+    end -= int(positions[cells != PAD].min(initial=end)) if (cells[positions == 0] == PAD).any() else 0
     first = positions < end
     if not first.any():
         return None

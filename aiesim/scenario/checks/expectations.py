@@ -25,7 +25,7 @@ def demand_faults(expectation: Expectation) -> Faults:
         if expectation.contiguous is None:
             yield from idle_keys(expectation, "ignore_padding", "with contiguous or same_as")
     if expectation.rearrange is None:
-        yield from idle_keys(expectation, "axes select", "with rearrange")
+        yield from idle_keys(expectation, "axes select halo crop", "with rearrange")
     else:
         yield from idle_keys(expectation, "transposed", "without rearrange", "put the transpose into rearrange")
     if "*" in expectation.select.values() and "*" not in f"{expectation.at}{expectation.same_as}":
