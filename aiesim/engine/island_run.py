@@ -114,8 +114,7 @@ class Simulation:
         judged = self.window is None or iteration < progress.record.judged
         if judged or iteration == asked_for - 1:
             record.iterations[iteration] = process.first, cycle
-        process.next_iteration()
-        process.next_watched = progress.next_watched(iteration + 1)
+        process.count_next(progress.next_watched(iteration + 1))
         if not iteration:
             process.note_work()
         if process.log:
@@ -217,7 +216,7 @@ class Simulation:
                 progress.goal = max(progress.goal, min(asked_for, bound.fewest))
             if not self.options.logged and progress.goal == asked_for:
                 begun = max(process.iteration for process in progress.processes)
-                progress.unwatched = range(max(begun + 1, progress.record.judged), asked_for - 1)
+                progress.unwatched = range(max(begun + 1, progress.record.judged), asked_for - 2)
 
     def _loss_to_come(self, snapshot: Snapshot) -> bool:
         """Whether buffers still hide a lag that grows. Going on a while then tells when the first sample is lost."""

@@ -22,7 +22,7 @@ class GraphProgress:
     goal: float = math.inf
     head_start: int = 0  # `completed` when the last graph of the island had done its first
     checked: int = -1  # `completed` when it was last checked for a halt
-    unwatched: range = range(0)  # iterations of which nothing is recorded
+    unwatched: range = range(0)  # iterations of which neither the end nor the next one's start is recorded
     _ends: dict[int, list[int]] = field(default_factory=dict)  # of the iterations that only some have finished
 
     def next_watched(self, iteration: int) -> int:

@@ -24,12 +24,12 @@ NOW = 120
 # All that the fingerprint may leave out. A field that is added here needs as good a reason as these have.
 LEFT_OUT = {
     Counts.LAG: "lag lag_part",
-    Counts.FIXED: "name context port log_start ahead bds code loaded channels delay delays takers alarms"
+    Counts.FIXED: "name context port log_start in_iteration ahead bds code loaded channels delay delays takers alarms"
     " accesses shares rests jobs",
     Counts.RECORD: "watched began log lost max_lag max_lag_part overrun_at waits conflicts collisions record first"
     " asked lock_cycles held calls taken grants busy",
     Counts.SCRATCH: "peer_needs peer_wakes claimed_in port before done woken next_access next_burst horizon eager posts"
-    " host alarm next_watched waiting",
+    " host alarm waiting",
 }
 CONTROL = PlProcess, ChannelProcess, CoreProcess, HostProcess, ArbiterProcess, PrivateLock, BarrierLock, SharedLock
 RECORDS = {"shared": records.SHARED, "ports": records.PORT, "ends": records.END, "arbiters": records.ARBITER}

@@ -58,6 +58,7 @@ class ArbiterProcess(Process):
         orders, eligible = [self.wanted(last) for last in range(len(self.coming))], self.eligible
         rounds = [not isinstance(layout.machine.end[route.source], Channel | Arbiter) for route in arbiter.inputs]
         onward = [(b, context.packets[b.route]) for b in arbiter.outputs if b.route in context.packets]
+        self.in_iteration = arbiter.words
         for job in jobs.watch:
             post(job, 0)
         while True:
@@ -91,15 +92,12 @@ class ArbiterProcess(Process):
                 self.trace(Span(place, self.asked, self.asked, self.asked, now, own, 0, packet.words))
             self.steps += packet.words
             while 0 < arbiter.words <= self.steps:
+                if ahead and context.counter.ends_by_the_clock(self):
+                    yield alarm.until(now)
                 # Packets of unlike sizes, in another order, need not end with the iteration.
-                over, first = self.steps - arbiter.words, self.first
-                if self.iteration < self.next_watched:
-                    self.next_iteration()
-                else:
-                    if ahead and context.counter.ends_by_the_clock(self):
-                        yield alarm.until(now)
-                    context.counter.iteration_ends(self, now)
-                self.steps, self.first = over, first if over else -1
+                first = self.first if self.steps > arbiter.words else -1
+                context.counter.iteration_ends(self, now)
+                self.first = first
 
     def note_work(self) -> None:
         self.record.moving = Fraction(self.busy)

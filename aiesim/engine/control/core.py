@@ -57,7 +57,8 @@ class CoreProcess(Process):
         return actor
 
     def run(self) -> Events:
-        context, alarm, code, counters, steps = self.context, self.alarm, self.code, self.counters, self.actor.steps
+        context, alarm, code, counters = self.context, self.alarm, self.code, self.counters
+        self.in_iteration = steps = self.actor.steps
         self._load(self.actor.program)
         # The branch of an endless loop is taken at once, with the step before it.
         following = [b.target if isinstance(b, _Branch) and b.times is None else n for n, b in enumerate(code[1:], 1)]
@@ -97,9 +98,7 @@ class CoreProcess(Process):
             loaded.runs += 1
             self.place = following[place]
             self.steps += 1
-            if self.steps == steps and self.iteration < self.next_watched:
-                self.next_iteration()
-            elif self.steps == steps:
+            if self.steps == steps:
                 if ahead and context.counter.ends_by_the_clock(self):
                     yield alarm.until(now)
                 context.counter.iteration_ends(self, now)

@@ -63,7 +63,8 @@ class ChannelProcess(Process):
     def run(self) -> Events:
         channel, context, alarm = self.actor, self.context, self.alarm
         stepper, chain_cycles = context.stepper, context.layout.conditions.timing.chain_cycles
-        ahead, runs, post = self.ahead, channel.runs, stepper.post
+        self.in_iteration = runs = channel.runs
+        ahead, post = self.ahead, stepper.post
         bds, now, self.start = self._load(), 0, chain_cycles
         arbiters = [coming for route, coming in context.packets.items() if route.source == channel.name]
         plain = not (arbiters or self.counters or self.log_start >= 0 or context.tracing)
@@ -100,9 +101,7 @@ class ChannelProcess(Process):
                 self.start = now + chain_cycles
                 self.steps += 1
                 loaded.runs += 1
-                if self.steps == runs and self.iteration < self.next_watched:
-                    self.next_iteration()
-                elif self.steps == runs:
+                if self.steps == runs:
                     if ahead and context.counter.ends_by_the_clock(self):
                         yield alarm.until(now)
                     context.counter.iteration_ends(self, now)

@@ -33,7 +33,7 @@ def find_halt(processes: list[Process], context: Context, users: dict[str, LockU
             process.keep_log(int(port["log"]) - process.log_start if port["state"] == BLOCKED else 0)
             process.record.logs.append(np.concatenate(process.log))
     own = [name for name, user in users.items() if not names.isdisjoint((*user.takers, *user.releasers))]
-    iterations = {process.name: process.iteration for process in processes}
+    iterations = {process.name: process.finished_iterations() for process in processes}
     return Halt(cycle, waits, iterations, moved, releases, {name: context.locks[name].value for name in own})
 
 

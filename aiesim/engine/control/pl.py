@@ -32,22 +32,21 @@ class PlProcess(Process):
     def run(self) -> Events:
         context, alarm, words = self.context, self.alarm, self.actor.words
         stepper, job = context.stepper, context.layout.pl_jobs[self.name]
-        self.left, now = self.actor.limit, 0
+        self.in_iteration, self.left, now = 1, self.actor.limit, 0
         while self.left != 0:
             stepper.post(job, now)
             now = yield alarm
-            if self.ahead and self.iteration >= self.next_watched:  # so a run ends within an iteration of each port
+            if self.ahead and self.steps == 0:  # so a run ends within an iteration of each port
                 yield alarm.until(now)
-            self.first = stepper.began[self.port]
             if self.log_start >= 0:
                 self.keep_log(words)
             if context.tracing:
-                self._trace(self.first, now + 1, words, finished=True)
+                self._trace(stepper.began[self.port], now + 1, words, finished=True)
             if self.left:
                 self.left -= 1
-            if self.iteration < self.next_watched:
-                self.next_iteration()
-            else:
+            self.steps += 1
+            if self.steps == 1:
+                self.first = stepper.began[self.port]
                 context.counter.iteration_ends(self, now)
         self.ended = True
         yield alarm  # for ever

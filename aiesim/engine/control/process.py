@@ -48,8 +48,9 @@ class Process:
     name: str = counts(Counts.FIXED)
     context: Context = counts(Counts.FIXED)
     port: int = counts(Counts.FIXED, default=-1)  # in the stepper
-    iteration: int = counts(Counts.ITERATION, default=0)
-    steps: int = 0  # BD runs or a core's steps, finished in this iteration
+    in_iteration: int = counts(Counts.FIXED, default=0)  # BD runs, a core's steps, or an arbiter's words
+    iteration: int = counts(Counts.ITERATION, default=0)  # the next whose end is counted
+    steps: int = 0  # finished in that iteration. Negative while it is still in earlier ones
     waiting: LockOp | None = None
     ended: bool = False
     record: ActorRecord = counts(Counts.RECORD, default_factory=ActorRecord)
@@ -58,7 +59,6 @@ class Process:
     lock_cycles: int = counts(Counts.RECORD, default=0)
     log: list[NDArray[np.int64]] = counts(Counts.RECORD, default_factory=list)  # each word's cycle, in this iteration
     ahead: bool = counts(Counts.FIXED, default=False)  # it may run ahead of the clock
-    next_watched: int = counts(Counts.SCRATCH, default=0)  # the next iteration whose end the counter must hear of
     log_start: int = counts(Counts.FIXED, default=-1)
 
     def run(self) -> Events:
@@ -67,9 +67,13 @@ class Process:
     def alarms(self) -> list[Alarm]:
         return [self.alarm]
 
-    def next_iteration(self) -> None:
-        self.iteration += 1
-        self.steps, self.first = 0, -1
+    def count_next(self, iteration: int) -> None:
+        """One has just ended. It goes through those before this one without telling the counter."""
+        self.steps -= (iteration - self.iteration) * self.in_iteration
+        self.iteration, self.first = iteration, -1
+
+    def finished_iterations(self) -> int:
+        return self.iteration + (self.steps // self.in_iteration if self.steps < 0 else 0)
 
     def releases(self) -> dict[str, int]:
         """How often it has released a lock, by port."""
