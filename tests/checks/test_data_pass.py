@@ -72,6 +72,17 @@ def test_laps_side_by_side_equal_laps_one_by_one(origins, monkeypatch, tmp_path)
     assert side_by_side_equals_one_by_one(scenarios, monkeypatch)[True, False, False] > len(scenarios)
 
 
+@pytest.mark.parametrize("words", [16, 1 << 17])
+def test_however_an_external_buffer_is_held(words, monkeypatch):
+    monkeypatch.setattr("aiesim.engine.values.endpoints._SMALL_FILL", 8)
+    fed = graph(
+        {"ddr": buffer(words, external=True), "k": kernel(9, min(words, 2048)), "dout": plio()}, ["ddr > k", "k > dout"]
+    )
+    assert aiesim.run(fed | {"expect": [{"at": "dout", "same_as": "ddr"}]}, iterations=24, full=True).ok
+    monkeypatch.setattr("aiesim.engine.values.flow._BATCH_ORIGINS", 1 << 10)
+    side_by_side_equals_one_by_one([random_scenario(seed) for seed in seeds(words, 8)], monkeypatch, with_values=False)
+
+
 def remembering(rng):
     """A kernel with a window, and then one whose state goes round through a memory tile. Either may be missing."""
     fills = rng.randint(1, 3)

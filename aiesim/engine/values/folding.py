@@ -57,7 +57,7 @@ def lap_use(lap: Lap) -> LapUse:
 def moves_in_rows(lap: Lap, use: LapUse, calls: Iterable[Calls], passes: Mapping[str, HostPasses]) -> bool:
     if any(isinstance(event, Moved) and event.port.packets for event in lap.events):
         return False
-    if any(words % passes[name].pass_words for name, words in use.channels.items() if name in passes):
+    if any(not own.side_by_side or use.channels[name] % own.pass_words for name, own in passes.items()):
         return False
     return all(_calls_apart(lap, use, own) for own in calls)
 

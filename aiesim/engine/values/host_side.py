@@ -38,6 +38,8 @@ class SourceWords:
 class HostPasses:
     """One channel's passes over an external buffer. Unless a kind of its own says more, nobody looks at them."""
 
+    side_by_side = True  # whether several can move at once, as rows
+
     def __init__(self, pass_words: int) -> None:
         self.pass_words = pass_words
         self.buffer: BufferWords | None = None  # where a kind keeps the pass
@@ -74,6 +76,8 @@ class ReadingPasses(HostPasses):
 class NumberedPasses(HostPasses):
     """Without values, an origin follows from its address, so that a large fill need not be held."""
 
+    side_by_side = False
+
     def __init__(self, pass_words: int, size: int, source: SourceWords) -> None:
         super().__init__(pass_words)
         self.size, self.source = size, source
@@ -100,6 +104,8 @@ class LinearPasses(HostPasses):
 
 class PackedPasses(HostPasses):
     """Those of the only writer of a very large buffer. Every pass writes the same cells."""
+
+    side_by_side = False
 
     def __init__(self, pass_words: int, memory: PackedWords, outlet: Outlet) -> None:
         super().__init__(pass_words)
