@@ -1,10 +1,11 @@
 """The speed goals. Each is a ratio of two things measured in this run, or a peak of memory."""
 
 import json
+import statistics
 from pathlib import Path
 
 import designs
-from measure import calls, command, first_command, python
+from measure import HERE, calls, command, first_command, python
 
 LANE_WORDS = 4 * 8192  # one iteration of one θ-fold lane, over its four streams
 FLAGSHIP_WORDS = 16 * LANE_WORDS
@@ -58,6 +59,34 @@ def engine(baseline):
         seconds, words = _full_run(design, 1, one_core)
         detail = f"{words / 1e6:.0f} M words in {seconds:.1f} s"
         yield f"every cycle of {what} / baseline", words / seconds / baseline, ">=", goal, detail
+    yield from _workloads("tuned", baseline)
+
+
+def _workloads(folder, baseline):
+    """Each runs for about ten seconds, at the speed of its goal."""
+    for path in sorted(Path(HERE, "workloads", folder).glob("*.yaml"), key=lambda each: "_64" in each.stem):
+        goal, wanted = (300, 2e8) if "_64" in path.stem else (1000, 5e8)
+        load = f"aiesim.load({str(path)!r}, set={{'iterations': %d}})"
+        iteration = int(python("-c", _WORDS.format(design=load % 1)).output)
+        seconds, words = _full_run(load % round(wanted / iteration), 1)
+        detail = f"{words / 1e6:.0f} M words in {seconds:.1f} s"
+        yield f"every cycle of `{path.stem}` / baseline", words / seconds / baseline, ">=", goal, detail
+
+
+def unseen(baseline):
+    """Designs on which the engine was not tuned. Move one to workloads/tuned once it has been."""
+    rows = list(_workloads("unseen", baseline))
+    for what, goal in ("large", 1000), ("64-word", 300):
+        ratios = [ratio for _, ratio, _, own, _ in rows if own == goal]
+        mean = statistics.geometric_mean(ratios)
+        yield (
+            f"every cycle of {len(ratios)} unseen designs with {what} buffers / baseline",
+            mean,
+            ">=",
+            goal,
+            "geometric mean",
+        )
+    yield from rows
 
 
 def flagship(baseline):
@@ -216,4 +245,4 @@ def synthesis(baseline):
         yield f"the tiling for {what} / NumPy making the order", ratio, "<=", 10, f"{seconds * 1000:.0f} ms"
 
 
-GROUPS = (engine, flagship, frames, growth, size, searches, layout, patterns_and_files, synthesis)
+GROUPS = (unseen, engine, flagship, frames, growth, size, searches, layout, patterns_and_files, synthesis)
