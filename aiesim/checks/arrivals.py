@@ -6,8 +6,9 @@ from aiesim.checks.tracks import Arrivals
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import Recording
 from aiesim.engine.values.cells import first_pass
-from aiesim.engine.values.flow import Dataflow, part_bytes
+from aiesim.engine.values.flow import Dataflow
 from aiesim.engine.values.origins import ABSENT, MAKER_SHIFT, MIXED, UNWRITTEN, Makers, Origins, split_origins, unscaled
+from aiesim.engine.values.part_size import part_bytes
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.engine.values.words import Words
 from aiesim.machine.dma import Channel

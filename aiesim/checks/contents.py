@@ -22,8 +22,9 @@ from aiesim.checks.values import Reference, delivery_observers, saturation
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import GraphRecord, Recording
 from aiesim.engine.values.buffers import MAX_HELD_WORDS
-from aiesim.engine.values.flow import Dataflow, part_bytes
+from aiesim.engine.values.flow import Dataflow
 from aiesim.engine.values.origins import Makers
+from aiesim.engine.values.part_size import part_bytes
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.engine.values.words import Observer
 from aiesim.errors import Problem

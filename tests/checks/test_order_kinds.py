@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import aiesim
-from aiesim.checks.order import same_as
+from aiesim.checks.order import contiguous, same_as
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -273,6 +273,23 @@ def test_narrow_samples_that_stay_side_by_side_are_named_by_their_own_axes(dtype
     assert run(scenario, check | {"rearrange": "r k c -> k r c"}).ok
     message = failure(run(scenario, check | {"rearrange": "r k c -> r k c"}), "order")
     assert "sample 8 at dout is wrong: expected r=0 k=1 c=0 [a sample 8], got r=1 k=0 c=0 [a sample 16]" in message
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_runs_of_narrow_samples_get_the_same_verdict_together_as_one_by_one(seed, monkeypatch):
+    rng = random.Random(seed)
+    dtype, instances, group = rng.choice(["int8", "int16"]), rng.choice([1, 2]), rng.choice([2, 4, 8])
+    read = rng.choice(
+        [{}, {"rearrange": "n i g -> i n g", "axes": {"i": 2, "g": max(4, group)}}, tiles([16], (0, 8, 7))]
+    )
+    nodes = {"din": plio(dtype=dtype, instances=instances, group=group), "mem": buffer(64, dtype=dtype)}
+    check = {"at": "dout", "contiguous": 16} | rng.choice([{}, {}, {"hop": 8, "frame": 64}, {"contiguous": 6}])
+    design = changed(
+        chain({"expect": [check]}, **nodes, dout=plio(dtype=dtype)), to_dout={"read": read} if read else {}
+    )
+    together = aiesim.run(design, nominal=True).checks
+    monkeypatch.setattr(contiguous, "_together", lambda *_: 1)
+    assert together == aiesim.run(design, nominal=True).checks
 
 
 @pytest.mark.parametrize("seed", range(40))

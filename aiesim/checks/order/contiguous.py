@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -45,13 +46,13 @@ class InstanceOrigins:
         turns, within = np.divmod(origins & POSITION_MASK, group_bytes)
         return np.asarray(turns // self._counts[makers] * group_bytes + within)
 
-    def origins(self, instances: Origins, firsts: Origins, run: int) -> Origins:
-        """Of a run of each of these instances, from these samples on: a run in each row."""
-        makers = instances >> MAKER_SHIFT
+    def origins(self, instances: Origins, firsts: Origins, run: int, step: int = 1) -> Origins:
+        """Of a run of each of these instances, from these samples on: a run in each row, with every `step`th sample."""
+        makers, samples = instances >> MAKER_SHIFT, np.arange(0, run, step)
         if (makers == makers[0]).all() and not (firsts % self._groups[makers[0]]).any():
             starts = instances + self._bytes(makers[0], firsts)  # then all the runs have the same steps
-            return starts[:, None] + self._bytes(makers[0], np.arange(run))
-        return instances[:, None] + self._bytes(makers[:, None], firsts[:, None] + np.arange(run))
+            return starts[:, None] + self._bytes(makers[0], samples)
+        return instances[:, None] + self._bytes(makers[:, None], firsts[:, None] + samples)
 
     def is_one_run(self, origins: Origins, unit: int) -> bool:
         """Whether these parts of `unit` bytes are whole samples of one instance, each straight after the last."""
@@ -69,6 +70,12 @@ class InstanceOrigins:
         return np.asarray((samples + samples // group * group * (count - 1)) * self.sample_bytes)
 
 
+def _together(samples: int, sources: Sequence[Endpoint], *lengths: int) -> int:
+    """So many samples count as one, which is that many times as quick, if no group or run ends between them."""
+    groups = [source.group for source in sources if source.instances > 1]
+    return 1 if any(length % samples for length in (*lengths, *groups)) else samples
+
+
 class Contiguous(OrderCheck):
     def __init__(self, expected: Expected, numbering: Numbering) -> None:
         stated, path = expected.stated, expected.contiguous
@@ -81,7 +88,8 @@ class Contiguous(OrderCheck):
             samples * expected.dtype.bytes // size
             for samples in (stated.contiguous, stated.hop or stated.contiguous, stated.frame or 0)
         )
-        self.unit = unit = min(numbering.part_bytes, size)
+        self.together = _together(max(1, numbering.part_bytes // size), path.sources, self.run, self.hop, self.frame)
+        self.unit = unit = min(numbering.part_bytes, self.together * size)
         self.stream = OriginStream(numbering.part_bytes, unit, self.run * size // unit, stated.ignore_padding)
         self.instances = InstanceOrigins(numbering, size)
         self.runs: Counter[int] = Counter()  # seen so far of each instance
@@ -114,8 +122,8 @@ class Contiguous(OrderCheck):
         if self.frame:
             frames, within = np.divmod(numbers, (self.frame - self.run) // self.hop + 1)
             firsts = frames * self.frame + within * self.hop
-        samples = self.instances.origins(instances, firsts, self.run)
-        return parts_from(samples, self.sample_bytes, self.unit).reshape(len(samples), -1)
+        samples = self.instances.origins(instances, firsts, self.run, self.together)
+        return parts_from(samples, self.together * self.sample_bytes, self.unit).reshape(len(samples), -1)
 
     def result(self) -> Check:
         if not self.failure and self.checked and self.stream.received > self.checked:

@@ -49,8 +49,10 @@ class SameAs(OrderCheck):
         scale, self.old_bytes = path.scales[path.reference], part
         self.split, self.join, self.together = path.split, path.join, 1
         sample_bytes = numbering.parts.dtype_at(path.reference).bytes
-        if scale >= 0 and _move_together(path, part // sample_bytes):
-            self.together = part // sample_bytes  # samples that count as one, which is that many times as quick
+        smallest = sample_bytes >> max(0, -scale)
+        if smallest and _move_together(path, part // smallest):
+            self.together = part // smallest  # samples that count as one, which is that many times as quick
+            self.old_bytes = self.together * sample_bytes
             self.split, self.join = _grouped(self.split, self.together), _grouped(self.join, self.together)
             if whole := self.rearrangement:
                 source, target = _fewer(whole.source, self.together), _fewer(whole.target, self.together)

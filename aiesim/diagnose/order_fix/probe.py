@@ -14,6 +14,7 @@ from aiesim.checks.upstream import Feeding
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.flow import Dataflow
 from aiesim.engine.values.origins import MAKER_SHIFT, Origins, split_origins, unscaled
+from aiesim.engine.values.part_size import smallest_part
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
 
@@ -45,7 +46,7 @@ class Probe:
         """`checks` are those whose samples cross the buffer."""
         self.checks, self.numbering, self.element = checks, checks[0].numbering, buffer.first.dtype.bytes
         self.cells = buffer.first.words * WORD_BYTES // self.element
-        self.unit = min(self.numbering.part_bytes, self.element, *(check.unit for check in checks))
+        self.unit = min(smallest_part(feeding.parts), self.element, *(check.unit for check in checks))
         memory = Place("buffer", buffer.label)
         self.writers = sorted(feeding.before(memory, "none"))
         self.readers = {

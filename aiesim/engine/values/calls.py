@@ -142,5 +142,7 @@ class Calls:
         if port.order is not None:
             origins = functions.reorder(origins, port.order, functions.samples_in(source), PAD)
         if functions.resizes(source, port):
-            origins = resize_origins(origins, WORD_BYTES // self.in_word, source.dtype.bytes, port.dtype.bytes)
+            part, old, new = WORD_BYTES // self.in_word, source.dtype.bytes, port.dtype.bytes
+            together = max(1, part // min(old, new))  # samples that share an origin, before or after
+            origins = resize_origins(origins, part, together * old, together * new)
         return origins.reshape(self._rows, -1, self.in_word)

@@ -14,11 +14,11 @@ from aiesim.engine.values.cells import PART_WORDS, Cells, bd_cells
 from aiesim.engine.values.endpoints import Endpoints
 from aiesim.engine.values.execution import Execution
 from aiesim.engine.values.folding import block_cells, carried_buffers, lap_use, moves_in_rows
-from aiesim.engine.values.functions import resizes
 from aiesim.engine.values.headers import Headers
 from aiesim.engine.values.host_side import ReadingPasses
 from aiesim.engine.values.monitor import Forwarded, Lap, LapMonitor, Moved, Transferred
 from aiesim.engine.values.origins import Makers
+from aiesim.engine.values.part_size import part_bytes
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.engine.values.side_by_side import SideBySide
 from aiesim.engine.values.streams import Streams
@@ -32,16 +32,6 @@ _BATCH_ORIGINS = 1 << 19  # at one port: few enough for the last-level cache, en
 # The C library hands freed memory back to the system, and each batch would fault it in again. Once it has seen a larger
 # block freed, it keeps that much.
 np.empty(1 << 24, np.uint8)
-
-
-def part_bytes(parts: GraphParts) -> int:
-    """The bytes that share one origin: a word, unless a kernel takes words apart."""
-    sizes = [WORD_BYTES]
-    for routine in parts.routines:
-        for port in routine.outputs if routine.inputs else ():
-            sizes += [routine.inputs[0].dtype.bytes] if port.order is not None else []
-            sizes += [port.dtype.bytes] if resizes(routine.inputs[0], port) else []
-    return min(sizes)
 
 
 class Dataflow(LapMonitor):
