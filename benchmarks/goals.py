@@ -64,7 +64,9 @@ def engine(baseline):
 
 def _workloads(folder, baseline):
     """Each runs for about ten seconds, at the speed of its goal."""
-    for path in sorted(Path(HERE, "workloads", folder).glob("*.yaml"), key=lambda each: "_64" in each.stem):
+    for path in sorted(
+        Path(HERE, "workloads", folder).glob("*.yaml"), key=lambda each: ("_64" in each.stem, each.stem)
+    ):
         goal, wanted = (300, 2e8) if "_64" in path.stem else (1000, 5e8)
         load = f"aiesim.load({str(path)!r}, set={{'iterations': %d}})"
         iteration = int(python("-c", _WORDS.format(design=load % 1)).output)
