@@ -58,6 +58,10 @@ def test_a_slip_in_the_tiling_fails_and_is_mended(read, text):
     assert result.fixes
 
 
+def test_a_missing_border_is_mended_in_its_one_number():
+    assert aiesim.run(tiled({"offset": [0, -1]})).fixes[0].why.startswith("Set offset[0] to -4 in the read pattern")
+
+
 def test_a_halo_may_differ_at_its_ends():
     one_sided = {"tiling_dimension": [12, 6], "offset": [0, -1]}
     assert aiesim.run(tiled(one_sided, halo={"x": [0, 4], "y": 1})).ok

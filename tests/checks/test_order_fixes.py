@@ -138,3 +138,11 @@ def test_a_wrong_order_and_a_missed_rate_are_mended_together():
     result = mended(changed(scenario, to_dout={"read": tiles([32, 1], (1, 1, 8), (0, 32, 2))}))
     assert result.fixes[0].why.startswith("Swap loops 0 and 1 of tile_traversal in the read pattern of mem.out[0] and")
     assert result.fixes[0].overlay["buffers"] == {"mem": {"num_buffers": 2}}
+
+
+def test_the_names_on_the_memorys_side_of_a_write_stay_on_their_dimensions():
+    check = {"at": "dout", "same_as": "din", "rearrange": "coil tone -> tone coil", "axes": {"coil": 6, "tone": 4}}
+    design = changed(
+        chain({"expect": [check]}, mem=buffer(6, 4)), to_mem={"write": {"rearrange": "tone coil -> tone coil"}}
+    )
+    assert '"coil tone -> tone coil"' in aiesim.run(design).fixes[0].why

@@ -69,7 +69,7 @@ def _edits(port: PatternedPort, needed: NeededOrder) -> Iterator[Edit]:
         if isinstance(pattern, Order):
             continue
         within: FieldPath = (port.key, number) if len(port.patterns) > 1 else ()
-        for text in _axes_moved(pattern.rearrange) if isinstance(pattern, Rearrange) else ():
+        for text in _axes_moved(pattern.rearrange, port.port.write) if isinstance(pattern, Rearrange) else ():
             changed = _replaced(port.patterns, (number, "rearrange"), text)
             yield Edit(f'set {dotted([*within, "rearrange"])} to "{text}"', changed)
         for steps, old in _numbers(pattern, ()):
@@ -97,10 +97,13 @@ def _swapped(items: tuple[Any, ...], first: int, second: int) -> tuple[Any, ...]
     return tuple(swapped)
 
 
-def _axes_moved(text: str) -> Iterator[str]:
-    """With two axes of one side swapped, or one of them moved. The brackets stay where they are."""
+def _axes_moved(text: str, write: bool) -> Iterator[str]:
+    """With two axes of one side swapped, or one of them moved. The brackets stay where they are.
+
+    The stream's side comes first, since the names on the memory's side stand for the buffer's dimensions.
+    """
     sides = text.split("->")
-    for side in (1, 0):
+    for side in (0, 1) if write else (1, 0):
         pieces = re.split(r"(\w+)", sides[side])
         names = pieces[1::2]
         for start, end in permutations(range(len(names)), 2):
@@ -116,7 +119,7 @@ def _likely_numbers(port: PatternedPort, needed: NeededOrder) -> set[int]:
     """The divisors of the buffer's size, and where the needed order begins and first parts from the present one."""
     shape, size = port.port.shape, math.prod(port.port.shape)
     small = [number for number in range(1, math.isqrt(size) + 1) if size % number == 0]
-    numbers = {-2, -1, 0, 3, *small, *(size // number for number in small)}
+    numbers = {*range(-8, 0), -16, 0, 3, *small, *(size // number for number in small)}
     cells = needed.cells[(needed.cells != FREE) & (needed.cells != PAD)]
     count = min(len(cells), len(port.order))
     for cell in cells[[0, int(np.argmax(cells[:count] != port.order[:count])), -1]].tolist() if count else ():
