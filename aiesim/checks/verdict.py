@@ -178,6 +178,9 @@ def _doubt(result: Result, device: Device) -> str:
         return ""
     named = f"The margin at {at}" if at else "The margin"
     shown = f"{margin:.{max(1, -math.floor(math.log10(abs(margin) * 100 or 1)))}%}"  # a shortfall never reads as 0.0%
+    if not error and result.verdict == "fail" and margin > 0:
+        timed = any(not check.ok and check.kind in ("budget", "rate", "latency") for check in result.checks)
+        return f"The timing of {device.name} has not been validated." if timed else ""
     if not error:
         return f"{named} is {shown}, but the timing of {device.name} has not been validated."
     if abs(margin) < error:

@@ -46,7 +46,9 @@ class Tally:
         elif result.ok and survey.searched:
             yield f"It held in a search of {self.tried + 1} conditions."
         elif result.ok and survey.bounded:
-            yield "By a bound, it holds for any start phase."
+            stated = [source.start is not None for source in scenario.sources.values()]
+            others = "" if all(stated) else ", and any start of the other sources"
+            yield f"By a bound, it holds for {f'the stated starts{others}' if any(stated) else 'any start phase'}."
         if not result.ok:
             return
         if self.timed.spread:

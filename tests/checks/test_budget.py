@@ -292,3 +292,24 @@ def test_a_slow_graph_that_also_loses_samples_explains_both_of_its_rates():
     message, left = failure(result, "budget"), result.headline.split("the slowest gets ")[1].split(" MSa/s")[0]
     assert float(message.split("din gets ")[1].split()[0]) == pytest.approx(2 * float(left), rel=1e-3)
     assert f"only 50% of the samples of din instance 0 reach a kernel or sink, which leaves {left} MSa/s." in message
+
+
+@pytest.mark.parametrize(
+    ("starts", "claim"),
+    [
+        ((None, None), "any start phase."),
+        (("0 ns", None), "the stated starts, and any start of the other sources."),
+        (("0 ns", "0 ns"), "the stated starts."),
+    ],
+)
+def test_a_bound_claims_no_phase_that_was_not_left_open(starts, claim):
+    sources = {name: paced(10, start=start, fifo_depth=64) for name, start in zip("ab", starts, strict=True)}
+    design = graph(sources | {"k": kernel(9, [16, 16], 16), "dout": plio()}, ["a > k.in[0]", "b > k.in[1]", "k > dout"])
+    assert f"By a bound, it holds for {claim}" in aiesim.run(design).headline
+
+
+def test_a_failure_on_a_device_that_is_not_validated_boasts_of_no_margin():
+    design = chain({"device": "xcve2302"}, din=paced(10), mem=buffer(16, num_buffers=2))
+    assert re.search(r"The margin is [0-9.]+%, but the timing of xcve2302", aiesim.run(design).headline)
+    lossy = aiesim.run(changed(design, to_dout={"read": tiles([8])})).headline
+    assert "The timing of xcve2302 has not been validated." in lossy and "margin" not in lossy

@@ -60,7 +60,7 @@ def test_a_rate_must_hold_at_the_harsh_ends_of_the_ranges(overhead, ok):
         assert (
             "No FIFO would be deep enough. It holds under the stated values, but not in 1 of 1 other" in result.headline
         )
-        assert "FIFO" not in result.headline
+        assert "needs a FIFO" not in result.headline
         assert {setting.partition("=")[0] for setting in result.conditions.witness} <= {
             "timing.call_cycles", "timing.port_cycles"
         }  # fmt: skip
