@@ -45,3 +45,12 @@ def halo_order(groups: Groups, ranges: Mapping[str, range], select: Mapping[str,
         places = places * size + within
         inside &= (within >= 0) & (within < size)
     return np.where(inside, places, -1).ravel()
+
+
+def in_whole_groups(order: NDArray[np.int64], samples: int) -> bool:
+    """Whether it takes so many samples at a time, from a multiple of that, or as much padding."""
+    if len(order) % samples:
+        return False
+    groups = order.reshape(-1, samples)
+    whole = np.where(groups[:, :1] < 0, -1, groups[:, :1] // samples * samples + np.arange(samples))
+    return np.array_equal(groups, whole)

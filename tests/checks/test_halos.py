@@ -9,6 +9,7 @@ import pytest
 import aiesim
 from aiesim.access.rearrange import NamedAxis
 from aiesim.checks.halos import halo_order
+from aiesim.checks.order import same_as
 from tests.designs.graphs import buffer, chain, changed, failure, graph, kernel, plio, port, tiles, wire
 
 AXES = {"i": 2, "j": 3, "y": 4, "x": 8}
@@ -60,6 +61,17 @@ def test_a_slip_in_the_tiling_fails_and_is_mended(read, text):
 
 def test_a_missing_border_is_mended_in_its_one_number():
     assert aiesim.run(tiled({"offset": [0, -1]})).fixes[0].why.startswith("Set offset[0] to -4 in the read pattern")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_narrow_samples_get_the_same_verdict_together_as_one_by_one(seed, monkeypatch):
+    pick = random.Random(seed)
+    read = pick.choice([{}, {}, {"offset": [0, -1]}, {"boundary_dimension": [20, 8]}, {"offset": [-4, 0]}])
+    halo = {"x": pick.choice([4, 4, 4, [2, 6], [3, 5], [0, 8]]), "y": 1}
+    design = tiled(read, pick.choice(["int8", "int16"]), halo=halo, ignore_padding=pick.random() < 0.3)
+    together = aiesim.run(design, nominal=True, fixes=False).checks
+    monkeypatch.setattr(same_as, "_move_together", lambda *_: False)
+    assert together == aiesim.run(design, nominal=True, fixes=False).checks
 
 
 def test_a_halo_may_differ_at_its_ends():

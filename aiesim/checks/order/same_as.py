@@ -6,6 +6,7 @@ import numpy as np
 
 from aiesim.access.rearrange import NamedAxis, Rearrangement
 from aiesim.checks.expectations import Expected
+from aiesim.checks.halos import in_whole_groups
 from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
 from aiesim.checks.order_paths import OrderPath
 from aiesim.checks.result import Check
@@ -23,11 +24,13 @@ def _move_together(path: OrderPath, samples: int) -> bool:
     """Whether every so many successive samples stay side by side."""
     if samples < 2 or not path.rearrangement:
         return samples >= 2
-    if path.halo is not None or not (path.rearrangement.target and path.split.axes):
+    if not (path.rearrangement.target and path.split.axes):
         return False
     innermost = path.split.axes[-1]
-    stays = innermost == path.rearrangement.target[-1] and (not path.join.cuts or innermost == path.join.axes[-1])
-    return stays and innermost.size % samples == 0
+    if path.join.cuts and (path.join.axes[-1].name != innermost.name or path.join.axes[-1].size % samples):
+        return False
+    stays = innermost == path.rearrangement.target[-1] and innermost.size % samples == 0
+    return stays and (path.halo is None or in_whole_groups(path.halo, samples))
 
 
 def _fewer(axes: tuple[NamedAxis, ...], samples: int) -> tuple[NamedAxis, ...]:
@@ -64,7 +67,8 @@ class SameAs(OrderCheck):
         samples = self.rearrangement.source_size * self.split.count if self.rearrangement else 1
         self.leaving = OriginStream(part, unit, samples * self.old_bytes // unit, stated.ignore_padding)
         self.arriving = OriginStream(part, unit, 1, stated.ignore_padding)
-        due = len(path.halo) if path.halo is not None else self.rearrangement.size if self.rearrangement else 1
+        self.halo = None if path.halo is None else path.halo[:: self.together] // self.together
+        due = len(self.halo) if self.halo is not None else self.rearrangement.size if self.rearrangement else 1
         self.block = due * self.new_bytes // unit
         self.selected = 0  # of the origins that have arrived, those that are compared
         self._wanted: list[Origins] = []  # whole blocks
@@ -82,8 +86,8 @@ class SameAs(OrderCheck):
     @cached_property
     def order(self) -> Origins | None:
         """For each sample that is compared, its place in the reference's block, or -1 for padding."""
-        if self.path.halo is not None:
-            return self.path.halo
+        if self.halo is not None:
+            return self.halo
         return self.split.places(self.rearrangement.order()) if self.rearrangement else None
 
     def observers(self) -> dict[Place, Observer]:
@@ -96,8 +100,8 @@ class SameAs(OrderCheck):
         """What is to arrive for these blocks of the reference."""
         if self.order is not None:
             blocks = blocks.reshape(len(blocks), -1, self.old_bytes // self.unit).take(self.order, axis=1)
-        if self.path.halo is not None:
-            blocks[:, self.path.halo < 0] = PAD
+        if self.halo is not None:
+            blocks[:, self.halo < 0] = PAD
         return self._resized(blocks)
 
     def _resized(self, origins: Origins) -> Origins:
