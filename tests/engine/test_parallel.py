@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -89,6 +90,11 @@ def test_a_changed_design_is_searched_only_where_it_changed(monkeypatch):
 
 def test_the_benchmarks_block_filters_pass():
     assert aiesim.run(designs.block_filters(2, 3)).ok
+
+
+@pytest.mark.parametrize("path", sorted(Path(designs.__file__).parent.glob("workloads/*/*.yaml")), ids=lambda p: p.stem)
+def test_the_benchmarks_workloads_pass(path):
+    assert aiesim.run(path, nominal=True).ok
 
 
 def test_the_benchmarks_lanes_all_differ_and_share_tiles():
