@@ -33,8 +33,10 @@ def endless_loop(core: Core) -> tuple[int, StepLoop]:
 def core_lap(core: Core) -> int | None:
     """Steps until every port, too, is back at its first buffer."""
     before, loop = endless_loop(core)
+    if loop.times is not None or before > MOST_EVENTS:
+        return None
     steps = list(islice(StepLoop(loop.body).steps(), MOST_EVENTS + 1))
-    if loop.times is not None or not steps or max(before, len(steps)) > MOST_EVENTS:
+    if not 0 < len(steps) <= MOST_EVENTS:
         return None
     # Kernels that share a core may take the same turns many times over in one pass of the loop.
     length = next(n for n in range(1, len(steps) + 1) if len(steps) % n == 0 and steps[n:] == steps[:-n])
