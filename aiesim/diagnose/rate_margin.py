@@ -15,8 +15,8 @@ from aiesim.engine.events import GraphRecord, Recording
 from aiesim.engine.simulate import simulate
 from aiesim.engine.steady_state import due_period
 from aiesim.machine.conditions import Conditions
-from aiesim.machine.interface import PlPort
-from aiesim.machine.program import Graph, Machine
+from aiesim.machine.interface import Pace, PlPort
+from aiesim.machine.program import Graph, Machine, with_paces
 
 _REFINEMENTS = 6  # further runs at most; two or three are usual
 _CLOSE = Fraction(1, 500)
@@ -53,34 +53,34 @@ def _fastest(machine: Machine) -> dict[str, Fraction]:
     return factors
 
 
-def unpaced(machine: Machine, factors: Mapping[str, Fraction] | None = None) -> Machine:
+def at_full_speed(machine: Machine, factors: Mapping[str, Fraction] | None = None) -> Machine:
     """The ports of real-time graphs send as fast as they may, with their clocks raised by these factors or the most."""
     factors = _fastest(machine) | dict(factors or {})
 
-    def raised(port: PlPort) -> PlPort:
+    def raised(port: PlPort) -> Pace:
         if not (factor := factors.get(machine.graph_of[port.name].name)):
-            return port
+            return port.pace
         period = port.pace.period if port.gmio else (port.pace.period / factor).limit_denominator(_FINEST)
-        return replace(port, pace=replace(port.pace, period=period, interval=None, bursts=None))
+        return replace(port.pace, period=period, interval=None, bursts=None)
 
-    return replace(machine, pl_ports=tuple(map(raised, machine.pl_ports)))
+    return with_paces(machine, {port.name: raised(port) for port in machine.pl_ports})
 
 
 def _hastened(machine: Machine, factors: Mapping[str, Fraction]) -> Machine:
     """The samples of these graphs come faster by their factors, and so do the edges of their PL clocks."""
 
-    def raised(port: PlPort) -> PlPort:
+    def raised(port: PlPort) -> Pace:
         pace, factor = port.pace, factors.get(machine.graph_of[port.name].name, 1)
         if not port.gmio:
-            return replace(port, pace=replace(pace, period=(pace.period / factor).limit_denominator(_FINEST)))
+            return replace(pace, period=(pace.period / factor).limit_denominator(_FINEST))
         bursts = pace.bursts and replace(pace.bursts, gap=pace.bursts.gap / factor)
-        return replace(port, pace=replace(pace, interval=pace.interval and pace.interval / factor, bursts=bursts))
+        return replace(pace, interval=pace.interval and pace.interval / factor, bursts=bursts)
 
-    return replace(machine, pl_ports=tuple(map(raised, machine.pl_ports)))
+    return with_paces(machine, {port.name: raised(port) for port in machine.pl_ports})
 
 
 def flat_out(island: Machine, conditions: Conditions) -> Recording:
-    return simulate(unpaced(island), conditions, BRIEF)
+    return simulate(at_full_speed(island), conditions, BRIEF)
 
 
 def rate_margins(island: Machine, conditions: Conditions, recording: Recording) -> list[float]:
@@ -106,7 +106,7 @@ def _refined(
     for _ in range(_REFINEMENTS):
         if not unsure:
             break
-        again = simulate(unpaced(island, {name: speeds[name] for name in earlier}), conditions, BRIEF)
+        again = simulate(at_full_speed(island, {name: speeds[name] for name in earlier}), conditions, BRIEF)
         for name in unsure.copy():
             latest = _Trial(speeds[name], again.graphs[name].period)
             if dues[name] / latest.period >= speeds[name] * (1 - _CLOSE):

@@ -15,7 +15,7 @@ from aiesim.diagnose.bottleneck.search import find_bottleneck
 from aiesim.diagnose.conditions.trials import Finding
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.overlays import more_copies, together
-from aiesim.diagnose.rate_margin import flat_out, keeps_pace, pl_ports, unpaced
+from aiesim.diagnose.rate_margin import at_full_speed, flat_out, keeps_pace, pl_ports
 from aiesim.diagnose.what_if import island_with
 from aiesim.engine.events import GraphRecord, Recording
 from aiesim.errors import Problem
@@ -181,11 +181,11 @@ class Running:
 
         def another(buffer: BufferUse) -> Machine | None:
             machine = self._with_another_copy(buffer) if len(self.design.machine.cores) <= _FEW_CORES else None
-            return machine and unpaced(machine)
+            return machine and at_full_speed(machine)
 
         # The sources set the pace, so name what would limit it first.
         faster = self.faster or flat_out(self.island, conditions)
-        return find_bottleneck(unpaced(self.island), conditions, faster, self.graph, another)
+        return find_bottleneck(at_full_speed(self.island), conditions, faster, self.graph, another)
 
     def _with_another_copy(self, buffer: BufferUse) -> Machine | None:
         amended = self.design.amended(more_copies(self.design, buffer, buffer.copies + 1).overlay)

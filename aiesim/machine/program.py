@@ -1,6 +1,7 @@
 """The whole machine program, and the look-ups that its names need."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from aiesim.device.model import Device
 from aiesim.machine.core import Core, CorePort, Routine
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HostOp, HostWrite
-from aiesim.machine.interface import Endpoint, PlPort
+from aiesim.machine.interface import Endpoint, Pace, PlPort
 from aiesim.machine.marks import NAME, untimed
 from aiesim.machine.memory import Lock, TileBuffer
 from aiesim.machine.packets import Arbiter, Packet
@@ -89,6 +90,12 @@ class Machine:
         """Through one end of a route, in one iteration."""
         port = self.end[end]
         return port.words * port.uses if isinstance(port, CorePort) else port.words
+
+
+def with_paces(machine: Machine, paces: Mapping[str, Pace]) -> Machine:
+    """The PL ports that are not named keep theirs."""
+    ports = (replace(port, pace=paces.get(port.name, port.pace)) for port in machine.pl_ports)
+    return replace(machine, pl_ports=tuple(ports))
 
 
 def uses_external_memory(actor: Actor) -> bool:

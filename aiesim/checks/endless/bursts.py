@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from aiesim.checks.endless.probes import beats, probe, with_paces
+from aiesim.checks.endless.probes import beats, probe
 from aiesim.engine.events import Recording
 from aiesim.engine.options import Options
 from aiesim.engine.simulate import simulate
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.interface import PlPort
-from aiesim.machine.program import Machine
+from aiesim.machine.program import Machine, with_paces
 
 BURSTS = 8  # that a run must hold, to tell whether their backlog grows
 _EARLY_BURST = 8  # iterations of the burst whose rest is brought forward

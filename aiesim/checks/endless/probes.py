@@ -1,7 +1,6 @@
 """Short runs of an island with the paces of its PL ports changed."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,8 +8,8 @@ from aiesim.engine.events import Recording
 from aiesim.engine.options import Bound, Options
 from aiesim.engine.simulate import simulate
 from aiesim.machine.conditions import Conditions
-from aiesim.machine.interface import Pace, PlPort
-from aiesim.machine.program import Machine
+from aiesim.machine.interface import PlPort
+from aiesim.machine.program import Machine, with_paces
 
 MAX_WORDS = 1 << 28  # that one probe may move
 MAX_ITERATIONS = 1 << 14
@@ -27,11 +26,6 @@ def beats(port: PlPort) -> Fraction:
 
 def iteration_words(island: Machine) -> int:
     return sum(island.words(route.target) for route in island.links)
-
-
-def with_paces(island: Machine, paces: Mapping[str, Pace]) -> Machine:
-    ports = (replace(port, pace=paces.get(port.name, port.pace)) for port in island.pl_ports)
-    return replace(island, pl_ports=tuple(ports))
 
 
 def unpaced(island: Machine) -> Machine:

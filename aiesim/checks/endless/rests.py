@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
-from aiesim.checks.endless.probes import beats, iteration_words, probe, unpaced, with_paces
+from aiesim.checks.endless.probes import beats, iteration_words, probe, unpaced
 from aiesim.engine.events import GraphRecord, Recording
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.interface import PlPort, Rests
-from aiesim.machine.program import Graph, Machine
+from aiesim.machine.program import Graph, Machine, with_paces
 
 _COMMON = 16  # times that a rest comes round in the judged run, for that to show what it does to the rates
 _SETTLING = 6  # iterations before and after a rest that is brought forward, beside those that the buffers hold

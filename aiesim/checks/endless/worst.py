@@ -13,7 +13,7 @@ from aiesim.checks.endless.bursts import (
     rest_together,
     without_rests,
 )
-from aiesim.checks.endless.probes import TooLongError, probe, unpaced, with_paces
+from aiesim.checks.endless.probes import TooLongError, probe, unpaced
 from aiesim.checks.endless.rests import Probed, RestSearch, is_rare, misses_phases
 from aiesim.engine.events import Backlog, GraphRecord, Recording
 from aiesim.engine.options import Options
@@ -21,7 +21,7 @@ from aiesim.engine.simulate import by_island, simulate
 from aiesim.engine.steady_state import due_period
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.interface import Pace, PlPort
-from aiesim.machine.program import Graph, Machine
+from aiesim.machine.program import Graph, Machine, with_paces
 
 _CLOSE = Fraction(15, 16)  # a source that is faster than this fills the buffers soon enough to be seen
 

@@ -17,7 +17,7 @@ from aiesim.diagnose.design import Design
 from aiesim.engine.events import Recording
 from aiesim.engine.islands import Likeness, for_timing, islands, likeness
 from aiesim.engine.simulate import renamed
-from aiesim.machine.program import Machine
+from aiesim.machine.program import Machine, with_paces
 from aiesim.workers import run_in_order
 
 Alike = list[tuple[Machine, Likeness]]
@@ -107,8 +107,8 @@ class Surveyor:
         limits = list(timed_limits(island, expected))
         if not limits or any(record.outcome not in ("proved", "measured") for record in own.graphs.values()):
             return
-        ports = (replace(port, pace=replace(port.pace, fifo_beats=0)) for port in island.pl_ports)
-        like = likeness(replace(island, pl_ports=tuple(ports)), stated)
+        paces = {port.name: replace(port.pace, fifo_beats=0) for port in island.pl_ports}
+        like = likeness(with_paces(island, paces), stated)
         places = {name: str(place) for place, name in enumerate(like.names)}
         fixed = tuple(port.name in stated.starts for port in island.pl_ports)
         key = like.signature, fixed, frozenset(self.design.scenario.timing), *(each.renamed(places) for each in limits)

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from aiesim.compile.clocks import pl_clock
 from aiesim.machine.conditions import Conditions
-from aiesim.machine.program import Machine
+from aiesim.machine.program import Machine, with_paces
 from aiesim.scenario.model import Scenario
 from aiesim.scenario.units import DURATION, FREQUENCY, SAMPLE_RATE
 
@@ -33,13 +33,8 @@ class Variation:
     def machine(self, stated: Machine) -> Machine:
         if not self.drifting:
             return stated
-        ports = (
-            replace(port, pace=replace(port.pace, period=port.pace.period / DRIFT))
-            if port.name in self.drifting
-            else port
-            for port in stated.pl_ports
-        )
-        return replace(stated, pl_ports=tuple(ports))
+        paces = {port.name: port.pace for port in stated.pl_ports if port.name in self.drifting}
+        return with_paces(stated, {name: replace(pace, period=pace.period / DRIFT) for name, pace in paces.items()})
 
     def renamed(self, names: Mapping[str, str]) -> "Variation":
         return Variation(
