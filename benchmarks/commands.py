@@ -36,6 +36,7 @@ CASES = (
         "tiling pattern.yaml --picture p.svg",
         "aiesim.draw_tiling(aiesim.explain_tiling(Path('pattern.yaml')), Path('p.svg'))",
     ),
+    ("show short.txt 4D 4 4 4 4 0", "list(aiesim.show_tiles('short.txt', '4D', [4, 4, 4, 4, 0]))"),
     ("show million.txt 4D 4 4 4 4 0", "list(aiesim.show_tiles('million.txt', '4D', [4, 4, 4, 4, 0]))"),
     ("show million.txt 2D 64 64 *", "list(aiesim.show_tiles('million.txt', '2D', [64, 64, '*']))"),
     ("export tiling_4d -o small.h", "aiesim.export_graph('tiling_4d', 'small.h')"),
@@ -84,6 +85,7 @@ def write_inputs():
         Path(f"{name}.yaml").write_text(json.dumps(content, indent=1))
     Path("small.mlir").write_text(programs.transposing_columns(1, blocks=4))
     Path("large.mlir").write_text(programs.transposing_columns(4, blocks=1024))
+    Path("short.txt").write_text("1 2 3 4\n" * 256)
     numbers = random.Random(0)
     with Path("million.txt").open("w") as plain, Path("stamped.txt").open("w") as stamped:
         for beat in range(1_000_000):
