@@ -1,30 +1,37 @@
 """Stars in `at`, and what is said of an order that fails."""
 
 import re
+from itertools import permutations
 
 import pytest
 
+import aiesim
+from aiesim import InputError
 from tests.mlir_aie.programs import (
     FROM,
     ROUND_TRIP,
     TO,
     changed,
     core,
+    device,
     explicit,
     fifo,
     flow,
     forever,
+    function,
     line_of,
     link,
     memcpy,
     packet_flow,
     passing,
     pipeline,
+    sequence,
     split,
     wait,
 )
 
 SAME = [{"at": "b", "same_as": "a"}]
+SIDES = (("%a", "in", 0), ("%b", "out", 1))
 TILED = "[<size = 4, stride = 64>, <size = 4, stride = 4>, <size = 4, stride = 16>, <size = 4, stride = 1>]"
 TURNED = "[<size = 8, stride = 1>, <size = 32, stride = 8>]"
 
@@ -136,9 +143,72 @@ def test_without_a_change_the_likeliest_places_come_first(run):
     assert f"linear transfers of out.cons ({line_of(text, 'memcpy_nd(%b')})" in transfers
 
 
-def test_swapped_branches_point_at_the_links_and_not_at_dimensions(run):
+def fanned(distributed, joined, words=(256,) * 4, columns=1):
+    """Each column distributes its blocks to four cores, and joins them again. The orders list the cores."""
+    tiles, parts, host, whole = [], [function("work")], [], sum(words)
+    for c in range(columns):
+        tiles += [f"%t{c}_{row} = aie.tile({c}, {row})" for row in range(6)]
+        parts += [fifo(f"in{c}", f"%t{c}_0", f"%t{c}_1", 2, whole), fifo(f"out{c}", f"%t{c}_1", f"%t{c}_0", 2, whole)]
+        for n, size in enumerate(words):
+            tile, x, y = f"%t{c}_{n + 2}", f"x{c}_{n}", f"y{c}_{n}"
+            parts += [fifo(x, f"%t{c}_1", tile, 2, size), fifo(y, tile, f"%t{c}_1", 2, size)]
+            parts.append(core(tile, forever(passing(x, y))))
+        xs, ys = (", ".join(f"@{side}{c}_{n}" for n in order) for side, order in (("x", distributed), ("y", joined)))
+        starts = [str([sum(words[n] for n in order[:at]) for at in range(4)])[1:-1] for order in (distributed, joined)]
+        parts += [link(f"@in{c}", xs, distributed=starts[0]), link(ys, f"@out{c}", joined=starts[1])]
+        host += [memcpy(buffer, f"{name}{c}", number, 2 * whole, 2 * c * whole) for buffer, name, number in SIDES]
+    waits, size = [wait(f"out{c}") for c in range(columns)], 2 * whole * columns
+    return device(*parts, sequence(*host, *waits, a=size, b=size), tiles="\n".join(["", *tiles, ""]))
+
+
+@pytest.mark.parametrize("wrong", list(permutations(range(4)))[1::3], ids=str)
+@pytest.mark.parametrize("side", ["in0", "out0"])
+def test_a_link_with_its_parts_in_another_order_is_the_one_that_is_mended(run, side, wrong):
+    text = fanned(wrong, range(4)) if side == "in0" else fanned(range(4), wrong)
+    (fix,) = run(text, expect=SAME).fixes
+    parts = [f"{'x' if side == 'in0' else 'y'}0_{n}" for n in range(4)]
+    assert fix.overlay == {"objectfifos": {side: {"parts": parts}}}
+    assert fix.why.endswith(f"as [{', '.join('@' + part for part in parts)}]")
+    assert run(text, expect=SAME, **fix.overlay).ok
+
+
+def test_a_join_follows_a_distribute_that_is_not_in_the_order_of_its_names(run):
+    text = fanned((2, 0, 3, 1), (1, 2, 3, 0))
+    result = run(text, expect=SAME)
+    assert result.fixes[0].overlay == {"objectfifos": {"out0": {"parts": ["y0_2", "y0_0", "y0_3", "y0_1"]}}}
+    links = f"{line_of(text, 'link [@y')}, {line_of(text, 'link [@in')}"
+    assert result.checks[0].message.endswith(f"The links on its way are at {links}.")
+
+
+def test_the_links_of_all_columns_are_mended_together(run):
+    text = fanned(range(4), (1, 0, 2, 3), columns=2)
+    (fix,) = run(text, expect=SAME).fixes
+    assert set(fix.overlay["objectfifos"]) == {"out0", "out1"}
+    assert ", and likewise at design.mlir:" in fix.why
+
+
+def test_unequal_parts_are_given_their_new_offsets(run):
+    words = (64, 128, 256, 64)
+    (fix,) = run(fanned(range(4), (1, 0, 2, 3), words), expect=SAME).fixes
+    assert fix.why.endswith("as [@y0_0, @y0_1, @y0_2, @y0_3], with the offsets [0, 64, 192, 448]")
+    assert run(fanned(range(4), range(4), words), expect=SAME).ok
+
+
+@pytest.mark.parametrize(
+    ("fifos", "message"),
+    [
+        ({"y0": {"parts": ["y1"]}}, "no link joins several objectFIFOs into y0, or distributes it"),
+        ({"out": {"parts": ["y1", "y1"]}}, "these are not the parts of out.\nName each once: y0, y1."),
+    ],
+)
+def test_parts_must_be_those_of_a_link(run, fifos, message):
+    with pytest.raises(InputError, match=message):
+        run(split(), objectfifos=fifos)
+
+
+def test_without_fixes_swapped_branches_point_at_the_links_and_not_at_dimensions(saved):
     text = split(joined="@y1, @y0")
-    message = run(text, expect=SAME).checks[0].message
+    message = aiesim.run(saved(text), [{"expect": SAME}], fixes=False).checks[0].message
     assert message.splitlines()[1].startswith(
         "A whole object arrives in the place of another. Check the order of the objectFIFOs and their offsets in the "
         f"link at {line_of(text, 'link [@y1')}"

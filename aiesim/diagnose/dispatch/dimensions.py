@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +11,11 @@ from aiesim.access.descriptor import Addressing
 from aiesim.access.respell import bd_as_strided
 from aiesim.access.synthesis.loops import Indices, outlines
 from aiesim.checks.order.check import OrderCheck
-from aiesim.checks.order.same_as import SameAs
+from aiesim.checks.result import Fix
 from aiesim.checks.upstream import Feeding
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.diagnose.dispatch.arrivals import GotAndWanted, arrivals_at
-from aiesim.diagnose.dispatch.suspects import reorders
-from aiesim.engine.events import Recording
+from aiesim.diagnose.dispatch.arrivals import GotAndWanted
+from aiesim.diagnose.dispatch.suspects import keyword, located, reorders
 from aiesim.engine.values.parts import Place
 from aiesim.formats.mlir.patterns import Dimension
 from aiesim.frontends.mlir_aie.design import PatternSite
@@ -25,30 +24,35 @@ from aiesim.machine.dma import Channel
 _MOST_OF_A_KIND = 6  # each costs a whole run
 
 
-@dataclass(frozen=True)
-class NewDimensions:
-    channels: tuple[Channel, ...]  # that do the same work side by side
-    dimensions: tuple[Dimension, ...]  # none, to remove theirs
-
-
 def new_dimensions(
-    failed: list[OrderCheck], sites: Mapping[str, PatternSite], recording: Recording
-) -> Iterator[NewDimensions]:
+    failed: list[OrderCheck], sites: Mapping[str, PatternSite], arrivals: GotAndWanted | None
+) -> Iterator[Fix]:
     """The likeliest first. To remove a pattern comes last, since its writer meant something by it."""
-    first = failed[0]
-    groups = sorted(_side_by_side(failed, sites), key=lambda group: _unlikelihood(group[0], first))
-    if groups and isinstance(first, SameAs):
-        yield from islice(_reordered(groups, first, recording), _MOST_OF_A_KIND)
-    yield from islice((NewDimensions(group, ()) for group in groups if reorders(group[0])), _MOST_OF_A_KIND)
+    groups = sorted(_side_by_side(failed, sites), key=lambda group: _unlikelihood(group[0], failed[0]))
+    if arrivals:
+        yield from islice(_reordered(groups, failed[0], sites, arrivals), _MOST_OF_A_KIND)
+    yield from islice((_fix(group, (), sites) for group in groups if reorders(group[0])), _MOST_OF_A_KIND)
 
 
-def _reordered(groups: list[tuple[Channel, ...]], failed: SameAs, recording: Recording) -> Iterator[NewDimensions]:
-    arrivals = arrivals_at(failed, recording)
+def _reordered(
+    groups: list[tuple[Channel, ...]], failed: OrderCheck, sites: Mapping[str, PatternSite], arrivals: GotAndWanted
+) -> Iterator[Fix]:
     for group in groups:
         dtype = failed.numbering.parts.dtype_at(Place("stream", group[0].name))
         addresses = _wanted_addresses(group[0], arrivals)
         if addresses is not None and (dimensions := _dimensions(addresses, dtype.bytes)):
-            yield NewDimensions(group, dimensions)
+            yield _fix(group, dimensions, sites)
+
+
+def _fix(channels: tuple[Channel, ...], dimensions: tuple[Dimension, ...], sites: Mapping[str, PatternSite]) -> Fix:
+    """No dimensions remove those that the channels have."""
+    fifos: dict[str, Any] = {}
+    for site in (sites[channel.name] for channel in channels):
+        fifos.setdefault(site.fifo, {"dimensions": {}})["dimensions"][site.end] = list(map(list, dimensions))
+    ends, attribute = located(channels), keyword(channels[0])
+    spelt = ", ".join(f"<size = {size}, stride = {stride}>" for size, stride in dimensions)
+    why = f"give {ends} {attribute} [{spelt}]" if dimensions else f"remove the {attribute} of {ends}"
+    return Fix(why, {"objectfifos": fifos})
 
 
 def _side_by_side(failed: list[OrderCheck], sites: Mapping[str, PatternSite]) -> Iterator[tuple[Channel, ...]]:

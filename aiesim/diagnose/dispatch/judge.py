@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from aiesim.checks.dispatch.examination import examine
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_words
-from aiesim.checks.result import Check, Resources, Result
+from aiesim.checks.result import Check, Fix, Resources, Result
 from aiesim.checks.routes import route_entries
 from aiesim.checks.verdict import headline, verdict_of, worst_first
 from aiesim.compile.clocks import MEGA
@@ -124,7 +123,7 @@ class _DispatchTrial:
             return check
         for fix in deeper_fifos(hang, self.lowered.pools, lambda depths: self._finishes(self._deeper(depths))):
             check = replace(check, message=f"{check.message}\n{fix.why}")
-            if self._tried(fix.overlay["objectfifos"]).ok:
+            if self._tried(fix).ok:
                 self.result.fixes.append(fix)
                 break
         return check
@@ -132,9 +131,9 @@ class _DispatchTrial:
     def _deeper(self, depths: Mapping[str, object]) -> ProgramOverlay:
         return self.overlay.with_fifos({name: {"depth": depth} for name, depth in depths.items()})
 
-    def _tried(self, fifos: Mapping[str, Mapping[str, Any]]) -> Result:
+    def _tried(self, fix: Fix) -> Result:
         request = Request(strict=self.request.strict, fixes=False)
-        return _DispatchTrial(self.text, self.overlay.with_fifos(fifos), request).judge().result
+        return _DispatchTrial(self.text, self.overlay.with_fifos(fix.overlay["objectfifos"]), request).judge().result
 
     def _finishes(self, overlay: ProgramOverlay, sharing: MemorySharing = "placed") -> bool | None:
         """Whether one dispatch does, with the least that streams can hold. None if that cannot be tried."""

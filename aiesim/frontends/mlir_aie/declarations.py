@@ -10,8 +10,9 @@ from aiesim.frontends.mlir_aie.arithmetic import evaluate
 from aiesim.frontends.mlir_aie.chains import is_s2mm, packet_id_in, read_tile_dma
 from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
 from aiesim.frontends.mlir_aie.design import Allocation, DeclaredBuffer, DeclaredLock, ProgramDesign, ProgramTile
-from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo, read_fifos
+from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing, make_ends
+from aiesim.frontends.mlir_aie.fifos.reading import read_fifos
 from aiesim.frontends.mlir_aie.fifos.rings import connect_fifos
 from aiesim.frontends.mlir_aie.flows import read_flows
 from aiesim.frontends.mlir_aie.overlay import ProgramOverlay

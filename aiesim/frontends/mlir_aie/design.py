@@ -120,8 +120,8 @@ class FifoPort:
     """A core's side of an objectFIFO. `port` has the buffers, in the order of their use."""
 
     port: CorePort
-    take: str  # a lock; both are empty without synchronisation
-    give: str
+    acquires: str  # a lock; both are empty without synchronisation
+    releases: str
     scale: int  # the lock's counts for one object
 
 
@@ -136,12 +136,24 @@ class PoolDepth:
 
 
 @dataclass(frozen=True)
+class LinkSite:
+    """A join or a distribute, whose parts may be put in another order."""
+
+    whole: str  # the objectFIFO that is joined or distributed
+    words: int  # of its objects
+    parts: tuple[str, ...]
+    lengths: tuple[int, ...]  # of the parts, in the whole one's elements
+    joins: bool
+    where: str
+
+
+@dataclass(frozen=True)
 class PatternSite:
     """An end of an objectFIFO whose DMA may be given dimensions."""
 
     fifo: str
     end: str  # `prod`, `cons` or `cons[2]`
-    link_where: str  # of the join or distribute of which it moves one part, if it does
+    link: LinkSite | None  # of which it moves one part
 
 
 @dataclass

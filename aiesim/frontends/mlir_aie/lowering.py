@@ -14,8 +14,8 @@ from aiesim.frontends.mlir_aie.code.structure import locking_ops
 from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.declarations import declare
 from aiesim.frontends.mlir_aie.design import PatternSite, PoolDepth, ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.fifos.links import uneven_parts
 from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing, unplaced_between_cores
-from aiesim.frontends.mlir_aie.fifos.uneven import uneven_parts
 from aiesim.frontends.mlir_aie.flows import (
     data_routes,
     refuse_control_packets,

@@ -62,11 +62,13 @@ class FifoFacts(Record):
         default_factory=dict
     )
     """Replaces the pattern of an end (`prod`, `cons` or `cons[2]`) with these [size, stride], the outermost first."""
+    parts: tuple[str, ...] = ()
+    """Replaces the order of the objectFIFOs that a link joins into this one, or distributes it to."""
 
     @model_validator(mode="after")
     def _states_something(self) -> Self:
-        if self.depth is None and not self.dimensions:
-            raise Invalid("this states nothing.", "Give depth or dimensions.")
+        if self.depth is None and not self.dimensions and not self.parts:
+            raise Invalid("this states nothing.", "Give depth, dimensions or parts.")
         return self
 
 
@@ -95,7 +97,7 @@ class ProgramOverlay(Scenario):
     functions: dict[str, FunctionFacts] = Field(default_factory=dict)
     """What is known of the kernels, by the function's symbol."""
     objectfifos: dict[str, FifoFacts] = Field(default_factory=dict)
-    """Depths and patterns to try, by the objectFIFO's symbol."""
+    """Depths, patterns and orders of links to try, by the objectFIFO's symbol."""
     host: HostFacts = HostFacts()
     """How the program is dispatched."""
 

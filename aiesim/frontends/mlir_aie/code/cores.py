@@ -111,7 +111,7 @@ class CoreReader(CoreControl):
         held, name, buffers = self._held.get(port, _Held()), port.port.name, port.port.buffers
         self.origins.acquired(port.port, more := max(0, count - held.count))
         if more:
-            operation = LockOp(port.take, -more * port.scale, name, op.where) if port.take else None
+            operation = LockOp(port.acquires, -more * port.scale, name, op.where) if port.acquires else None
             self.steps.acquire(operation, () if port.port.output else (Move(name, port.port.words),) * more, op.where)
             self._held[port] = _Held(held.first, count)
         objects = [self.design.buffers[buffers[(held.first + place) % len(buffers)]] for place in range(count)]
@@ -133,7 +133,7 @@ class CoreReader(CoreControl):
             raise Illegal("resources", cause, "Acquire each object before it is released.", op.where, self.name)
         self.origins.released(port.port, count)
         self._held[port] = _Held((held.first + count) % len(port.port.buffers), held.count - count)
-        operation = LockOp(port.give, count * port.scale, name, op.where) if port.give else None
+        operation = LockOp(port.releases, count * port.scale, name, op.where) if port.releases else None
         self.steps.release(operation, (Move(name, port.port.words),) * count if port.port.output else (), op.where)
 
     def _use_lock(self, op: Op) -> None:

@@ -1,16 +1,16 @@
-"""`aie.objectfifo` and the ops that add to it, decoded and checked."""
+"""An `aie.objectfifo`, decoded and checked."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import pairwise
 
 from aiesim.errors import InputError, suggest
 from aiesim.formats.mlir import patterns
 from aiesim.formats.mlir.patterns import Dimension
-from aiesim.formats.mlir.syntax import Group, Items, Op, after, groups, symbols, tokens
+from aiesim.formats.mlir.syntax import Group, Items, Op, after, groups, tokens
 from aiesim.formats.mlir.types import Memref, dense_literals, memrefs
-from aiesim.frontends.mlir_aie.design import DeclaredBuffer, ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.design import DeclaredBuffer, LinkSite, ProgramDesign, ProgramTile
 from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
 from aiesim.frontends.mlir_aie.refusals import Illegal
 from aiesim.scenario.limits import MAX_LOCK_VALUE
@@ -55,7 +55,7 @@ class ObjectFifo:
         return bool(stated or reorders or len(self.consumers) > 1 or self.consumer_type != self.type)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FifoLink:
     op: Op
     inputs: list[ObjectFifo]
@@ -70,45 +70,38 @@ class FifoLink:
     def repeat(self) -> int:
         return self.outputs[0].repeat
 
+    @property
+    def joins(self) -> bool:
+        return len(self.inputs) > 1
 
-def read_fifos(design: ProgramDesign, ops: Sequence[Op], overlay: ProgramOverlay) -> list[ObjectFifo]:
-    fifos: dict[str, ObjectFifo] = {}
+    @property
+    def parts(self) -> list[ObjectFifo]:
+        return self.inputs if self.joins else self.outputs
 
-    def named(op: Op, name: str) -> ObjectFifo:
-        if name not in fifos:
-            raise op.error(f"names @{name}, which is not an objectFIFO.", suggest(name, fifos))
-        return fifos[name]
+    @property
+    def whole(self) -> ObjectFifo:
+        return self.outputs[0] if self.joins else self.inputs[0]
 
-    for op in (op for op in ops if op.name == "aie.objectfifo"):
-        if op.symbol() in fifos:
-            raise op.error(f"declares @{op.symbol()} a second time.", "Rename one of them.")
-        fifos[op.symbol()] = _fifo(design, op, overlay)
-    for op in ops:
-        if op.name == "aie.objectfifo.link":
-            sides = [[named(op, name) for name in symbols(group.items)] for group in op.groups("[")]
-            if len(sides) != 2 or not all(sides):
-                raise op.error("needs [inputs] -> [outputs].")
-            _link(op, *sides)
-        elif op.name == "aie.objectfifo.allocate":
-            fifo = named(op, op.symbol())
-            if fifo.delegate or fifo.needs_dma:
-                cause = "is allocated twice." if fifo.delegate else "is allocated to a tile, but it needs a DMA."
-                raise fifo.illegal(cause, "Remove this aie.objectfifo.allocate.", op.where)
-            fifo.delegate = design.tile(op, op.operand())
-        elif op.name == "aie.objectfifo.register_external_buffers":
-            buffers = [design.values.get(name) for name in op.operands[1:]]
-            external = [buffer for buffer in buffers if isinstance(buffer, DeclaredBuffer) and not buffer.tile]
-            if len(external) < len(buffers):
-                raise op.error("names something that is not an aie.external_buffer.")
-            named(op, op.symbol()).external[design.tile(op, op.operand())] = external
-    return list(fifos.values())
+    @property
+    def lengths(self) -> list[int]:
+        """From each offset to the next."""
+        return [stop - start for start, stop in pairwise([*self.offsets, self.whole.type.elements])]
+
+    @property
+    def site(self) -> LinkSite:
+        parts = tuple(part.name for part in self.parts)
+        return LinkSite(self.whole.name, self.whole.type.words, parts, tuple(self.lengths), self.joins, self.op.where)
+
+
+def links_of(fifos: Iterable[ObjectFifo]) -> list[FifoLink]:
+    return list(dict.fromkeys(fifo.link for fifo in fifos if fifo.link))
 
 
 def numbers_in(items: Items) -> list[int]:
     return [token for token in tokens(items) if isinstance(token, int)]
 
 
-def _fifo(design: ProgramDesign, op: Op, overlay: ProgramOverlay) -> ObjectFifo:
+def decode_fifo(design: ProgramDesign, op: Op, overlay: ProgramOverlay) -> ObjectFifo:
     ends = [entry for group in groups(op.argument(1), "{") for entry in group.entries]
     consumers = [Consumer(design.tile(op, str(entry[0])), patterns.dimensions(op, entry)) for entry in ends]
     depths, types = numbers_in(op.argument(2)), memrefs(op, op.items[: -len(after(op.items, "=")) or None])
@@ -167,47 +160,3 @@ def _check(fifo: ObjectFifo) -> None:
         raise fifo.illegal("has a consumer type that does not divide the producer's.", "Make it a whole part of it.")
     if Counter(consumer.tile for consumer in fifo.consumers).most_common(1)[0][1] > 1:
         raise fifo.illegal("names one consumer twice.", "Name it once.")
-
-
-def _link(op: Op, inputs: list[ObjectFifo], outputs: list[ObjectFifo]) -> None:
-    def illegal(predicate: str, fix: str) -> Illegal:
-        return Illegal("resources", f"this link {predicate}", fix, op.where)
-
-    if len(inputs) > 1 and len(outputs) > 1:
-        raise illegal("both joins and distributes.", "Use one link for each.")
-    parts, whole = (inputs, outputs[0]) if len(inputs) > 1 else (outputs, inputs[0])
-    offsets = [number for entry in op.arguments for number in numbers_in(entry)]
-    if len(parts) == 1:
-        offsets = [0]
-    elif not op.groups("(") or not op.arguments:  # until August 2024 the parts lay one after another
-        offsets = [0, *accumulate(part.type.elements for part in parts[:-1])]
-    elif _has_misplaced_offsets(op, joins=len(inputs) > 1):
-        cause = (
-            "is a join, but has offsets in its second list."
-            if inputs[1:]
-            else "distributes, but has offsets in its first list."
-        )
-        raise illegal(cause, "Write ([offsets] []) for a join, and ([] [offsets]) to distribute.")
-    if len(offsets) != len(parts) or any(
-        a >= b for a, b in zip(offsets, [*offsets[1:], whole.type.elements], strict=True)
-    ):
-        size = f"the {whole.type.elements:,} elements of {whole.name}"
-        fix = (
-            f"Give one for each of its {len(parts)} parts, in rising order. They count elements, and stay below {size}."
-        )
-        raise illegal(f"has the offsets {offsets}.", fix)
-    link = FifoLink(op, inputs, outputs, offsets)
-    if len(parts) > 1 and link.tile.kind != "memory":
-        raise illegal(f"joins or distributes on a {link.tile.kind} tile.", "Do that on a memory tile.")
-    if len({output.repeat for output in outputs}) > 1:
-        raise illegal("has outputs with different repeat counts.", "Give them all the same.")
-    for fifo in (*inputs, *outputs):
-        if fifo.link:
-            raise fifo.illegal("is in two links.", "An objectFIFO can be in only one.", op.where)
-        fifo.link = link
-
-
-def _has_misplaced_offsets(op: Op, joins: bool) -> bool:
-    """mlir-aie's verifier takes a join's offsets only in the first list, and a distribute's only in the second."""
-    lists = [numbers_in(group.items) for entry in op.arguments for group in groups(entry, "[")]
-    return len(lists) == 2 and bool(lists[1] if joins else lists[0])

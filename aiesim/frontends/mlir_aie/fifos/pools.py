@@ -8,7 +8,7 @@ from typing import Literal
 from aiesim.formats.mlir.patterns import Dimension
 from aiesim.formats.mlir.types import Memref
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DeclaredLock, PoolDepth, ProgramDesign, ProgramTile
-from aiesim.frontends.mlir_aie.fifos.declared import FifoLink, ObjectFifo, numbers_in
+from aiesim.frontends.mlir_aie.fifos.declared import FifoLink, ObjectFifo, links_of, numbers_in
 from aiesim.machine.memory import Site
 
 # Between cores that are not placed yet: as aiesim placed them, or whichever way holds the least or the most.
@@ -66,7 +66,7 @@ def make_ends(
     """The ends of each FIFO, the producer's first, with their pools."""
     ends = {fifo: _ends(fifo, acquires, sharing) for fifo in fifos}
     borrowers = set()
-    for link in {fifo.link.op: fifo.link for fifo in fifos if fifo.link}.values():
+    for link in links_of(fifos):
         borrowers.update(_join_ends(link, ends))
     owners = [end for each in ends.values() for end in each if end not in borrowers and not end.streamed]
     used = Counter[Site]()

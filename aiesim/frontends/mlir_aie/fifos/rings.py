@@ -38,8 +38,8 @@ def connect_fifos(design: ProgramDesign, ends: Mapping[ObjectFifo, list[FifoEnd]
         if end.tile.kind == "shim":
             design.allocations[end.fifo.name] = Allocation(channel)
         else:
-            link_where = end.fifo.link.op.where if end.fifo.link and end.segment is not None else ""
-            design.pattern_sites[channel.name] = PatternSite(end.fifo.name, end.name.rpartition(".")[2], link_where)
+            link = end.fifo.link.site if end.fifo.link and end.segment is not None else None
+            design.pattern_sites[channel.name] = PatternSite(end.fifo.name, end.name.rpartition(".")[2], link)
     for fifo, (producer, *consumers) in ends.items():
         if any(end.streamed for end in (producer, *consumers)):
             cause = f"objectFIFO {fifo.name} ends at a PLIO or a core's stream port, whose use is not in the file."
@@ -92,11 +92,11 @@ def _buffer_bds(design: ProgramDesign, end: FifoEnd, pool: Pool, buffer: Declare
     segments = pool.segments if end.segment is None else [pool.segments[end.segment]]
 
     def bd(addressing: Addressing, segment: Segment) -> Bd:
-        take, give = (segment.full, segment.free) if end.produces else (segment.free, segment.full)
+        acquired, released = (segment.full, segment.free) if end.produces else (segment.free, segment.full)
         counts = 1 if end.produces else pool.repeat
-        if not take:
+        if not acquired:
             return Bd(buffer.name, addressing, where=where)
-        acquire, release = LockOp(take, -counts, where=where), LockOp(give, counts, where=where)
+        acquire, release = LockOp(acquired, -counts, where=where), LockOp(released, counts, where=where)
         return Bd(buffer.name, addressing, acquire, release, where=where)
 
     def encoded(offset: int, length: int) -> Addressing:
@@ -134,5 +134,5 @@ def _add_port(design: ProgramDesign, end: FifoEnd, tile: ProgramTile, produces: 
     first, segment = pool.buffers[0].type, pool.segments[0]
     buffers = tuple(buffer.name for buffer in pool.buffers)
     port = CorePort(name, produces, "buffer", first.words, buffers, dtype=first.dtype, where=fifo.op.where)
-    take, give = (segment.free, segment.full) if produces else (segment.full, segment.free)
-    design.fifo_ports[fifo.name, produces, tile.site] = FifoPort(port, take, give, pool.repeat if produces else 1)
+    locks = (segment.free, segment.full) if produces else (segment.full, segment.free)
+    design.fifo_ports[fifo.name, produces, tile.site] = FifoPort(port, *locks, pool.repeat if produces else 1)
