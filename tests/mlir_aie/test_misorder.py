@@ -216,6 +216,19 @@ def test_without_fixes_swapped_branches_point_at_the_links_and_not_at_dimensions
     assert "may be missing" not in message
 
 
+def test_padding_is_checked_as_a_halo(run):
+    rows = "[<size = 14, stride = 14>, <size = 14, stride = 1>]"
+    pads = "{padDimensions = #aie<bd_pad_layout_array[<const_pad_before = 1, const_pad_after = 1>, %s]>}"
+    parts = [fifo("in", "%shim", "%mem", words=196), link("@in", "@x"), fifo("out", "%core", "%shim"), function("work")]
+    host = sequence(memcpy("%a", "in", 0, 784), *ROUND_TRIP[1:], a=784)
+    framed = {"at": "x.cons", "same_as": "a", "rearrange": "y x -> y x", "axes": {"y": 14, "x": 14}}
+    for before, after, verdict in ((1, 1, "pass"), (2, 0, "fail")):
+        attributes = pads % f"<const_pad_before = {before}, const_pad_after = {after}>"
+        padded = fifo("x", f"%mem {TO} {rows}", "%core", attributes=attributes)
+        text = device(padded, *parts, core("%core", forever(passing("x", "out"))), host)
+        assert run(text, expect=[framed | {"halo": {"y": 1, "x": 1}}]).verdict == verdict
+
+
 def test_a_gap_in_the_output_points_at_the_transfers_alone(run):
     result = run(changed(split(), memcpy("%b", "out", 1), memcpy("%b", "out", 1, 512)), expect=SAME)
     (check,) = (check for check in result.checks if check.kind == "order")

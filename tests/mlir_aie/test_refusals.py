@@ -318,7 +318,7 @@ def test_what_cannot_be_decided(run, message):
         ({"expect": [{"at": "in.cons", "min_mb_per_s": 1}]}, "only at a buffer that the host moves"),
         ({"expect": [{"at": "in.cons[*]", "same_as": "a"}]}, "matches nothing"),
         ({"host": {"time_error": "1 us"}}, "host.time_error applies only with a limit"),
-        ({"objectfifos": {"in": {}}}, "Give depth or dimensions"),
+        ({"objectfifos": {"in": {}}}, "Give depth, dimensions or parts"),
         ({"objectfifos": {"in": {"dimensions": {"cons[1]": []}}}}, "in has no end cons[1].\nDid you mean 'cons'?"),
         ({"expect": [{"at": "b"}]}, "expects nothing"),
         ({"expect": [{"at": "c", "same_as": "a"}]}, "there is no port c"),

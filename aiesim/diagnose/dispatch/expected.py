@@ -43,7 +43,7 @@ def _refuse_untouched_output(expected: Expected, writers: Mapping[str, Writer]) 
             if output.name not in writers and Place("port", output.name) != path.reference:
                 cause = (
                     f"no order can be followed to {expected.at}, because the core never gives an object of "
-                    f"{output.name} to a function, and never stores to one."
+                    f"{output.name} to a function that writes it, and never stores to one."
                 )
                 fix = "Check the arguments of its calls. If they are right, check the order before and after that core."
                 raise InputError(cause, fix, expected.where)

@@ -1,6 +1,6 @@
 """Gathers every finding on an mlir-aie program into one result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from aiesim.checks.dispatch.examination import examine
@@ -96,6 +96,8 @@ class _DispatchTrial:
         found = examine(machine, self.how)
         hung = first_hang(found)
         result.checks += [*([self._explained(*hung)] if hung else []), *found.findings.checks, *in_flight(found)]
+        result.checks += map(Check.failed, self.lowered.swapped_calls)
+        result.unchecked += self._left_open(machine)
         result.warnings += map(str, found.warnings)
         wording.remarks += [f"Only part of {problem.at} is written." for problem in found.warnings]
         if not machine.host:
@@ -107,12 +109,19 @@ class _DispatchTrial:
             result.checks.append(Check("deadlock", self.lowered.open_fifos[0], False, self._open(), decided=False))
         if self._holds:
             result.checks += [Check(kind, "", True, message) for kind, message in HELD.items()]
-        if len({route.source for route in machine.routes if route.packet_id is not None}) > 1:
-            result.unchecked.append("packet flows that the compiler routes through one arbiter")
         if found.merged:
             result.warnings.append(f"the order in which packets reach {listed(found.merged)} depends on timing.")
         wanted = self.overlay.functions or self.overlay.expect or self.overlay.limits_time or self.request.trace
-        return self._timed(machine) if wanted and (found.rest or found.hang) else None
+        can_be_timed = (found.rest or found.hang) and not self.lowered.swapped_calls
+        return self._timed(machine) if wanted and can_be_timed else None
+
+    def _left_open(self, machine: Machine) -> Iterator[str]:
+        """What the file does not say, beside order and time."""
+        if functions := self.lowered.writes_in_doubt:
+            key = f"functions.{functions[0]}.writes"
+            yield f"the order of the arguments of {listed(functions, 3)} (output first; state {key})"
+        if len({route.source for route in machine.routes if route.packet_id is not None}) > 1:
+            yield "packet flows that the compiler routes through one arbiter"
 
     def _explained(self, check: Check, hang: Hang) -> Check:
         """With what placement has to do with it, or else the links to suspect and the depth that clears it."""

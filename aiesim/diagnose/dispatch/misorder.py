@@ -30,9 +30,7 @@ def explain_misorder(
         return
     # Each look at what arrives is another pass over the data, so only the first check gets one.
     arrivals = arrivals_at(failed[0], recording) if isinstance(failed[0], SameAs) else None
-    changes = chain(
-        new_link_orders(failed, sites, arrivals) if arrivals else (), new_dimensions(failed, sites, arrivals)
-    )
+    changes = chain(new_link_orders(failed, sites, arrivals), new_dimensions(failed, sites, arrivals))
     why = _mend(result, changes, tried) if tried else ""
     for number, order in enumerate(failed):
         if why:

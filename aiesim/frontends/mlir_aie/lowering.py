@@ -50,6 +50,8 @@ class LoweredProgram:
     pattern_sites: Mapping[str, PatternSite] = field(default_factory=dict)  # by channel
     writers: Mapping[str, Writer] = field(default_factory=dict)  # by the output of a core
     uneven_links: tuple[str, ...] = ()  # a sentence on each whose offsets do not suit its objects
+    swapped_calls: tuple[Problem, ...] = ()
+    writes_in_doubt: tuple[str, ...] = ()  # functions that are given an input after their outputs
 
 
 def lower_program(text: ProgramText, overlay: ProgramOverlay, sharing: MemorySharing = "placed") -> LoweredProgram:
@@ -89,7 +91,8 @@ def _lower(
     )
     readers = [CoreReader(design, op, usage, overlay) for op in bodies]
     cores = [reader.read() for reader in readers]
-    if not design.undecided:
+    swapped = tuple(problem for reader in readers for problem in reader.arguments.swapped.values())
+    if not design.undecided and not swapped:
         refuse_idle_origins(overlay, [reader.origins for reader in readers])
     only_flows = bool(design.flows) and not (sequence or design.buffers or any(core.program.body for core in cores))
     stacks = {design.tile(op, op.operand()).site: op.number("stack_size", _STACK_BYTES) for op in bodies}
@@ -115,17 +118,19 @@ def _lower(
     called = dict.fromkeys(step.routine.partition(".")[2] for core in cores for step in core.program.written())
     return LoweredProgram(
         replace(compiled, machine=machine, undecided=tuple(design.undecided), caveats=tuple(caveats)),
-        tuple(route for _, _, route in routes),
-        only_flows,
-        host.reloads,
-        any(tile.logical for tile in design.tiles),
-        tuple(fifo.name for fifo in open_fifos),
-        tuple(name for name in called if name and overlay.cycles(name) is None),
-        design.pools,
-        design.calls,
-        design.pattern_sites,
-        {output: writer for reader in readers for output, writer in reader.origins.writers.items()},
-        tuple(uneven_parts(fifos)),
+        routes=tuple(route for _, _, route in routes),
+        only_flows=only_flows,
+        reloads=host.reloads,
+        placed=any(tile.logical for tile in design.tiles),
+        open_fifos=tuple(fifo.name for fifo in open_fifos),
+        untimed=tuple(name for name in called if name and overlay.cycles(name) is None),
+        pools=design.pools,
+        calls=design.calls,
+        pattern_sites=design.pattern_sites,
+        writers={output: writer for reader in readers for output, writer in reader.origins.writers.items()},
+        uneven_links=tuple(uneven_parts(fifos)),
+        swapped_calls=swapped,
+        writes_in_doubt=tuple(dict.fromkeys(name for reader in readers for name in reader.arguments.in_doubt)),
     )
 
 

@@ -22,18 +22,7 @@ MAX_DISPATCHES = 256
 INLINE = "inline"  # stands for the loads and stores in a core's own body, as if they were a function
 _SCENARIO_KEYS = ("format", "description", "device", "aie_clock", "timing", "external_memory", "expect")
 _KEYS = (*_SCENARIO_KEYS, "functions", "objectfifos", "host")
-_ORDER_KEYS = {
-    "at",
-    "same_as",
-    "contiguous",
-    "transposed",
-    "rearrange",
-    "axes",
-    "select",
-    "hop",
-    "frame",
-    "ignore_padding",
-}
+_NOT_EXPECTED = ("max_latency", "latency_error", "latency_from", "file", "tolerance")
 
 
 class FunctionFacts(Record):
@@ -45,13 +34,15 @@ class FunctionFacts(Record):
     origins_from: Index | str | None = None
     """That input: an argument's position, counted from 0, or a port such as `x*.cons`. The default is the first
     argument that its core consumes."""
+    writes: tuple[Index, ...] | None = None
+    """The arguments that its C++ writes, counted from 0. The default is the objects that its core produces."""
 
     @model_validator(mode="after")
     def _states_something(self) -> Self:
         if self.origins_from is not None and self.origins in (None, "new"):
             raise Invalid("origins_from applies only to origins that are kept.", "Add origins: keep.", "origins_from")
-        if self.cycles is None and self.origins is None:
-            raise Invalid("this states nothing.", "Give cycles or origins.")
+        if self.cycles is None and self.origins is None and self.writes is None:
+            raise Invalid("this states nothing.", "Give cycles, origins or writes.")
         return self
 
 
@@ -104,6 +95,9 @@ class ProgramOverlay(Scenario):
     def cycles(self, function: str) -> int | None:
         return self.functions[function].cycles if function in self.functions else None
 
+    def writes(self, function: str) -> tuple[int, ...] | None:
+        return self.functions[function].writes if function in self.functions else None
+
     @property
     def limits_time(self) -> bool:
         return self.host.max_time is not None or any(stated.min_mb_per_s for stated in self.expect)
@@ -127,12 +121,15 @@ def load_overlay(program: Path, overlays: Sequence[Overlay], settings: Settings)
     given = (str(program), *(name for document in documents for name in document.given))
     overlay._written = Written(tree, (program.absolute(), *document_paths(documents)), given)
     for number, expectation in enumerate(overlay.expect):
-        if others := sorted(expectation.model_fields_set - _ORDER_KEYS - {"min_mb_per_s"}):
+        if others := [key for key in _NOT_EXPECTED if key in expectation.model_fields_set]:
             cause = f"expect[{number}].{others[0]} does not apply to an mlir-aie program."
             fix = "Expect an order or min_mb_per_s, or limit the time of a dispatch with host.max_time."
             raise InputError(cause, fix, overlay.where("expect", number, others[0]))
     if overlay.host.time_error is not None and not overlay.limits_time:
         fix = "Add host.max_time, or expect a min_mb_per_s."
         raise InputError("host.time_error applies only with a limit.", fix, overlay.where("host", "time_error"))
+    if overlay.writes(INLINE) is not None:
+        cause = f"functions.{INLINE}.writes has no effect, since the file shows what a core's own body stores."
+        raise InputError(cause, "Remove it.", overlay.where("functions", INLINE, "writes"))
     check_stated(overlay)
     return overlay

@@ -8,6 +8,7 @@ from aiesim.errors import suggest
 from aiesim.formats.mlir.syntax import Op, after, tokens, unquoted
 from aiesim.formats.mlir.types import dense_integers, memref
 from aiesim.frontends.mlir_aie.chains import decode_use_lock
+from aiesim.frontends.mlir_aie.code.arguments import KernelArguments
 from aiesim.frontends.mlir_aie.code.loops import CoreControl, NeverEnds
 from aiesim.frontends.mlir_aie.code.origins import PortOrigins
 from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
@@ -37,7 +38,8 @@ class _Held:
 class CoreReader(CoreControl):
     def __init__(self, design: ProgramDesign, op: Op, usage: Usage, overlay: ProgramOverlay) -> None:
         super().__init__(design, usage.locking)
-        self.op, self.usage, self.overlay, self.origins = op, usage, overlay, PortOrigins(overlay)
+        self.op, self.usage, self.overlay = op, usage, overlay
+        self.origins, self.arguments = PortOrigins(overlay), KernelArguments(overlay)
         self.tile = design.tile(op, op.operand())
         self.name = f"core({self.tile.column},{self.tile.row})"
         self._held: dict[FifoPort, _Held] = {}
@@ -182,8 +184,11 @@ class CoreReader(CoreControl):
             return results
         calls, cycles = self.times or 1, self.overlay.cycles(name) or 0
         arguments = [self._view(op, operand) for operand in op.operands]
-        touches = [self._kernel_touch(view, op) for view in arguments if view]
-        self.origins.call(name, [view.buffer if view else None for view in arguments])
+        ports = [view and self.origins.port_of(view.buffer) for view in arguments]
+        touches = [
+            self._kernel_touch(view, op) for view in self.arguments.call(name, arguments, ports, op.where) if view
+        ]
+        self.origins.call(name, ports)
         self.design.calls[f"{self.name}.{name}", op.where] = calls
         self._work(name, calls * cycles + (calls - 1) * self.design.device.timing.call_cycles, touches, op)
         return []
@@ -196,7 +201,7 @@ class CoreReader(CoreControl):
     def _work(self, routine: str, cycles: int, touches: list[Touch], op: Op) -> None:
         self._routines.setdefault(routine, op.where)
         if routine == INLINE:
-            self.origins.call(INLINE, [touch.buffer for touch in touches])
+            self.origins.call(INLINE, [self.origins.port_of(touch.buffer) for touch in touches])
         shared = tuple(touch for touch in touches if touch.buffer in self.design.buffers)
         self.steps.work(f"{self.name}.{routine}", cycles, shared, op.where, enters=routine != INLINE)
 

@@ -1,7 +1,6 @@
 """Which input's samples each output of a core holds, by the `origins` that the overlay gives its functions."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -61,10 +60,14 @@ class PortOrigins:
             self._irregular.add(port.name)
         self._fresh.discard(port.name)
 
-    def call(self, function: str, buffers: Sequence[str | None]) -> None:
-        """`buffers` are its arguments, with None for a scalar."""
-        arguments = [next((port for port in self._ports.values() if each in port.buffers), None) for each in buffers]
-        outputs = [port for port in arguments if port and port.output]
+    def port_of(self, buffer: str) -> CorePort | None:
+        return next((port for port in self._ports.values() if buffer in port.buffers), None)
+
+    def call(self, function: str, arguments: list[CorePort | None]) -> None:
+        """Each argument is the port of which it is an object, if any."""
+        writes = self.overlay.writes(function)
+        written = arguments if writes is None else [port for place, port in enumerate(arguments) if place in writes]
+        outputs = [port for port in written if port and port.output]
         names = () if function == INLINE else tuple(port.name if port else "" for port in arguments)
         self.writers |= {output.name: Writer(function, names) for output in outputs}
         facts = self.overlay.functions.get(function)
