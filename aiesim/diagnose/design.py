@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from aiesim.compile.compiled import Compiled
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.errors import InputError
+from aiesim.formats.yaml.validation import validate
 from aiesim.machine.program import Machine
-from aiesim.scenario.load import Documents, build, read_documents
+from aiesim.scenario.interleave import Interleave
+from aiesim.scenario.load import Documents, build, interleave_block, read_documents
 from aiesim.scenario.model import Scenario
 from aiesim.scenario.ports import Wiring
 
@@ -33,6 +35,12 @@ class Design:
     @cached_property
     def wiring(self) -> Wiring:
         return Wiring(self.scenario)
+
+    @cached_property
+    def interleave(self) -> Interleave | None:
+        """The block that it was expanded from, if it is a θ-fold."""
+        block = interleave_block(self.documents) if self.documents else None
+        return validate(Interleave, block) if block else None
 
     def amended(self, overlay: Mapping[str, Any]) -> "Design | None":
         """None unless the result compiles."""

@@ -16,6 +16,7 @@ from aiesim.checks.upstream import Upstream
 from aiesim.checks.values import moved_words
 from aiesim.checks.verdict import headline, unchecked_timing, verdict_of, worst_first
 from aiesim.compile.compiled import Compiled
+from aiesim.diagnose.contention_fixes import contention_fixes
 from aiesim.diagnose.deadlock.explain import explain_deadlocks
 from aiesim.diagnose.deadlock.grants import grant_doubts
 from aiesim.diagnose.deadlock.tightest import tightest
@@ -24,7 +25,7 @@ from aiesim.diagnose.fixes import after_mending_order, passing, proposed
 from aiesim.diagnose.fold_fixes import fold_fixes
 from aiesim.diagnose.latency_error import latency_doubts
 from aiesim.diagnose.order_fix.mend import with_order_fixes
-from aiesim.diagnose.placement import Timed, contention_fixes, time_design
+from aiesim.diagnose.placement import Timed, time_design
 from aiesim.diagnose.rate_margin import flat_out, keeps_pace, rate_margins
 from aiesim.diagnose.request import Request
 from aiesim.diagnose.running import Running

@@ -1,17 +1,13 @@
 """Times a design, and spreads its buffers over more tiles if the packing that the compiler chose is fragile."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any
 
 from aiesim.checks.endless import run_for_ever
 from aiesim.checks.expectations import Expected, resolve
 from aiesim.checks.hazards import unwritten_readers
-from aiesim.checks.result import Fix
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.conditions.limits import timed_limits
 from aiesim.diagnose.conditions.search import StopAt
 from aiesim.diagnose.conditions.survey import Survey, Surveyor
@@ -23,11 +19,7 @@ from aiesim.engine.options import Options
 from aiesim.engine.slices import slice_counts
 from aiesim.machine.memory import Site, TileBuffer
 from aiesim.machine.program import Machine
-from aiesim.phrases import listed, plural
-from aiesim.scenario.load import interleave_block
 from aiesim.scenario.model import Scenario, Sink, Source
-
-_GROUPS = (2, 4)
 
 
 @dataclass(frozen=True)
@@ -55,10 +47,10 @@ class Timed:
     def looser_packings(self) -> list[int]:
         """The values of buffers_per_tile that aiesim may try by itself."""
         islands, scenario = self.crowded(), self.design.scenario
-        labels = (label for island in islands for tile in _by_tile(island).values() for label in tile)
+        labels = (label for island in islands for tile in buffers_by_tile(island).values() for label in tile)
         if scenario.buffers_per_tile or all(scenario.buffers[label].tile for label in labels):
             return []
-        return _looser_packings(islands)
+        return looser_packings(islands)
 
     def _overloaded(self, island: Machine) -> bool:
         findings = self.survey.findings[island.graphs[0].name]
@@ -160,7 +152,7 @@ def _spread(timed: Timed, request: Request) -> Timed | None:
     return None
 
 
-def _by_tile(machine: Machine) -> dict[Site, dict[str, TileBuffer]]:
+def buffers_by_tile(machine: Machine) -> dict[Site, dict[str, TileBuffer]]:
     """The first copy of each shared buffer, by its label."""
     tiles: dict[Site, dict[str, TileBuffer]] = defaultdict(dict)
     for buffer in machine.buffers:
@@ -170,10 +162,10 @@ def _by_tile(machine: Machine) -> dict[Site, dict[str, TileBuffer]]:
 
 
 def most_on_a_tile(machine: Machine) -> int:
-    return max(map(len, _by_tile(machine).values()), default=0)
+    return max(map(len, buffers_by_tile(machine).values()), default=0)
 
 
-def _looser_packings(islands: list[Machine]) -> list[int]:
+def looser_packings(islands: list[Machine]) -> list[int]:
     """Buffers on a tile: one graph fewer each time, and in the end one buffer."""
     if not islands:
         return []
@@ -181,45 +173,3 @@ def _looser_packings(islands: list[Machine]) -> list[int]:
     most = most_on_a_tile(fullest)
     each = max(1, most // len(fullest.graphs))
     return list(dict.fromkeys([*range(most - each, 0, -each), 1])) if most > 1 else []
-
-
-def contention_fixes(timed: Timed) -> Iterator[list[Fix]]:
-    """Kinds of change that ease bank conflicts. Within a kind, the smallest change comes first."""
-    design, islands = timed.design, timed.crowded()
-    tiles = [tile for island in islands for tile in _by_tile(island).values()]
-    stated = {label: design.scenario.buffers[label] for tile in tiles for label in tile}
-    if not stated:
-        return
-    pinned = [label for label, buffer in stated.items() if buffer.tile]
-    if pinned or design.scenario.buffers_per_tile:
-        unpin = {"buffers": {label: {"tile": None, "address": None} for label in pinned}} if pinned else {}
-        first = f"unpin {listed(pinned, 4)}, and " if pinned else ""
-        yield [
-            Fix(f"{first}put at most {plural(most, 'buffer')} on a memory tile", unpin | {"buffers_per_tile": most})
-            for most in _looser_packings(islands)
-        ]
-    if any(len(tile) > 1 for tile in tiles):
-        yield [_staggered(tiles, design)]
-    mode = "linear" if any(buffer.banks == "interleaved" for buffer in stated.values()) else "interleaved"
-    why = f"use {mode} banks for {listed(list(stated), 4)}"
-    yield [Fix(why, {"buffers": {label: {"banks": mode} for label in stated}})]
-    if design.documents and (block := interleave_block(design.documents)):
-        yield [
-            Fix(
-                f"let the PL send {group} successive samples of an instance together (group: {group})",
-                {"interleave": {"group": group}},
-            )
-            for group in _GROUPS
-            if group > block.get("group", 1)
-        ]
-
-
-def _staggered(tiles: list[dict[str, TileBuffer]], design: Design) -> Fix:
-    """Each buffer of a tile starts one bank further on than the one before it."""
-    bank, changes = design.machine.device.bank_words, dict[str, Any]()
-    for tile in tiles:
-        for place, buffer in enumerate(sorted(tile.values(), key=lambda buffer: buffer.address)):
-            assert buffer.site
-            address = (buffer.address + place * bank) * WORD_BYTES
-            changes[buffer.label] = {"tile": [buffer.site.column, buffer.site.row - 1], "address": address}
-    return Fix(f"move {listed(list(changes), 4)} so that each starts in another bank", {"buffers": changes})

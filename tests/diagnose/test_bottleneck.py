@@ -1,5 +1,7 @@
 """The bottleneck is what really limits: relieving it raises the rate, and relieving something else does not."""
 
+import re
+
 import pytest
 
 import aiesim
@@ -121,6 +123,14 @@ def test_what_is_equally_slow_is_named_too():
     scenario = changed(BASE, dout=SLOW)
     assert aiesim.run(scenario).bottleneck_reason.endswith("Then dout would limit it to about the same rate.")
     assert period(changed(scenario, din=FAST)) == period(scenario)
+
+
+def test_a_stage_of_a_loop_says_how_long_it_waits_for_the_others():
+    result = aiesim.run(feedback())
+    computing, waiting = (int(n.replace(",", "")) for n in re.findall(r"for ([\d,]+)", result.bottleneck_reason))
+    assert "as in a feedback loop" in result.bottleneck_reason
+    assert computing + waiting == pytest.approx(result.periods[0].cycles, abs=1)
+    assert "waits" not in aiesim.run(changed(BASE, b={"cycles": 600})).bottleneck_reason
 
 
 def test_a_stream_at_its_full_rate():

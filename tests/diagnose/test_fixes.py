@@ -65,7 +65,7 @@ def test_the_verdict_line_says_what_only_the_compiler_may_refuse():
 def test_the_work_of_a_slow_fold_is_shared_among_more_kernels():
     eight = {"interleave": {"instances": 8}}
     slow = aiesim.run("fft128_slow_kernel", [eight])
-    assert not slow.ok and [fix.overlay for fix in slow.fixes] == [{"interleave": {"batch": 2, "kernel_interleave": 2}}]
+    assert not slow.ok and [fix.overlay for fix in slow.fixes] == [{"interleave": {"kernel_interleave": 2}}]
     mended = aiesim.run("fft128_slow_kernel", [eight, slow.fixes[0].overlay])
     assert mended.ok and mended.resources.kernels == 2 * slow.resources.kernels
 
@@ -75,7 +75,7 @@ def test_the_work_of_a_slow_fold_is_shared_among_more_kernels():
     [
         ({"theta": 8}, {"theta": 4}),
         ({"plio_width": 128}, {"theta": 2}),
-        ({"theta": 8, "kernel_interleave": 8}, {"theta": 4, "batch": 2, "kernel_interleave": 4}),
+        ({"theta": 8, "kernel_interleave": 8}, {"theta": 4, "kernel_interleave": 4}),
         ({"theta": 8, "instances": 6, "unused": 10}, {"theta": 4, "unused": 2}),
     ],
     ids=["the PLIO is the limit", "the stream is", "a kernel took the whole lane", "idle instances"],
@@ -85,6 +85,17 @@ def test_the_instances_of_an_overfull_lane_are_spread_over_more_lanes(wrong, cha
     (fix,) = aiesim.run("fft128_4d", [{"interleave": small | wrong}], nominal=True).fixes
     assert fix.overlay == {"interleave": change}
     assert fix.why.startswith("Give each lane 8 instances in place of 16 (theta: ")
+
+
+def test_a_fold_whose_pl_clock_is_too_low_is_told_so_in_its_own_keys():
+    small = {"instances": 16, "points": 64, "kernel": {"cycles_per_instance": 5}, "pl_clock": "400 MHz"}
+    result = aiesim.run("fft128_4d", [{"interleave": small}], nominal=True)
+    advice = "With theta: 4, it must send its beats at 500 MHz. Raise pl_clock to that, or lower theta."
+    assert result.checks[0].message.endswith(advice) and result.bottleneck_reason.endswith(advice)
+    assert [fix.why for fix in result.fixes] == [
+        "Raise the PL clock (pl_clock: 500 MHz).",
+        "Give each lane 4 instances in place of 8 (theta: 2, kernel_interleave: 2).",
+    ]
 
 
 def test_single_buffers_that_each_limit_the_rate_get_their_second_copies_together():

@@ -47,7 +47,7 @@ def stage_limit(actor: Actor, machine: Machine, conditions: Conditions, recordin
         rests, fix = ("pauses", "Shorten the pauses in its file.") if actor.sends else ("stalls", "Let it stall less.")
         reason = f"with its {rests} it takes {cycles}"
     elif isinstance(actor, PlPort) and not actor.gmio and not at_full_rate:
-        reason, fix = f"at its width and clock it takes {cycles}", "Widen it, or raise its clock."
+        reason, fix = f"at its width and clock it takes {cycles}", "Raise the width or the clock of that PLIO."
     elif not at_full_rate:
         reason, fix = f"at its bandwidth it takes {cycles}", "Raise the bandwidth, or add channels."
     elif seen.demand - seen.moving > max(NOISE * seen.moving, seen.moving - transferring):
