@@ -22,7 +22,7 @@ _TIMED = ("budget", "rate", "latency")
 
 
 @dataclass(frozen=True)
-class _Tenant:
+class _KernelGroup:
     """The kernels that the scenario puts on one core, all of which have a runtime ratio."""
 
     kernels: tuple[str, ...]
@@ -33,16 +33,16 @@ class _Tenant:
 
 
 class _Sharing(NamedTuple):
-    tenants: tuple[_Tenant, ...] = ()
+    groups: tuple[_KernelGroup, ...] = ()
     ratio: int = 0
     load: float = 0
 
-    def joined_by(self, tenant: _Tenant) -> "_Sharing":
-        return _Sharing((*self.tenants, tenant), self.ratio + tenant.ratio, self.load + tenant.load)
+    def joined_by(self, group: _KernelGroup) -> "_Sharing":
+        return _Sharing((*self.groups, group), self.ratio + group.ratio, self.load + group.load)
 
     @property
     def kernels(self) -> list[str]:
-        return [kernel for tenant in self.tenants for kernel in tenant.kernels]
+        return [kernel for group in self.groups for kernel in group.kernels]
 
 
 class SharedCoreFailure(NamedTuple):
@@ -59,22 +59,22 @@ def check_shared_cores(
     """Simulates the busiest core that each graph's kernels could make. Across graphs, it adds up their loads."""
     if sum(kernel.runtime_ratio is not None for kernel in design.scenario.kernels.values()) < 2:
         return None
-    by_graph = [list(_tenants(graph, design, recording, expected[graph.name])) for graph in design.machine.graphs]
-    tenants = [tenant for own in by_graph for tenant in own]
+    by_graph = [list(_groups(graph, design, recording, expected[graph.name])) for graph in design.machine.graphs]
+    groups = [group for own in by_graph for group in own]
     sharings, variant = _buildable(map(_busiest, by_graph), design)
     checks = checks_of(variant) if variant else ()
     if failed := next((check for check in checks if not check.ok and check.decided and check.kind in _TIMED), None):
-        return _failure(sharings, "latency" if failed.kind == "latency" else "rate", tenants, design)
+        return _failure(sharings, "latency" if failed.kind == "latency" else "rate", groups, design)
     # A deadlock there would be one of our order of calls. It says nothing of the rate, so the loads decide.
-    simulated = {tenant.graph for sharing in sharings for tenant in sharing.tenants}
+    simulated = {group.graph for sharing in sharings for group in sharing.groups}
     if any(check.kind == "deadlock" and not check.ok for check in checks):
         simulated = set()
-    busiest = _busiest(tenants)
-    graphs = {tenant.graph for tenant in busiest.tenants}
+    busiest = _busiest(groups)
+    graphs = {group.graph for group in busiest.groups}
     if busiest.load > 1 and (len(graphs) > 1 or not graphs <= simulated):
         for sharing in _buildable([busiest], design)[0]:
             if sharing.load > 1:
-                return _failure([sharing], "rate", tenants, design)
+                return _failure([sharing], "rate", groups, design)
     if doubt := next((check for check in checks if not check.ok and check.kind in _TIMED), None):
         return _doubt(sharings, doubt.kind, design)
     return None
@@ -89,7 +89,7 @@ def _required_period(graph: Graph, machine: Machine, expected: Sequence[Expected
     return min(filter(None, [*periods, due_period(machine, graph)]), default=None)
 
 
-def _tenants(graph: Graph, design: Design, recording: Recording, expected: Sequence[Expected]) -> Iterator[_Tenant]:
+def _groups(graph: Graph, design: Design, recording: Recording, expected: Sequence[Expected]) -> Iterator[_KernelGroup]:
     machine, record = design.machine, recording.graphs[graph.name]
     period = _required_period(graph, machine, expected)
     if period is None and not any(each.stated.max_latency for each in expected):
@@ -103,24 +103,24 @@ def _tenants(graph: Graph, design: Design, recording: Recording, expected: Seque
                 load = float(sum(record.actors[core.name].computing) / (period or record.period * _WHOLE))
                 exclusive = {f"{p.kind} {'out' if p.output else 'in'}" for p in core.ports if p.kind != "buffer"}
                 exclusive |= {"tile" for kernel in kernels.values() if kernel.tile}
-                yield _Tenant(tuple(kernels), graph.name, ratio, load, frozenset(exclusive))
+                yield _KernelGroup(tuple(kernels), graph.name, ratio, load, frozenset(exclusive))
 
 
-def _busiest(tenants: Sequence[_Tenant]) -> _Sharing:
+def _busiest(groups: Sequence[_KernelGroup]) -> _Sharing:
     """A knapsack. For each set of exclusive parts, it keeps the sharings that no lighter one outweighs in load."""
     fronts: dict[frozenset[str], list[_Sharing]] = {frozenset(): [_Sharing()]}
     best = _Sharing()
-    for tenant in tenants:
+    for group in groups:
         grown = [
-            (taken | tenant.exclusive, sharing.joined_by(tenant))
+            (taken | group.exclusive, sharing.joined_by(group))
             for taken, front in fronts.items()
-            if not taken & tenant.exclusive
+            if not taken & group.exclusive
             for sharing in front
-            if sharing.ratio + tenant.ratio <= _WHOLE
+            if sharing.ratio + group.ratio <= _WHOLE
         ]
         for taken, sharing in grown:
             fronts.setdefault(taken, []).append(sharing)
-            if len(sharing.tenants) > 1 and sharing.load > best.load:
+            if len(sharing.groups) > 1 and sharing.load > best.load:
                 best = sharing
         for taken in {taken for taken, _ in grown}:
             front: list[_Sharing] = []
@@ -136,23 +136,23 @@ def _core_names(sharings: Sequence[_Sharing]) -> dict[str, str]:
 
 
 def _buildable(wanted: Iterable[_Sharing], design: Design) -> tuple[list[_Sharing], Design | None]:
-    """The compiler shares a core only where the buffers fit, so the lightest tenants leave until they do."""
+    """The compiler shares a core only where the buffers fit, so the lightest groups leave until they do."""
     sharings = list(wanted)
-    while sharings := [sharing for sharing in sharings if len(sharing.tenants) > 1]:
+    while sharings := [sharing for sharing in sharings if len(sharing.groups) > 1]:
         kernels: dict[str, Any] = {name: {"runtime_ratio": None} for name in design.scenario.kernels}
         for name, core in _core_names(sharings).items():
             kernels[name]["core"] = core
         if variant := design.amended({"kernels": kernels}):
             return sharings, variant
-        most = max(len(sharing.tenants) for sharing in sharings)
+        most = max(len(sharing.groups) for sharing in sharings)
         sharings = [_heaviest(sharing, most - max(1, most // 8)) for sharing in sharings]
     return [], None
 
 
 def _heaviest(sharing: _Sharing, count: int) -> _Sharing:
     kept = _Sharing()
-    for tenant in sorted(sharing.tenants, key=lambda tenant: -tenant.load)[:count]:
-        kept = kept.joined_by(tenant)
+    for group in sorted(sharing.groups, key=lambda group: -group.load)[:count]:
+        kept = kept.joined_by(group)
     return kept
 
 
@@ -172,13 +172,13 @@ def _doubt(sharings: list[_Sharing], kind: str, design: Design) -> SharedCoreFai
     return SharedCoreFailure(Check.undecided(_problem(worst, kind, outcome, design)), [])
 
 
-def _failure(sharings: list[_Sharing], kind: str, tenants: list[_Tenant], design: Design) -> SharedCoreFailure:
+def _failure(sharings: list[_Sharing], kind: str, groups: list[_KernelGroup], design: Design) -> SharedCoreFailure:
     worst = max(sharings, key=lambda sharing: sharing.load)
     outcome = f"Taking turns there, they miss the {kind} that is required."
     if worst.load > 1:
         outcome = f"Together they need {worst.load:.0%} of a core to hold their rate."
     problem = _problem(worst, kind, outcome, design)
-    ratios = {kernel: {"runtime_ratio": 1 / len(tenant.kernels)} for tenant in tenants for kernel in tenant.kernels}
+    ratios = {kernel: {"runtime_ratio": 1 / len(group.kernels)} for group in groups for kernel in group.kernels}
     proposal = Fix(f"let the runtime_ratio of {listed(list(ratios), 4)} claim a whole core", {"kernels": ratios})
     witness = [f"kernels.{kernel}.core={core}" for kernel, core in _core_names(sharings).items()]
     return SharedCoreFailure(Check.failed(problem, tuple(worst.kernels), (proposal,)), witness)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aiesim.access.descriptor import Addressing
-from aiesim.frontends.mlir_aie.addressing import last_word
+from aiesim.frontends.mlir_aie.dma.addressing import last_word
 from tests.mlir_aie.programs import (
     FOREVER,
     ROUND_TRIP,

@@ -110,13 +110,13 @@ def _steps(item: Step | StepLoop) -> Counter[str] | None:
 
 
 def _midway(core: Core, calls: Counter[tuple[str, str]]) -> Iterator[Problem]:
-    """A dispatch makes whole turns of an endless loop only if it calls functions in the same proportions."""
+    """A dispatch makes whole iterations of an endless loop only if it calls functions in the same proportions."""
     last = core.program.body[-1]
-    turn = _steps(StepLoop(last.body)) if isinstance(last, StepLoop) and last.times is None else None
-    made = {name: sum(count for (routine, _), count in calls.items() if routine == name) for name in turn or () if name}
-    if turn and len({Fraction(count, turn[name]) for name, count in made.items()}) > 1:
+    body = _steps(StepLoop(last.body)) if isinstance(last, StepLoop) and last.times is None else None
+    made = {name: sum(count for (routine, _), count in calls.items() if routine == name) for name in body or () if name}
+    if body and len({Fraction(count, body[name]) for name, count in made.items()}) > 1:
         counts = listed(
-            [f"{count:,} of {turn[name]:,} calls of {name.partition('.')[2]}" for name, count in made.items()]
+            [f"{count:,} of {body[name]:,} calls of {name.partition('.')[2]}" for name, count in made.items()]
         )
         cause = (
             f"a dispatch leaves {core.name} in the middle of its loop, where the next one goes on: it makes {counts}."

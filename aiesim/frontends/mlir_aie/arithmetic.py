@@ -11,7 +11,7 @@ ENDLESS = 2**32 - 2  # a loop's bound from here on stands for "for ever"
 
 
 class Bounds(NamedTuple):
-    """A number from `low` to `high`: the index of a loop that is not run turn by turn, or what is made of one."""
+    """A number from `low` to `high`: the index of a loop that is not unrolled, or what is made of one."""
 
     low: int
     high: int

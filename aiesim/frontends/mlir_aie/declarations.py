@@ -7,14 +7,15 @@ from aiesim.errors import Problem
 from aiesim.formats.mlir.syntax import Items, Op, after, unquoted
 from aiesim.formats.mlir.types import dense_literals, memref
 from aiesim.frontends.mlir_aie.arithmetic import evaluate
-from aiesim.frontends.mlir_aie.chains import is_s2mm, packet_id_in, read_tile_dma
 from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
 from aiesim.frontends.mlir_aie.design import Allocation, DeclaredBuffer, DeclaredLock, ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.dma.tile_dma import read_tile_dma
 from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing, make_ends
 from aiesim.frontends.mlir_aie.fifos.reading import read_fifos
 from aiesim.frontends.mlir_aie.fifos.rings import connect_fifos
 from aiesim.frontends.mlir_aie.flows import read_flows
+from aiesim.frontends.mlir_aie.operands import is_s2mm, packet_id_in
 from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
 from aiesim.frontends.mlir_aie.placing import Placer
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled

@@ -7,8 +7,8 @@ from aiesim.compile.route.flows import Bundle, Flow, Routing, SwitchPort
 from aiesim.compile.route.switches import hops_between
 from aiesim.errors import Problem
 from aiesim.formats.mlir.syntax import Items, Op, unquoted
-from aiesim.frontends.mlir_aie.chains import checked_packet_id
 from aiesim.frontends.mlir_aie.design import DeclaredFlow, FlowPort, ProgramDesign
+from aiesim.frontends.mlir_aie.operands import checked_packet_id
 from aiesim.frontends.mlir_aie.refusals import Illegal, control_packets, not_modelled
 from aiesim.machine.routes import Route
 

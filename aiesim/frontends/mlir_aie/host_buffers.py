@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.formats.mlir.types import Memref
-from aiesim.frontends.mlir_aie.addressing import last_word
-from aiesim.frontends.mlir_aie.chains import check_bounds
 from aiesim.frontends.mlir_aie.code.sequence import HostSequence
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DmaChannel, ProgramDesign
+from aiesim.frontends.mlir_aie.dma.addressing import last_word
+from aiesim.frontends.mlir_aie.dma.chains import check_bounds
 from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.refusals import Illegal
 from aiesim.machine.dma import Bd

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from aiesim.errors import suggest
 from aiesim.formats.mlir.syntax import Op, after, tokens, unquoted
 from aiesim.formats.mlir.types import dense_integers, memref
-from aiesim.frontends.mlir_aie.chains import decode_use_lock
 from aiesim.frontends.mlir_aie.code.arguments import KernelArguments
 from aiesim.frontends.mlir_aie.code.loops import CoreControl, NeverEnds
 from aiesim.frontends.mlir_aie.code.origins import PortOrigins
@@ -15,6 +14,7 @@ from aiesim.frontends.mlir_aie.code.structure import CALLS, parameters
 from aiesim.frontends.mlir_aie.code.usage import Usage
 from aiesim.frontends.mlir_aie.code.views import View
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, FifoPort, ProgramDesign, ProgramTile
+from aiesim.frontends.mlir_aie.operands import decode_use_lock
 from aiesim.frontends.mlir_aie.overlay import INLINE, ProgramOverlay
 from aiesim.frontends.mlir_aie.refusals import PLACE_THEM, Illegal, Undecidable, not_modelled
 from aiesim.machine.core import Core, Move, Routine, StepLoop, Touch
@@ -184,7 +184,7 @@ class CoreReader(CoreControl):
             return results
         calls, cycles = self.times or 1, self.overlay.cycles(name) or 0
         arguments = [self._view(op, operand) for operand in op.operands]
-        ports = [view and self.origins.port_of(view.buffer) for view in arguments]
+        ports = [self.origins.port_of(view.buffer) if view else None for view in arguments]
         touches = [
             self._kernel_touch(view, op) for view in self.arguments.call(name, arguments, ports, op.where) if view
         ]

@@ -85,8 +85,8 @@ class Interpreter:
         carried = assigned(op.items) if op.name == "scf.while" else for_loop(op).carried
         return [self.value(op, first) for first in carried.values()]
 
-    def turn(self, op: Op, index: object, carried: list[object]) -> list[object]:
-        """One turn of a `for` loop."""
+    def for_iteration(self, op: Op, index: object, carried: list[object]) -> list[object]:
+        """One iteration of a `for` loop."""
         loop = for_loop(op)
         self.values.update(zip((loop.variable, *loop.carried), (index, *carried), strict=False))
         return self.yielded(op.body)
@@ -94,16 +94,16 @@ class Interpreter:
     def loop(self, op: Op) -> list[object]:
         carried = self.first_carried(op)
         for index in self.indices(op) if op.body else ():
-            carried = self.turn(op, index, carried)
+            carried = self.for_iteration(op, index, carried)
         return carried
 
     def while_loop(self, op: Op) -> list[object]:
         carried, goes_on = self.first_carried(op), True
         while goes_on:
-            goes_on, carried = self.while_turn(op, carried)
+            goes_on, carried = self.while_iteration(op, carried)
         return carried
 
-    def while_turn(self, op: Op, carried: list[object]) -> tuple[bool, list[object]]:
+    def while_iteration(self, op: Op, carried: list[object]) -> tuple[bool, list[object]]:
         """Whether the body ran, and the values that are carried on or given back."""
         self.values.update(zip(assigned(op.items), carried, strict=False))
         if len(op.regions) != 2 or not (condition := self.run(op.regions[0])):

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from aiesim.formats.mlir.syntax import Op
 from aiesim.frontends.mlir_aie.arithmetic import ENDLESS, Bounds
-from aiesim.frontends.mlir_aie.chains import block_named, blocks_of
+from aiesim.frontends.mlir_aie.blocks import block_named, blocks_of
 from aiesim.frontends.mlir_aie.code.interpreter import Interpreter
 from aiesim.frontends.mlir_aie.code.steps import StepWriter
 from aiesim.frontends.mlir_aie.code.structure import assigned, index_use, parameters, successors
 from aiesim.frontends.mlir_aie.design import ProgramDesign
 from aiesim.frontends.mlir_aie.refusals import Undecidable
 
-_PATIENCE = 128  # turns of a loop, after which the numbers that still change count as unknown
-_UNROLLED = 256  # the most turns that are run one by one only to know which cells they touch
+_PATIENCE = 128  # iterations of a loop, after which the numbers that still change count as unknown
+_UNROLLED = 256  # the most iterations that are run one by one only to know which cells they touch
 
 
 class NeverEnds(Exception):
@@ -66,13 +66,13 @@ class CoreControl(Interpreter):
         if op not in self.locking:
             return self._loop_without_locks(op)
         indices, use = self.indices(op), index_use(op, self.locking)
-        turns = None if indices.stop >= ENDLESS else max(0, -((indices.start - indices.stop) // indices.step))
-        if turns is None and use == "steers":
+        iterations = None if indices.stop >= ENDLESS else max(0, -((indices.start - indices.stop) // indices.step))
+        if iterations is None and use == "steers":
             cause = "the locks that this endless loop takes depend on its index."
             raise Undecidable(cause, "Put the part that differs in a loop of its own.", op.where)
-        if turns is None or not (use == "steers" or (use and turns * self._unrolled <= _UNROLLED)):
-            return self._until_it_repeats(op, turns)
-        outer, self._unrolled = self._unrolled, self._unrolled * turns
+        if iterations is None or not (use == "steers" or (use and iterations * self._unrolled <= _UNROLLED)):
+            return self._until_it_repeats(op, iterations)
+        outer, self._unrolled = self._unrolled, self._unrolled * iterations
         carried = super().loop(op)
         self._unrolled = outer
         return carried
@@ -88,28 +88,28 @@ class CoreControl(Interpreter):
             return super().branch(op)
         return self._look_at(op, 1, certain=False)
 
-    def _until_it_repeats(self, op: Op, turns: int | None) -> list[object]:
-        carried, turn = self.first_carried(op), 0
-        seen: dict[Hashable, tuple[int, int]] = {}  # the turn and the place among the steps
-        while turn != turns:
+    def _until_it_repeats(self, op: Op, iterations: int | None) -> list[object]:
+        carried, iteration = self.first_carried(op), 0
+        seen: dict[Hashable, tuple[int, int]] = {}  # the iteration and the place among the steps
+        while iteration != iterations:
             state = self._state(carried)
             if state in seen:
                 first, place = seen[state]
-                laps = None if turns is None else (turns - first) // (turn - first)
-                self.steps.repeat_from(place, laps)
-                if laps is None:
+                repeats = None if iterations is None else (iterations - first) // (iteration - first)
+                self.steps.repeat_from(place, repeats)
+                if repeats is None:
                     raise NeverEnds
-                turn, seen = first + laps * (turn - first), {}
+                iteration, seen = first + repeats * (iteration - first), {}
                 continue
-            seen[state] = turn, self.steps.close()
+            seen[state] = iteration, self.steps.close()
             before, memory = carried, dict(self.memory)
             if op.name == "scf.while":
-                goes_on, carried = self.while_turn(op, carried)
+                goes_on, carried = self.while_iteration(op, carried)
                 if not goes_on:
                     break
             else:
-                carried = self.turn(op, None, carried)
-            turn += 1
+                carried = self.for_iteration(op, None, carried)
+            iteration += 1
             if len(seen) == _PATIENCE and op.name != "scf.while":
                 carried = [new if new == old else None for new, old in zip(carried, before, strict=False)]
                 self.memory = dict(self.memory.items() & memory.items())
@@ -119,14 +119,14 @@ class CoreControl(Interpreter):
         return tuple(values), self.held(), frozenset(self.memory.items())
 
     def _loop_without_locks(self, op: Op) -> list[object]:
-        index, turns = None, 1
+        index, iterations = None, 1
         with suppress(Undecidable):
             if not (indices := self.indices(op)):
                 return self.first_carried(op)
-            index, turns = Bounds(indices[0], indices[-1]), (indices[-1] - indices[0]) // indices.step + 1
+            index, iterations = Bounds(indices[0], indices[-1]), (indices[-1] - indices[0]) // indices.step + 1
         endless = index is not None and index.high >= ENDLESS - 1
         self.values[op.operand()] = index
-        self._look_at(op, 1 if endless else turns, certain=index is not None)
+        self._look_at(op, 1 if endless else iterations, certain=index is not None)
         if endless:
             raise NeverEnds
         return []

@@ -9,8 +9,7 @@ from aiesim.errors import suggest
 from aiesim.formats.mlir.patterns import WrittenBd, decode_memcpy
 from aiesim.formats.mlir.syntax import Op, after, groups, unquoted
 from aiesim.formats.mlir.types import Memref, memref, memrefs
-from aiesim.frontends.mlir_aie import chains
-from aiesim.frontends.mlir_aie.chains import ChainReader, blocks_of, is_s2mm
+from aiesim.frontends.mlir_aie.blocks import blocks_of
 from aiesim.frontends.mlir_aie.code.interpreter import Interpreter
 from aiesim.frontends.mlir_aie.code.registers import Registers
 from aiesim.frontends.mlir_aie.code.structure import parameters
@@ -22,6 +21,14 @@ from aiesim.frontends.mlir_aie.design import (
     DmaChannel,
     ProgramDesign,
 )
+from aiesim.frontends.mlir_aie.dma.chains import (
+    ChainReader,
+    bd_numbers,
+    check_bd_number,
+    checked_repeat,
+    split_iteration,
+)
+from aiesim.frontends.mlir_aie.operands import is_s2mm, packet_id_in
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.host import HostOp, HostWrite, Push, SetLock, Sync, WriteBd, WriteWord
@@ -139,14 +146,14 @@ class SequenceReader(Interpreter):
         if self._is_trace(channel := allocation.channel):
             return
         written, offsets = decode_memcpy(op, self.known)
-        runs, stated = written.dimensions[0].size, chains.packet_id_in(op, op.items)
+        runs, stated = written.dimensions[0].size, packet_id_in(op, op.items)
         reader, place = ChainReader(self.design, channel, self.values, self.known, in_task=True), len(channel.bds)
-        buffer, addressing = reader.encode(op, *chains.split_iteration(op, written, None))
+        buffer, addressing = reader.encode(op, *split_iteration(op, written, None))
         packet_id = None if channel.writes else allocation.packet_id if stated is None else stated
         channel.bds.append(Bd(buffer, addressing, packet_id=packet_id, where=op.where))
-        number = chains.check_bd_number(op, self.design, channel, op.number("id"))
+        number = check_bd_number(op, self.design, channel, op.number("id"))
         self.sequence.writes.append(WriteBd(len(self.sequence.ops), channel.name, place, number, op.where))
-        runs = chains.checked_repeat(op.where, self.design, channel, runs)
+        runs = checked_repeat(op.where, self.design, channel, runs)
         self._push(op, channel, Task(place, runs, channel.writes or op.flag("issue_token")))
         self.sequence.starts[op.where] = _start(written, offsets)
 
@@ -173,7 +180,7 @@ class SequenceReader(Interpreter):
             return None
         outer, self.values = self.values, self.values.new_child(given)
         self.run([each for each in body if each.name.startswith(("arith.", "index."))])
-        stated, blocks, first = chains.packet_id_in(op, op.items), blocks_of(body), len(channel.bds)
+        stated, blocks, first = packet_id_in(op, op.items), blocks_of(body), len(channel.bds)
         packet_id = allocation.packet_id if stated is None else stated
         reader = ChainReader(self.design, channel, self.values, self.known, True, packet_id)
         transfers = reader.follow(blocks, next(iter(blocks)), {}) if blocks else []
@@ -181,7 +188,7 @@ class SequenceReader(Interpreter):
         if not transfers or len(transfers) < sum(each.name == "aie.dma_bd" for each in body):
             raise op.error("needs one chain of BDs, from its first block on.", "Join its blocks with aie.next_bd.")
         stated_repeat = op.attributes.get("repeat_count") or after(op.items, "repeat")
-        runs = chains.checked_repeat(op.where, self.design, channel, self.known(op, stated_repeat or (0,)) + 1)
+        runs = checked_repeat(op.where, self.design, channel, self.known(op, stated_repeat or (0,)) + 1)
         configured = _Configured(channel, Task(first, runs, op.flag("issue_token")), self._numbers(channel, transfers))
         for at, (number, transfer) in enumerate(zip(configured.numbers, transfers, strict=True), first):
             self.sequence.writes.append(WriteBd(len(self.sequence.ops), channel.name, at, number, transfer.where))
@@ -194,7 +201,7 @@ class SequenceReader(Interpreter):
         tile, dma = channel.tile, self.design.dma(channel.tile)
         in_use, numbers = self._in_use.setdefault(tile.site, set()), dict[Op, int]()
         for op in sorted(transfers, key=lambda op: "bd_id" not in op.attributes):
-            free = next((number for number in chains.bd_numbers(self.design, channel) if number not in in_use), -1)
+            free = next((number for number in bd_numbers(self.design, channel) if number not in in_use), -1)
             numbers[op] = op.number("bd_id", free)
             if numbers[op] < 0:
                 cause = f"the tasks on {tile} need {dma.pool_bds + 1} BDs at once, but it has {dma.pool_bds}."

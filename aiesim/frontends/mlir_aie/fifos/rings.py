@@ -7,8 +7,6 @@ from itertools import count
 from aiesim.access.descriptor import Addressing
 from aiesim.errors import Problem
 from aiesim.formats.mlir.patterns import WrittenBd
-from aiesim.frontends.mlir_aie.addressing import Encoder
-from aiesim.frontends.mlir_aie.chains import check_bounds, checked_repeat
 from aiesim.frontends.mlir_aie.design import (
     Allocation,
     DeclaredBuffer,
@@ -20,6 +18,8 @@ from aiesim.frontends.mlir_aie.design import (
     ProgramDesign,
     ProgramTile,
 )
+from aiesim.frontends.mlir_aie.dma.addressing import Encoder
+from aiesim.frontends.mlir_aie.dma.chains import check_bounds, checked_repeat
 from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.fifos.pools import FifoEnd, Pool, Segment
 from aiesim.machine.core import CorePort

@@ -7,80 +7,23 @@ from math import prod
 from aiesim.access.descriptor import Addressing
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.formats.mlir.patterns import Dimension, Resolve, WrittenBd, decode_bd
-from aiesim.formats.mlir.syntax import Group, Items, Op, unquoted
-from aiesim.frontends.mlir_aie.addressing import Encoder, last_word
+from aiesim.formats.mlir.syntax import Group, Op
 from aiesim.frontends.mlir_aie.arithmetic import evaluate
+from aiesim.frontends.mlir_aie.blocks import Blocks, block_named
 from aiesim.frontends.mlir_aie.design import (
     BufferPart,
     DeclaredBuffer,
-    DeclaredLock,
     DmaChannel,
     ProgramDesign,
     ProgramTile,
 )
+from aiesim.frontends.mlir_aie.dma.addressing import Encoder, last_word
+from aiesim.frontends.mlir_aie.operands import checked_packet_id, decode_use_lock, packet_id_in
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
-from aiesim.machine.dma import Bd, Task
+from aiesim.machine.dma import Bd
 from aiesim.machine.memory import LockOp
-from aiesim.scenario.limits import MAX_LOCK_VALUE
 
-MAX_PACKET_ID = 31
-Blocks = dict[str, list[Op]]
 _PASSED_OVER = ("aie.end", "aie.next_bd", "aie.buffer", "aie.lock", "aie.external_buffer")
-
-
-def blocks_of(ops: Sequence[Op]) -> Blocks:
-    """By label, in order. A block keeps its label as its first op; the first may have none, and is then ''."""
-    blocks: Blocks = {}
-    for op in ops:
-        if op.name[0] == "^" or not blocks:
-            current = blocks.setdefault(op.name if op.name[0] == "^" else "", [])
-        current.append(op)
-    return blocks
-
-
-def block_named(op: Op, blocks: Blocks, label: object) -> str:
-    if label not in blocks:
-        raise op.error(f"leads to {label or 'nothing'}, which is not a block here.", "Check the label.")
-    return str(label)
-
-
-def is_s2mm(op: Op, items: Items) -> bool:
-    if (direction := unquoted(items[0])) not in ("S2MM", "MM2S"):
-        raise op.error(f"has the direction '{direction}'.", "Write S2MM or MM2S.")
-    return direction == "S2MM"
-
-
-def packet_id_in(op: Op, items: Items) -> int | None:
-    for group in (item for item in items if isinstance(item, Group)):
-        if "pkt_id" in group.fields:
-            return checked_packet_id(op, op.integer(group.fields["pkt_id"]))
-        if (found := packet_id_in(op, group.items)) is not None:
-            return found
-    return None
-
-
-def checked_packet_id(op: Op, number: int) -> int:
-    if not 0 <= number <= MAX_PACKET_ID:
-        raise Illegal("routing", f"a packet has the id {number}.", f"Use an id from 0 to {MAX_PACKET_ID}.", op.where)
-    return number
-
-
-def decode_use_lock(op: Op, lock: object, resolve: Resolve) -> tuple[bool, LockOp]:
-    """Whether it acquires, and the operation."""
-    if not isinstance(lock, DeclaredLock):
-        raise op.error(f"names {op.operand()}, which is not a lock.", "Declare it first, with aie.lock.")
-    action = unquoted(op.argument(1)[0])
-    if action not in ("Acquire", "AcquireGreaterEqual", "Release"):
-        raise op.error(f"has the action '{action}'.", "Write Acquire, AcquireGreaterEqual or Release.")
-    if any("NonBlocking" in unquoted(entry[0]) for entry in op.arguments):
-        raise not_modelled(op, "acquires that do not wait", "Make it a plain acquire.")
-    value = resolve(op, op.arguments[2]) if op.arguments[2:] else 1
-    if abs(value) > MAX_LOCK_VALUE:
-        cause = f"the value {value} for {lock.name} is more than a lock can count."
-        raise Illegal("resources", cause, f"Use at most {MAX_LOCK_VALUE}.", op.where)
-    if (action == "AcquireGreaterEqual" and value == 0) or (action != "Release" and not op.flag("acq_en", True)):
-        return False, LockOp(lock.name, 0, where=op.where)  # it neither waits nor takes, like a release of 0
-    return action != "Release", LockOp(lock.name, -value if action == "AcquireGreaterEqual" else value, where=op.where)
 
 
 @dataclass(frozen=True)
@@ -240,30 +183,3 @@ def checked_repeat(where: str, design: ProgramDesign, channel: DmaChannel, runs:
         cause = f"a task of {channel.name} runs {runs:,} times, but a task can run 1 to {most} times."
         raise Illegal("resources", cause, "Split it into several tasks.", where)
     return runs
-
-
-def read_tile_dma(design: ProgramDesign, op: Op, values: MutableMapping[str, object], resolve: Resolve) -> None:
-    """The body of an `aie.mem`, `aie.memtile_dma` or `aie.shim_dma`."""
-    tile, blocks = design.tile(op, op.operand()), blocks_of(op.body)
-    if tile.kind != {"aie.mem": "compute", "aie.memtile_dma": "memory", "aie.shim_dma": "shim"}[op.name]:
-        raise op.error(f"stands on {tile}, which is a {tile.kind} tile.", "Use the op for that kind of tile.")
-    places: dict[str, dict[str, int]] = {}
-    for start in (each for each in op.body if each.name in ("aie.dma_start", "aie.dma")):
-        channel = design.channel(tile, is_s2mm(start, start.argument(0)), start.integer(start.argument(1)), start.where)
-        if start.number("pad_value", 0) and (tile.kind != "memory" or channel.writes):
-            cause = f"{channel.name} has a pad_value, but only a memory tile's MM2S can pad."
-            raise Illegal("tiling", cause, "Remove it.", start.where)
-        reader, first = ChainReader(design, channel, values, resolve), len(channel.bds)
-        if start.name == "aie.dma":
-            for region in start.regions:
-                reader.add(region)
-            order = [*range(first + 1, len(channel.bds)), first if start.flag("loop", True) else None]
-            channel.bds[first:] = [replace(bd, next=n) for bd, n in zip(channel.bds[first:], order, strict=False)]
-        else:
-            label, own = block_named(start, blocks, start.argument(2)[0]), places.setdefault(channel.name, {})
-            reader.follow(blocks, label, own)
-            first = own.get(label, first)
-        if first < len(channel.bds):
-            runs = start.number("repeat_count", 0)
-            channel.tasks.append(Task(first, checked_repeat(start.where, design, channel, runs + 1)))
-        channel.loaded_bds = len(channel.bds)

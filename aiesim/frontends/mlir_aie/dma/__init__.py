@@ -1,0 +1,1 @@
+"""Buffer descriptors (BDs) as a program writes them."""
