@@ -1,6 +1,7 @@
 """Small mlir-aie programs, put together from their parts."""
 
 FOREVER = 2**63 - 1
+TOKEN = "{issue_token = true}"
 TO, FROM = "dimensionsToStream", "dimensionsFromStream"
 TILES = """
 %shim = aie.tile(0, 0)
@@ -200,3 +201,9 @@ def changed(text, old, new="", count=1):
 
 def line_of(text, part):
     return f"design.mlir:{text[: text.index(part)].count(chr(10)) + 1}"
+
+
+def first(result, verdict, kind):
+    """The message of the first check, which must be of that kind."""
+    assert (result.verdict, result.checks[0].kind) == (verdict, kind), result.checks[0].message
+    return result.checks[0].message
