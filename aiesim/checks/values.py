@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aiesim.checks.expectations import Expected
 from aiesim.checks.order.check import Numbering
@@ -22,6 +24,14 @@ from aiesim.machine.interface import Endpoint, PlPort
 from aiesim.machine.program import Machine
 from aiesim.phrases import plural
 from aiesim.scenario.nodes import Discards
+
+
+def _distance(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+    if first.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):
+            return np.abs(first.astype(np.float64) - second.astype(np.float64))
+    # A float cannot tell large int64 values apart.
+    return np.maximum(first, second).astype(np.uint64) - np.minimum(first, second).astype(np.uint64)
 
 
 class Reference:
@@ -49,8 +59,7 @@ class Reference:
         wanted = self.values[self.checked : self.checked + len(got)]
         wrong = (got != wanted) & ((got == got) | (wanted == wanted))  # one NaN matches another
         if tolerance:
-            with np.errstate(invalid="ignore"):
-                wrong &= ~(np.abs(got.astype(np.float64) - wanted.astype(np.float64)) <= tolerance)
+            wrong &= ~(_distance(got, wanted) <= tolerance)
         if not self.failure and wrong.any():
             start = int(wrong.argmax()) // dtype.components * dtype.components
             pair = [" ".join(map(str, values[start : start + dtype.components])) for values in (wanted, got)]

@@ -96,6 +96,18 @@ def test_a_wrong_value_and_a_tolerance(transposing):
     assert transposing(wrong, tolerance=2).run().ok
 
 
+@pytest.mark.parametrize(
+    ("sent", "wanted", "ok"),
+    [(1 << 60, (1 << 60) + 3, False), (1 << 60, (1 << 60) - 2, True), (-1, 1, True), ((1 << 63) - 1, -1 << 63, False)],
+)
+def test_a_tolerance_is_exact_for_the_largest_integers(sent, wanted, ok, tmp_path):
+    for name, value in ("in.txt", sent), ("golden.txt", wanted):
+        (tmp_path / name).write_text(f"{value}\n")
+    expect = [{"at": "dout", "file": str(tmp_path / "golden.txt"), "tolerance": 2}]
+    din = plio(dtype="int64", file=str(tmp_path / "in.txt"))
+    assert aiesim.run(chain({"expect": expect}, din=din, dout=plio(dtype="int64"))).ok == ok
+
+
 def test_a_reference_that_is_too_short(transposing, tmp_path):
     with pytest.raises(aiesim.InputError, match="it has 30 samples, and the run gives 32 samples") as error:
         transposing(GOLDEN[:30]).run()
