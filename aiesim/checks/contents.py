@@ -197,9 +197,13 @@ class _GraphContents:
             contents.checks.append(Check.undecided(doubt) if result.ok and doubt else result)
 
     def _whole_ffts(self) -> set[Place]:
-        """The inputs at which a check already sees that each FFT takes one instance."""
-        stated = [(one.place, one.stated.contiguous) for one in self.expectations if one.place.kind == "port"]
-        return {at for at, run in stated if run and run % (self.parts.routine_of[at.name].points or 1) == 0}
+        """The inputs at which a check already sees that each FFT takes one instance. Padding would shift its runs."""
+        return {
+            one.place
+            for one in self.expectations
+            if one.place.kind == "port" and one.stated.contiguous and not one.stated.ignore_padding
+            if one.stated.contiguous % (self.parts.routine_of[one.at].points or 1) == 0
+        }
 
     def _never_read(self, suspects: list[OrderCheck]) -> list[Check]:
         labels = dict.fromkeys(name for check in suspects for kind, name in check.path.scales if kind == "buffer")

@@ -211,6 +211,14 @@ def test_an_fft_that_mixes_instances_only_in_a_later_iteration_is_listed():
     assert run(changed(MIXING, din={"group": 96}), SAME).headline.startswith("PASS: samples arrive in order.")
 
 
+@pytest.mark.parametrize(("padded_to", "mixed"), [(20, True), (32, False)])
+def test_an_fft_is_listed_if_ignored_padding_shifts_the_runs_against_it(padded_to, mixed):
+    nodes = {"din": plio(instances=2, **COMPLEX), "mem": buffer(2, 16, **COMPLEX), "k": MIXING["kernels"]["k"]}
+    scenario = changed(chain(**nodes, dout=plio(**COMPLEX)), to_k={"read": columns(2, padded_to)})
+    result = run(scenario, {"at": "k", "contiguous": 16, "ignore_padding": True})
+    assert result.unchecked == (["order of the instances in k.in[0]", "rate"] if mixed else ["rate"])
+
+
 def test_the_verdict_does_not_say_in_order_while_an_order_is_unchecked():
     scenario = changed(chain(k=kernel(9, 24), mem=buffer(4, 6)), to_dout={"read": columns(4, 6)})
     headline = run(scenario, {"at": "k", "contiguous": 24}).headline
