@@ -87,9 +87,8 @@ def headline(result: Result, device: Device, order_claim: str = "", remarks: Seq
         found = _successes(result, order_claim) if result.ok else _failures(result)
         text = "; ".join(found) or "the graph runs without deadlock"
     unchecked = f"Not checked: {', '.join(result.unchecked)}." if result.unchecked else ""
-    return " ".join(
-        filter(None, [f"{result.verdict.upper()}: {text}.", _doubt(result, device), _need(result), *remarks, unchecked])
-    )
+    sentences = [_doubt(result, device), _need(result), *remarks, _worst_cases(result), unchecked]
+    return " ".join([f"{result.verdict.upper()}: {text}.", *filter(None, sentences)])
 
 
 def _undecided(result: Result) -> str:
@@ -111,6 +110,19 @@ def _need(result: Result) -> str:
         return ""
     worst = max(depths, key=depths.__getitem__)
     return f"It is fast enough, but {worst} needs a FIFO of {plural(depths[worst], 'beat')}."
+
+
+def _worst_cases(result: Result) -> str:
+    """Where the count of instances may come from several runs."""
+    missed = [
+        name
+        for name, budget in result.budgets.items()
+        if result.ports[name].direction == "in" and budget.met < len(budget.msps)
+    ]
+    varied = result.conditions.witness or result.conditions.failed > 1
+    if result.verdict == "fail" and len(missed) > 1 and varied:
+        return "Each source is counted in its own worst condition, so in any one run more instances may hold."
+    return ""
 
 
 def _deadlock(result: Result) -> str:

@@ -128,6 +128,16 @@ def test_a_knife_edge_fails_with_a_witness_that_reproduces_it(pinned):
     assert max(budget.fifo_depth_needed for budget in again.budgets.values()) == depth
 
 
+def test_a_count_of_instances_from_several_runs_says_so(pinned):
+    remark = "Each source is counted in its own worst condition"
+    assert pinned.instances.met == 0 and remark in pinned.headline
+    again = aiesim.run(crowded(), [PINS], set=pinned.conditions.witness, nominal=True, fixes=False)
+    too_slow = aiesim.run(lanes(2, chain(din=paced(), k=kernel(3000, 1024))))
+    one_source = aiesim.run(chain(din=paced(instances=4, msps=125), k=kernel(2560 - OVERHEAD, 1024)))
+    for result in again, too_slow, one_source:
+        assert "instances hold" in result.headline and not result.ok and remark not in result.headline
+
+
 def test_a_knife_edge_is_offered_fixes_that_pass(pinned):
     overlays = json.loads(json.dumps([fix.overlay for fix in pinned.fixes]))
     depths = {name: {"fifo_depth": b.fifo_depth_needed} for name, b in pinned.budgets.items()}
