@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from aiesim.checks.buffers import buffer_uses
+from aiesim.checks.delivery import Deliveries
 from aiesim.checks.expectations import Expected, resolve
 from aiesim.checks.hazards import check_hazards, dropped_samples, never_read
 from aiesim.checks.order.arbitration import Arbitration
@@ -18,7 +19,7 @@ from aiesim.checks.order.same_as import same_as_check
 from aiesim.checks.passes import DataPass
 from aiesim.checks.result import Check
 from aiesim.checks.upstream import Feeding
-from aiesim.checks.values import Reference, delivery_observers, saturation
+from aiesim.checks.values import Reference, saturation
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import GraphRecord, Recording
 from aiesim.engine.values.buffers import MAX_HELD_WORDS
@@ -55,7 +56,7 @@ def check_contents(
     progress: Callable[[float], None] | None = None,
 ) -> Contents:
     """With `everything`, the checks see all the iterations that were asked for, even where fewer prove them."""
-    contents, claims = Contents(), OrderClaims()
+    contents, claims, dropping_as_stated = Contents(), OrderClaims(), set[str]()
     for number, graph in enumerate(machine.graphs):
         record, parts = recording.graphs[graph.name], GraphParts(machine, graph)
         contents.checks += check_hazards(scenario, machine, graph, record)
@@ -71,10 +72,11 @@ def check_contents(
                 own = _GraphContents(scenario, parts, expected[graph.name], contents)
                 own.move(recording, listeners, everything, report)
                 own.judge(claims)
+                dropping_as_stated |= own.deliveries.dropping_as_stated()
             elif listeners:
                 flow = Dataflow(parts, {place: [listener] for place, listener in listeners.items()}, recording)
                 list(flow.run(min(graph.iterations, 1 + max(record.halt.iterations.values()))))
-    dropped, warnings = dropped_samples(machine)
+    dropped, warnings = dropped_samples(machine, dropping_as_stated)
     contents.warnings += warnings
     contents.unchecked, contents.claim = [*claims.unchecked(machine), *dropped], claims.claim(machine)
     return contents
@@ -115,7 +117,7 @@ class _GraphContents:
         origins_only: bool = False,
     ) -> None:
         self.parts, self.graph, self.expectations, self.contents = parts, parts.graph, expectations, contents
-        self.feeding, self.origins_only, self.sources = Feeding(parts), origins_only, scenario.sources
+        self.feeding, self.origins_only = Feeding(parts), origins_only
         self.numbering = numbering = Numbering(parts, Makers(parts), part_bytes(parts))
         self.runs = [Contiguous(one, numbering) for one in expectations if one.contiguous]
         self.orders: list[OrderCheck] = [
@@ -135,10 +137,10 @@ class _GraphContents:
         if self.orders:
             self.watchers += mixing_watchers(self.feeding, numbering, self._whole_ffts())
             self.watchers += gap_watchers(self.feeding, numbering)
-        self.deliveries, self.delivered_at = delivery_observers(self.feeding, numbering)
+        self.deliveries = Deliveries(self.feeding, numbering, scenario.sources)
 
     def passes(self, listeners: dict[Place, Observer]) -> list[DataPass]:
-        main = DataPass(first=self.delivered_at, watchers=self.watchers)
+        main = DataPass(first=self.deliveries.observers, watchers=self.watchers)
         main.every = [*listeners.items(), *((each.expected.place, each.arrive) for each in self.references)]
         main.kept = {place for each in self.watchers for place in self.feeding.of(each.place, "origins")}
         passes = [main]
@@ -163,9 +165,7 @@ class _GraphContents:
             flow, short = each.run(self.parts, recording, asked, report)
             self.contents.warnings += saturation(flow)
             self.contents.undecided += [_not_followed(place) for place in short[:1]]
-        for delivery in self.deliveries:
-            name = delivery.source.name
-            self.contents.shares[name] = delivery.shares(self.sources[name].discards)
+        self.contents.shares |= self.deliveries.shares()
 
     def judge(self, claims: OrderClaims) -> None:
         contents, arbitration, counting = self.contents, Arbitration(self.parts), list[OrderCheck]()

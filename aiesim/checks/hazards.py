@@ -1,7 +1,7 @@
 """Cells that are read but never written, written by two ports, or written and never read. Every fill is alike."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -153,12 +153,17 @@ def _skips_unwritten(scenario: Scenario, port: str) -> bool:
     return scenario.kernels[ref.node].inputs[ref.index].skips_unwritten
 
 
-def dropped_samples(machine: Machine) -> tuple[list[str], list[Problem]]:
-    """What the verdict leaves out, and the warnings. A crop may be meant, but hardly a port that writes in vain."""
+def dropped_samples(machine: Machine, as_stated: Container[str]) -> tuple[list[str], list[Problem]]:
+    """What the verdict leaves out, and the warnings. A crop may be meant, but hardly a port that writes in vain.
+
+    The ports `as_stated` lose only what the user has said is to be lost.
+    """
     ports, warnings = [], []
     for buffer in (each for graph in machine.graphs for each in _buffers(machine, graph) if each.readers):
         for number, wholly in find_hazards(buffer, machine).unread_writers:
-            ports.append(port := buffer.writers[number].port)
+            if (port := buffer.writers[number].port) in as_stated:
+                continue
+            ports.append(port)
             if wholly:
                 cause = f"nothing that {port} writes is ever read, so all its samples are lost."
                 fix = f"Make the read patterns of {buffer.label} cover it, or check the `offset` of its write pattern."

@@ -1,6 +1,5 @@
-"""Compares a sink's values with a reference file, and notes which samples of a source get anywhere."""
+"""Compares a sink's values with a reference file, and warns of values that saturate."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,21 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.checks.expectations import Expected
-from aiesim.checks.order.check import Numbering
 from aiesim.checks.result import Check
-from aiesim.checks.upstream import Feeding
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import Halt
 from aiesim.engine.values.flow import Dataflow
-from aiesim.engine.values.parts import GraphParts, Place, endpoint_place
-from aiesim.engine.values.words import Observer, Words
+from aiesim.engine.values.parts import GraphParts
+from aiesim.engine.values.words import Words
 from aiesim.errors import InputError, Problem
 from aiesim.formats.plio.packets import read_packets
 from aiesim.formats.plio.read import read_plio
-from aiesim.machine.interface import Endpoint, PlPort
+from aiesim.machine.interface import Endpoint
 from aiesim.machine.program import Machine
 from aiesim.phrases import plural
-from aiesim.scenario.nodes import Discards
 
 
 def _distance(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
@@ -84,45 +80,6 @@ class Reference:
         cause = f"the whole input gives {plural(checked, 'sample')} at {at}, but {self.path.name} has {self.samples:,}."
         fix = "Check the port sizes and patterns, or state `iterations` to compare only the start."
         return Check.failed(Problem("values", cause, fix, at, self.expected.where))
-
-
-class Delivery:
-    """The bytes of a source's first iteration that have reached a kernel or a sink. Later iterations are alike."""
-
-    def __init__(self, source: Endpoint, numbering: Numbering) -> None:
-        self.source, self.part_bytes = source, numbering.part_bytes
-        self.first = numbering.makers.first_origin(endpoint_place(source))
-        self.seen = np.zeros(source.words * WORD_BYTES // self.part_bytes, bool)
-
-    def arrive(self, words: Words) -> None:
-        parts = (words.origins.ravel() - self.first) >> (self.part_bytes.bit_length() - 1)
-        self.seen[parts[parts.view(np.uint64) < len(self.seen)]] = True
-
-    def shares(self, discards: Discards | None) -> list[float]:
-        """For each instance in use, the share of its samples that arrive whole, of those that are meant to."""
-        source, size = self.source, self.source.dtype.bytes
-        used = source.instances - source.unused
-        if self.seen.all():
-            return [1.0] * used
-        whole = np.asarray(np.repeat(self.seen, self.part_bytes).reshape(-1, size).all(axis=1))
-        samples = np.arange(math.lcm(source.group, discards.every if discards else 1))  # of an instance, in one cycle
-        meant = (samples - discards.offset) % discards.every >= discards.samples if discards else samples >= 0
-        # Over many iterations, a place of that cycle takes every place of the iteration that is congruent to it.
-        classes = math.gcd(len(whole), source.instances * len(samples))
-        shape = len(samples) // source.group, source.instances, source.group
-        places = np.resize(whole.reshape(-1, classes).mean(axis=0), shape).swapaxes(0, 1).reshape(source.instances, -1)
-        return [float(share) for share in places[:used, meant].mean(axis=1)]
-
-
-def delivery_observers(feeding: Feeding, numbering: Numbering) -> tuple[list[Delivery], list[tuple[Place, Observer]]]:
-    """A delivery for each real-time source, and the places at which its samples count as delivered."""
-    parts = feeding.parts
-    paced = {port.name for port in parts.actors if isinstance(port, PlPort) and port.sends and port.pace.interval}
-    deliveries = {at: Delivery(end, numbering) for at, end in parts.endpoints.items() if end.name in paced}
-    ends = [Place("port", port.name) for port in parts.ports.values() if not port.output]
-    ends += [at for at, end in parts.endpoints.items() if not end.sends]
-    fed = [(end, at) for end in ends if deliveries for at in feeding.of(end, "none") if at in deliveries]
-    return list(deliveries.values()), [(end, deliveries[at].arrive) for end, at in fed]
 
 
 def takes_packets(sink: Endpoint, machine: Machine) -> bool:

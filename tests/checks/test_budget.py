@@ -21,6 +21,7 @@ from tests.designs.graphs import (
     port,
     side_by_side,
     tiles,
+    wire,
 )  # fmt: skip
 
 
@@ -101,7 +102,8 @@ def test_instances_that_reach_nothing_miss_the_budget_unless_they_are_unused():
     result = aiesim.run(scenario)
     assert "only 0% of the samples of din instance 3 reach a kernel or sink." in failure(result, "budget")
     assert (result.instances.met, result.budgets["din"].msps) == (3, (10, 10, 10, 0))
-    assert aiesim.run(changed(scenario, din={"unused": 1})).headline.startswith("PASS: 3 of 3 instances hold 10 MSa/s")
+    stated = aiesim.run(changed(scenario, din={"unused": 1}))
+    assert stated.headline.startswith("PASS: 3 of 3 instances hold 10 MSa/s") and stated.unchecked == ["order"]
 
 
 def without_prefix(skipped, **source):
@@ -114,6 +116,29 @@ def test_a_prefix_that_is_dropped_misses_the_budget_until_it_is_stated():
     assert "state it with `discards` on the source" in failure(without_prefix(4), "budget")
     result = without_prefix(4, discards={"samples": 4, "every": 16})
     assert result.headline.startswith("PASS: 2 of 2 instances hold 10 MSa/s")
+    assert result.unchecked == ["order"]
+
+
+def cropped(*skips):
+    """din goes to a buffer for each of these, whose read leaves out the first so many samples in every 16."""
+    nodes, wires = {"din": paced(10, discards={"samples": 4, "every": 16})}, []
+    for n, skipped in enumerate(skips):
+        nodes |= {f"mem{n}": buffer(16, num_buffers=2), f"dout{n}": plio()}
+        wires += [f"din > mem{n}", wire(f"mem{n}", f"dout{n}", read=tiles([16 - skipped], offset=[skipped]))]
+    return graph(nodes, wires)
+
+
+@pytest.mark.parametrize(("skips", "listed"), [((4, 4), []), ((2, 0), []), ((4, 6), ["mem1"]), ((6,), ["mem0"])])
+def test_a_port_is_listed_only_if_it_drops_more_than_is_stated(skips, listed):
+    unread = [f"samples of {name}.in[0] that nothing reads" for name in listed]
+    assert aiesim.run(cropped(*skips), nominal=True).unchecked == ["order", *unread]
+
+
+def test_discards_do_not_cover_what_a_kernel_has_passed_on():
+    scenario = chain(
+        din=paced(10, discards={"samples": 4, "every": 16}), k=kernel(9, 16), mem=buffer(16, num_buffers=2)
+    )
+    result = aiesim.run(changed(scenario, to_dout={"read": tiles([12], offset=[4])}))
     assert "samples of mem.in[0] that nothing reads" in result.unchecked
 
 
