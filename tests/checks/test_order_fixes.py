@@ -146,3 +146,10 @@ def test_the_names_on_the_memorys_side_of_a_write_stay_on_their_dimensions():
         chain({"expect": [check]}, mem=buffer(6, 4)), to_mem={"write": {"rearrange": "tone coil -> tone coil"}}
     )
     assert '"coil tone -> tone coil"' in aiesim.run(design).fixes[0].why
+
+
+def test_a_constant_table_on_the_way_of_a_failed_check_is_passed_over():
+    nodes = {"din": plio(), "table": buffer(8, initial_value=0), "mem": buffer(16), "dout": plio()}
+    wires = [wire("din", "mem.in[0]", write=tiles([8])), wire("table", "mem.in[1]", write=tiles([8], offset=[8]))]
+    result = aiesim.run(graph(nodes, [*wires, "mem > dout"], expect=[{"at": "dout", "contiguous": 8}]))
+    assert "got a buffer's initial value" in failure(result, "order")

@@ -92,10 +92,13 @@ class PatternSearch:
                 yield from self._at(buffer, feeding)
 
     def _at(self, buffer: BufferUse, feeding: Feeding) -> Iterator[Changes]:
-        checks = [check for check in self.checks if Place("buffer", buffer.label) in check.path.scales]
+        memory = Place("buffer", buffer.label)
+        if not feeding.before(memory, "none"):
+            return  # a constant table holds none of the samples that a check wants
+        checks = [check for check in self.checks if memory in check.path.scales]
         own = [channel for channel in feeding.parts.channels if channel.bds[0].buffer in buffer.names]
         ports = {Place("stream", channel.name): patterned_port(channel, self.design) for channel in own}
-        probe, readers = Probe(buffer, checks, feeding), feeding.after(Place("buffer", buffer.label), "none")
+        probe, readers = Probe(buffer, checks, feeding), feeding.after(memory, "none")
         for wanted in wanted_streams(probe):
             sides = Sides(probe, ports, wanted)
             for needed in (sides.reads(), sides.writes()):
