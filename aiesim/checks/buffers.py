@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aiesim.device.model import TileType
+from aiesim.engine.values.cells import first_pass, in_order
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
 from aiesim.machine.memory import TileBuffer
@@ -61,6 +62,11 @@ def block_words(channel: Channel) -> int:
                 break
             words += bd.addressing.length
     return words
+
+
+def reorders(channel: Channel, machine: Machine) -> bool:
+    """Whether its pattern does anything but go through the whole buffer, from the first cell to the last."""
+    return channel.patterned and not in_order(first_pass(channel), machine.buffer[channel.bds[0].buffer].words)
 
 
 def buffer_uses(machine: Machine, graph: Graph) -> dict[str, BufferUse]:

@@ -100,6 +100,33 @@ def test_the_pattern_at_fault_is_blamed_and_not_the_nearest():
     assert mended(scenario).checks[0].nodes == ("a", "a.out[0]")
 
 
+BY_ROWS, BY_COLUMNS = tiles([1, 1], (0, 1, 4), (1, 1, 4)), tiles([1, 1], (1, 1, 4), (0, 1, 4))
+
+
+def two_reads(first, second, *expect):
+    scenario = chain({"expect": list(expect)}, a=buffer(4, 4), k=kernel(9, 16), b=buffer(4, 4))
+    return changed(scenario, to_k={"read": first}, to_dout={"read": second})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "blamed"),
+    [(BY_COLUMNS, BY_ROWS, "a"), (columns(4, 4), BY_ROWS, "a"), (BY_ROWS, BY_COLUMNS, "b")],
+)
+def test_a_buffer_that_keeps_the_order_is_not_made_to_undo_the_mistake_of_another(first, second, blamed):
+    (check,) = mended(two_reads(first, second, SAME)).checks
+    assert check.nodes == (blamed, f"{blamed}.out[0]")
+    assert "as right" not in check.message
+
+
+def test_where_either_of_two_buffers_may_be_wrong_the_message_says_which_is_taken_as_right():
+    transposed = SAME | {"transposed": [4, 4]}
+    message = failure(mended(two_reads(BY_COLUMNS, BY_COLUMNS, transposed)), "order")
+    assert "in the read pattern of a.out[0]" in message
+    assert "\nThis takes the pattern of b.out[0] as right. If the mistake is there, this only makes up" in message
+    message = failure(mended(two_reads(BY_COLUMNS, BY_COLUMNS, transposed, transposed | {"at": "k"})), "order")
+    assert "in the read pattern of b.out[0]" in message and "as right" not in message
+
+
 def test_one_mistake_on_every_lane_is_one_fix():
     result = mended(lanes(5, changed(TRANSPOSING, to_dout={"read": tiles([1, 6], (0, 1, 3))})))
     assert result.fixes[0].why.endswith("pattern of mem_0.out[0], mem_1.out[0], mem_2.out[0] and 2 more.")

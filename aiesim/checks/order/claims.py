@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from aiesim.checks.buffers import reorders
 from aiesim.checks.expectations import Expected
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.contiguous import Contiguous
@@ -11,7 +12,6 @@ from aiesim.checks.order.history import HistoryCheck
 from aiesim.checks.order.mixing import Mixing, Watcher
 from aiesim.checks.slices import unselected
 from aiesim.checks.upstream import Feeding
-from aiesim.engine.values.cells import first_pass, in_order
 from aiesim.engine.values.origins import MAKER_SHIFT
 from aiesim.engine.values.parts import Place
 from aiesim.errors import Problem
@@ -99,6 +99,5 @@ def _loose_patterns(checks: list[OrderCheck], compared: set[Place], feeding: Fee
         place = Place("stream", channel.name)
         if channel.patterned and channel.name not in covered and place not in compared:
             constant = not channel.writes and len(feeding.of(place, "none")) == 2
-            size = feeding.parts.machine.buffer[channel.bds[0].buffer].words
-            if not constant and not in_order(first_pass(channel), size):
+            if not constant and reorders(channel, feeding.parts.machine):
                 yield channel.name

@@ -1,13 +1,18 @@
 """The changes of patterns that could mend some order checks, the likeliest first."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from aiesim.access.order import element_order
 from aiesim.access.spellings import Order, Pattern, Tiling
+from aiesim.access.synthesis.loops import Indices
 from aiesim.access.synthesis.search import synthesise
-from aiesim.checks.buffers import BufferUse, buffer_uses
+from aiesim.checks.buffers import BufferUse, buffer_uses, reorders
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.upstream import Feeding
 from aiesim.diagnose.design import Design
@@ -19,6 +24,8 @@ from aiesim.diagnose.order_fix.probe import Probe
 from aiesim.diagnose.order_fix.wanted import wanted_streams
 from aiesim.engine.values.parts import Place
 from aiesim.errors import InputError, Problem
+from aiesim.machine.dma import Channel
+from aiesim.scenario.ports import node_of
 
 _MOST_BUFFERS = 12  # that are suspected of one failure
 _MOST_WORDS = 1 << 20  # in one of them
@@ -30,11 +37,20 @@ class Change:
     patterns: tuple[Pattern, ...]
     edit: str = ""  # where the user's own pattern needs just this
 
+    @cached_property
+    def order(self) -> Indices:
+        return element_order(self.patterns, self.port.port.shape, self.port.port.write)
+
+    @property
+    def is_small(self) -> bool:
+        """It edits the user's pattern, or only stops it from reordering."""
+        return bool(self.edit) or np.array_equal(self.order, np.arange(math.prod(self.port.port.shape)))
+
 
 Changes = tuple[Change, ...]
 
 
-def _doubt(candidate: Changes) -> tuple[int, int, int, int]:
+def _unlikeliness(candidate: Changes) -> tuple[int, int, int, int]:
     """A slip in a pattern is likelier than a pattern that is wholly wrong, and that than one that is missing."""
     return (
         max(0 if change.edit else 1 if change.port.patterns else 2 for change in candidate),
@@ -50,10 +66,7 @@ def _harms(changes: list[Change], sides: Sides, readers: list[Place]) -> bool:
     """Whether they would satisfy the checks at the cost of data that no check follows."""
     writers = sides.probe.writers
     before = {place: sides.order(place) for place in (*writers, *readers)}
-    after = before.copy()
-    for change in changes:
-        port = change.port.port
-        after[Place("stream", port.name)] = element_order(change.patterns, port.shape, port.write)
+    after = before | {Place("stream", change.port.port.name): change.order for change in changes}
     # A fill of another length deals the stream out anew, also to the readers that no check is behind.
     resized = any(len(before[writer]) != len(after[writer]) for writer in writers)
     if resized and any(reader not in sides.demands for reader in readers):
@@ -70,23 +83,44 @@ class PatternSearch:
     impossible: list[Problem] = field(default_factory=list)  # why ports cannot give the order that they need
 
     def candidates(self) -> Iterator[Changes]:
-        """Each small edit as soon as it is found, so that the search seldom goes further."""
+        """Each small change as soon as it is found, so that the search seldom goes further."""
         seen, larger = set(), []
         for candidate in self._all():
             if (key := tuple((change.port.port.name, change.patterns) for change in candidate)) not in seen:
                 seen.add(key)
-                if all(change.edit for change in candidate):
+                if all(change.is_small for change in candidate):
                     yield candidate
                 else:
                     larger.append(candidate)
-        yield from sorted(larger, key=_doubt)
+        yield from sorted(larger, key=_unlikeliness)
+
+    def taken_as_right(self, changes: Changes) -> list[str]:
+        """The ports of other buffers whose mistakes these changes would undo, since no check lies between them."""
+        machine, changed = self.checks[0].numbering.parts.machine, {change.port.port.name for change in changes}
+        behind: dict[str, list[OrderCheck]] = {}  # the checks that see what each port does
+        channels = {channel.name: channel for check in self.checks for channel in check.path.channels}
+        for check in self.checks:
+            for channel in check.path.channels:
+                behind.setdefault(channel.name, []).append(check)
+        buffers, seen_by = {node_of(name) for name in changed}, [behind.get(name) for name in changed]
+        return [
+            name
+            for name, channel in channels.items()
+            if node_of(name) not in buffers and behind[name] in seen_by and reorders(channel, machine)
+        ]
+
+    def _suspects(self) -> list[Channel]:
+        """First the earliest that reorder, lest a later buffer be made to undo their mistake. Then the nearest."""
+        machine = self.checks[0].numbering.parts.machine
+        failed = [check for check in self.checks if check.failure] or self.checks
+        reordering = [each for check in failed for each in reversed(check.path.channels) if reorders(each, machine)]
+        nearest = [each for check in failed for each in check.path.channels]
+        return reordering + sorted(nearest, key=lambda each: not each.patterned)
 
     def _all(self) -> Iterator[Changes]:
         parts = self.checks[0].numbering.parts
         feeding, uses = Feeding(parts), buffer_uses(parts.machine, parts.graph)
-        failed = [check for check in self.checks if check.failure] or self.checks
-        channels = sorted((c for check in failed for c in check.path.channels), key=lambda each: not each.patterned)
-        labels = dict.fromkeys(parts.machine.buffer[channel.bds[0].buffer].label for channel in channels)
+        labels = dict.fromkeys(parts.machine.buffer[channel.bds[0].buffer].label for channel in self._suspects())
         for buffer in [uses[label] for label in labels if uses[label].first.words <= _MOST_WORDS][:_MOST_BUFFERS]:
             with suppress(InputError):  # its orders are too long to write out
                 yield from self._at(buffer, feeding)

@@ -123,6 +123,11 @@ def _told(check: Check, fault: _Fault, proposals: tuple[Fix, ...], told_at: str)
             lines.append(f"{lead} mend it, {_why(change, change.port.port.name)}.{_in_cpp(change)}")
         if more := [change.port.port.name for change in fault.mend[_MOST_SHOWN:]]:
             lines.append(f"Also change {listed(more, 3)}, as the fix does.")
+        if others := fault.search.taken_as_right(fault.mend):
+            lines.append(
+                f"This takes the pattern of {listed(others, 3)} as right. If the mistake is there, this only makes up "
+                "for it, and the order between the buffers is wrong. An order check between them would tell."
+            )
     ports = [change.port.port.name for change in fault.mend]
     nodes = (*dict.fromkeys(map(node_of, ports)), *ports)
     return replace(check, message="\n".join(lines), nodes=nodes, proposals=proposals)
