@@ -14,8 +14,9 @@ from aiesim.checks.order.claims import OrderClaims, vacuous
 from aiesim.checks.order.contiguous import Contiguous, coverage
 from aiesim.checks.order.gaps import gap_watchers
 from aiesim.checks.order.history import HistoryCheck, history_words
-from aiesim.checks.order.mixing import Watcher, mixing_watchers
+from aiesim.checks.order.mixing import mixing_watchers
 from aiesim.checks.order.same_as import same_as_check
+from aiesim.checks.order.watcher import Watcher
 from aiesim.checks.passes import DataPass
 from aiesim.checks.result import Check
 from aiesim.checks.upstream import Feeding

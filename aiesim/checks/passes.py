@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.history import history_words
-from aiesim.checks.order.mixing import Watcher
 from aiesim.checks.order.same_as import SameAs
+from aiesim.checks.order.watcher import Watcher
 from aiesim.engine.events import Recording
 from aiesim.engine.values.flow import Dataflow
 from aiesim.engine.values.parts import GraphParts, Place

@@ -9,7 +9,8 @@ from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.contiguous import Contiguous
 from aiesim.checks.order.gaps import GapWatcher, is_stated
 from aiesim.checks.order.history import HistoryCheck
-from aiesim.checks.order.mixing import Mixing, Watcher
+from aiesim.checks.order.mixing import Mixing
+from aiesim.checks.order.watcher import Watcher
 from aiesim.checks.slices import unselected
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.origins import MAKER_SHIFT

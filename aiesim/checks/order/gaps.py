@@ -6,9 +6,10 @@ import numpy as np
 
 from aiesim.checks.order.arbitration import Arbitration
 from aiesim.checks.order.check import Numbering, OrderCheck
-from aiesim.checks.order.contiguous import Contiguous, InstanceOrigins
-from aiesim.checks.order.history import history_words, neighbours, out_of_turn
-from aiesim.checks.order.mixing import Watcher
+from aiesim.checks.order.contiguous import Contiguous
+from aiesim.checks.order.history import history_words
+from aiesim.checks.order.instances import InstanceOrigins, after_gaps, neighbours
+from aiesim.checks.order.watcher import Watcher
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.origins import MAKER_SHIFT, Origins, split_origins
 from aiesim.engine.values.parts import Place
@@ -33,7 +34,7 @@ class GapWatcher(Watcher):
         unit, signal = min(part, size), InstanceOrigins(self.numbering, size)
         origins = np.concatenate([self._latest, split_origins(origins, part, unit)])
         earlier, later = neighbours(signal.of(origins))
-        self.found = bool(out_of_turn(signal.positions(origins), earlier, unit).any())
+        self.found = bool(after_gaps(signal.positions(origins), earlier, unit).any())
         self._latest = origins[later >= len(origins)]
 
 

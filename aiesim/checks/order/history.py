@@ -1,10 +1,10 @@
 """What a call sees of earlier blocks, through a margin or a window, must be what comes before its own block."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aiesim.checks.order.check import Numbering, OrderCheck, OriginStream
-from aiesim.checks.order.contiguous import Contiguous, InstanceOrigins
+from aiesim.checks.order.contiguous import Contiguous
+from aiesim.checks.order.instances import NO_INSTANCE, InstanceOrigins, after_gaps, neighbours, sample_instances
 from aiesim.checks.result import Check
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.origins import Origins
@@ -14,7 +14,6 @@ from aiesim.errors import Problem
 from aiesim.machine.core import CorePort
 from aiesim.scenario.ports import node_of
 
-_NONE = -1
 _FIXES = {
     "mixes instances": "Give each instance a kernel of its own",
     "does not join its blocks": "Check with same_as if that is meant. If not, give one kernel all the blocks in order",
@@ -23,11 +22,6 @@ _FIXES = {
 
 def history_words(port: CorePort) -> int:
     return 0 if port.output else port.margin_words + (port.window - 1) * port.words
-
-
-def sample_instances(origins: Origins, instances: InstanceOrigins) -> Origins:
-    """-1 for what is no sample."""
-    return np.where(origins < 0, _NONE, instances.of(np.maximum(origins, 0)))
 
 
 class HistoryCheck(OrderCheck):
@@ -79,9 +73,9 @@ class HistoryCheck(OrderCheck):
         lonely = (starts >= history) & (earlier < starts - history)
         stray = (places >= starts + block - history) & (later >= starts + 2 * block)
         stray &= starts + block < len(origins)
-        mixed = (lonely | stray) & (instances != _NONE)
-        gaps = out_of_turn(self.instances.positions(np.maximum(origins, 0)), earlier, self.stream.unit)
-        gaps &= instances != _NONE
+        mixed = (lonely | stray) & (instances != NO_INSTANCE)
+        gaps = after_gaps(self.instances.positions(np.maximum(origins, 0)), earlier, self.stream.unit)
+        gaps &= instances != NO_INSTANCE
         # A block with a gap inside is rearranged, perhaps on purpose. The verdict lists that as not checked.
         gaps &= ~(gaps & (earlier >= starts)).reshape(-1, block).any(axis=1).repeat(block)
         if mixed.any():
@@ -99,18 +93,3 @@ class HistoryCheck(OrderCheck):
             f"block {number} holds {describe(int(origins[own]))}, "
             f"but before it the kernel sees {describe(int(origins[before]))}"
         )
-
-
-def out_of_turn(positions: Origins, earlier: Origins, unit: int) -> NDArray[np.bool_]:
-    """Marks what does not come straight after the part that its instance had `earlier`."""
-    return np.asarray((earlier >= 0) & (positions != positions[np.maximum(earlier, 0)] + unit))
-
-
-def neighbours(instances: Origins) -> tuple[Origins, Origins]:
-    """For each sample, the places of the one before and the one after it of its instance; far off if there is none."""
-    order = np.argsort(instances, kind="stable")
-    same = instances[order[1:]] == instances[order[:-1]]
-    far = 4 * len(instances)
-    earlier, later = np.full(len(instances), -far), np.full(len(instances), far)
-    earlier[order[1:][same]], later[order[:-1][same]] = order[:-1][same], order[1:][same]
-    return earlier, later

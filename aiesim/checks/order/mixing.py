@@ -1,33 +1,17 @@
 """Notices the kernels that take several instances as one: in a built-in FFT, or through a margin or a window."""
 
-import math
-
 import numpy as np
 
 from aiesim.checks.order.check import Numbering, OriginStream
-from aiesim.checks.order.contiguous import InstanceOrigins, instance_period
-from aiesim.checks.order.history import history_words, sample_instances
+from aiesim.checks.order.history import history_words
+from aiesim.checks.order.instances import NO_INSTANCE, InstanceOrigins, sample_instances
+from aiesim.checks.order.watcher import Watcher
 from aiesim.checks.upstream import Feeding
 from aiesim.engine.values.origins import Origins
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
 from aiesim.machine.core import CorePort
 from aiesim.machine.interface import Endpoint
-
-_MOST_WORDS = 1 << 18  # of a source, that are moved to see its instances come round
-
-
-class Watcher:
-    """Watches one input for its `period`, the iterations after which the same instances arrive again."""
-
-    def __init__(self, place: Place, sources: list[Endpoint], numbering: Numbering) -> None:
-        self.place, self.numbering = place, numbering
-        self.period = math.lcm(*map(instance_period, sources))
-        # What would take too long to watch counts as found.
-        self.found = self.period > 1 and self.period * max(source.words for source in sources) > _MOST_WORDS
-
-    def arrive(self, words: Words) -> None:
-        raise NotImplementedError
 
 
 class Mixing(Watcher):
@@ -51,7 +35,7 @@ class Mixing(Watcher):
 class HistoryMixing(Mixing):
     """A history joins each block to the one before, so the input must only ever see one instance."""
 
-    _instance = -1
+    _instance = NO_INSTANCE
 
     def _mixed(self, instances: Origins) -> bool:
         seen = np.append(instances, self._instance)
