@@ -1,4 +1,4 @@
-"""Rates, latencies and loads, from what a graph's run recorded."""
+"""Rates, latencies and loads, from what a graph's run recorded, and the checks of an expected rate or latency."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -21,7 +21,7 @@ def mb_per_s(words: int, cycles: Fraction, clock: Fraction) -> Fraction:
     return words * WORD_BYTES * clock / cycles / 10**6
 
 
-def _actors(endpoints: Iterable[Endpoint]) -> tuple[str, ...]:
+def actors_of(endpoints: Iterable[Endpoint]) -> tuple[str, ...]:
     return tuple(actor for endpoint in endpoints for actor in endpoint.actors)
 
 
@@ -37,7 +37,7 @@ def port_figures(
     steady, average = mb_per_s(endpoint.words, record.period, machine.clock), mb_per_s(words, cycles, machine.clock)
     latency = None
     if sources:
-        delays = (record.span(endpoint.actors, n)[0] - record.span(_actors(sources), n)[0] for n in (0, last))
+        delays = (record.span(endpoint.actors, n)[0] - record.span(actors_of(sources), n)[0] for n in (0, last))
         latency = Latency(*(float(delay * 10**9 / machine.clock) for delay in delays))
     samples = words * WORD_BYTES // endpoint.dtype.bytes
     return PortFigures("in" if endpoint.sends else "out", samples, float(steady), float(average), latency)
@@ -70,13 +70,9 @@ def kernel_figures(core: Core, graph: Graph, record: GraphRecord) -> dict[str, K
     }
 
 
-def reaches_rate(expected: Expected, record: GraphRecord, clock: Fraction) -> bool:
-    return float(mb_per_s(expected.words, record.period, clock)) >= (expected.stated.min_mb_per_s or 0)
-
-
 def latency(expected: Expected, record: GraphRecord) -> Delay:
     assert expected.sink
-    return record.delay(_actors(expected.timed_from), expected.sink.actors)
+    return record.delay(actors_of(expected.timed_from), expected.sink.actors)
 
 
 def timed_checks(
@@ -88,7 +84,7 @@ def timed_checks(
         steady = mb_per_s(expected.words, record.period, clock)
         has, least = apart(steady, stated.min_mb_per_s, lambda value, digits: f"{float(value):.{digits}g} MB/s", 6)
         text = f"{at} sustains {has}, and at least {least} is expected"
-        if reaches_rate(expected, record, clock):
+        if float(steady) >= stated.min_mb_per_s:
             check = Check("rate", at, True, text)
         else:
             found = limit()
@@ -104,7 +100,7 @@ def timed_checks(
             check = Check("latency", at, True, text)
         else:
             fix = "Use smaller blocks or faster kernels."
-            if any(not record.actors[actor].backlog for source in expected.timed_from for actor in source.actors):
+            if any(not record.actors[actor].backlog for actor in actors_of(expected.timed_from)):
                 fix += " A source with no sample_rate keeps every buffer full."
             check = Check.failed(Problem("latency", f"{text}.", fix, at, expected.where))
         yield replace(check, slack=float(stated.max_latency * clock / max(delay.cycles, 1)) - 1)

@@ -13,6 +13,7 @@ from aiesim.access.spellings import Rearrange
 from aiesim.checks.halos import Groups, axis_ranges, halo_order
 from aiesim.checks.slices import WHOLE, Slice, slice_of
 from aiesim.checks.upstream import Feeding
+from aiesim.compile.connectivity import descendants
 from aiesim.engine.values.functions import resizes
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.errors import InputError
@@ -101,12 +102,10 @@ def same_as_path(stated: Expectation, place: Place, reference: Place, feeding: F
 
 def _downstream(reference: Place, covered: list[Place], feeding: Feeding) -> list[Place]:
     """Those of `covered` that the reference's samples can pass."""
-    reached, left = [reference], set(covered) - {reference}
-    for place in reached:
-        later = left.intersection(feeding.after(place, "origins"))
-        reached += later
-        left -= later
-    return [place for place in covered if place not in left]
+    inside = set(covered)
+    steps = [(place, later) for place in covered for later in feeding.after(place, "origins") if later in inside]
+    reached = {reference} | descendants(steps, [reference])[reference]
+    return [place for place in covered if place in reached]
 
 
 def _outputs(places: list[Place], parts: GraphParts) -> list[CorePort]:

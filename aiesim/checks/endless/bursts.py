@@ -22,6 +22,12 @@ def burst_length(port: PlPort) -> Fraction:
     return port.iterations(port.pace.bursts.beats) if port.pace.bursts else Fraction(0)
 
 
+def burst_period(port: PlPort) -> Fraction:
+    """The cycles from one burst to the next, and 0 without bursts."""
+    pace = port.pace
+    return (pace.bursts and pace.due_cycles(pace.bursts.beats * pace.beat_words)) or Fraction(0)
+
+
 def rest_together(ports: Sequence[PlPort]) -> bool:
     """Whether all real-time ports of a graph rest after the same iterations, and for as long."""
     shapes = {
@@ -38,13 +44,13 @@ def rest_together(ports: Sequence[PlPort]) -> bool:
 
 def at_their_closest(island: Machine, conditions: Conditions) -> Conditions:
     """Bursts of unlike periods slip past each other until they meet, wherever they start. Then they start together."""
-    bursty = [(port, port.pace.bursts) for port in island.pl_ports if port.pace.bursts]
-    periods = [due for port, bursts in bursty if (due := port.pace.due_cycles(bursts.beats * port.pace.beat_words))]
+    bursty = [port for port in island.pl_ports if port.pace.bursts]
+    periods = [period for period in map(burst_period, bursty) if period]
     if all((max(periods) / period).denominator <= BURSTS // 2 for period in periods):
         return conditions
     starts = dict(conditions.starts)
     for graph in island.graphs:
-        first = min((starts.get(port.name, 0) for port, _ in bursty if port.name in graph.actors), default=0)
+        first = min((starts.get(port.name, 0) for port in bursty if port.name in graph.actors), default=0)
         starts |= {name: max(0, start - first) for name, start in starts.items() if name in graph.actors}
     return replace(conditions, starts=starts)
 

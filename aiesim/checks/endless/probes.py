@@ -8,7 +8,7 @@ from aiesim.engine.events import Recording
 from aiesim.engine.options import Bound, Options
 from aiesim.engine.simulate import simulate
 from aiesim.machine.conditions import Conditions
-from aiesim.machine.interface import PlPort
+from aiesim.machine.interface import Pace, PlPort
 from aiesim.machine.program import Machine, with_paces
 
 MAX_WORDS = 1 << 28  # that one probe may move
@@ -26,6 +26,11 @@ def beats(port: PlPort) -> Fraction:
 
 def iteration_words(island: Machine) -> int:
     return sum(island.words(route.target) for route in island.links)
+
+
+def pace_in(island: Machine, port: PlPort) -> Pace:
+    """The pace that this port has in a changed island."""
+    return next(each.pace for each in island.pl_ports if each.name == port.name)
 
 
 def unpaced(island: Machine) -> Machine:

@@ -8,9 +8,11 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 
-from aiesim.checks.endless.probes import beats, iteration_words, probe, unpaced
+from aiesim.checks.endless.probes import beats, iteration_words, pace_in, probe, unpaced
+from aiesim.checks.figures import actors_of
 from aiesim.engine.events import GraphRecord, Recording
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.interface import PlPort, Rests
@@ -38,6 +40,16 @@ def misses_phases(port: PlPort, record: GraphRecord) -> bool:
     """Whether there are places in an iteration at which it will rest, and has not in the judged run."""
     rests = port.pace.rests
     return rests is not None and 2 * math.lcm(rests.every, beats(port).numerator) > record.judged * beats(port)
+
+
+def _backlog_beats(port: str, record: GraphRecord) -> int:
+    backlog = record.actors[port].backlog
+    assert backlog
+    return backlog.beats
+
+
+def _delay_cycles(sources: tuple[str, ...], sinks: tuple[str, ...], record: GraphRecord) -> int:
+    return record.delay(sources, sinks).cycles
 
 
 @dataclass(frozen=True)
@@ -101,11 +113,11 @@ class RestSearch:
     def _harms(self) -> Iterator[Callable[[GraphRecord], int]]:
         for name in self.graph.actors:
             if isinstance(port := self.calm.actor[name], PlPort) and port.pace.interval:
-                yield lambda record, name=name: record.actors[name].backlog.beats  # type: ignore[misc]
-        sources = tuple(actor for end in self.graph.endpoints if end.sends for actor in end.actors)
+                yield partial(_backlog_beats, name)
+        sources = actors_of(end for end in self.graph.endpoints if end.sends)
         for sink in self.graph.endpoints:
             if sources and not sink.sends:
-                yield lambda record, sink=sink: record.delay(sources, sink.actors).cycles  # type: ignore[misc]
+                yield partial(_delay_cycles, sources, sink.actors)
 
     def _phases(self, most: int) -> range:
         """Beats into an iteration, counted from the first rest's own place."""
@@ -132,8 +144,7 @@ class RestSearch:
 
     def _resting(self, island: Machine, rests: Rests, phase: int) -> Machine:
         """Rare rests come just once, after the warm-up. Common ones keep coming, at another phase."""
-        shift, pace = self._first_beat(phase) - rests.after[0][0], island.actor[self.port.name].pace  # type: ignore[union-attr]
-        assert pace
+        shift, pace = self._first_beat(phase) - rests.after[0][0], pace_in(island, self.port)
         every = rests.every if pace.rests else 1 << 60
         after = sorted(((beat + shift) % every, edges) for beat, edges in rests.after)
         return with_paces(island, {self.port.name: replace(pace, rests=Rests(every, tuple(after)))})

@@ -13,14 +13,14 @@ from aiesim.checks.endless.bursts import (
     rest_together,
     without_rests,
 )
-from aiesim.checks.endless.probes import TooLongError, probe, unpaced
+from aiesim.checks.endless.probes import TooLongError, pace_in, probe, unpaced
 from aiesim.checks.endless.rests import Probed, RestSearch, is_rare, misses_phases
 from aiesim.engine.events import Backlog, GraphRecord, Recording
 from aiesim.engine.options import Options
 from aiesim.engine.simulate import by_island, simulate
 from aiesim.engine.steady_state import due_period
 from aiesim.machine.conditions import Conditions
-from aiesim.machine.interface import Pace, PlPort
+from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph, Machine, with_paces
 
 _CLOSE = Fraction(15, 16)  # a source that is faster than this fills the buffers soon enough to be seen
@@ -41,7 +41,7 @@ def _island_for_ever(island: Machine, conditions: Conditions, options: Options) 
         baseline = simulate(calm, conditions, Options(rates_only=True, bound=options.bound))
     else:
         baseline = Recording({name: replace(record) for name, record in recording.graphs.items()})
-    searches = [_StallSearch(island, calm, conditions, graph, recording, baseline) for graph in island.graphs]
+    searches = [_RareEvents(island, calm, conditions, graph, recording, baseline) for graph in island.graphs]
     for search in searches:
         search.probe_own_ports()
     # Graphs that share banks feel each other's rests, so each is judged on all the probes.
@@ -51,7 +51,9 @@ def _island_for_ever(island: Machine, conditions: Conditions, options: Options) 
     return recording
 
 
-class _StallSearch:
+class _RareEvents:
+    """Probes the bursts, rests and slow filling of one graph, and amends its record with the worst that they do."""
+
     def __init__(
         self, island: Machine, calm: Machine, conditions: Conditions, graph: Graph, run: Recording, baseline: Recording
     ) -> None:
@@ -110,7 +112,7 @@ class _StallSearch:
         if needed <= self.record.judged and conditions is self.conditions:
             return
         if rest_together(self.ports) and (steady := without_rests(self.calm, conditions)):
-            self._rest_on(steady, self.due or self.period)
+            self._take_as_baseline(steady, self.due or self.period)
             self.probes.append(Probed(probe_early_rest(self.calm, self.conditions, self.ports), Fraction(0)))
             return
         try:
@@ -122,9 +124,9 @@ class _StallSearch:
                 self.probes.append(Probed(probe(self.calm, conditions, phase_cycle(self.ports) + BURSTS), Fraction(0)))
                 raise
         else:
-            self._rest_on(recording, recording.graphs[self.graph.name].period)
+            self._take_as_baseline(recording, recording.graphs[self.graph.name].period)
 
-    def _rest_on(self, recording: Recording, period: Fraction) -> None:
+    def _take_as_baseline(self, recording: Recording, period: Fraction) -> None:
         self.baseline, self.period = recording.graphs[self.graph.name], period
         self.probes.append(Probed(recording, Fraction(0)))
 
@@ -162,15 +164,10 @@ class _StallSearch:
         actors = self.record.actors
         slowest = max(self.due or 0, *(actor.moving for actor in actors.values()))
         paces = {
-            port.name: replace(self._calm_pace(port), period=port.pace.period * _CLOSE)
+            port.name: replace(pace_in(self.calm, port), period=port.pace.period * _CLOSE)
             for port in self.ports
             if port.sends and not port.pace.interval and _CLOSE * slowest < actors[port.name].moving < slowest
         }
         if paces:
             filled = simulate(with_paces(self.calm, paces), self.conditions, Options(rates_only=True))
             self.filled.append(filled.graphs[self.graph.name])
-
-    def _calm_pace(self, port: PlPort) -> Pace:
-        calm = self.calm.actor[port.name]
-        assert isinstance(calm, PlPort)
-        return calm.pace

@@ -7,11 +7,13 @@ from fractions import Fraction
 from typing import Literal
 
 from aiesim.checks.expectations import Expected
-from aiesim.checks.figures import mb_per_s
+from aiesim.checks.figures import actors_of, mb_per_s
 from aiesim.diagnose.conditions.variation import DRIFT
 from aiesim.diagnose.rate_margin import pl_ports
 from aiesim.engine.events import Recording
 from aiesim.machine.program import Machine
+
+_SETTLED = 16  # iterations. In fewer, a latency may grow just because the buffers are still filling
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,6 @@ class TimedLimit:
         return backlog.beats if backlog else 0
 
 
-_SETTLED = 16  # iterations. In fewer, a latency may grow just because the buffers are still filling
-
-
 def timed_limits(island: Machine, expected: Mapping[str, Sequence[Expected]]) -> Iterator[TimedLimit]:
     for graph in island.graphs:
         for port in pl_ports(island, graph):
@@ -55,5 +54,5 @@ def timed_limits(island: Machine, expected: Mapping[str, Sequence[Expected]]) ->
             if least := one.stated.min_mb_per_s:
                 yield TimedLimit("period", graph.name, mb_per_s(one.words, Fraction(1), island.clock) / Fraction(least))
             if one.stated.max_latency is not None and one.sink:
-                sources = tuple(actor for source in one.timed_from for actor in source.actors)
+                sources = actors_of(one.timed_from)
                 yield TimedLimit("latency", graph.name, one.stated.max_latency * island.clock, one.sink.actors, sources)

@@ -9,7 +9,9 @@ import random
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from typing import Literal
 
+from aiesim.checks.endless.bursts import burst_period
 from aiesim.diagnose.conditions.variation import FASTEST, Variation
 from aiesim.diagnose.rate_margin import pl_ports
 from aiesim.engine.events import Recording
@@ -23,6 +25,11 @@ _GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples cover a range evenly, however 
 _SPEED_STEPS = 10_000
 _JITTERS = (0, 0, 4, 0, 8, 2, 16)  # cycles
 _DENSE = Fraction(3, 5)  # of the bank accesses of its graph's busiest channel
+_SLOWEST = 500  # cycles in a PL clock's period: a scenario cannot state a much slower clock
+
+# How the graphs of an island start: as the user's sources would, or with their first or any dense channels in step.
+_Alignment = Literal["together", "first", "any"]
+_ALIGNMENTS: tuple[_Alignment, ...] = ("together", "first", "together", "any", "together", "together", "first")
 
 
 def open_ranges(island: Machine, scenario: Scenario) -> dict[str, tuple[int, int]]:
@@ -55,6 +62,7 @@ class Sampler:
         # Sources whose start is open, and graphs that can be moved as a whole.
         self.open = {graph: [p for p in ports if p.name not in stated.starts] for graph, ports in sources.items()}
         self.movable = [g for g in island.graphs if sources[g.name] and self.open[g.name] == sources[g.name]]
+        # Those of them that are real-time, and share their graph with another that is.
         self.joined = [
             port
             for graph, ports in sources.items()
@@ -71,19 +79,17 @@ class Sampler:
 
     def _phases(self, source: PlPort) -> int:
         """The cycles after which a source is back in the same phase: an iteration, or its burst and its rest."""
-        pace = source.pace
-        burst = pace.bursts and pace.due_cycles(pace.bursts.beats * pace.beat_words)
-        return max(self._period(source.name), math.ceil(burst or 0))
+        return max(self._period(source.name), math.ceil(burst_period(source)))
 
     def corners(self) -> Iterator[Variation]:
         """Where the banks do not matter, a source's backlog and a rate are worst in one of these."""
         yield self.harshest
         for graph in self.island.graphs:
-            joined = {port.name: port for port in self.joined if port.name in graph.actors}
-            stated = any(name in self.stated.starts for name in graph.actors)
-            for first in [*joined, ""] if joined and stated else joined:
-                if late := {name: self._phases(port) - 1 for name, port in joined.items() if name != first}:
-                    yield replace(self.harshest, starts=late)
+            late = {port.name: self._phases(port) - 1 for port in self.joined if port.name in graph.actors}
+            for first in late if len(late) > 1 else ():
+                yield replace(self.harshest, starts={name: start for name, start in late.items() if name != first})
+            if late and any(name in self.stated.starts for name in graph.actors):
+                yield replace(self.harshest, starts=late)  # a source with a stated start comes first
 
     def trial(self, number: int, may_drift: bool) -> Variation:
         pick = self.random
@@ -94,9 +100,7 @@ class Sampler:
         speed = 1 - (1 - FASTEST) * Fraction(round(number * _GOLDEN % 1 * _SPEED_STEPS), _SPEED_STEPS)
         speeds, starts = dict.fromkeys(self.island.routine, speed), {}
         if len(self.island.graphs) > 1 and number % 8 != 7:
-            # As the user's sources would start together; with the first dense channels in step; or any of them.
-            kind = ("together", "first", "together", "any", "together", "together", "first")[number % 8]
-            starts = self._in_step(kind, _JITTERS[number % len(_JITTERS)])
+            starts = self._in_step(_ALIGNMENTS[number % 8], _JITTERS[number % len(_JITTERS)])
             speeds |= self._evened(speed) if number % 8 in (4, 6) else {}
         else:
             for graph in self.movable:
@@ -127,13 +131,13 @@ class Sampler:
         most = max((seen.accessing for seen in own), default=0)
         return sorted(seen.iterations[0][0] for seen in own if seen.accessing >= _DENSE * most) or [0]
 
-    def _in_step(self, kind: str, jitter: int) -> dict[str, int]:
+    def _in_step(self, alignment: _Alignment, jitter: int) -> dict[str, int]:
         def anchor(graph: Graph) -> int:
             starts = self._dense_starts(graph)
-            return self.random.choice(starts) if kind == "any" else starts[0]
+            return self.random.choice(starts) if alignment == "any" else starts[0]
 
         fixed = [graph for graph in self.island.graphs if graph not in self.movable]
-        if kind == "together":
+        if alignment == "together":
             stated = [start for name, start in self.stated.starts.items() if name in self.island.actor]
             offsets = {graph.name: min(stated, default=0) for graph in self.movable}
         else:
@@ -165,6 +169,3 @@ class Sampler:
         ports = [own for own in ports if any(p.pace.interval for p in own)]
         ports = [own for own in ports if not any(p.gmio or p.pace.bursts or p.pace.period > _SLOWEST for p in own)]
         return tuple(port.name for port in self.random.choice(ports)) if ports and len(self.island.graphs) > 1 else ()
-
-
-_SLOWEST = 500  # cycles in a PL clock's period: a scenario cannot state a much slower clock

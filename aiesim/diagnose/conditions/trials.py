@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from aiesim.checks.endless import run_for_ever
+from aiesim.checks.endless.bursts import burst_length
 from aiesim.diagnose.conditions.limits import TimedLimit
 from aiesim.diagnose.conditions.variation import Variation
 from aiesim.engine.events import ActorRecord, Recording
@@ -63,8 +64,8 @@ class Trials:
     def __post_init__(self) -> None:
         self.worst = self.figures(self.nominal)
         self._confirmed: set[Hashable] = {Variation().key}
-        bursts = [p.iterations(p.pace.bursts.beats) for p in self.island.pl_ports if p.pace.bursts]
-        fewest = _ITERATIONS + min(math.ceil(max(bursts, default=0)), _MOST_IN_A_BURST)
+        longest_burst = max(map(burst_length, self.island.pl_ports), default=0)
+        fewest = _ITERATIONS + min(math.ceil(longest_burst), _MOST_IN_A_BURST)
         bound = Bound(_WORDS, fewest, max(fewest, _MOST_ITERATIONS), patience=1)
         self._short = Options(
             rates_only=True, delays=any(each.figure == "latency" for each in self.limits), bound=bound
