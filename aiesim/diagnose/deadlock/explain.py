@@ -1,9 +1,11 @@
 """Explains each deadlock: the chain of waits, what is too small, and the changes that clear it."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from aiesim.checks.buffers import BufferUse, block_words, buffer_uses
 from aiesim.checks.result import Check, Fix
@@ -39,9 +41,8 @@ _HIDDEN = (
 _NO_FIT = "The device has no room for that. Hold the data in a shared buffer, or make the other path's blocks smaller."
 
 
-def deadlock_check(machine: Machine, halt: Halt, advice: Sequence[str] = (), first: str = "") -> Check:
-    """The failed check, from the machine alone. The chain of waits begins at `first`, if that is given."""
-    steps = describe(machine, halt, chain_of_waits(machine, halt, first))
+def _failed_check(machine: Machine, halt: Halt, advice: Sequence[str]) -> Check:
+    steps = describe(machine, halt, chain_of_waits(machine, halt))
     lines = [f"deadlock: no word moves after cycle {halt.cycle:,}."]
     lines += [f"{number}. {step.sentence}" for number, step in enumerate(steps, 1)]
     nodes = tuple(dict.fromkeys(step.node for step in steps))
@@ -89,6 +90,14 @@ def _if_assumed(check: Check, design: Design, waits: Mapping[str, Wait]) -> Chec
     return replace(check, decided=False, message=f"{cause}\nState {'; and '.join(keys)}.\n{check.message}")
 
 
+class _Copies(NamedTuple):
+    """How many a buffer needs."""
+
+    buffer: BufferUse
+    block_words: int
+    needed: int
+
+
 @dataclass
 class _Stuck:
     design: Design
@@ -116,34 +125,35 @@ class _Stuck:
         else:
             chain = chain_of_waits(self.alone, self.halt)
             advice.append(_CASCADE if any(w.reason == "full" and is_cascade(self.alone, w) for w in chain) else _LOOP)
-        return replace(deadlock_check(machine, halt, [*advice, *remarks]), proposals=tuple(self.fixes))
+        return replace(_failed_check(machine, halt, [*advice, *remarks]), proposals=tuple(self.fixes))
 
-    def _blocks(self, route: Route) -> tuple[BufferUse, int, int] | None:
-        """The buffer that a stream leads into, the words of a block, and the copies that would do for the FIFO."""
+    def _copies_for(self, route: Route) -> _Copies | None:
+        """Of the buffer that this stream leads into, those that would do in place of a deeper FIFO."""
         channel = self.alone.end[route.target]
         if not isinstance(channel, Channel):
             return None
         buffer = next(use for use in self.buffers.values() if route.target in use.ports)
         block = block_words(channel) or buffer.first.words
-        return buffer, block, buffer.copies + -(-(route.fifo_words + self.shortage.words[route.target]) // block)
+        more = math.ceil((route.fifo_words + self.shortage.words[route.target]) / block)
+        return _Copies(buffer, block, buffer.copies + more)
 
     def _shortages(self) -> Iterator[Problem]:
-        def in_blocks(port: str, buffer: BufferUse, words: int, copies: int, where: str) -> Problem:
-            samples = words * WORD_BYTES // buffer.first.dtype.bytes
-            cause = f"{port} needs {copies}, holds {buffer.copies} (blocks of {samples:,} samples)."
+        def in_blocks(port: str, copies: _Copies, where: str) -> Problem:
+            samples = copies.block_words * WORD_BYTES // copies.buffer.first.dtype.bytes
+            cause = f"{port} needs {copies.needed}, holds {copies.buffer.copies} (blocks of {samples:,} samples)."
             return Problem("deadlock", cause, where=where)
 
         for route in self.routes:
-            if blocks := self._blocks(route):
-                yield in_blocks(route.target, *blocks, route.where)
+            if copies := self._copies_for(route):
+                yield in_blocks(route.target, copies, route.where)
             else:
                 holds = route_fifo(route, self.alone, self.design.compiled.conditions.timing).capacity
                 needs = holds + self.shortage.words[route.target]
                 cause = f"{route.target} needs {needs:,}, holds {holds:,} (words of FIFO)."
                 yield Problem("deadlock", cause, where=route.where)
-        for label, copies in self.shortage.copies.items():
+        for label, needed in self.shortage.copies.items():
             buffer = self.buffers[label]
-            yield in_blocks(buffer.readers[0].port, buffer, buffer.first.words, copies, buffer.first.where)
+            yield in_blocks(buffer.readers[0].port, _Copies(buffer, buffer.first.words, needed), buffer.first.where)
 
     def own_ports(self) -> Fix | None:
         branches, end = Counter(route.source for route in self.alone.routes), self.alone.end
@@ -154,10 +164,9 @@ class _Stuck:
     def copies(self) -> Fix | None:
         copies = dict(self.shortage.copies)
         for route in self.routes:
-            if not (blocks := self._blocks(route)):
+            if not (own := self._copies_for(route)):
                 return None
-            buffer, _, needed = blocks
-            copies[buffer.label] = max(needed, copies.get(buffer.label, 0))
+            copies[own.buffer.label] = max(own.needed, copies.get(own.buffer.label, 0))
         fixes = [more_copies(self.design, self.buffers[label], count) for label, count in copies.items()]
         return together(fixes) if fixes else None
 
