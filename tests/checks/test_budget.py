@@ -7,6 +7,7 @@ import pytest
 
 import aiesim
 from aiesim.report.findings import plio_remark
+from tests.checks.shorthand import paced
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -23,10 +24,6 @@ from tests.designs.graphs import (
     tiles,
     wire,
 )  # fmt: skip
-
-
-def paced(msps=500, **fields):
-    return plio(sample_rate=f"{msps} MSa/s", **fields)
 
 
 @pytest.mark.parametrize("iterations", [1, 100])
@@ -297,6 +294,19 @@ def test_a_latency_that_is_still_growing_fails():
     scenario = chain({"expect": [{"at": "dout", "max_latency": "50 us"}]}, k=kernel(24, 64))
     assert aiesim.run(scenario).ok
     assert "is still growing" in failure(aiesim.run(changed(scenario, to_k={"fifo_depth": 100000})), "latency")
+
+
+def test_latency_from_a_chosen_source():
+    """The weights wait in their buffer for the slow samples."""
+    nodes = {"din": plio(sample_rate="10 MSa/s"), "weights": plio(), "k": kernel(9, [8, 8], 8), "dout": plio()}
+    scenario = graph(nodes, ["din > k.in[0]", "weights > k.in[1]", "k > dout"])
+    limit = {"at": "dout", "max_latency": "1 us"}
+
+    def holds(**start):
+        return aiesim.run(scenario | {"expect": [limit | start]}, nominal=True, fixes=False).ok
+
+    assert holds(latency_from="din")
+    assert not holds() and not holds(latency_from="weights")
 
 
 def test_a_sink_that_no_source_feeds_has_no_latency():

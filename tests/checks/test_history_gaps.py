@@ -3,9 +3,10 @@
 import pytest
 
 import aiesim
+from tests.checks.shorthand import SAME
 from tests.designs.graphs import buffer, chain, changed, columns, failure, graph, kernel, plio, port, tiles, wire
 
-SAME, RUNS = {"at": "dout", "same_as": "din"}, {"at": "dout", "contiguous": 16}
+RUNS = {"at": "dout", "contiguous": 16}
 IN_ORDER = "PASS: samples arrive in order."
 BOTH = "order from block to block in k0.in[0], k1.in[0]"
 HISTORIES = pytest.mark.parametrize("history", [{"window": 2}, {"window": 3}, {"margin": 4}, {"margin": 32}], ids=str)

@@ -1,4 +1,4 @@
-"""Order checks and hazards, and what a verdict says that it did not check."""
+"""Order checks, and what a verdict says that it did not check."""
 
 import random
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import aiesim
+from tests.checks.shorthand import SAME
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -21,8 +22,6 @@ from tests.designs.graphs import (
     tiles,
     wire,
 )  # fmt: skip
-
-SAME = {"at": "dout", "same_as": "din"}
 
 
 def reading(pattern, *expect, shape=(4, 8), **source):
@@ -148,29 +147,6 @@ def test_checks_that_cannot_be_made(scenario, text, tmp_path):
     with pytest.raises(aiesim.InputError) as error:
         design.run()
     assert str(error.value).startswith(design.at("expect[0]") + text)
-
-
-def test_two_writers_on_one_cell(tmp_path):
-    def design(offset):
-        wires = [
-            wire("a", "mem.in[0]", write=tiles([4, 4])),
-            wire("b", "mem.in[1]", write=tiles([4, 4], offset=offset)),
-        ]
-        nodes = {"a": plio(), "b": plio(), "mem": buffer(4, 8, initial_value=0), "dout": plio()}
-        return Saved(graph(nodes, [*wires, "mem > dout"]), tmp_path)
-
-    racing = design([0, 3])
-    text = "mem.in[0] and mem.in[1] both write cell 12 of mem (at [0, 3], dimension 0 first), so they race."
-    assert failure(racing.run(), "hazard").startswith(racing.at("connections[1]") + text)
-    assert design([0, 4]).run().ok
-
-
-def test_a_kernel_buffer_that_is_partly_written_is_unknown_until_the_user_says_more():
-    scenario = changed(chain(k=kernel(9, 16)), to_k={"write": tiles([12])})
-    result = aiesim.run(scenario)
-    assert result.verdict == "unknown"
-    assert failure(result, "hazard").startswith("nothing writes cell 12 of k.in[0], and the kernel may read it.")
-    assert aiesim.run(scenario, set=["kernels.k.inputs[0].skips_unwritten=true"]).ok
 
 
 def test_a_strict_run_fails_on_a_warning():

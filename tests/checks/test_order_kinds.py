@@ -7,6 +7,7 @@ import pytest
 
 import aiesim
 from aiesim.checks.order import contiguous, same_as
+from tests.checks.shorthand import SAME
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -22,8 +23,6 @@ from tests.designs.graphs import (
     tiles,
     wire,
 )
-
-SAME = {"at": "dout", "same_as": "din"}
 
 
 def run(scenario, *expect, **options):
@@ -235,16 +234,6 @@ def test_a_star_makes_a_check_for_each_match(tmp_path):
     failed = {check.at: check.message for check in design.run().checks if not check.ok}
     assert failed.keys() == {"dout_1", "mem_1.out[0]"}
     assert failed["mem_1.out[0]"].startswith(design.at("expect[1]"))
-
-
-def test_latency_from_a_chosen_source():
-    """The weights wait in their buffer for the slow samples."""
-    nodes = {"din": plio(sample_rate="10 MSa/s"), "weights": plio(), "k": kernel(9, [8, 8], 8), "dout": plio()}
-    scenario = graph(nodes, ["din > k.in[0]", "weights > k.in[1]", "k > dout"])
-    limit = {"at": "dout", "max_latency": "1 us"}
-    assert not run(scenario, limit, nominal=True).ok
-    assert run(scenario, limit | {"latency_from": "din"}, nominal=True).ok
-    assert not run(scenario, limit | {"latency_from": "weights"}, nominal=True).ok
 
 
 REFUSED = [

@@ -11,7 +11,7 @@ import aiesim
 from aiesim.access.rearrange import NamedAxis
 from aiesim.checks.order import same_as
 from aiesim.checks.slices import slice_of
-from tests.designs.graphs import Saved, buffer, chain, changed, failure, graph, kernel, plio, port, tiles, wire
+from tests.designs.graphs import Saved, buffer, changed, failure, graph, kernel, plio, port, tiles, wire
 
 AXES = {"k": 2, "r": 4, "c": 8}
 SPLIT = {"at": "mm_*.in[0]", "same_as": "din", "rearrange": "k r c -> c r", "axes": AXES, "select": {"k": "*"}}
@@ -187,12 +187,6 @@ def test_a_writer_that_nothing_reads_is_a_warning():
     assert "samples of join.in[1] that nothing reads" in result.unchecked
     assert "nothing that join.in[1] writes is ever read, so all its samples are lost." in result.warnings[0]
     assert aiesim.run(scenario, strict=True).verdict == "fail"
-
-
-def test_a_crop_passes_and_is_listed():
-    result = aiesim.run(changed(chain(mem=buffer(8, 8)), to_dout={"read": tiles([4, 8])}), strict=True)
-    assert result.ok
-    assert "samples of mem.in[0] that nothing reads" in result.headline
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import aiesim
-from tests.checks.mistakes import DESIGNS, SAME, mistaken
+from tests.checks.shorthand import SAME
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -20,6 +20,7 @@ from tests.designs.graphs import (
     tiles,
     wire,
 )
+from tests.diagnose.mistakes import DESIGNS, mistaken
 from tests.engine.seeds import seeds
 
 TRANSPOSING = chain({"expect": [SAME | {"transposed": [6, 4]}]}, mem=buffer(4, 6))

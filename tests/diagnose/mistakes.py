@@ -2,9 +2,8 @@
 
 import copy
 
+from tests.checks.shorthand import SAME
 from tests.designs.graphs import buffer, chain, changed, columns, graph, kernel, plio, port, tiles, wire
-
-SAME = {"at": "dout", "same_as": "din"}
 
 
 def fold(rng):
