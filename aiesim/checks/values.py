@@ -27,7 +27,7 @@ def _distance(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
         with np.errstate(invalid="ignore"):
             return np.abs(first.astype(np.float64) - second.astype(np.float64))
     # A float cannot tell large int64 values apart.
-    return np.maximum(first, second).astype(np.uint64) - np.minimum(first, second).astype(np.uint64)
+    return np.asarray(np.maximum(first, second).astype(np.uint64) - np.minimum(first, second).astype(np.uint64))
 
 
 class Reference:
