@@ -1,16 +1,16 @@
 """The short form of the θ-fold, and its expansion into a plain graph."""
 
 from fractions import Fraction
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import Field, PlainSerializer, model_validator
 
-from aiesim.access.fitting import divisors
 from aiesim.access.spellings import Count, Index, Record
 from aiesim.device.dtypes import DTYPES
 from aiesim.formats.yaml.validation import Invalid
+from aiesim.phrases import listed
 from aiesim.scenario.fields import DTypeName, Function, PlioWidth
-from aiesim.scenario.limits import MAX_INSTANCES, MAX_NODES
+from aiesim.scenario.limits import MAX_INSTANCES
 from aiesim.scenario.model import NODE_SECTIONS
 from aiesim.scenario.units import Frequency, SampleRate
 
@@ -82,6 +82,11 @@ class Interleave(Requirement):
     def lane_kernels(self) -> int:
         return self.lane_instances // self.kernel_instances
 
+    @property
+    def nodes(self) -> int:
+        """Each lane has a source, two buffers and a sink beside its kernels."""
+        return self.lanes * (4 + self.lane_kernels)
+
     @model_validator(mode="before")
     @classmethod
     def _has_its_choices(cls, value: Any) -> Any:
@@ -89,53 +94,10 @@ class Interleave(Requirement):
         if isinstance(value, dict) and set(Requirement.model_fields) <= set(value) <= set(cls.model_fields):
             missing = [key for key, field in cls.model_fields.items() if field.is_required() and key not in value]
             if missing:
-                raise Invalid(f"it needs the key '{missing[0]}'.", "Add it, or let `aiesim plan` choose it.")
+                cause = f"the block says what is required, but a design also needs {listed(missing)}."
+                fix = "Add what is missing, or let `aiesim plan` choose it: aiesim plan FILE -o design.yaml"
+                raise Invalid(cause, fix)
         return value
-
-    @model_validator(mode="after")
-    def _divides(self) -> Self:
-        beat, lane = self.samples_per_beat, Fraction(self.theta) * self.samples_per_beat
-        carries = f"a lane carries {float(lane):g} instances (theta {self.theta:g} x {beat} samples a beat)"
-        if lane.denominator != 1:
-            raise Invalid(
-                f"{carries}, which is not a whole number.", f"Make theta a multiple of {float(1 / beat):g}.", "theta"
-            )
-        if lane > MAX_INSTANCES:
-            raise Invalid(f"{carries}, and the limit is {MAX_INSTANCES:,}.", "Make theta smaller.", "theta")
-        if self.unused != (needed := -self.instances % lane):
-            fix = f"Set unused: {needed} to fill the last lane" if needed else "Remove unused"
-            thetas = [count / beat for count in _divisors(self.instances) if count >= beat or count == 1]
-            if needed:
-                nearest = sorted(sorted(thetas, key=lambda theta: abs(theta - self.theta))[:4])
-                fix += f", or choose theta from {', '.join(f'{float(theta):g}' for theta in nearest)}"
-            given = f"{self.instances} instances" + (f" and {self.unused} unused" if self.unused else "")
-            verb = "leave a whole lane idle" if self.unused >= lane else "do not fill whole lanes"
-            raise Invalid(f"{given} {verb}: {carries}.", f"{fix}.", "unused" if self.unused else "instances")
-        if lane % self.batch:
-            raise Invalid(f"{carries}, which {self.batch} does not divide.", _choices(int(lane)), "batch")
-        if (calls := lane // self.batch) % self.kernel_interleave:
-            cause = (
-                f"a lane has {calls} calls of {self.batch} instances, which {self.kernel_interleave} does not divide."
-            )
-            raise Invalid(cause, _choices(calls), "kernel_interleave")
-        if self.points * Fraction(self.theta) % 1:
-            fix = f"Make points a multiple of {Fraction(self.theta).denominator}."
-            raise Invalid(f"{self.points} sample periods of theta {self.theta:g} are not whole beats.", fix, "points")
-        if self.points % self.group:
-            cause = f"a block of {self.points} samples is not whole groups of {self.group}."
-            raise Invalid(cause, _choices(self.points), "group")
-        if (nodes := self.lanes * (4 + self.lane_kernels)) > MAX_NODES:
-            cause = f"the design has {nodes:,} nodes, and the limit is {MAX_NODES:,}."
-            raise Invalid(cause, "Simulate fewer instances.", "instances")
-        return self
-
-
-def _divisors(number: int) -> list[int]:
-    return [each for each in divisors(number) if each <= MAX_INSTANCES]
-
-
-def _choices(number: int) -> str:
-    return f"Choose from: {', '.join(map(str, _divisors(number)))}."
 
 
 def expand_interleave(block: Interleave) -> dict[str, Any]:

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from aiesim.errors import InputError, suggest
-from aiesim.formats.yaml.tree import Map, shown
+from aiesim.formats.yaml.tree import Map, locate, shown
 from aiesim.formats.yaml.validation import validate
+from aiesim.scenario.checks.faults import refuse
 from aiesim.scenario.checks.imported import refuse_stale_import
+from aiesim.scenario.checks.interleave import interleave_faults
 from aiesim.scenario.checks.whole import check, check_counts
 from aiesim.scenario.documents import (
     UNNAMED,
@@ -45,16 +48,24 @@ def build(documents: Documents, set: Settings = ()) -> Scenario:
     """The second half of `load`, for those who read once and build many times."""
     documents += read_settings(set)
     layers = _substituted(documents)
-    tree, short = Map(), _merged(layers, "interleave")
-    if "interleave" in short:
-        place = short.places["interleave"]
-        tree = as_tree(expand_interleave(validate(Interleave, short["interleave"], place, ["interleave"])), place)
+    tree = _expanded_interleave(_merged(layers, "interleave"))
     tree.where = documents[0].tree.where
     tree = _laid_over(tree, layers)
     check_counts(tree, tree.where)
     scenario = validate(Scenario, tree)
     scenario._written = Written(tree, document_paths(documents), _given(documents))
     return _checked(scenario)
+
+
+def _expanded_interleave(short: Map) -> Map:
+    """The graph that the block stands for; empty without a block."""
+    if "interleave" not in short:
+        return Map()
+    place = short.places["interleave"]
+    block = validate(Interleave, short["interleave"], place, ["interleave"])
+    refuse(partial(locate, short), interleave_faults(block), "interleave")
+    graph: Map = as_tree(expand_interleave(block), place)
+    return graph
 
 
 def _checked(scenario: Scenario) -> Scenario:

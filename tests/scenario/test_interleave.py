@@ -1,8 +1,12 @@
 import itertools
+import json
 import math
+import random
+import re
 
 import pytest
 
+from aiesim.api.run import run
 from aiesim.errors import InputError
 from aiesim.formats.yaml.validation import validate
 from aiesim.scenario.interleave import Requirement
@@ -47,7 +51,7 @@ def test_kernels_get_whole_instances_and_the_mirror_restores_the_order(dtype, wi
     lane, points = theta * width / BITS[dtype], 4
     block = {"dtype": dtype, "plio_width": width, "theta": theta, "points": points, "kernel.function": "copy"}
     if lane % 1:
-        with pytest.raises(InputError, match="not a whole number"):
+        with pytest.raises(InputError, match="a whole number of instances"):
             changed(**block)
         return
     lane = int(lane)
@@ -82,11 +86,6 @@ def test_kernels_get_whole_instances_out_of_groups(dtype, group):
     assert runs == [[(instance, sample) for sample in range(points)] for instance in range(lane)]
 
 
-def test_a_group_must_divide_the_points():
-    with pytest.raises(InputError, match="a block of 1024 samples is not whole groups of 3"):
-        changed(group=3)
-
-
 def test_unused_instances_fill_the_last_lane():
     assert [each.unused for each in changed(instances=20, unused=4).sources.values()] == [0, 0, 4]
 
@@ -109,34 +108,99 @@ def test_a_requirement_stands_alone():
     text = "params: {n: 6}\ninterleave: {instances: $n, sample_rate: 1 MSPS, "
     text += "dtype: int32, points: 8, kernel: {cycles_per_instance: 9}}"
     assert validate(Requirement, interleave_block(read_documents(saved(text)), ["params.n=7"])).instances == 7
-    with pytest.raises(
-        InputError, match=r"d.yaml:2: interleave: it needs the key 'plio_width'.\n.*`aiesim plan` choose"
-    ):
+    with pytest.raises(InputError, match=r"d.yaml:2: .* also needs plio_width, pl_clock, theta.\n.*`aiesim plan`"):
         load("d.yaml")
+
+
+def refusal(**values):
+    with pytest.raises(InputError) as caught:
+        changed(**values)
+    return caught.value
+
+
+def offered(fix):
+    """The keys and values of each choice."""
+    choices = re.findall(r"[Ss]et (.*?), which gives", fix)
+    return [{key: json.loads(value) for key, value in re.findall(r"(\w+): ([\d.]+)", each)} for each in choices]
+
+
+def test_a_lane_that_is_not_full_is_explained():
+    assert str(refusal(instances=100)) == (
+        "--set interleave.instances: interleave.instances: 100 instances would leave the last lane part empty. With "
+        "theta: 4, each lane (one PLIO) carries 8 instances: 4 beats in a sample period, times 2 samples in a beat.\n"
+        "Set unused: 4, which gives 13 lanes of 8 instances, with 4 idle in the last. "
+        "Or set theta: 2.5, batch: 1 and kernel_interleave: 5, which gives 20 lanes of 5 instances."
+    )
+
+
+NARROW = {"dtype": "int16", "kernel.function": "copy", "theta": 2, "instances": 16}
+
+
+@pytest.mark.parametrize(
+    ("values", "cause", "choices"),
+    [
+        ({"instances": 12}, "last lane part empty", [{"unused": 4}, {"theta": 3, "kernel_interleave": 3}]),
+        ({"instances": 13}, "last lane part empty", [{"unused": 3}]),
+        ({"theta": 5}, "With theta: 5, each lane (one PLIO) carries 10 instances", [{"theta": 4}]),
+        ({"theta": 0.3}, "carries 0.6 instances", [{"theta": 4}]),
+        ({"theta": 65536}, "at most 65,536 instances", [{"theta": 4}]),
+        ({"unused": 8}, "8 unused instances would leave a whole lane idle", [{"unused": 0}]),
+        ({"unused": 3}, "128 instances and 3 unused would leave", [{"unused": 0}]),
+        ({"batch": 3}, "each would take 12 (batch: 3 times kernel_interleave: 4)", [{"batch": 2}]),
+        ({"kernel_interleave": 3}, "each would take 6", [{"kernel_interleave": 2}]),
+        ({"group": 3}, "1,024 points is not whole groups of 3", [{"group": 2}]),
+        (NARROW | {"group": 3}, "not whole groups of 3", [{"group": 2}]),
+        (NARROW | {"batch": 3}, "each would take 12", [{"group": 2, "batch": 2}]),
+        (
+            {"dtype": "cint32", "plio_width": 32, "theta": 3, "instances": 8},
+            "times 0.5 samples in a beat",
+            [{"plio_width": 64, "theta": 4, "kernel_interleave": 2}],
+        ),
+        (
+            {"theta": 0.5, "instances": 2, "batch": 1, "kernel_interleave": 1, "points": 1023},
+            "with theta: 0.5 it takes 511.5 beats",
+            [{"points": 1024}],
+        ),
+    ],
+)
+def test_what_does_not_divide_gets_values_that_pass(values, cause, choices):
+    error = refusal(**values)
+    assert cause in error.cause
+    assert offered(error.fix) == choices
+    for choice in choices:
+        result = run(changed(**values | choice), nominal=True)
+        assert result.verdict == "pass", result.headline
+
+
+def test_any_offered_values_are_accepted_and_hold_the_pl_clock():
+    pick, tried = random.Random(0), 0
+    for _ in range(150):
+        values = {key: pick.randint(1, 6) for key in ("batch", "kernel_interleave", "group")} | {
+            "instances": pick.randint(1, 24),
+            "dtype": pick.choice(list(BITS)),
+            "points": pick.choice([15, 18, 64]),
+            "plio_width": pick.choice([32, 64, 128]),
+            "theta": pick.choice([0.25, 0.3, 1, 1.5, 3, 7]),
+            "unused": pick.choice([0, 0, 5]),
+        }
+        try:
+            changed(**values)
+        except InputError as error:
+            assert offered(error.fix), values
+            for choice in offered(error.fix):
+                assert changed(**values | choice).sources and (values | choice)["theta"] <= 500 / 125
+                tried += 1
+    assert tried > 150
 
 
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (
-            {"instances": 100},
-            "100 instances do not fill whole lanes: a lane carries 8 instances (theta 4 x 2 samples a beat).",
-        ),
-        ({"instances": 100}, "Set unused: 4 to fill the last lane, or choose theta from 1, 2, 2.5, 5."),
-        ({"unused": 8}, "128 instances and 8 unused leave a whole lane idle"),
-        ({"batch": 3}, "which 3 does not divide.\nChoose from: 1, 2, 4, 8."),
-        (
-            {"kernel_interleave": 3},
-            "a lane has 4 calls of 2 instances, which 3 does not divide.\nChoose from: 1, 2, 4.",
-        ),
-        ({"dtype": "cint32", "plio_width": 32, "theta": 3}, "Make theta a multiple of 2."),
-        ({"theta": 0.5, "batch": 1, "kernel_interleave": 1, "points": 3}, "Make points a multiple of 2."),
-        ({"theta": 65536}, "and the limit is 65,536."),
-        ({"instances": 1 << 40}, "nodes, and the limit is 10,000."),
+        ({"theta": 5}, "A PLIO at 500 MHz holds 125 MSa/s only up to theta: 4."),
+        ({"instances": 1 << 40}, "The limit is 10,000, which is far more than a device holds.\nSet instances to"),
+        ({"instances": (1 << 40) - 1}, "\nLeave out theta, batch, kernel_interleave and unused, and let `aiesim plan`"),
         ({"thet": 2}, "unknown key 'thet' in interleave.\nDid you mean 'theta'?"),
     ],
 )
-def test_what_does_not_divide_says_what_would(values, message):
-    with pytest.raises(InputError) as caught:
-        changed(**values)
-    assert message in str(caught.value)
+def test_other_messages(values, message):
+    assert message in str(refusal(**values))

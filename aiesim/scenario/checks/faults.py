@@ -1,22 +1,20 @@
 """How the checks tell a fault, and where it lies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from aiesim.access.spellings import Record
 from aiesim.errors import InputError
 from aiesim.formats.yaml.tree import dotted
 from aiesim.formats.yaml.validation import Invalid
-from aiesim.scenario.model import (
-    Scenario,
-)
 
 Faults = Iterator[Invalid]
 
 
-def refuse(scenario: Scenario, faults: Faults, *path: str | int) -> None:
+def refuse(where: Callable[..., str], faults: Faults, *path: str | int) -> None:
+    """Raises the first fault of the entry at `path`. `where` gives the `file:line` of a path."""
     for fault in faults:
         full = (*path, *fault.path)
-        raise InputError((f"{dotted(full)}: " if full else "") + fault.cause, fault.fix, scenario.where(*full))
+        raise InputError((f"{dotted(full)}: " if full else "") + fault.cause, fault.fix, where(*full))
 
 
 def idle_keys(entry: Record, keys: str, needs: str, otherwise: str = "") -> Faults:

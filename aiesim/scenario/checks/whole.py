@@ -22,29 +22,29 @@ from aiesim.scenario.ports import Wiring
 def check(scenario: Scenario) -> None:
     """Raises an InputError for the first fault."""
     check_counts(dict(scenario), scenario.where())
-    refuse(scenario, setting_faults(scenario))
-    refuse(scenario, name_faults(scenario))
+    refuse(scenario.where, setting_faults(scenario))
+    refuse(scenario.where, name_faults(scenario))
     for section in ("sources", "sinks"):
         for name, terminal in getattr(scenario, section).items():
-            refuse(scenario, terminal_faults(terminal), section, name)
+            refuse(scenario.where, terminal_faults(terminal), section, name)
     for name, buffer in scenario.buffers.items():
-        refuse(scenario, buffer_faults(buffer), "buffers", name)
+        refuse(scenario.where, buffer_faults(buffer), "buffers", name)
     for name, kernel in scenario.kernels.items():
-        refuse(scenario, kernel_faults(kernel), "kernels", name)
+        refuse(scenario.where, kernel_faults(kernel), "kernels", name)
         for side in ("inputs", "outputs"):
             for index, port in enumerate(getattr(kernel, side)):
-                refuse(scenario, port_faults(port, side), "kernels", name, side, index)
+                refuse(scenario.where, port_faults(port, side), "kernels", name, side, index)
     check_wiring(scenario, wiring := Wiring(scenario))
     check_packets(scenario, wiring)
     for number, expectation in enumerate(scenario.expect):
-        refuse(scenario, expectation_faults(scenario, wiring, expectation, number), "expect", number)
+        refuse(scenario.where, expectation_faults(scenario, wiring, expectation, number), "expect", number)
 
 
 def check_stated(scenario: Scenario) -> None:
     """Of an overlay whose graph is a program in another language: what can be checked without that graph."""
-    refuse(scenario, timing_faults(scenario))
+    refuse(scenario.where, timing_faults(scenario))
     for number, expectation in enumerate(scenario.expect):
-        refuse(scenario, demand_faults(expectation), "expect", number)
+        refuse(scenario.where, demand_faults(expectation), "expect", number)
 
 
 def check_counts(sections: Mapping[str, Any], where: str) -> None:
