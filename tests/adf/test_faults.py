@@ -3,6 +3,7 @@ import pytest
 from aiesim.errors import InputError
 from aiesim.frontends.adf.capture import preprocess
 from aiesim.frontends.adf.importing import import_graph
+from aiesim.scenario.load import load
 from tests.adf.sources import GRAPHS, line_of
 
 GRAPH = """#include <adf.h>
@@ -127,6 +128,38 @@ def test_each_pattern_of_a_connection_keeps_its_own_line(fault):
     design = import_graph(fault("both")).scenario
     for key in ("read", "write"):
         assert design.where("connections", 1, key) == line_of("faults.h", f'"both") {key}_access')
+
+
+def test_a_second_assignment_is_named_with_both_lines(fault, tmp_path, cli):
+    outcome = cli("import", fault("pasted"), "-o", tmp_path / "graph.yaml")
+    for port, call, first, second in (
+        ("mem.out[0]", "read_access", "read_access(mem.out[0]) = half", "= {whole}"),
+        ("mem.in[0]", "write_access", "= std::vector{half}", "write_access(mem.in[0]) = read_access"),
+    ):
+        first, second = line_of("faults.h", first), line_of("faults.h", second)
+        assert f"{first}: {port}: this {call} has no effect, since the later one at {second} counts." in outcome.out
+    into, out_of, _ = load(tmp_path / "graph.yaml").connections
+    assert into.write[0].tiling_dimension == out_of.read[0].tiling_dimension == (16,)
+
+
+@pytest.mark.parametrize(
+    ("name", "note", "doubts"),
+    [
+        ("loop", "mem.out[0]: this line assigns read_access more than once, and only the last", ()),
+        ("outer", "mem.in[0]: this write_access is not kept, since it differs from", ("a second write_access",)),
+        ("outside", "in: read_access is for a buffer outside the imported graph", ("read_access",)),
+    ],
+)
+def test_a_pattern_that_is_not_kept_is_named(fault, name, note, doubts):
+    imported = import_graph(fault(name))
+    [found] = imported.left_out
+    assert found.startswith(line_of("faults.h", f'== "{name}"') + f": {note}")
+    assert imported.scenario.left_out == doubts
+
+
+def test_to_extend_or_copy_a_list_of_patterns_is_no_second_assignment(fault):
+    imported = import_graph(fault("once"))
+    assert (imported.left_out, len(imported.scenario.connections[1].write)) == ((), 2)
 
 
 def test_a_failed_import_leaves_the_old_scenario(fault, tmp_path, cli):

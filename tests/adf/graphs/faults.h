@@ -52,6 +52,17 @@ struct Faulty : graph {
         if (fault == "descriptor") read_access(mem.out[0]) = buffer_descriptor(0, 0, {}, {});
         if (fault == "both") read_access(mem.out[0]) = tiling({.tiling_dimension = {16}});
         if (fault == "both") write_access(k.in[0]) = tiling({.tiling_dimension = {16}});
+        auto whole = tiling({.tiling_dimension = {16}}), half = tiling({.tiling_dimension = {8}, .repetition = 2});
+        if (fault == "pasted") read_access(mem.out[0]) = half;
+        if (fault == "pasted") write_access(mem.in[0]) = std::vector{half};
+        if (fault == "pasted") read_access(mem.out[0]) = {whole};
+        if (fault == "pasted") write_access(mem.in[0]) = read_access(mem.out[0]);
+        if (fault == "loop") for (auto& each : {half, whole}) read_access(mem.out[0]) = each;
+        if (fault == "once") read_access(mem.out[0]) = half, read_access(mem.out[0]).push_back(half);
+        if (fault == "once") write_access(k.in[0]) = read_access(mem.out[0]);
+        if (fault == "outer") write_access(in) = half;
+        if (fault == "outer") write_access(mem.in[0]) = whole;
+        if (fault == "outside") read_access(in) = half;
         if (fault == "autostart") disable_dma_autostart(mem.in[0]);
         if (fault == "bypass") bypass::create(k);
         if (fault == "uncreated") repetition_count(other) = 2;

@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from typing import Any
 
 from aiesim.access.words import BufferDescriptor, descriptor_patterns
 from aiesim.device.dtypes import DTYPES
@@ -10,7 +9,7 @@ from aiesim.errors import InputError
 from aiesim.formats.yaml.validation import validate
 from aiesim.frontends.adf.translate.graph import AdfGraph
 from aiesim.frontends.adf.translate.notes import DEFAULT_MEMORY
-from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Link
+from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Link, Subject
 
 _ACCUMULATORS = {"accfloat": "float", "caccfloat": "cfloat"}
 _ACCUMULATORS |= {f"acc{bits}": "int32" if bits <= 32 else "int64" for bits in range(16, 81, 8)}
@@ -98,7 +97,7 @@ def _data_port(port: AdfPort, links: list[Link], graph: AdfGraph) -> None:
     options = {key: value for option in argument["options"] for key, value in option.items()}
     # What connect<...> says, from the nearest call outwards.
     outward = [link.hops if port.side == "out" else link.hops[::-1] for link in links]
-    stated: list[Entry] = [hop.kinds[port.side == "in"] | {"where": hop.where} for hops in outward for hop in hops]
+    stated: list[Entry] = [hop.kinds[port.side] | {"where": hop.where} for hops in outward for hop in hops]
     if argument["kind"] in ("stream", "cascade", "packets"):
         cascade = argument["element"]["name"] in _ACCUMULATORS or any(each.get("kind") == "cascade" for each in stated)
         dtype = _dtype(argument["element"], str(port), node, graph, in_memory=False)
@@ -147,11 +146,14 @@ def _connection(link: Link) -> None:
             shape = port.argument.get("shape") or port.node.entry.get("shape") or [port.entry.get("size", 0)]
             link.entry[key] = [each for given in setting.value for each in _patterns(given, shape, port, setting.where)]
             lines[f"{key}_declared_at"] = setting.where
-    if depth := sum(hop.settings["fifo_depth"].value for hop in link.hops if "fifo_depth" in hop.settings):
+    if depth := sum(hop.peek("fifo_depth", 0) for hop in link.hops):
         link.entry["fifo_depth"] = depth
     # Most faults of a connection are those of its pattern.
     inner = link.hops[-1] if link.start.node.is_terminal else link.hops[0]
-    link.entry |= {"declared_at": min(lines.values())} if len(lines) == 1 else {"declared_at": inner.where} | lines
+    if len(lines) == 1:
+        [link.entry["declared_at"]] = lines.values()
+    else:
+        link.entry |= {"declared_at": inner.where} | lines
 
 
 def _patterns(recorded: Entry | None, shape: list[int], port: AdfPort, where: str) -> list[Entry]:
@@ -171,13 +173,15 @@ def _report_the_rest(graph: AdfGraph) -> None:
         for key, port in (("read", link.start), ("write", link.end)):
             if key in link.entry:
                 port.take(f"{key}_access")
-    subjects: list[tuple[str, Any]] = [("a connection", hop) for hop in graph.hops.values()]
+    for hop in graph.hops.values():
+        hop.take("fifo_depth")
+    subjects: list[tuple[str, Subject]] = [("a connection", hop) for hop in graph.hops.values()]
     subjects += [(node.name, node) for node in graph.nodes]
     subjects += [(str(port), port) for node in graph.nodes for port in node.ports.values() if port.side]
     for name, subject in subjects:
         for call, setting in subject.settings.items():
             if call in _MEANINGLESS_ELSEWHERE and isinstance(subject, AdfPort):
                 graph.left_out.add(name, f"{call}() has no effect on this kind of port", setting.where)
-            elif (name, call) != ("a connection", "fifo_depth"):
+            else:
                 fix = "Apply it where ADF does: read_access to an output, write_access to an input, and so on."
                 raise InputError(f"{call}() on {name} is not modelled.", fix, setting.where)

@@ -35,6 +35,7 @@ class AdfGraph:
         for event in events["setting"]:
             where = self._where(event["line"])
             self.subject(event["target"], where).settings[event["name"]] = Setting(event["value"], where)
+        self._note_replaced_patterns(events["assignment"])
         self.locations = [{**event, "where": self._where(event["line"])} for event in events["location"]]
         switches = [node for node in self._nodes.values() if node.is_switch]
         self.links = [link for chain in follow_hops(self.hops.values(), switches) if (link := self._link(chain))]
@@ -102,7 +103,20 @@ class AdfGraph:
         assert isinstance(start, AdfPort) and isinstance(end, AdfPort)
         if start.side == "in" or end.side in ("out", "inout"):
             raise InputError(f"this connects {start} to {end}.", "Connect an output to an input, in that order.", where)
-        self.hops[event["id"]] = Hop(start, end, (event["from_as"], event["to_as"]), where)
+        self.hops[event["id"]] = Hop(start, end, {"out": event["from_as"], "in": event["to_as"]}, where)
+
+    def _note_replaced_patterns(self, assignments: list[Event]) -> None:
+        """A fix that is pasted above the line that it should replace would otherwise be lost in silence."""
+        lines: dict[tuple[AdfNode | AdfPort | Hop, str], list[str]] = defaultdict(list)
+        for event in assignments:
+            where = self._where(event["line"])
+            lines[self.subject(event["target"], where), event["name"]].append(where)
+        for (port, call), (*earlier, last) in lines.items():
+            for where in earlier:
+                remark = f"this {call} has no effect, since the later one at {last} counts. Remove one of the two"
+                if where == last:
+                    remark = f"this line assigns {call} more than once, and only the last assignment counts"
+                self.left_out.add(str(port), remark, where)
 
     def _link(self, route: tuple[Hop, ...]) -> Link | None:
         start, end = route[0].start, route[-1].end
@@ -115,18 +129,21 @@ class AdfGraph:
         if not end.side:
             self._pass_on(end, start, end)
         if start.is_parameter or end.is_parameter:
-            waits = [not port.settings.get("async", Setting(port is start, "")).value for port in (start, end)]
-            if start.side and end.side and (any(waits) or not (start.is_parameter and end.is_parameter)):
+            # By default, a parameter that a kernel writes is asynchronous, and one that it reads is not.
+            never_wait = start.peek("async", True) and end.peek("async", False)
+            if start.side and end.side and not (never_wait and start.is_parameter and end.is_parameter):
                 raise refusal("a synchronous run-time parameter that another node supplies", route[-1].where)
             return None
         ends = [self._real(port, side) for port, side in ((start, "out"), (end, "in"))]
         return Link(ends[0], ends[1], route) if ends[0] and ends[1] else None
 
-    @staticmethod
-    def _pass_on(port: AdfPort, start: AdfPort, end: AdfPort) -> None:
+    def _pass_on(self, port: AdfPort, start: AdfPort, end: AdfPort) -> None:
         inner = end if port.node.details["side"] == "in" else start
         for name, setting in list(port.settings.items()):
-            {"read_access": start, "write_access": end}.get(name, inner).settings.setdefault(name, setting)
+            real = {"read_access": start, "write_access": end}.get(name, inner)
+            if (kept := real.settings.setdefault(name, setting)).value != setting.value:
+                remark = f"this {name} is not kept, since it differs from the one at {kept.where}, which counts"
+                self.leave_out(str(real), remark, setting.where, f"a second {name}")
 
     def _real(self, port: AdfPort, side: str) -> AdfPort | None:
         """An open port of the top graph becomes a PLIO. One of a sub-graph leads nowhere."""
@@ -135,6 +152,9 @@ class AdfGraph:
             return port
         if sum(isinstance(step, str) for step in node.path) > 2:
             return None
+        call = "read_access" if side == "out" else "write_access"
+        if setting := port.settings.get(call):
+            self.leave_out(node.name, f"{call} is for a buffer outside the imported graph", setting.where, call)
         node.kind, node.details["open"] = "input_plio" if side == "out" else "output_plio", True
         return node.ports.setdefault((side, 0), AdfPort(node, side, 0))
 

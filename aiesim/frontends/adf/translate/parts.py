@@ -26,6 +26,9 @@ class Subject:
     settings: dict[str, Setting] = field(default_factory=dict)  # those not yet taken into the scenario
     entry: Entry = field(default_factory=dict)
 
+    def peek(self, name: str, default: Any) -> Any:
+        return self.settings[name].value if name in self.settings else default
+
     def take(self, name: str, default: Any = None) -> Any:
         return self.settings.pop(name).value if name in self.settings else default
 
@@ -82,7 +85,7 @@ class Hop(Subject):
 
     start: AdfPort
     end: AdfPort
-    kinds: tuple[Entry, Entry]  # its template arguments
+    kinds: dict[str, Entry]  # its template arguments, for the "out" end and the "in" end
     where: str
 
 

@@ -77,22 +77,41 @@ inline access_pattern buffer_descriptor(uint32 length, int32 offset, const aiesi
     return buffer_descriptor_parameters{length, offset, steps, wraps};
 }
 
-// A port takes one pattern, or a list of them.
+// A port takes one pattern, or a list of them. Each assignment is written down, since it replaces the one before.
 struct access_patterns : std::vector<access_pattern> {
-    void operator=(std::initializer_list<access_pattern> patterns) { assign(patterns); }
-    void operator=(const access_pattern& pattern) { assign(1, pattern); }
+    access_patterns() = default;
+    access_patterns(const access_patterns& other) : vector(other) {}  // a copy belongs to no port
+
+    void operator=(const access_patterns& other) { *this = std::vector<access_pattern>(other); }
+    void operator=(std::initializer_list<access_pattern> patterns) { *this = std::vector<access_pattern>(patterns); }
+    void operator=(const access_pattern& pattern) { *this = {pattern}; }
     template <class Pattern>
-    void operator=(const std::vector<Pattern>& patterns) { assign(patterns.begin(), patterns.end()); }
+    void operator=(const std::vector<Pattern>& patterns) {
+        assign(patterns.begin(), patterns.end());
+        if (call) aiesim::write("assignment", {{"name", call}, {"target", port}, {"line", line}});
+    }
+
+    static access_patterns& of(const char* call, const port_base& port, aiesim::Line line) {
+        auto& patterns = aiesim::setting<access_patterns>(call, port.aiesim_target, line);
+        patterns.call = call;
+        patterns.port = port.aiesim_target;
+        patterns.line = line;
+        return patterns;
+    }
+
+    const char* call = nullptr;
+    aiesim::Target port;
+    aiesim::Line line{};
 };
 
 inline aiesim::Json json(const access_patterns& patterns) { return aiesim::json<access_pattern>(patterns); }
 
 inline access_patterns& read_access(const port_base& port, AIESIM_HERE) {
-    return aiesim::setting<access_patterns>("read_access", port.aiesim_target, line);
+    return access_patterns::of("read_access", port, line);
 }
 
 inline access_patterns& write_access(const port_base& port, AIESIM_HERE) {
-    return aiesim::setting<access_patterns>("write_access", port.aiesim_target, line);
+    return access_patterns::of("write_access", port, line);
 }
 
 }  // namespace adf
