@@ -136,6 +136,9 @@ class _Parser:
         value = self.entries(first.where, 0, ("", ";")) if self.peek() == "." else self.value(0)
         if self.peek() not in ("", ";"):
             raise self.unexpected("';'")
+        if self.names.get(name, value) != value:
+            cause = f"{shown(name)} is defined a second time, with another value."
+            raise InputError(cause, "Remove one of the two definitions.", first.where)
         self.names[name], self.sizes[name] = value, self.at - start + self.copied - copied
         is_part = "traversing_parameters" in head or not isinstance(value, Map | Seq)
         if not is_part and not all(isinstance(item, int) for item in value):

@@ -95,8 +95,9 @@ class _Reader:
         buffer = next(iter(memrefs(op, op.items)), None)
         for items in _item_lists(op.items):
             for place, item in enumerate(items):
-                if isinstance(item, str) and item in _SIDES:
-                    listed = dimensions(op, after(items[place:], item)[:1])
+                if not isinstance(item, str) or item not in _SIDES:
+                    continue
+                if listed := dimensions(op, after(items[place:], item)[:1]):
                     read = _SIDES[item] == "read"
                     pattern = replace(_pattern(op, listed, buffer), direction=_SIDES[item])
                     tile = _tile_named(spelt(items[place - 1 : place]))

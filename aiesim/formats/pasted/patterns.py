@@ -34,9 +34,9 @@ def with_offsets(pattern: PastedPattern, offsets: Sequence[int]) -> PastedPatter
         cause = f"there are {len(offsets)} offsets but {len(pattern.strides)} strides."
         raise InputError(cause, "Give one of each for every dimension.", pattern.where)
     terms = [(offset, stride) for offset, stride in zip(offsets, pattern.strides, strict=True) if offset]
-    start = sum(offset * stride for offset, stride in terms)
     if not terms:
         return pattern
+    start = sum(offset * stride for offset, stride in terms)
     note = (
         f"The first index is {start} = {' + '.join(f'{offset} x {stride}' for offset, stride in terms)}: "
         f"each of the offsets {list(offsets)} is multiplied by the stride of its dimension."
@@ -50,15 +50,15 @@ def with_length(pattern: PastedPattern, length: int | None) -> PastedPattern:
     extents = [size + sum(pad) for size, pad in zip(pattern.sizes, pads, strict=True)]
     if length is None or length == prod(extents) or min(extents, default=0) < 1:
         return pattern
-    turns, rest = divmod(length, prod(extents[1:]))
-    if pattern.tile in ("shim", "") and len(extents) == HOST_DIMENSIONS and (turns, rest) == (1, 0) and not pattern.pad:
+    wrap, rest = divmod(length, prod(extents[1:]))
+    if pattern.tile in ("shim", "") and len(extents) == HOST_DIMENSIONS and (wrap, rest) == (1, 0) and not pattern.pad:
         note = f"The length is one run's. The order is that of {extents[0]} runs: repeat_count = {extents[0] - 1}."
         return replace(pattern, tile="shim", notes=(*pattern.notes, note))
-    if rest or not 0 < turns < extents[0] or any(pads[0]):
+    if rest or not 0 < wrap < extents[0] or any(pads[0]):
         cause = f"the length is {length:,}, but the dimensions give {prod(extents):,} elements."
         raise InputError(cause, "Make them agree. The length counts elements, padding included.", pattern.where)
-    note = f"The length of {length:,} ends the BD after {turns} of the {extents[0]} turns of its outermost dimension."
-    return replace(pattern, sizes=(turns, *pattern.sizes[1:]), notes=(*pattern.notes, note))
+    note = f"The length of {length:,} ends the BD after {wrap} of the {extents[0]} steps of its outermost dimension."
+    return replace(pattern, sizes=(wrap, *pattern.sizes[1:]), notes=(*pattern.notes, note))
 
 
 def _of_one_port(found: list[PastedPattern], direction: str | None) -> list[PastedPattern]:

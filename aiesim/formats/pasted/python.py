@@ -63,6 +63,7 @@ class _Names:
         self.filename, self.defines = filename, defines
         values: dict[ast.AST, ast.expr] = {}
         self.bound: dict[str, list[ast.expr | None]] = defaultdict(list)
+        self.lines: dict[str, int] = {}  # where each name is last given a value
         self.numbers: dict[str, int] = {}
         for node in ast.walk(module):
             if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
@@ -72,6 +73,7 @@ class _Names:
                         values.update(zip(target.elts, node.value.elts, strict=False))
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 self.bound[node.id].append(values.get(node))
+                self.lines[node.id] = node.lineno
             elif isinstance(node, ast.arg):
                 self.bound[node.arg].append(None)
             elif isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.value, ast.Name):
@@ -81,6 +83,7 @@ class _Names:
                 for keyword in node.keywords:
                     if keyword.arg != getattr(keyword.value, "id", None):
                         self.bound[keyword.arg or ""].append(keyword.value)
+                    self.lines[keyword.arg or ""] = keyword.lineno
 
     def where(self, node: ast.expr) -> str:
         return f"{self.filename}:{node.lineno}"
@@ -182,7 +185,7 @@ def python_patterns(text: str, filename: str, defines: Mapping[str, str]) -> lis
             given = {key: value for key, value in given.items() if getattr(value, "value", ...) is not None}
             found += _patterns(_called(call), given, names, names.where(call))
         if not found:  # loose arguments and plain assignments, or just a list of pairs
-            given = {key: ast.Name(key, lineno=ways[-1].lineno) for key, ways in names.bound.items() if ways[-1]}
+            given = {key: ast.Name(key, lineno=line) for key, line in names.lines.items()}
             bare = [each for call in calls if _called(call) == _LOOSE for each in call.args]
             given |= {"dims": bare[0]} if len(bare) == 1 and isinstance(bare[0], ast.List) else {}
             line = min((value.lineno for key, value in given.items() if key in (*_LISTS, "sizes")), default=1)
