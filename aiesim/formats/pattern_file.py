@@ -9,6 +9,7 @@ from aiesim.access.spellings import Pattern, Record, Shape
 from aiesim.device.dtypes import DTYPES, DType
 from aiesim.errors import InputError
 from aiesim.formats.arithmetic import evaluate, evaluate_c
+from aiesim.formats.cpp.names import CPP_SUFFIXES
 from aiesim.formats.pasted.patterns import pasted_tree
 from aiesim.formats.yaml.tree import Map, Seq, locate
 from aiesim.formats.yaml.validation import validate
@@ -16,7 +17,6 @@ from aiesim.formats.yaml.validation import validate
 MAX_BYTES = 1 << 20
 MAX_PATTERNS = 256
 _LIST_KEYS = ("tiling", "tilings", "pattern", "patterns", "read", "write")
-_CPP_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx")
 _CPP = re.compile(r"\.\s*(?:buffer|tiling)_dimension\s*[={]|\b(?:tiling|buffer_descriptor)\s*\(|\btiling_parameters\b")
 _MLIR = re.compile(r"\[\s*<|\baiex?\.\w+\s*[(@]|%\w+\s*\[|\(\s*%\w|\d\]\s*\[\s*\d[\d,\s]*\]\s*\[")
 _PYTHON = re.compile(r"\b(?:sizes|strides|dim(?:s|ensions)\w*)\s*=|\b(?:Tensor\w+|object_fifo)[(.]|\A\s*\[\s*\(")
@@ -52,7 +52,7 @@ def parse_patterns(
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is larger than the limit of {MAX_BYTES:,} bytes.", "Make it smaller.", filename)
     code, name = re.sub(r"#.*", "", text), filename.lower()
-    if name.endswith(_CPP_SUFFIXES) or _CPP.search(code):
+    if name.endswith(CPP_SUFFIXES) or _CPP.search(code):
         from aiesim.formats.cpp.tiling import parse_cpp
 
         return to_patterns(parse_cpp(text, filename, defines, dtype), filename)

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from aiesim.errors import InputError, suggest
+from aiesim.formats.cpp.names import CPP_SUFFIXES
 from aiesim.formats.yaml.parse import MAX_DEPTH, parse_yaml, read_yaml
 from aiesim.formats.yaml.tree import Map, Seq, holds, printable, shown
 from aiesim.formats.yaml.validation import known_keys, unknown_key
@@ -21,7 +22,6 @@ Overlay = str | Path | Mapping[str, Any]
 Settings = Mapping[str, object] | Sequence[str]
 UNNAMED = "<scenario>"  # in `Scenario.given`, for one that came from a mapping
 SHORT_FORMS = ("params", "repeat", "interleave")
-_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp")
 _STEP = r"[^.\[\]\s]+(\[([0-9]+|\*)\])*"
 _SET_PATH = re.compile(rf"{_STEP}(\.{_STEP})*")
 
@@ -83,7 +83,7 @@ def _document(given: Overlay | Scenario, label: str, keys: Sequence[str]) -> Doc
         fix = "Only run, machine and regress take one, as their first argument."
         raise InputError("this is an mlir-aie program, where a YAML file belongs.", fix, str(given))
     path = scenario_path(given)
-    if path.suffix in _CPP_SUFFIXES:
+    if path.suffix in CPP_SUFFIXES:
         fix = f"Make a scenario of it first: aiesim import {given} -o {path.stem}.yaml"
         raise InputError("this is C++, where a YAML file belongs.", fix, str(given))
     tree = read_yaml(path)

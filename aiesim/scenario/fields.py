@@ -11,23 +11,12 @@ from aiesim.access.spellings import Index, Pattern
 from aiesim.device.catalog import device_names
 from aiesim.device.dtypes import DTYPES
 from aiesim.errors import suggest
+from aiesim.formats.cpp.names import CPP_KEYWORDS
 from aiesim.formats.yaml.tree import shown
 from aiesim.formats.yaml.validation import Invalid
 from aiesim.scenario.limits import MAX_NAME, MAX_PATTERNS
 
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
-CPP_KEYWORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class
-        compl concept const consteval constexpr constinit const_cast continue co_await co_return co_yield decltype
-        default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline
-        int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
-        reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template
-        this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t
-        while xor xor_eq""",
-    )
-)
 _DTYPE_ALIASES = {
     "float32": "float",
     "cfloat32": "cfloat",

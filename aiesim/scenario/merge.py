@@ -165,7 +165,10 @@ def _delete(entries: Map, key: Any, path: Steps, place: str, model: type[Scenari
         del entries[key], entries.places[key]
         return
     known = known_keys(Interleave, path[1:]) if path[:1] == ("interleave",) else known_keys(model, path)
-    known += TIMING_NAMES if path == ("timing",) else [] if path else ["interleave", "params"]
+    if path == ("timing",):
+        known += TIMING_NAMES
+    elif not path:
+        known += ["interleave", "params"]
     if key not in known:
         raise InputError(*unknown_key(key, known, dotted(path)), place)
 

@@ -9,16 +9,13 @@ from pydantic import ConfigDict, Field, PrivateAttr
 from aiesim.access.spellings import MAX_LOOPS, AxisSizes, Count, Index, Record
 from aiesim.device.catalog import DEFAULT_DEVICE
 from aiesim.formats.yaml.tree import holds, locate, shown
-from aiesim.scenario.fields import DeviceName, DTypeName, Name, Patterns, PortName, SliceIndex, SpeedGrade, Tile
+from aiesim.scenario.fields import DeviceName, Name, Patterns, PortName, SliceIndex, SpeedGrade, Tile
 from aiesim.scenario.limits import MAX_FIFO_WORDS
-from aiesim.scenario.nodes import Buffer, Declared, External, Kernel, KernelPort, Sink, Source, Stall, Terminal
-from aiesim.scenario.units import Bandwidth, Duration, Frequency, SampleRate
+from aiesim.scenario.nodes import Buffer, Declared, External, Kernel, KernelPort, Sink, Source, Terminal
+from aiesim.scenario.units import Bandwidth, Duration, Frequency
 
-__all__ = [
-    "NODE_SECTIONS", "Bandwidth", "Buffer", "Connection", "DTypeName", "Declared", "Duration", "Expectation",
-    "External", "Frequency", "Kernel", "KernelPort", "Name", "Patterns", "PortName", "SampleRate", "Scenario", "Sink",
-    "Source", "Stall", "Terminal", "Tile",
-]  # fmt: skip
+# The types of other modules that are imported from here, as parts of the model.
+__all__ = ["Buffer", "External", "Kernel", "KernelPort", "Patterns", "Sink", "Source", "Terminal", "Tile"]
 
 NODE_SECTIONS = ("sources", "buffers", "kernels", "sinks")
 GRAPH_SECTIONS = (*NODE_SECTIONS, "connections", "expect")
@@ -61,7 +58,7 @@ class Connection(Declared):
         return self.packet_id if key == "read" else self.merge_order
 
 
-Reach = Annotated[dict[str, Index | tuple[Index, Index]], Field(max_length=MAX_LOOPS)]
+AxisEnds = Annotated[dict[str, Index | tuple[Index, Index]], Field(max_length=MAX_LOOPS)]  # both, or each
 
 
 class Expectation(Declared):
@@ -85,10 +82,10 @@ class Expectation(Declared):
     select: dict[str, SliceIndex] = Field(default_factory=dict)
     """With `rearrange`, the index of an axis that stands only before the arrow (a split) or only after it (a join).
     A `"*"` is the number that a `*` has matched in `at`, or else in `same_as`."""
-    halo: Reach = Field(default_factory=dict)
+    halo: AxisEnds = Field(default_factory=dict)
     """With `rearrange`, how far an axis runs on beyond its size: a number for both ends, or `[before, after]`. It runs
     into its neighbours in the same bracket before the arrow, and past that bracket's ends it is padding."""
-    crop: Reach = Field(default_factory=dict)
+    crop: AxisEnds = Field(default_factory=dict)
     """With `rearrange`, how much of an axis is left out: a number for both ends, or `[before, after]`."""
     ignore_padding: bool = False
     """Order checks pass over the zeros that a read pattern adds."""
@@ -176,6 +173,10 @@ class Scenario(Record):
     """The `file` and `checksum` of each source of an import. The scenario is refused once one of them has changed."""
 
     _written: Written = PrivateAttr(default=Written())
+
+    @property
+    def nodes(self) -> dict[str, Source | Buffer | Kernel | Sink]:
+        return {**self.sources, **self.buffers, **self.kernels, **self.sinks}
 
     @property
     def given(self) -> tuple[str, ...]:

@@ -19,14 +19,15 @@ def port_patterns(connections: Sequence[Connection], key: str) -> list[BranchPat
     """The `read` or `write` of a port, from all its connections, in the order in which the port plays them."""
     stating = [connection for connection in connections if getattr(connection, key)]
     patterns: Patterns = getattr(stating[0], key) if stating else ()
-    if any(_port_id(pattern) is not None for pattern in patterns):
-        return [BranchPatterns(branch, tuple(own)) for branch, own in groupby(patterns, _port_id)]
+    if any(packet_port_id(pattern) is not None for pattern in patterns):
+        return [BranchPatterns(branch, tuple(own)) for branch, own in groupby(patterns, packet_port_id)]
     own = {branch: getattr(each, key) for each in stating if (branch := each.branch(key)) is not None}
     if len(own) > 1:
         return [BranchPatterns(branch, own[branch]) for branch in sorted(own)]
     return [BranchPatterns(None, patterns)]
 
 
-def _port_id(pattern: Pattern) -> int | None:
+def packet_port_id(pattern: Pattern) -> int | None:
+    """The branch that a pattern is for, if it names one."""
     number: int = getattr(pattern, "packet_port_id", -1)
     return number if number >= 0 else None

@@ -9,7 +9,7 @@ from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.tree import shown
 from aiesim.scenario.fields import IDENTIFIER
 from aiesim.scenario.limits import MAX_NAME
-from aiesim.scenario.model import NODE_SECTIONS, Buffer, Connection, Kernel, KernelPort, Scenario, Source, Terminal
+from aiesim.scenario.model import Buffer, Connection, Kernel, KernelPort, Scenario, Source, Terminal
 
 Direction = Literal["in", "out"]
 PORT = re.compile(rf"\s*({IDENTIFIER})(?:\.(in|out)(?:\[ *([0-9]{{1,9}}) *\])?)?\s*")
@@ -28,7 +28,7 @@ class Wiring:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
-        self._nodes = {name: node for section in NODE_SECTIONS for name, node in getattr(scenario, section).items()}
+        self._nodes = scenario.nodes
         self._buffer_ports: dict[tuple[str, Direction], set[int]] = defaultdict(set)
         # Connections declare a buffer's ports, so all are read before a bare name can be judged.
         for connection in scenario.connections:

@@ -48,7 +48,7 @@ def _check_block(block: Any, place: str) -> None:
 
 
 def _size(block: Map) -> int:
-    """No more than the values that one turn of a block makes."""
+    """No more than the values that one repetition of a block makes."""
     return 1 + sum(len(block[key]) for key in GRAPH_SECTIONS if isinstance(block.get(key), Map | Seq))
 
 
@@ -66,7 +66,7 @@ def _scopes(counts: Map, indices: list[str], scope: Scope, size: int, allowance:
         fix = f"Write a count, such as {index}: 16 or {index}: $lanes. The index runs from 0."
         raise InputError(f"the count of {index} must be a whole number, 0 or more, not {shown(count)}.", fix, place)
     allowance.require(count * size * 4, place)
-    allowance.spend(count * 4, place)  # a turn costs time even when it makes nothing
+    allowance.spend(count * 4, place)  # a repetition costs time even when it makes nothing
     inner = ChainMap({}, *getattr(scope, "maps", [scope]))
     for inner[index] in range(count):
         yield from _scopes(counts, indices[1:], inner, size, allowance)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from aiesim.errors import InputError, suggest
 from aiesim.formats.yaml.tree import Seq, shown
 from aiesim.scenario.limits import MAX_CONNECTIONS
-from aiesim.scenario.model import NODE_SECTIONS, Expectation, Scenario
+from aiesim.scenario.model import Expectation, Scenario
 from aiesim.scenario.ports import Wiring
 
 _MOST_STARS = 3
@@ -43,7 +43,7 @@ def expand_wildcards(scenario: _Stating, names: Callable[[str], list[str]] | Non
 
 
 def _own_names(scenario: Scenario, wiring: Wiring, at: str) -> list[str]:
-    nodes = [name for section in NODE_SECTIONS for name in getattr(scenario, section)]
+    nodes = list(scenario.nodes)
     if "." not in at:
         return nodes
     ports = (ref for name in nodes for ref in (*wiring.ports(name, "in"), *wiring.ports(name, "out")))

@@ -1,7 +1,10 @@
+import re
 from functools import partial
 from pathlib import Path
 
+from aiesim.formats.yaml.parse import parse_yaml
 from aiesim.frontends.adf.importing import import_graph
+from aiesim.frontends.adf.starter import starter_overlay
 from aiesim.scenario.load import load
 from aiesim.scenario.model import NODE_SECTIONS
 
@@ -12,6 +15,24 @@ def line_of(file, text):
     """`file:line` of the first line that holds the text."""
     lines = (GRAPHS / file).read_text().splitlines()
     return f"{file}:{next(number for number, line in enumerate(lines, 1) if text in line)}"
+
+
+def through(buffer, writers=1, terminal=None, **connection):
+    ends = {"dtype": buffer["dtype"]} | (terminal or {})
+    return {
+        "sources": {f"din{n}": ends for n in range(writers)},
+        "buffers": {"mem": buffer},
+        "sinks": {"dout": {"dtype": buffer["dtype"]}},
+        "connections": [
+            *({"from": f"din{n}", "to": f"mem.in[{n}]"} for n in range(writers)),
+            {"from": "mem", "to": "dout", **connection},
+        ],
+    }
+
+
+def uncommented_starter(scenario):
+    """The starter overlay, once a user has removed each '# '."""
+    return parse_yaml(re.sub("^# ", "", starter_overlay(scenario), flags=re.M), "starter")
 
 
 def import_together(folder, exported):

@@ -11,7 +11,7 @@ from aiesim.formats.plio.packets import read_packets
 from aiesim.frontends.adf.importing import import_graph
 from aiesim.scenario.bundled import bundled
 from aiesim.scenario.load import load
-from tests.adf.sources import import_together
+from tests.adf.sources import import_together, through
 from tests.packets.designs import fan
 
 HOSTILE = 'x"); std::abort(); //\n#error text ??/\n*/ \\'
@@ -173,15 +173,6 @@ def test_an_expectation_may_name_an_external_buffer(tmp_path):
         "expect": [{"at": "dout", "same_as": "ddr"}],
     }
     assert "same_as: ddr" in export_graph(design, tmp_path / "graph.h").overlay.read_text()
-
-
-def through(buffer, **connection):
-    return {
-        "sources": {"din": {"dtype": buffer["dtype"]}},
-        "buffers": {"mem": buffer},
-        "sinks": {"dout": {"dtype": buffer["dtype"]}},
-        "connections": [{"from": "din", "to": "mem"}, {"from": "mem", "to": "dout", **connection}],
-    }
 
 
 def test_a_design_that_does_not_fit_is_exported_with_a_warning(tmp_path):

@@ -3,15 +3,14 @@ import shutil
 
 import numpy as np
 import pytest
-from ruamel.yaml import YAML
 
 from aiesim.api.run import run
 from aiesim.api.tiling import tiling_order
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.frontends.adf.importing import import_graph
-from aiesim.frontends.adf.overlays import starter_overlay
+from aiesim.frontends.adf.starter import starter_overlay
 from aiesim.scenario.load import load
-from tests.adf.sources import GRAPHS, line_of
+from tests.adf.sources import GRAPHS, line_of, uncommented_starter
 
 REAL_TIME = {
     "sources": {"*": {"instances": 8, "sample_rate": "125 MSa/s"}},
@@ -196,7 +195,7 @@ def test_the_verdict_names_assumed_rates_until_the_overlay_gives_them(habits):
     assert "port rates (assumed for head.in[0], head.out[0], " in run(habits.scenario, iterations=1).headline
     starter = starter_overlay(habits.scenario)
     assert re.search(r"outputs:\n#  +0: {every: 4, at_call: 3, hold: 1} .* hold: 0 if", starter)
-    given = {"kernels": YAML(typ="safe").load(re.sub("^# ", "", starter, flags=re.M))["kernels"]}
+    given = {"kernels": uncommented_starter(habits.scenario)["kernels"]}
     assert "assumed" not in run(habits.scenario, [given], iterations=1).headline
 
 
@@ -210,7 +209,7 @@ def test_the_starter_keeps_the_rates_of_an_array_of_unlike_kernels():
             "connections": [{"from": "k_0", "to": "k_1"}],
         }
     )
-    given = load(design, [YAML(typ="safe").load(re.sub("^# ", "", starter_overlay(design), flags=re.M))])
+    given = load(design, [uncommented_starter(design)])
     assert [(each.cycles, ports(each)) for each in given.kernels.values()] == [
         (1000, [{"dtype": "int32", "kind": "stream", "size": size}]) for size in (8, 4)
     ]

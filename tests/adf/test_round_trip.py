@@ -5,24 +5,11 @@ import pytest
 from aiesim.api.export import export_graph
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.scenario.load import load
-from tests.adf.sources import import_together
+from tests.adf.sources import import_together, through
 from tests.oracles.random_graphs import random_scenario
 from tests.packets.designs import between_buffers, fan, side_by_side
 
 INT32 = {"dtype": "int32"}
-
-
-def through(buffer, writers=1, terminal=None, **connection):
-    ends = {"dtype": buffer["dtype"]} | (terminal or {})
-    return {
-        "sources": {f"din{n}": ends for n in range(writers)},
-        "buffers": {"mem": buffer},
-        "sinks": {"dout": {"dtype": buffer["dtype"]}},
-        "connections": [
-            *({"from": f"din{n}", "to": f"mem.in[{n}]"} for n in range(writers)),
-            {"from": "mem", "to": "dout", **connection},
-        ],
-    }
 
 
 def through_kernel(**kernel):

@@ -1,14 +1,10 @@
-import re
-
 import pytest
-from ruamel.yaml import YAML
 
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.engine.simulate import simulate
 from aiesim.frontends.adf.importing import import_graph
-from aiesim.frontends.adf.overlays import starter_overlay
 from aiesim.scenario.load import load
-from tests.adf.sources import GRAPHS
+from tests.adf.sources import GRAPHS, uncommented_starter
 
 ORDERS = {
     "sum_0": [["out[1]"], ["in[1]"]],
@@ -47,7 +43,7 @@ def test_the_assumed_order_runs_and_none_was_assumed_in_vain(circles):
 
 
 def test_the_starter_overlay_confirms_the_order(circles):
-    starter = YAML(typ="safe").load(re.sub("^# ", "", starter_overlay(circles.scenario), flags=re.M))
+    starter = uncommented_starter(circles.scenario)
     kernels = load(circles.scenario, [{"kernels": starter["kernels"]}]).kernels
     assert not any(each.assumed_order for each in kernels.values())
     assert [list(step.ports) for step in kernels["sum_3"].steps] == ORDERS["sum_3"]

@@ -1,13 +1,16 @@
-"""A small valid design, which the tests change in one way at a time."""
+"""Valid designs, which the tests change in one way at a time."""
 
 from pathlib import Path
 
 import pytest
 
 from aiesim.errors import InputError
+from aiesim.scenario.bundled import bundled
 from aiesim.scenario.load import load
 
 FORMAT_1 = Path(__file__).with_name("format1.yaml")
+LATER_KEYS = FORMAT_1.with_name("format1_later_keys.yaml")
+FILES = {"format1": FORMAT_1, "later_keys": LATER_KEYS} | bundled()
 PLAIN = """\
 sources:
   din: {dtype: cint16, width: 64, clock: 500 MHz}
@@ -29,6 +32,22 @@ connections:
   - {from: k, to: dout}
 expect:
   - {at: dout, same_as: din}
+"""
+LANES = """\
+params: {half: $(N / 2), N: 64, lanes: 2, type: int32, port: {dtype: $type, size: $half}}
+description: $$$lanes for $(N * lanes) $type
+repeat:
+  - for: {i: $lanes}
+    sources: {din$i: {dtype: $type}}
+    buffers: {mem$i: {dtype: $type, shape: [$half, 2]}}
+    connections: [{from: din$i, to: mem$i}]
+    repeat:
+      - for: {j: 2}
+        kernels: {k$(i)_$j: {inputs: [$port], cycles: $((i + 1) * 10 + j)}}
+        connections:
+          - from: mem$i.out[$j]
+            to: k$(i)_$j
+            read: {offset: $(j * half), sizes: [$half], strides: [1]}
 """
 
 

@@ -4,24 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from tests.scenario.designs import PLAIN, loaded, refusal
-
-LANES = """\
-params: {half: $(N / 2), N: 64, lanes: 2, type: int32, port: {dtype: $type, size: $half}}
-description: $$$lanes for $(N * lanes) $type
-repeat:
-  - for: {i: $lanes}
-    sources: {din$i: {dtype: $type}}
-    buffers: {mem$i: {dtype: $type, shape: [$half, 2]}}
-    connections: [{from: din$i, to: mem$i}]
-    repeat:
-      - for: {j: 2}
-        kernels: {k$(i)_$j: {inputs: [$port], cycles: $((i + 1) * 10 + j)}}
-        connections:
-          - from: mem$i.out[$j]
-            to: k$(i)_$j
-            read: {offset: $(j * half), sizes: [$half], strides: [1]}
-"""
+from tests.scenario.designs import LANES, PLAIN, loaded, refusal
 
 
 def written_out(lanes, half):

@@ -7,7 +7,8 @@ from math import prod
 from aiesim.device.dtypes import DTYPES, WORD_BYTES, DType
 from aiesim.formats.mlir.syntax import Group, Items, Op, spelt
 
-_FLOATS = {"f16": "float16", "bf16": "bfloat16", "f32": "float", "f64": "int64", "index": "int32", "i1": "int8"}
+# Where aiesim has no such type, one of the same size stands in.
+_SCALARS = {"f16": "float16", "bf16": "bfloat16", "f32": "float", "f64": "int64", "index": "int32", "i1": "int8"}
 # Block floating point: the bytes of one block of values, with their shared exponent.
 _BLOCKS = {'"v8bfp16ebs8"': 9, '"v16bfp16ebs16"': 17}
 
@@ -60,7 +61,7 @@ def _memref(op: Op, group: Group, unsized: bool) -> Memref:
     elif whole := re.fullmatch(r"(u|s|)i(8|16|32|64)", name):
         dtype = DTYPES[f"{whole[1].strip('s')}int{whole[2]}"]
     else:
-        dtype = DTYPES.get(_FLOATS.get(name, "uint8" if name.startswith("f8E") else ""))
+        dtype = DTYPES.get(_SCALARS.get(name, "uint8" if name.startswith("f8E") else ""))
     open_ended = bool(match and re.search(r"[?*]", match[1]))
     if match is None or dtype is None or (open_ended and not unsized):
         raise op.error(

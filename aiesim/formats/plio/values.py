@@ -50,7 +50,7 @@ class Numbers:
         self.not_plain: tuple[str, int] | None = None  # the first whole number written like 3.0, with its line
         self.line = 0  # that is being read
         self.bits = 8 * dtype.component_bytes
-        self.wide = np.dtype("float64" if dtype.is_float else "uint64" if "u" in dtype.name else "int64")
+        self.wide = np.dtype("float64" if dtype.is_float else "uint64" if dtype.name.startswith("u") else "int64")
         self.read: Callable[[str], float] = self._bits if hex else self._real if dtype.is_float else self._whole
         if dtype.is_float:
             import ml_dtypes

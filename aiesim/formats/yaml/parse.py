@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
@@ -60,10 +60,16 @@ def scalar(text: str) -> Any:
     return float(text) if number["real"] else int(text, 0 if number["based"] else 10)
 
 
+class _Anchored(NamedTuple):
+    value: Any
+    values: int  # that it holds
+    height: int  # its levels of nesting
+
+
 class _TreeBuilder:
     def __init__(self, stream: Iterator[Any], filename: str) -> None:
         self.stream, self.filename = stream, filename
-        self.anchors: dict[str, tuple[Any, int, int]] = {}  # the value, how many values it holds, and how deep it is
+        self.anchors: dict[str, _Anchored] = {}
         self.values = self.deepest = 0
         self.line, self.line_place = -1, ""
         self.scalar: Any = None  # the event of the last unquoted one
@@ -107,7 +113,7 @@ class _TreeBuilder:
             return self.content(event, depth)
         before, deepest, self.deepest = self.values, self.deepest, depth
         value = self.content(event, depth)
-        self.anchors[event.anchor] = value, self.values - before, self.deepest - depth
+        self.anchors[event.anchor] = _Anchored(value, self.values - before, self.deepest - depth)
         self.deepest = max(self.deepest, deepest)
         return value
 

@@ -11,7 +11,8 @@ from aiesim.errors import InputError
 from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.formats.yaml.tree import Map, Seq, printable
 from aiesim.frontends.adf.capture.recorder import record
-from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path, starter_overlay
+from aiesim.frontends.adf.overlays import check_output, claim_overlay, overlay_path
+from aiesim.frontends.adf.starter import starter_overlay
 from aiesim.frontends.adf.translate.entries import describe
 from aiesim.frontends.adf.translate.graph import AdfGraph
 from aiesim.frontends.adf.translate.locations import Locations
@@ -24,7 +25,7 @@ from aiesim.phrases import one_line
 from aiesim.scenario.documents import Document, as_tree
 from aiesim.scenario.dump import to_yaml
 from aiesim.scenario.load import build
-from aiesim.scenario.model import Scenario
+from aiesim.scenario.model import NODE_SECTIONS, Scenario
 
 MAX_TIMEOUT = 86_400
 
@@ -65,7 +66,7 @@ def import_graph(
         scenario_file, overlay_file = guard.claim(output, "yaml"), claim_overlay(guard, Path(output))
     recorded = record(source, top, folders, defines, timeout)
     graph = AdfGraph(recorded)
-    for macro, where in recorded.unset:
+    for macro, where in recorded.unset.items():
         graph.assumed.add(macro, "not defined, so #if takes it as 0. If your build defines it, give it with -D", where)
     if not graph.nodes:
         raise InputError("the graph is empty.", "Check --top and the -D options.", str(source))
@@ -124,7 +125,7 @@ def _scenario(graph: AdfGraph, checksums: Mapping[Path, str]) -> Scenario:
     tree.put("left_out", as_tree(list(graph.doubts), ""), "")
     sources = [{"file": file, "checksum": checksum} for file, checksum in checksums.items()]
     tree.put("imported_from", as_tree(sources, ""), "")
-    for section in ("sources", "buffers", "kernels", "sinks"):
+    for section in NODE_SECTIONS:
         tree.put(section, Map(), "")
     for node in graph.nodes:
         tree[_section(node)].put(node.name, *located(node.entry, node.where))

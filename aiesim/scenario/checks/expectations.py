@@ -2,10 +2,7 @@
 
 from aiesim.formats.yaml.validation import Invalid
 from aiesim.scenario.checks.faults import Faults, idle_keys
-from aiesim.scenario.model import (
-    Expectation,
-    Scenario,
-)
+from aiesim.scenario.model import Expectation, Scenario
 from aiesim.scenario.ports import Wiring
 
 

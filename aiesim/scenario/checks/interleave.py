@@ -104,9 +104,9 @@ def _choices(block: Interleave) -> list[Interleave]:
 def _largest_lane(block: Interleave) -> int:
     """In instances. A lane that is given does not grow, since its stream or its buffers might then be too small."""
     lane = Fraction(block.theta) * block.samples_per_beat
-    wanted = lane if lane.denominator == 1 else max(lane, block.kernel_instances)
-    sent = block.pl_clock / block.sample_rate * max(block.samples_per_beat, 1)
-    return max(1, int(min(wanted, sent, MAX_INSTANCES)))
+    wanted = int(lane) if lane.denominator == 1 else max(int(lane), block.kernel_instances)
+    sent = block.pl_clock / block.sample_rate * max(block.samples_per_beat, Fraction(1))
+    return max(1, min(wanted, int(sent), MAX_INSTANCES))
 
 
 def _with_lanes(sizes: Iterable[int], block: Interleave) -> Iterator[Interleave]:

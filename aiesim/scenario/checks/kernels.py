@@ -5,10 +5,7 @@ from aiesim.errors import suggest
 from aiesim.formats.yaml.tree import shown
 from aiesim.formats.yaml.validation import Invalid
 from aiesim.scenario.checks.faults import Faults, idle_keys
-from aiesim.scenario.model import (
-    Kernel,
-    KernelPort,
-)
+from aiesim.scenario.model import Kernel, KernelPort
 
 
 def kernel_faults(kernel: Kernel) -> Faults:

@@ -10,11 +10,7 @@ from aiesim.formats.yaml.validation import Invalid
 from aiesim.phrases import apart, duration
 from aiesim.scenario import limits
 from aiesim.scenario.checks.faults import Faults, idle_keys
-from aiesim.scenario.model import (
-    Buffer,
-    Source,
-    Terminal,
-)
+from aiesim.scenario.model import Buffer, Source, Terminal
 
 
 def terminal_faults(terminal: Terminal) -> Faults:

@@ -10,10 +10,7 @@ from aiesim.formats.yaml.tree import shown
 from aiesim.formats.yaml.validation import Invalid
 from aiesim.scenario import limits
 from aiesim.scenario.checks.faults import Faults
-from aiesim.scenario.model import (
-    NODE_SECTIONS,
-    Scenario,
-)
+from aiesim.scenario.model import NODE_SECTIONS, Scenario
 
 TIMING_NAMES = [constant.name for constant in dataclasses.fields(Timing)]
 _DEVICE_FILES = re.compile(r"con|prn|aux|nul|(com|lpt)[1-9]", re.IGNORECASE)

@@ -12,10 +12,7 @@ from aiesim.scenario.checks.nodes import buffer_faults, terminal_faults
 from aiesim.scenario.checks.packets import check_packets
 from aiesim.scenario.checks.settings import name_faults, setting_faults, timing_faults
 from aiesim.scenario.checks.wiring import check_wiring
-from aiesim.scenario.model import (
-    NODE_SECTIONS,
-    Scenario,
-)
+from aiesim.scenario.model import NODE_SECTIONS, Scenario
 from aiesim.scenario.ports import Wiring
 
 

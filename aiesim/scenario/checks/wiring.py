@@ -2,6 +2,7 @@
 
 from aiesim.errors import InputError
 from aiesim.scenario.model import NODE_SECTIONS, Scenario
+from aiesim.scenario.packets import packet_port_id
 from aiesim.scenario.ports import END_KEYS, Direction, PortRef, Wiring
 
 _PATTERN_KEYS: dict[Direction, str] = {"out": "read", "in": "write"}
@@ -60,7 +61,7 @@ def _check_sharing(scenario: Scenario, wiring: Wiring, ref: PortRef, numbers: li
         first: dict[int | None, object] = {}  # each branch of a split or an ordered merge may have a pattern of its own
         for number, connection in zip(numbers, connections, strict=True):
             value = getattr(connection, key)
-            tagged = key == access and any(getattr(pattern, "packet_port_id", -1) >= 0 for pattern in value)
+            tagged = key == access and any(packet_port_id(pattern) is not None for pattern in value)
             branch = connection.branch(access) if key == access and not tagged else None
             if value not in ((), None) and first.setdefault(branch, value) != value:
                 what = f"from {name} are one broadcast" if ref.direction == "out" else f"into {name} are one merged"

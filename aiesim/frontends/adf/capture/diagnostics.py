@@ -62,13 +62,13 @@ def compile_errors(output: str, unit: Unit) -> list[CompileError]:
     return errors
 
 
-def unset_macros(output: str) -> list[tuple[str, str]]:
+def unset_macros(output: str) -> dict[str, str]:
     """The macros that -Wundef found, each with the first place that tests it."""
     places: dict[str, str] = {}
     for path, number, _, _, message in _LINE.findall(output):
         if unset := _UNSET.match(message):
             places.setdefault(unset[1], place(path, number))
-    return list(places.items())
+    return places
 
 
 def first_error(finished: Finished, source: str) -> InputError:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from aiesim.formats.cpp.lexer import Lexeme, logical_lines
-from aiesim.scenario.fields import CPP_KEYWORDS
+from aiesim.formats.cpp.names import CPP_KEYWORDS
 
 _CLOSES = {"(": ")", "[": "]", "{": "}"}
 _DECORATIONS = {"alignas", "__attribute__", "__declspec", "decltype"}

@@ -49,7 +49,7 @@ class Build:
     folder: Path
     compiler: list[str] = field(default_factory=find_compiler)
     missing: dict[str, Missing] = field(default_factory=dict)  # by the path of the empty file that stands in
-    unset: list[tuple[str, str]] = field(default_factory=list)  # macros that #if took as 0, each with its place
+    unset: dict[str, str] = field(default_factory=dict)  # macros that #if took as 0, each with its place
 
     def compile(self, *arguments: str) -> Finished:
         finished = execute([*self.compiler, "-std=gnu++17", *arguments], self.seconds)

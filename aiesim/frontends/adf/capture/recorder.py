@@ -33,7 +33,7 @@ _LINKER = ("-Wl,-undefined,dynamic_lookup",) if sys.platform == "darwin" else (
 class Capture:
     events: list[Event]
     unit: Unit  # whose lines the events count
-    unset: list[tuple[str, str]]  # macros that #if took as 0, each with its place
+    unset: dict[str, str]  # macros that #if took as 0, each with its place
     checksums: dict[Path, str]  # of the user's files that the preprocessor read
 
 

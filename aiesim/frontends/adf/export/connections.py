@@ -9,7 +9,7 @@ from aiesim.frontends.adf.export.members import Members
 from aiesim.frontends.adf.export.packets import SplitsAndMerges
 from aiesim.frontends.adf.export.patterns import as_adf
 from aiesim.frontends.adf.export.pins import Lines, Pins
-from aiesim.frontends.adf.spelling import fresh
+from aiesim.frontends.adf.export.spelling import fresh
 from aiesim.scenario.packets import port_patterns
 from aiesim.scenario.ports import PortRef
 

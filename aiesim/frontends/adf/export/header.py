@@ -11,12 +11,11 @@ from aiesim.compile.compiled import Compiled
 from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.errors import InputError
 from aiesim.formats.cpp.write import braced
-from aiesim.frontends.adf import spelling
 from aiesim.frontends.adf.export.connections import connection_lines
 from aiesim.frontends.adf.export.members import Members, is_asynchronous
 from aiesim.frontends.adf.export.packets import SplitsAndMerges
 from aiesim.frontends.adf.export.pins import Lines, Pins
-from aiesim.frontends.adf.spelling import fresh, string
+from aiesim.frontends.adf.export.spelling import comment, fresh, string
 from aiesim.scenario.model import Buffer, Kernel, KernelPort, Sink, Source
 from aiesim.scenario.ports import PortRef
 
@@ -58,7 +57,7 @@ class Header:
         for member, kind in self.switches.types.items():
             self.declarations[kind].append(member)
         body = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
-        lines = [spelling.comment(scenario.description)] if scenario.description else []
+        lines = [comment(scenario.description)] if scenario.description else []
         lines += ["// Written by aiesim export.", "#pragma once", "", "#include <adf.h>", ""]
         for (_, arguments), function in self.functions.items():
             lines += [f"void {function}(", *(f"    {each}," for each in arguments[:-1]), f"    {arguments[-1]});", ""]
@@ -107,7 +106,7 @@ class Header:
             where = self.scenario.where("buffers", name, "initial_value")
             raise InputError(f"the float16 initial_value of {name} cannot be exported.", "Use another type.", where)
         given = value if isinstance(value, tuple) else (value or 0,) * components
-        numbers = [spelling.number(each) if DTYPES[buffer.dtype].is_float else str(int(each)) for each in given]
+        numbers = [repr(each) if DTYPES[buffer.dtype].is_float else str(int(each)) for each in given]
         samples = numbers if components == 1 else [braced(numbers[at : at + 2]) for at in range(0, len(numbers), 2)]
         if isinstance(value, tuple):
             return braced(samples)

@@ -1,7 +1,7 @@
 """What a scenario's nodes and ports are called in an exported graph."""
 
-from aiesim.frontends.adf.spelling import fresh
-from aiesim.scenario.model import NODE_SECTIONS, KernelPort, Scenario
+from aiesim.frontends.adf.export.spelling import fresh
+from aiesim.scenario.model import KernelPort, Scenario
 from aiesim.scenario.ports import PortRef, Wiring
 
 
@@ -13,10 +13,8 @@ class Members:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.wiring = scenario, Wiring(scenario)
         self.taken: set[str] = set()
-        names = [name for section in NODE_SECTIONS for name in getattr(scenario, section)]
-        self.names = {
-            name: fresh(name, self.taken) for name in sorted(names, key=lambda name: fresh(name, set()) != name)
-        }
+        allowed_first = sorted(scenario.nodes, key=lambda name: fresh(name, set()) != name)  # those keep their names
+        self.names = {name: fresh(name, self.taken) for name in allowed_first}
 
     def takes_packets(self, ref: PortRef) -> bool:
         return any(self.scenario.connections[n].packet_id is not None for n in self.wiring.users.get(ref, ()))

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from aiesim.frontends.adf.export.members import Members
 from aiesim.frontends.adf.export.pins import Lines
-from aiesim.frontends.adf.spelling import fresh
+from aiesim.frontends.adf.export.spelling import fresh
 from aiesim.scenario.ports import PortRef
 
 

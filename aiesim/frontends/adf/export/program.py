@@ -11,7 +11,7 @@ from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.formats.plio.packets import header_word
 from aiesim.formats.plio.write import write_beats
 from aiesim.frontends.adf.export.header import Header
-from aiesim.frontends.adf.spelling import fresh
+from aiesim.frontends.adf.export.spelling import fresh
 from aiesim.machine.interface import Endpoint, PlPort
 from aiesim.machine.program import Machine
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from aiesim.formats.cpp.names import CPP_KEYWORDS
 from aiesim.frontends.adf.capture.survey import TOP
-from aiesim.scenario.fields import CPP_KEYWORDS
 
 PathPart = str | int  # a member or an index; a path begins with the global graph
 

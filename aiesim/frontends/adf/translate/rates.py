@@ -36,8 +36,13 @@ class _Net:
     streams: list[AdfPort] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
-    def ports(self, asynchronous: bool) -> list[AdfPort]:
-        return [port for port in self.known if bool(port.argument.get("async")) == asynchronous]
+    @property
+    def synchronous(self) -> list[AdfPort]:
+        return [port for port in self.known if not port.argument.get("async")]
+
+    @property
+    def asynchronous(self) -> list[AdfPort]:
+        return [port for port in self.known if port.argument.get("async")]
 
 
 def assume_rates(graph: AdfGraph) -> None:
@@ -49,7 +54,7 @@ def assume_rates(graph: AdfGraph) -> None:
 
     def setter(net: _Net) -> AdfPort:
         """The port that decides the bytes of an iteration."""
-        return min(net.ports(False)[:1] or net.known, key=lambda port: firings(port) * net.known[port])
+        return min(net.synchronous[:1] or net.known, key=lambda port: firings(port) * net.known[port])
 
     def fire_more(port: AdfPort, other: AdfPort, multiple: int, now: int) -> bool:
         part, factor = parts[port.node], multiple // math.gcd(multiple, now)
@@ -61,7 +66,7 @@ def assume_rates(graph: AdfGraph) -> None:
     def adjust(net: _Net) -> bool:
         first = setter(net)
         flow = firings(first) * net.known[first]
-        return any(fire_more(p, first, flow, firings(p) * net.known[p]) for p in net.ports(True)) or any(
+        return any(fire_more(p, first, flow, firings(p) * net.known[p]) for p in net.asynchronous) or any(
             fire_more(first, p, firings(p) * _grain(p), flow) for p in net.streams
         )
 
@@ -83,7 +88,7 @@ def assume_rates(graph: AdfGraph) -> None:
         for port in net.streams:
             port.entry["size"] = max(1, flow // (firings(port) * port.dtype.bytes))
             sizes[port].append(port.entry["size"])
-        for port in net.ports(True):
+        for port in net.asynchronous:
             _assume_use(port, max(1, firings(port) * net.known[port] // flow), graph)
     for port, own in sizes.items():
         port.entry |= {"size": sum(own), "assumed": True}
@@ -98,13 +103,13 @@ def _size_packets(flows: dict[_Net, int], firings: Callable[[AdfPort], int]) -> 
         splits[net.links[0].start].append(net)
     for sender, nets in splits.items():
         if sender in nets[0].streams:
-            turns, usual = firings(sender), [flows[nets[0]] // firings(sender)] * len(nets)
+            packets, usual = firings(sender), [flows[nets[0]] // firings(sender)] * len(nets)
         elif sender.node.is_terminal and "file" not in sender.node.entry:
             usual = [_block_bytes(net.links[0]) for net in nets]
-            turns = math.gcd(*(max(1, flows[net] // size) for net, size in zip(nets, usual, strict=True)))
+            packets = math.gcd(*(max(1, flows[net] // size) for net, size in zip(nets, usual, strict=True)))
         else:
             continue
-        sizes = [flows[net] // turns for net in nets]
+        sizes = [flows[net] // packets for net in nets]
         for net, size in zip(nets, sizes, strict=True) if len(nets) > 1 and sizes != usual else ():
             net.links[0].entry["packet_size"] = max(1, size // sender.dtype.bytes)
 
@@ -173,7 +178,7 @@ def _nets(graph: AdfGraph) -> list[_Net]:
 def _parts(graph: AdfGraph, nets: list[_Net]) -> dict[AdfNode, _Part]:
     ratios: dict[AdfNode, list[tuple[AdfNode, Fraction]]] = defaultdict(list)
     for net in nets:
-        tied = net.ports(False)
+        tied = net.synchronous
         for one, two in pairwise(tied):
             ratios[one.node].append((two.node, Fraction(net.known[one], net.known[two])))
             ratios[two.node].append((one.node, Fraction(net.known[two], net.known[one])))

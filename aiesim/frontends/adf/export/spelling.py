@@ -1,6 +1,5 @@
 """Names and values as C++. Whatever a user wrote passes through here, and stays a name, a string or a comment."""
 
-import math
 import re
 
 from aiesim.device.dtypes import DTYPES
@@ -30,9 +29,3 @@ def string(text: str) -> str:
 def comment(text: str) -> str:
     """A backslash, or its trigraph, would join the next line to the comment."""
     return "// " + re.sub(r"[^ -\[\]-~]+|\?\?+", " ", text).strip()
-
-
-def number(value: float) -> str:
-    if math.isfinite(value):
-        return repr(value)
-    return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
