@@ -236,7 +236,7 @@ def test_what_is_left_out_is_named_with_its_line(habits):
         "area_group": "location<graph>: aiesim places the graph itself",
         "adf::bank(5": "location<buffer>: the tile is kept, but not the place within it",
         "create(idle)": "sleeper: has no port that carries data",
-        "create(history)": "smooth: its large stack and heap are not counted in its tile's memory",
+        "create(history)": "smooth: its stack, heap and tables may be large, and are not counted in its tile's memory",
         "spare = ": "spare: not connected to anything",
         "dimensions(painter": "painter.in[0]: dimensions() has no effect on this kind of port",
     }
@@ -244,9 +244,46 @@ def test_what_is_left_out_is_named_with_its_line(habits):
     assert found == {f"{line_of('habits.h', text)}: {note}" for text, note in expected.items()}
 
 
+TABLES = """#include <adf.h>
+using namespace adf;
+extern int32 small[16], large[4096], open_ended[];
+void plain(input_buffer<int32, extents<8>>&, output_buffer<int32, extents<8>>&);
+template <int N> void tuned(input_buffer<int32, extents<8>>&, output_buffer<int32, extents<8>>&, const int32 (&)[N]);
+struct Filter {
+    int32 (&taps)[64];
+    void run(input_buffer<int32, extents<8>>&, output_buffer<int32, extents<8>>&);
+    static void registerKernelClass() { REGISTER_FUNCTION(Filter::run); REGISTER_PARAMETER(taps); }
+};
+struct Top : graph {
+    kernel with_small, with_large, with_open_ended, few_taps, many_taps, object;
+    port<input> in, few, many;
+    port<output> out;
+    Top() {
+        connect(parameter::array(small), with_small = kernel::create(plain));
+        connect(parameter::array(large), with_large = kernel::create(plain));
+        connect(with_open_ended = kernel::create(plain), parameter::array(open_ended));
+        connect<parameter>(few, async((few_taps = kernel::create(tuned<16>)).in[1]));
+        connect<parameter>(many, async((many_taps = kernel::create(tuned<1024>)).in[1]));
+        object = kernel::create_object<Filter>(std::vector<int32>(64));
+        kernel* chain[] = {&with_small, &with_large, &with_open_ended, &few_taps, &many_taps, &object};
+        connect(in, with_small.in[0]);
+        for (int n = 0; n < 5; ++n) connect(chain[n]->out[0], chain[n + 1]->in[0]);
+        connect(object.out[0], out);
+    }
+};
+"""
+
+
+def test_tables_that_may_crowd_a_tile_are_named(tmp_path):
+    (tmp_path / "graph.h").write_text(TABLES, encoding="utf-8")
+    left_out = import_graph(tmp_path / "graph.h").left_out
+    named = [line.split(": ")[1] for line in left_out if "tables may be large" in line]
+    assert sorted(named) == ["many_taps", "object", "with_large", "with_open_ended"]
+
+
 def test_what_is_left_out_and_could_matter_reaches_the_verdict(habits):
     doubts = set(habits.scenario.left_out)
-    assert doubts >= {"location<graph>", "large stacks and heaps", "the host's time for synchronous parameters"}
+    assert doubts >= {"location<graph>", "large stacks, heaps and tables", "the host's time for synchronous parameters"}
     assert "spare" not in doubts
     for settings, named in (([], True), (["left_out=[]"], False)):
         caveats = compile_scenario(load(habits.scenario, set=settings)).caveats

@@ -15,7 +15,7 @@ _ACCUMULATORS = {"accfloat": "float", "caccfloat": "cfloat"}
 _ACCUMULATORS |= {f"acc{bits}": "int32" if bits <= 32 else "int64" for bits in range(16, 81, 8)}
 _ACCUMULATORS |= {f"cacc{bits}": "cint32" for bits in range(16, 81, 8)}
 _TILING_DEFAULTS = {"packet_port_id": -1, "repetition": 1, "phase": 0}
-_USUAL_STACK_AND_HEAP = 4096  # bytes
+_USUAL_OWN_BYTES = 4096  # of a kernel's stack, heap and tables together
 _MEANINGLESS_ELSEWHERE = ("dimensions", "single_buffer", "async", "samples_per_iteration")
 
 
@@ -78,9 +78,11 @@ def _kernel(node: AdfNode, links: dict[AdfPort, list[Link]], graph: AdfGraph) ->
         key: [port.entry for port in node.side(side)] for key, side in (("inputs", "in"), ("outputs", "out"))
     }
     _keep(node, repetition_count="repetition_count", runtime_ratio="runtime")
-    if node.take("stack_size", 0) + node.take("heap_size", 0) > _USUAL_STACK_AND_HEAP:
-        reason = "its large stack and heap are not counted in its tile's memory"
-        graph.leave_out(node.name, reason, node.where, "large stacks and heaps")
+    own = [node.take(name, 0) for name in ("stack_size", "heap_size", "table_bytes")]
+    own += [2 * port.argument["options"][0]["bytes"] for port in node.ports.values() if port.is_parameter]  # ping-pong
+    if sum(own) > _USUAL_OWN_BYTES:
+        reason = "its stack, heap and tables may be large, and are not counted in its tile's memory"
+        graph.leave_out(node.name, reason, node.where, "large stacks, heaps and tables")
 
 
 def _parameter(port: AdfPort, graph: AdfGraph) -> None:

@@ -40,8 +40,10 @@ struct connect : aiesim::Handle {
                                 {"to_as", aiesim::end_of((To*)nullptr)},
                                 {"line", line}});
     }
-    connect(const parameter&, const kernel&) {}
-    connect(const kernel&, const parameter&) {}
+    connect(const parameter& table, const kernel& user, AIESIM_HERE) {
+        user.aiesim_add_table(table.aiesim_bytes, line);
+    }
+    connect(const kernel& user, const parameter& table, AIESIM_HERE) : connect(table, user, line) {}
 };
 
 }  // namespace adf

@@ -103,9 +103,14 @@ struct graph {
 // A look-up table in a kernel's own memory; as the kind of a connection, a run-time parameter.
 struct parameter : aiesim::Handle {
     template <class T>
-    static parameter array(const T&) { return {}; }
+    static parameter array(const T&) {
+        parameter table;
+        table.aiesim_bytes = aiesim::Array<T>::bytes;
+        return table;
+    }
     template <class T>
     static parameter scalar(const T&) { return {}; }
+    long long aiesim_bytes = 0;
 };
 
 struct kernel : aiesim::Node {
@@ -122,12 +127,19 @@ struct kernel : aiesim::Node {
     template <class Class>
     static kernel create_object(AIESIM_HERE) {
         aiesim::registered() = {"null"};
+        aiesim::registered_table = false;
         Class::registerKernelClass();
-        return with(aiesim::registered(), line);
+        kernel node = with(aiesim::registered(), line);
+        if (aiesim::registered_table) node.aiesim_add_table(aiesim::unknown_bytes, line);
+        return node;
     }
     template <class Class, class... Rest>
     static kernel create_object(aiesim::FirstArgument first, const Rest&...) {
         return create_object<Class>(first.line);
+    }
+
+    void aiesim_add_table(long long bytes, aiesim::Line line) const {
+        aiesim::setting<long long>("table_bytes", aiesim_target, line) += bytes;
     }
 
 private:

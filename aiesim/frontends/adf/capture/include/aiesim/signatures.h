@@ -84,6 +84,18 @@ inline Json option(adf::locking::sync) { return object({}); }
 inline Json option(adf::addressing::linear) { return object({}); }
 inline Json option(adf::addressing::circular) { return object({}); }
 
+// The bytes of an array that lies in a kernel's memory. One whose size is not in sight counts as large.
+inline constexpr long long unknown_bytes = 1 << 20;
+template <class T>
+struct Array { static constexpr long long bytes = 0; };
+template <class T>
+struct Array<T[]> { static constexpr long long bytes = unknown_bytes; };
+template <class T, std::size_t Size>
+struct Array<T[Size]> { static constexpr long long bytes = sizeof(T[Size]); };
+
+template <class T>
+Json option(Array<T>) { return object({{"bytes", (long long)Array<T>::bytes}}); }
+
 template <class T, class Direction, class... Options>
 Json port_of(const char* kind) {
     return object({{"kind", kind},
@@ -99,7 +111,7 @@ struct Argument {
     static Json describe() {
         constexpr bool writable =
             std::is_reference_v<Declared> && !std::is_const_v<std::remove_reference_t<Declared>>;
-        return port_of<std::remove_all_extents_t<T>, std::conditional_t<writable, inout, input>>("parameter");
+        return port_of<std::remove_all_extents_t<T>, std::conditional_t<writable, inout, input>, Array<T>>("parameter");
     }
 };
 
@@ -128,10 +140,13 @@ inline Json& registered() {
     return ports;
 }
 
+// Whether it registered a table too. Only its name is given, and its declaration may have been left out.
+inline bool registered_table = false;
+
 }  // namespace aiesim
 
 #define REGISTER_FUNCTION(...) ::aiesim::registered() = ::aiesim::signature(decltype (&__VA_ARGS__)());
-#define REGISTER_PARAMETER(...)
+#define REGISTER_PARAMETER(...) ::aiesim::registered_table = true;
 
 #define AIESIM_PORT(Direction, kind)                                             \
     template <class T>                                                           \
