@@ -1,23 +1,42 @@
 """A result for the terminal: the verdict first, then why, then the figures. Like lanes share a row."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from aiesim.checks.result import Result
+from aiesim.checks.result import Result, TileFigures
 from aiesim.phrases import plural
 from aiesim.report.alike import alike_messages, gathered, lane_numbers, masked
 from aiesim.report.findings import plio_remark, witness_options
 
 Cell = float | str | None
-Column = tuple[str, str]  # a heading, and the format of its numbers
 _COLOURS = {"pass": "green", "fail": "red", "deadlock": "red", "illegal": "red", "unknown": "yellow"}
 _MOST_MESSAGES = 6
 _MOST_ROWS = 16
 _WORTH_SHOWING = 0.01  # of a channel's time
+
+
+class _Column(NamedTuple):
+    heading: str
+    form: str = ""  # of its numbers
+    shared: str = ""  # follows the cell of a row that stands for several lanes
+
+
+_PORTS = (_Column("Type"), _Column("Samples", ",.0f"), _Column("Average MB/s", ".1f"), _Column("Steady MB/s", ".1f"))
+_BUDGETS = (
+    _Column("Met", shared=" each"),
+    _Column("Needs MSa/s", ".5g"),
+    _Column("Gets MSa/s", ".5g"),
+    _Column("Margin", ".1%"),
+    _Column("PL FIFO", ",.0f"),
+)
+_LATENCIES = (_Column("First iteration", ",.0f"), _Column("Last iteration", ",.0f"))
+_KERNELS = (_Column("Calls", ",.0f"), _Column("Busy", ".1%"))
+_CHANNELS = tuple(_Column(heading, ".0%") for heading in ("Transfer", "Lock", "Starved", "Backpr.", "Memory"))
 
 
 @dataclass
@@ -74,87 +93,68 @@ def _fixes(result: Result) -> Iterator[Text]:
 
 def _figures(result: Result) -> Iterator[_Rows | Text]:
     if result.ports:
-        yield _table(
-            "Port",
-            [("Type", ""), ("Samples", ",.0f"), ("Average MB/s", ".1f"), ("Steady MB/s", ".1f")],
-            {
-                name: (p.direction.upper(), p.samples, p.average_mb_per_s, p.mb_per_s)
-                for name, p in result.ports.items()
-            },
-        )
+        ports = {n: (p.direction.upper(), p.samples, p.average_mb_per_s, p.mb_per_s) for n, p in result.ports.items()}
+        yield _table("Port", _PORTS, ports)
     if result.budgets:
-        failed = {check.at: check.slack for check in result.checks if check.kind == "budget" and not check.ok}
-        yield _table(
-            "Budget",
-            [
-                ("Met", ""),
-                ("Needs MSa/s", ".5g"),
-                ("Gets MSa/s", ".5g"),
-                ("Margin", ".1%"),
-                ("PL FIFO", ",.0f"),
-            ],
-            {
-                name: (
-                    f"{b.met} of {len(b.msps)}",
-                    b.required_msps,
-                    min(b.msps),
-                    b.margin,
-                    "no end" if b.fifo_depth_needed is None else b.fifo_depth_needed,
-                )
-                for name, b in sorted(result.budgets.items(), key=lambda entry: failed.get(entry[0], 1))
-            },
-        )
+        yield _budgets(result)
     if latencies := {name: (p.latency_ns.first, p.latency_ns.last) for name, p in result.ports.items() if p.latency_ns}:
-        yield _table("Latency, ns", [("First iteration", ",.0f"), ("Last iteration", ",.0f")], latencies)
+        yield _table("Latency, ns", _LATENCIES, latencies)
     if result.kernels:
-        yield _table(
-            "Kernel", [("Calls", ",.0f"), ("Busy", ".1%")], {n: (k.calls, k.busy) for n, k in result.kernels.items()}
-        )
-    stalled = any(channel.memory_stall >= _WORTH_SHOWING for channel in result.channels.values())
+        yield _table("Kernel", _KERNELS, {name: (k.calls, k.busy) for name, k in result.kernels.items()})
     if result.channels and (not result.ok or not result.budgets):
-        headings = ("Transfer", "Lock", "Starved", "Backpr.", "Memory")
-        yield _table(
-            "Channel time",
-            [(heading, ".0%") for heading in headings],
-            {
-                n: (c.transferring, c.lock_stall, c.starvation, c.backpressure, c.memory_stall)
-                for n, c in result.channels.items()
-            },
-            coarse=lambda share: round(share * 5),
-        )
+        shares = {
+            name: (c.transferring, c.lock_stall, c.starvation, c.backpressure, c.memory_stall)
+            for name, c in result.channels.items()
+        }
+        yield _table("Channel time", _CHANNELS, shares, coarse=lambda share: round(share * 5))
     if result.tiles:
         yield _tiles(result)
     if result.steady_state:
-        yield Text("\n".join(_summary(result, stalled)))
+        yield Text("\n".join(_summary(result)))
     if result.dispatch:
         taken = f"One dispatch takes {result.dispatch.cycles:,} cycles at {result.aie_clock_mhz:g} MHz."
         yield Text(f"{taken}\nBottleneck: {result.bottleneck}; {result.bottleneck_reason}")
 
 
+def _budgets(result: Result) -> _Rows:
+    """The worst failure comes first."""
+    slack = {check.at: check.slack for check in result.checks if check.kind == "budget" and not check.ok}
+    rows: dict[str, Sequence[Cell]] = {}
+    for name in sorted(result.budgets, key=lambda name: slack.get(name, 1)):
+        budget = result.budgets[name]
+        fifo = "no end" if budget.fifo_depth_needed is None else budget.fifo_depth_needed
+        rows[name] = f"{budget.met} of {len(budget.msps)}", budget.required_msps, min(budget.msps), budget.margin, fifo
+    return _table("Budget", _BUDGETS, rows)
+
+
 def _tiles(result: Result) -> _Rows:
-    alike: dict[tuple[str, ...], list[str]] = {}
-    for tile in result.tiles:
-        used = (f"{tile.bytes / 1024:.4g}", f"{tile.s2mm} + {tile.mm2s}", " + ".join(map(str, tile.bds)))
-        alike.setdefault((str(len(tile.buffers)), *used), []).append(f"[{tile.column}, {tile.row}]")
-    rows: list[Sequence[str]] = [(_label(tiles), *cells) for cells, tiles in alike.items()]
-    return _Rows(("Memory tile", "Buffers", "KiB", "S2MM + MM2S", "BDs even + odd"), rows)
+    def cells(tile: TileFigures) -> tuple[str, ...]:
+        bds = " + ".join(map(str, tile.bds))
+        return str(len(tile.buffers)), f"{tile.bytes / 1024:.4g}", f"{tile.s2mm} + {tile.mm2s}", bds
+
+    table = _Rows(("Memory tile", "Buffers", "KiB", "S2MM + MM2S", "BDs even + odd"))
+    for alike in gathered(result.tiles, cells):
+        table.rows.append((_label([f"[{tile.column}, {tile.row}]" for tile in alike]), *cells(alike[0])))
+    return table
 
 
 def _label(names: list[str]) -> str:
-    """A range that skips lanes shows its step."""
-    skips = len(names) > 1 and lane_numbers(names[1])[-1:] > [number + 1 for number in lane_numbers(names[0])[-1:]]
-    if len(names) == 1 or (skips and len(names) <= 3):
-        return ", ".join(names)
-    return f"{', '.join(names[: 1 + skips])}..{names[-1]} ({len(names)})"
+    """A range that skips lanes shows its step, as in dout0, dout2..dout8 (5)."""
+    if len(names) == 1:
+        return names[0]
+    first, second = (lane_numbers(name)[-1] for name in names[:2])
+    if second <= first + 1:
+        return f"{names[0]}..{names[-1]} ({len(names)})"
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]}, {names[1]}..{names[-1]} ({len(names)})"
 
 
-def _summary(result: Result, stalled: bool) -> Iterator[str]:
+def _summary(result: Result) -> Iterator[str]:
     used = result.resources
     yield (
         f"Uses {plural(used.kernels, 'kernel')}, {plural(used.memory_tiles, 'memory tile')} and "
         f"{used.plio_in} + {used.plio_out} PLIOs of {result.device} at {result.aie_clock_mhz:g} MHz."
     )
-    if stalled:
+    if any(channel.memory_stall >= _WORTH_SHOWING for channel in result.channels.values()):
         tile = max(result.tiles, key=lambda tile: sum(tile.conflicts))
         worst = tile.collisions[0] if tile.collisions else None
         most = f"; most often {worst.loser} loses to {worst.winner}" if worst else ""
@@ -174,7 +174,7 @@ def _summary(result: Result, stalled: bool) -> Iterator[str]:
 
 def _table(
     title: str,
-    columns: list[Column],
+    columns: Sequence[_Column],
     rows: Mapping[str, Sequence[Cell]],
     coarse: Callable[[float], object] = lambda value: f"{value:.1e}",
 ) -> _Rows:
@@ -182,18 +182,21 @@ def _table(
     groups = gathered(
         rows, lambda name: (masked(name), *(coarse(c) if isinstance(c, float) else c for c in rows[name]))
     )
-    table = _Rows((title, *(heading for heading, _ in columns)))
+    table = _Rows((title, *(column.heading for column in columns)))
     for names in groups[:_MOST_ROWS]:
-        spans = [_span([rows[name][place] for name in names], form) for place, (_, form) in enumerate(columns)]
+        spans = [
+            _span([rows[name][place] for name in names], column.form) + (column.shared if len(names) > 1 else "")
+            for place, column in enumerate(columns)
+        ]
         table.rows.append((_label(sorted(names, key=lane_numbers)), *spans))
     if len(groups) > _MOST_ROWS:
         table.rows.append((f"{len(groups) - _MOST_ROWS} more in --json", *[""] * len(columns)))
     return table
 
 
-def _span(cells: Iterable[Cell], form: str) -> str:
+def _span(cells: Sequence[Cell], form: str) -> str:
     numbers = [cell for cell in cells if isinstance(cell, int | float)]
     if not numbers:
-        return str(next(iter(cells)))
+        return str(cells[0])
     low, high = format(min(numbers), form), format(max(numbers), form)
     return low if low == high else f"{low}..{high}"

@@ -46,6 +46,13 @@ def test_a_lane_that_differs_stands_apart():
     assert (found["fft0_0"], found["fft7_0"]) == ((60, ""), (3, ""))
 
 
+def test_a_count_of_instances_met_says_each_only_where_its_row_has_several_sources():
+    result = aiesim.run("fft128_3d", set={"interleave.instances": 24, "kernels.fft0_0.cycles": 20_000}, nominal=True)
+    table = page(result).partition("<th>Instances met</th>")[2].partition("</table>")[0]
+    rows = [" ".join(re.sub("<.*?>", "", row).split()) for row in table.split("<tr>")[1:]]
+    assert [row.partition(" 125 ")[0] for row in rows] == ["din0 0 of 8", "din1 +1 like it 8 of 8 each"]
+
+
 def test_a_deadlock_marks_its_circle_and_nothing_else():
     result = traced("deadlock")
     assert {name for name, (_, mark) in boxes(result).items() if mark} == {"acc", "delay"}

@@ -20,7 +20,7 @@ def test_the_verdict_leads_and_like_lanes_share_a_row(cli):
     )
     assert {
         "din0..din15 (16) IN 65,536 4000.0 4000.0",
-        "din0..din15 (16) 8 of 8 125 125 25.0% 0",
+        "din0..din15 (16) 8 of 8 each 125 125 25.0% 0",
         "fft0_0..fft15_3 (64) 8 23.9%",
     } <= set(rows(outcome.out))
 
@@ -33,9 +33,15 @@ def test_the_odd_lane_has_its_own_row_and_is_the_bottleneck(cli):
     assert "Bottleneck: fft7_2;" in outcome.out
 
 
+def test_a_count_of_instances_met_says_each_only_where_its_row_has_several_sources(cli):
+    outcome = cli("run", "fft128_4d", "--nominal", "--set", "kernels.fft0.cycles=5076")
+    budgets = [row.partition(" 125 ")[0] for row in rows(outcome.out) if row.startswith("din") and " of " in row]
+    assert budgets == ["din0 0 of 8", "din1..din15 (15) 8 of 8 each"]
+
+
 def test_a_row_names_its_first_and_last_lane_whichever_is_the_worst(cli):
     outcome = cli("run", "fft128_slow_kernel", "--set", "interleave.instances=32", "--set", "kernels.fft2.cycles=2701")
-    assert any(row.startswith("din0..din3 (4) 0 of 8") for row in rows(outcome.out))
+    assert any(row.startswith("din0..din3 (4) 0 of 8 each ") for row in rows(outcome.out))
 
 
 @pytest.mark.parametrize(("count", "label"), [(4, "dout0, dout2 "), (10, "dout0, dout2..dout8 (5) ")])
