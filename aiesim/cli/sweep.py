@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from aiesim.cli.failures import BAD_INPUT
 from aiesim.cli.options import AsJson, Force, Jobs, OverlayFiles, ScenarioName, SetValues, Strict
 
 _INTERRUPTED = 130
@@ -56,3 +57,6 @@ def command(
         raise typer.Exit(_INTERRUPTED)
     if crashed := next((row for row in found.runs if row.crashed), None):
         raise SystemFailure(f"at a point of the sweep, {crashed.message}")
+    if all(row.verdict == "error" for row in found.runs):
+        print(found.runs[0].message, file=sys.stderr)
+        raise typer.Exit(BAD_INPUT)

@@ -71,6 +71,11 @@ def test_a_crash_is_status_3_and_the_rows_are_still_printed(cli, tmp_path, monke
         assert outcome.status == 3 and "ZeroDivisionError" in outcome.err and '"crashed": true' in outcome.out
 
 
+def test_it_is_status_2_if_every_run_refuses_its_input(cli, tmp_path):
+    outcome = cli("sweep", with_files(tmp_path), "--vary", "iterations=1,2", "--set", "sources.din.file=absent.txt")
+    assert outcome.status == 2 and "2 points: 2 error." in outcome.out and "absent.txt" in outcome.err
+
+
 def test_a_plot_without_plotly_is_refused_before_the_sweep(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "plotly", None)
     outcome = cli(
@@ -110,6 +115,20 @@ def test_no_row_is_reused_once_its_scenario_or_data_has_changed(tmp_path):
     assert sweep(path, strict=True, **options).resumed == 0
     numbers(tmp_path / "data/in.txt", 9)
     assert [row.verdict for row in sweep(path, **options).runs] == ["fail", "fail"]
+
+
+@pytest.mark.parametrize("varied", [False, True])
+def test_no_row_is_reused_that_rests_on_a_python_function(varied, tmp_path):
+    path, gain = with_files(tmp_path), [1]
+    function = {"kernels.k.function": lambda block: block * gain[0]}
+    options = {"vary": {"iterations": [1]}, "set": function}
+    if varied:
+        options = {"vary": {key: [value] for key, value in function.items()}}
+    verdicts = []
+    for _ in range(2):
+        verdicts += [row.verdict for row in sweep(path, resume=tmp_path / "journal", **options).runs]
+        gain[0] = 2
+    assert verdicts == ["pass", "fail"]
 
 
 def test_ctrl_c_prints_the_finished_rows(tmp_path):

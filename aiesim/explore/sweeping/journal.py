@@ -32,7 +32,9 @@ class Journal:
             raise InputError("this is not the journal of a sweep.", "Name a file that does not exist yet.", str(path))
         self._lines = text.split("\n")[1:]
         self._append("" if text else _HEADER)  # also ends a line that a crash cut short
-        self._keys = [self._key(task) for task in tasks]
+        # What a Python function does can change, and no digest would show it.
+        knowable = not _holds_function([tree for tree, _ in documents])
+        self._keys = [self._key(task) if knowable and not _holds_function(task.point) else None for task in tasks]
 
     def _key(self, task: PointRun) -> str:
         for path in set(task.files) - self._files.keys():
@@ -45,7 +47,8 @@ class Journal:
 
     def finished(self) -> dict[int, Row]:
         """The rows of earlier runs, by their place in the grid."""
-        places, rows, adapter = {key: place for place, key in enumerate(self._keys)}, {}, TypeAdapter(Row)
+        places = {key: place for place, key in enumerate(self._keys) if key}
+        rows, adapter = {}, TypeAdapter(Row)
         for line in self._lines:
             with suppress(ValueError, TypeError, KeyError, RecursionError):  # a damaged line is only run again
                 key, row = json.loads(line)
@@ -53,11 +56,17 @@ class Journal:
         return {place: replace(row, set=self.tasks[place].point) for place, row in rows.items()}
 
     def add(self, place: int, row: Row) -> None:
-        if row.verdict != "error":  # which may have been the machine's fault
+        if self._keys[place] and row.verdict != "error":  # which may have been the computer's fault
             self._append(json.dumps([self._keys[place], row.to_dict()], default=str))
 
     def _append(self, line: str) -> None:
         self.file.append(f"{line}\n")
+
+
+def _holds_function(tree: object) -> bool:
+    if isinstance(tree, dict | list):
+        return any(map(_holds_function, tree.values() if isinstance(tree, dict) else tree))
+    return callable(tree)
 
 
 def _digest(value: object) -> str:
