@@ -99,6 +99,14 @@ def test_nothing_unmatched_passes_in_silence(folder):
     assert not regress(folder, update=True).ok and (folder / "a.baseline.json").exists()
 
 
+def test_what_starts_with_an_underscore_is_passed_over_with_its_baseline(folder):
+    shutil.copytree(folder, folder / "_old")
+    for name in "a.yaml", "a.baseline.json":
+        shutil.copy(folder / name, folder / f"_{name}")
+    save(folder / "_old/a.yml", chain())
+    assert [(case.name, case.status) for case in regress(folder).cases] == [("a", "same")]
+
+
 def test_a_broken_scenario_exits_2_and_the_others_still_run(cli, folder, tmp_path):
     (folder / "<b\x01>.yaml").write_text("sorces: {}\n")
     outcome = cli("regress", folder, "--update", "--junit", tmp_path / "junit.xml", "--jobs", 2)

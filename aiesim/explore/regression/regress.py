@@ -62,16 +62,20 @@ def regress(
 
 
 def _found(root: Path, suffix: str) -> dict[str, Path]:
-    paths = {path.relative_to(root).as_posix(): path for path in sorted(root.rglob("*")) if not path.is_dir()}
-    return {
-        name[: -len(suffix)]: path
-        for name, path in paths.items()
-        if name.lower().endswith(suffix) and not any(part.startswith(".") for part in name.split("/"))
-    }
+    """By name, without the suffix. What starts with . or _ is passed over, but for a file _NAME.overlay.yaml."""
+    found = {}
+    for path in sorted(root.rglob("*")):
+        name = path.relative_to(root).as_posix()
+        if name.lower().endswith(suffix) and not path.is_dir():
+            *folders, stem = name[: -len(suffix)].split("/")
+            hidden = path.name.startswith(".") or (stem.startswith("_") and not stem.endswith(_OVERLAY))
+            if not hidden and not any(folder.startswith((".", "_")) for folder in folders):
+                found[name[: -len(suffix)]] = path
+    return found
 
 
 def _scenarios(root: Path) -> dict[str, list[Path]]:
-    """Each with its overlays. Any other name that starts with _ is passed over."""
+    """Each with its overlays."""
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.", "Name the folder that holds the scenarios.")
     long, short = _found(root, ".yaml"), _found(root, ".yml")
@@ -80,19 +84,15 @@ def _scenarios(root: Path) -> dict[str, list[Path]]:
         if name := min(first.keys() & second.keys(), default=None):
             raise InputError(f"{first[name]} and {second[name]} would share a baseline.", "Rename one of them.")
     found = long | short | programs
-    scenarios = {name: [path] for name, path in found.items() if not name.endswith(_OVERLAY) and not _skipped(name)}
+    scenarios = {name: [path] for name, path in found.items() if not name.endswith(_OVERLAY)}
     for name, paths in scenarios.items():
         folder, slash, stem = name.rpartition("/")
         overlays = f"{folder}{slash}_{stem}{_OVERLAY}", f"{name}{_OVERLAY}"
         paths += [found[overlay] for overlay in overlays if overlay in found]
     for name, path in found.items():
-        if (base := name.removesuffix(_OVERLAY)) not in scenarios and not _skipped(name):
+        if (base := name.removesuffix(_OVERLAY)) not in scenarios and not path.name.startswith("_"):
             raise InputError(f"{path} is the overlay of no scenario.", f"Add {base}.yaml beside it, or delete it.")
     return {name: [path.absolute() for path in paths] for name, paths in scenarios.items()}
-
-
-def _skipped(name: str) -> bool:
-    return "/_" in f"/{name}"
 
 
 def _inputs(scenarios: list[list[Path]]) -> list[Path]:
