@@ -10,6 +10,7 @@ from aiesim.api.result import Result
 from aiesim.api.run import run
 from aiesim.checks.expectations import resolve
 from aiesim.compile.pipeline import compile_scenario
+from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.request import Progress
 from aiesim.engine.values.parts import GraphParts
 from aiesim.engine.values.signals import Signal
@@ -40,15 +41,20 @@ class Bench:
     files: list[Path] = field(default_factory=list)
 
 
+def _samples(endpoint: Endpoint) -> int:
+    """In one iteration."""
+    return endpoint.words * WORD_BYTES // endpoint.dtype.bytes
+
+
 def _lanes(scenario: Scenario, machine: Machine, endpoints: dict[str, Endpoint]) -> list[tuple[Endpoint, Endpoint]]:
-    """Each source, and each sink that is checked to have a source's order, with that source."""
+    """Each source, and each sink that is checked to give a source's samples one for one, with that source."""
     lanes = {name: (end, end) for name, end in endpoints.items() if end.sends}
     for expected in (each for graph in resolve(scenario, machine).values() for each in graph):
-        stated = expected.stated
-        source = endpoints.get((stated.same_as or "").strip())
+        stated, sink, path = expected.stated, expected.sink, expected.same_as
+        source = endpoints.get(path.reference.name) if path and path.reference else None
         unchanged = not (stated.transposed or stated.rearrange or stated.ignore_padding)
-        if expected.sink and source and source.sends and unchanged:
-            lanes[expected.sink.name] = expected.sink, source
+        if sink and source and source.sends and unchanged and _samples(sink) == _samples(source):
+            lanes[sink.name] = sink, source
     return list(lanes.values())
 
 
@@ -66,8 +72,8 @@ def _check_size(scenario: Scenario, machine: Machine, lanes: list[tuple[Endpoint
     if packets := next((port for port in machine.pl_ports if port.packets), None):
         cause = f"{packets.name} carries packets, and a testbench has no signal for their TLAST."
         raise InputError(cause, "aiesim run --out writes the sinks' packets in AMD's format.", packets.where)
-    ends = [(graph.iterations, end) for graph in machine.graphs for end in graph.endpoints]
-    if (samples := sum(times * end.words * 4 // end.dtype.bytes for times, end in ends)) > MAX_SAMPLES:
+    samples = sum(graph.iterations * _samples(end) for graph in machine.graphs for end in graph.endpoints)
+    if samples > MAX_SAMPLES:
         cause = f"the testbench would have {samples:,} samples, and the limit is {MAX_SAMPLES:,}."
         raise InputError(cause, "Ask for fewer iterations.", scenario.where("iterations"))
     if (slots := sum(slot_count(*lane) for lane in lanes)) > MAX_SLOTS:

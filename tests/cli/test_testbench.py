@@ -128,6 +128,27 @@ def kernel(**port):
     return {"cycles": 10, "inputs": [{"dtype": "int32", "size": 8} | port], "outputs": [{"dtype": "int32", "size": 8}]}
 
 
+@pytest.mark.parametrize(
+    ("output", "same_as", "ports"),
+    [
+        ({"dtype": "int32", "size": 8}, "din.out[0]", {"din", "dout"}),
+        ({"dtype": "int16", "size": 8, "origins": "keep"}, "din", {"din", "dout"}),
+        ({"dtype": "int16", "size": 16}, "din", {"din"}),
+    ],
+    ids=["the source's port", "narrowed samples", "samples in halves"],
+)
+def test_a_sink_has_a_lane_only_if_each_of_its_samples_is_one_of_the_sources(tmp_path, output, same_as, ports):
+    design = {
+        "sources": {"din": {"dtype": "int32", "instances": 2}},
+        "kernels": {"k": kernel() | {"outputs": [output]}},
+        "sinks": {"dout": {"dtype": output["dtype"]}},
+        "connections": [{"from": "din", "to": "k"}, {"from": "k", "to": "dout"}],
+        "expect": [{"at": "dout", "same_as": same_as}],
+    }
+    aiesim.write_testbench(design, tmp_path)
+    assert {line.split(",")[0] for line in lines(tmp_path / "lanes.csv")[1:]} == ports
+
+
 def test_the_stimulus_fills_the_window_of_the_last_call(tmp_path):
     design = {"sources": {"din": {"dtype": "int32", "data": "ramp"}}, "sinks": {"dout": {"dtype": "int32"}}}
     design |= {
