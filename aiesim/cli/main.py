@@ -2,7 +2,9 @@
 
 import gc
 import importlib
+import io
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -58,6 +60,8 @@ def script() -> None:
     """`main` as a process of its own. Collecting garbage among the libraries' objects would take a sixth of a run."""
     gc.set_threshold(400_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs NumPy's threads, which are slow to start
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a letter, such as θ
     try:
         main()
     finally:

@@ -84,6 +84,12 @@ def test_colour_only_on_a_terminal_that_wants_it(cli):
     assert "\x1b" not in cli("run", "tiling_4d").out
 
 
+def test_a_letter_that_the_console_lacks_does_not_cost_the_verdict(tmp_path):
+    command = [*AIESIM, "run", "tiling_4d", "--vcd", tmp_path / "θ.vcd"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert (done.returncode, done.stderr) == (0, "") and "\\u03b8.vcd" in done.stdout
+
+
 def test_a_long_run_shows_progress_and_ctrl_c_leaves_no_file(tmp_path):
     shown, status = on_terminal("run", "tiling_4d", "--iterations", 10**8, "--out", tmp_path, until="%")
     assert status == 130 and "Traceback" not in shown
