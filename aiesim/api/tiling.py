@@ -110,10 +110,12 @@ def compare_tilings(first: PatternSource, second: PatternSource, **settings: Any
     return compare(explain_tiling(first, **settings), explain_tiling(second, **settings))
 
 
-def draw_tiling(explanation: Explanation, path: Path, *, inputs: Sequence[Path] = (), force: bool = False) -> None:
+def draw_tiling(
+    explanation: Explanation, path: str | Path, *, inputs: Sequence[str | Path] = (), force: bool = False
+) -> None:
     """Writes the order of access as an SVG picture of the buffer. It never replaces the pattern's file or `inputs`."""
     from aiesim.report.tiling.picture import picture
 
-    if path.suffix.lower() != ".svg":
+    if Path(path).suffix.lower() != ".svg":
         raise InputError(f"cannot write the picture to {path}: it is drawn as SVG.", "End the name in .svg.")
     OutputGuard(filter(None, [explanation.file, *inputs]), force).claim(path, "xml").write(picture(explanation))

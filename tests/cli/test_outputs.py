@@ -159,6 +159,11 @@ def test_what_counts_as_a_change(cli):
     refused(cli, command, "it was changed since")
 
 
+def test_a_picture_takes_its_path_as_text_like_every_other_output():
+    aiesim.draw_tiling(aiesim.explain_tiling("walk.yaml"), "out/w.svg")
+    assert Path("out/w.svg").read_text().startswith("<svg")
+
+
 @pytest.mark.parametrize("write", [aiesim.write_html, aiesim.write_trace, aiesim.write_vcd])
 def test_the_api_keeps_the_same_rule(write):
     result = aiesim.run(aiesim.load("designs/a.yaml"), set={"iterations": 1}, trace=True)
