@@ -55,3 +55,29 @@ def traced(name):
     result = aiesim.run(DESIGNS[name], trace=True)
     assert result.verdict == name.replace("flagship", "pass"), result.headline
     return result
+
+
+_PROGRAM = """aie.device(npu1) {
+  %shim = aie.tile(0, 0)
+  %tile = aie.tile(0, 2)
+  aie.objectfifo @in(%shim, {%tile}, 2 : i32) : !aie.objectfifo<memref<16xi32>>
+  aie.objectfifo @out(%tile, {%shim}, 2 : i32) : !aie.objectfifo<memref<16xi32>>
+  aie.core(%tile) {
+    %a = aie.objectfifo.acquire @in(Consume, 1) : !aie.objectfifosubview<memref<16xi32>>
+    %b = aie.objectfifo.acquire @out(Produce, 1) : !aie.objectfifosubview<memref<16xi32>>
+    aie.objectfifo.release @in(Consume, 1)
+    aie.objectfifo.release @out(Produce, 1)
+    aie.end
+  }
+  aiex.runtime_sequence(%x: memref<16xi32>, %y: memref<WORDSxi32>) {
+    aiex.npu.dma_memcpy_nd(%x[0, 0, 0, 0][1, 1, 1, 16][0, 0, 0, 1]) {id = 0 : i64, metadata = @in} : memref<16xi32>
+    aiex.npu.dma_memcpy_nd(%y[0, 0, 0, 0][1, 1, 1, WORDS][0, 0, 0, 1]) {id = 1 : i64, metadata = @out}
+      : memref<WORDSxi32>
+    aiex.npu.dma_wait {symbol = @out}
+  }
+}"""
+
+
+def mlir_program(words=16):
+    """It copies 16 words, and its host waits for `words`."""
+    return _PROGRAM.replace("WORDS", str(words))

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import aiesim
-from tests.report.designs import PORT, chain, fold, traced
+from tests.report.designs import PORT, chain, fold, mlir_program, traced
 
 # Notes each text that a canvas is given, with its place.
 SPY = """() => {
@@ -140,30 +140,9 @@ def test_zoom_closes_in_on_the_first_call_and_a_tip_follows_the_keys(show):
     expect(tip).to_contain_text("in0.in[0]")
 
 
-PROGRAM = """aie.device(npu1) {
-  %shim = aie.tile(0, 0)
-  %tile = aie.tile(0, 2)
-  aie.objectfifo @in(%shim, {%tile}, 2 : i32) : !aie.objectfifo<memref<16xi32>>
-  aie.objectfifo @out(%tile, {%shim}, 2 : i32) : !aie.objectfifo<memref<16xi32>>
-  aie.core(%tile) {
-    %a = aie.objectfifo.acquire @in(Consume, 1) : !aie.objectfifosubview<memref<16xi32>>
-    %b = aie.objectfifo.acquire @out(Produce, 1) : !aie.objectfifosubview<memref<16xi32>>
-    aie.objectfifo.release @in(Consume, 1)
-    aie.objectfifo.release @out(Produce, 1)
-    aie.end
-  }
-  aiex.runtime_sequence(%x: memref<16xi32>, %y: memref<WORDSxi32>) {
-    aiex.npu.dma_memcpy_nd(%x[0, 0, 0, 0][1, 1, 1, 16][0, 0, 0, 1]) {id = 0 : i64, metadata = @in} : memref<16xi32>
-    aiex.npu.dma_memcpy_nd(%y[0, 0, 0, 0][1, 1, 1, WORDS][0, 0, 0, 1]) {id = 1 : i64, metadata = @out}
-      : memref<WORDSxi32>
-    aiex.npu.dma_wait {symbol = @out}
-  }
-}"""
-
-
 @pytest.mark.parametrize(("words", "verdict"), [(16, "pass"), (32, "deadlock")])
 def test_an_mlir_aie_program_is_drawn_from_its_machine(words, verdict, show, tmp_path):
-    (path := tmp_path / "copy.mlir").write_text(PROGRAM.replace("WORDS", str(words)))
+    (path := tmp_path / "copy.mlir").write_text(mlir_program(words))
     result = aiesim.run(path, trace=True)
     assert result.verdict == verdict
     page = show(result)
