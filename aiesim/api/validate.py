@@ -2,86 +2,17 @@
 
 import tomllib
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from statistics import fmean
-from typing import Any, Literal
+from typing import Any
 
 from aiesim.api.run import run
 from aiesim.checks.result import Result
 from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES
 from aiesim.diagnose.request import Progress
+from aiesim.report.validation import PublishedFigure, Validation
 from aiesim.scenario.bundled import CONFIGS
-
-ERROR_LIMIT = 0.05  # of each figure but the latencies
-MEAN_ERROR_LIMIT = 0.02  # of those of them that were not used for calibration
-LATENCY_ERROR_LIMIT = 0.10
-MEAN_LATENCY_ERROR_LIMIT = 0.04  # likewise
-
-
-@dataclass(frozen=True)
-class PublishedFigure:
-    scenario: str
-    set: str
-    device: str
-    quantity: str
-    unit: str
-    published: float | str
-    simulated: float | str
-    error: float | None  # simulated / published - 1; None for a verdict
-    role: Literal["test", "calibration", "input"]
-    source: str
-
-    @property
-    def ok(self) -> bool:
-        if self.error is None:
-            return self.simulated == self.published
-        return abs(self.error) <= (LATENCY_ERROR_LIMIT if self.quantity == "latency" else ERROR_LIMIT)
-
-
-@dataclass(frozen=True)
-class Validation:
-    rows: tuple[PublishedFigure, ...]
-
-    def sizes(self, role: str, latencies: bool) -> list[float]:
-        """Of the errors of the latencies in that role, or of the other figures."""
-        rows = [row for row in self.rows if row.role == role and (row.quantity == "latency") == latencies]
-        return [abs(row.error) for row in rows if row.error is not None]
-
-    @property
-    def errors(self) -> list[float]:
-        """The size of each error that calibration had no part in, but for those of latencies."""
-        return self.sizes("test", latencies=False)
-
-    @property
-    def mean_error(self) -> float:
-        return fmean(self.errors)
-
-    @property
-    def latency_errors(self) -> list[float]:
-        return self.sizes("test", latencies=True)
-
-    @property
-    def mean_latency_error(self) -> float:
-        return fmean(self.latency_errors or [0])
-
-    @property
-    def ok(self) -> bool:
-        means = self.mean_error <= MEAN_ERROR_LIMIT and self.mean_latency_error <= MEAN_LATENCY_ERROR_LIMIT
-        return means and all(row.ok for row in self.rows)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The object that `aiesim validate --json` prints."""
-        return {
-            "ok": self.ok,
-            "mean_error": self.mean_error,
-            "largest_error": max(self.errors),
-            "mean_latency_error": self.mean_latency_error,
-            "largest_latency_error": max(self.latency_errors, default=0),
-            "rows": [asdict(row) | {"ok": row.ok} for row in self.rows],
-        }
 
 
 def _latency_ns(result: Result) -> float:

@@ -1,10 +1,9 @@
 """`aiesim machine`."""
 
-import json
-
 import typer
 
 from aiesim.cli.options import AsJson, DesignName, OverlayFiles, SetValues
+from aiesim.cli.printing import print_json
 
 
 def command(
@@ -17,5 +16,8 @@ def command(
     from aiesim.api.machine import machine_program
 
     program = machine_program(scenario, overlays or (), set=settings or ())
-    typer.echo(json.dumps(program.to_dict(), indent=2) if as_json else str(program).rstrip("\n"))
+    if as_json:
+        print_json(program.to_dict())
+    else:
+        print(program, end="")
     raise typer.Exit(0 if program.ok else 1)

@@ -3,6 +3,7 @@
 import typer
 
 from aiesim.cli.options import AsJson, OverlayFiles, ScenarioName, SetValues
+from aiesim.cli.printing import show
 
 
 def command(
@@ -12,7 +13,6 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Find the most cycles that each kernel may take, and the lowest array clock."""
-    from aiesim.cli.printing import show
     from aiesim.cli.progress import showing_progress
     from aiesim.explore.margins.margins import margins
 

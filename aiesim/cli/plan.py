@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from aiesim.cli.options import AsJson, Force, SetValues
+from aiesim.cli.printing import show
 
 
 def command(
@@ -19,7 +20,6 @@ def command(
     force: Force = False,
 ) -> None:
     """Complete an interleave block with the cheapest choices that pass."""
-    from aiesim.cli.printing import show
     from aiesim.cli.progress import showing_progress
     from aiesim.explore.planning.plan import plan
 

@@ -1,16 +1,31 @@
-"""Prints a result that can render itself."""
+"""Prints a result, as JSON or for people."""
 
 import json
-from typing import Any
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_UNLIMITED = 1000  # columns
+
+
+def open_console() -> "Console":
+    """A file or a pipe has no edge at which to fold a table, unless COLUMNS gives it one."""
+    from rich.console import Console
+
+    unlimited = not sys.stdout.isatty() and "COLUMNS" not in os.environ
+    return Console(width=_UNLIMITED if unlimited else None, highlight=False)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
 
 
 def show(result: Any, as_json: bool) -> None:
+    """For a result that Rich can render."""
     if as_json:
-        print(json.dumps(result.to_dict(), indent=2))
+        print_json(result.to_dict())
     else:
-        from rich.console import Console
-
-        console = Console(highlight=False)
-        if not console.is_terminal:  # a file or a pipe has no edge at which to fold a table
-            console.width = 200
-        console.print(result)
+        open_console().print(result)

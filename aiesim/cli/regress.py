@@ -8,6 +8,7 @@ import typer
 
 from aiesim.cli.failures import BAD_INPUT, FAILED
 from aiesim.cli.options import AsJson, Force, Jobs
+from aiesim.cli.printing import show
 
 
 def command(
@@ -20,7 +21,6 @@ def command(
     force: Force = False,
 ) -> None:
     """Compare a folder of scenarios with their stored baselines."""
-    from aiesim.cli.printing import show
     from aiesim.cli.progress import showing_progress
     from aiesim.explore.regression.regress import regress
 

@@ -1,7 +1,5 @@
 """`aiesim run`."""
 
-import json
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +7,7 @@ from typing import Annotated
 import typer
 
 from aiesim.cli.options import AsJson, DesignName, Force, OverlayFiles, SetValues, Strict
+from aiesim.cli.printing import open_console, print_json
 
 
 def command(
@@ -37,15 +36,12 @@ def command(
             nominal=nominal, html=html, perfetto=trace, vcd=vcd, fix=fix, force=force, progress=progress,
         )  # fmt: skip
     if as_json:
-        print(json.dumps(result.to_dict(), indent=2))
+        print_json(result.to_dict())
     else:
-        from rich.console import Console
-
         from aiesim.report.terminal import print_result
         from aiesim.report.trace.coverage import coverage
 
-        unlimited = not sys.stdout.isatty() and "COLUMNS" not in os.environ
-        with Console(width=1000 if unlimited else None) as console:  # in one write, so that `| head` is no failure
+        with open_console() as console:  # in one write, so that `| head` is no failure
             print_result(result, console)
         if reports := [str(path) for path in (html, trace, vcd) if path]:
             print(f"\nWrote {', '.join(reports)}. {coverage(result)}")

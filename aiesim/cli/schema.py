@@ -1,9 +1,10 @@
 """`aiesim schema`."""
 
-import json
 from typing import Annotated
 
 import typer
+
+from aiesim.cli.printing import print_json
 
 
 def command(
@@ -12,4 +13,4 @@ def command(
     """Print the JSON Schema of a scenario file, for editors."""
     from aiesim.api.schema import schema
 
-    typer.echo(json.dumps(schema(overlay), indent=2))
+    print_json(schema(overlay))

@@ -8,6 +8,7 @@ import typer
 
 from aiesim.cli.failures import BAD_INPUT
 from aiesim.cli.options import AsJson, Force, Jobs, OverlayFiles, ScenarioName, SetValues, Strict
+from aiesim.cli.printing import show
 
 _INTERRUPTED = 130
 _VARY = "Values for one key: v1,v2 or first..last:step. Give it once for each axis."
@@ -31,7 +32,6 @@ def command(
     force: Force = False,
 ) -> None:
     """Simulate a design over a grid of values."""
-    from aiesim.cli.printing import show
     from aiesim.cli.progress import showing_progress
     from aiesim.errors import InputError, SystemFailure
     from aiesim.explore.sweeping.sweep import sweep

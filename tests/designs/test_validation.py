@@ -8,8 +8,9 @@ from statistics import fmean
 import pytest
 
 import aiesim
-from aiesim.api.validate import Validation, validate
+from aiesim.api.validate import validate
 from aiesim.device.catalog import device_names, load_device
+from aiesim.report.validation import Validation
 from aiesim.scenario.bundled import bundled
 
 PAGE = Path(__file__).parents[2] / "docs" / "validation.md"
