@@ -6,7 +6,7 @@ from aiesim.checks.result import Result
 from aiesim.errors import InputError
 from aiesim.formats.checksums import Mark
 from aiesim.formats.outputs import OutputFile, OutputGuard
-from aiesim.report.trace.coverage import timeline_of
+from aiesim.report.timeline.coverage import timeline_of
 
 
 class Reports:

@@ -17,7 +17,7 @@ from aiesim.errors import InputError
 from aiesim.formats.outputs import OutputFile, OutputGuard
 from aiesim.formats.yaml.write import to_text
 from aiesim.phrases import one_line
-from aiesim.report.outputs import Outputs
+from aiesim.report.sinks import Outputs
 from aiesim.report.timeline.backlog import real_time_sources
 from aiesim.report.timeline.build import build_timeline
 from aiesim.scenario.documents import program_path, read_documents, read_settings

@@ -13,7 +13,7 @@ from aiesim.errors import InputError
 from aiesim.formats.plio.read import read_plio
 from aiesim.formats.yaml.tree import shown
 from aiesim.formats.yaml.validation import validate
-from aiesim.report.tiles import tile_lines
+from aiesim.report.show import tile_lines
 from aiesim.scenario.fields import DTypeName
 
 _USAGE = "Give a size for each dimension, columns first, and then a tile's number, a first and a last, or '*'."

@@ -39,7 +39,7 @@ def command(
         print_json(result.to_dict())
     else:
         from aiesim.report.terminal import print_result
-        from aiesim.report.trace.coverage import coverage
+        from aiesim.report.timeline.coverage import coverage
 
         with open_console() as console:  # in one write, so that `| head` is no failure
             print_result(result, console)

@@ -1,1 +1,1 @@
-"""A result as terminal text, HTML and traces."""
+"""A result as terminal text, HTML, traces and data files."""

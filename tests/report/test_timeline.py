@@ -8,7 +8,7 @@ import aiesim
 from aiesim.device.catalog import load_device
 from aiesim.report.html.page import page
 from aiesim.report.timeline import build as timeline
-from aiesim.report.trace.coverage import coverage
+from aiesim.report.timeline.coverage import coverage
 from tests.oracles.random_graphs import random_scenario
 from tests.report.designs import DESIGNS, fold, traced
 

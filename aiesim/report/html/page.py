@@ -14,7 +14,7 @@ from aiesim.report.html.charts import backlog_data, timeline_data
 from aiesim.report.html.floorplan import FloorplanDrawing
 from aiesim.report.html.graph import diagram
 from aiesim.report.html.summary import summarise
-from aiesim.report.trace.coverage import coverage
+from aiesim.report.timeline.coverage import coverage
 from aiesim.scenario.model import Scenario
 from aiesim.scenario.ports import Wiring
 

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Interval
-from aiesim.report.trace.coverage import coverage, timeline_of
+from aiesim.report.timeline.coverage import coverage, timeline_of
 
 TraceEvent = dict[str, Any]
 _encode = json.JSONEncoder(separators=(",", ":")).encode

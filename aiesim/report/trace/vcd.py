@@ -9,7 +9,7 @@ from vcd.writer import Variable, VCDWriter
 
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Track
-from aiesim.report.trace.coverage import coverage, timeline_of
+from aiesim.report.timeline.coverage import coverage, timeline_of
 
 ValueChange = tuple[int, Variable[Any], int | str]  # at a cycle
 
