@@ -1,4 +1,4 @@
-"""Writing a result as a page or a trace. Each file is written whole or not at all."""
+"""Writing a result as a page, a trace or the overlay of its fix. Each file is written whole or not at all."""
 
 from pathlib import Path
 
@@ -6,7 +6,10 @@ from aiesim.checks.result import Result
 from aiesim.errors import InputError
 from aiesim.formats.checksums import Mark
 from aiesim.formats.outputs import OutputFile, OutputGuard
+from aiesim.formats.yaml.write import to_text
+from aiesim.phrases import one_line
 from aiesim.report.timeline.coverage import timeline_of
+from aiesim.scenario.model import GRAPH_SECTIONS
 
 
 class Reports:
@@ -18,11 +21,13 @@ class Reports:
         html: str | Path | None = None,
         perfetto: str | Path | None = None,
         vcd: str | Path | None = None,
+        fix: str | Path | None = None,
     ) -> None:
         self.html = _claim(guard, html, "xml")
         self.perfetto = _claim(guard, perfetto, "listed")
         self.vcd = _claim(guard, vcd, "vcd")
-        self.wanted = bool(self.html or self.perfetto or self.vcd)
+        self.fix = None if fix is None else guard.claim(fix, "yaml")
+        self.need_trace = bool(self.html or self.perfetto or self.vcd)
 
     def write(self, result: Result) -> None:
         if self.html:
@@ -39,6 +44,9 @@ class Reports:
 
             with self.vcd.open() as file:
                 write_dump(result, file)
+        if self.fix and result.fixes:
+            first = result.fixes[0]
+            self.fix.write(f"# {one_line(first.why)}\n{to_text(first.overlay, GRAPH_SECTIONS)}")
 
 
 def _claim(guard: OutputGuard, path: str | Path | None, mark: Mark) -> OutputFile | None:

@@ -15,14 +15,12 @@ from aiesim.diagnose.request import Progress, Request
 from aiesim.engine.stepper.cache import compiled_stepper
 from aiesim.errors import InputError
 from aiesim.formats.outputs import OutputFile, OutputGuard
-from aiesim.formats.yaml.write import to_text
-from aiesim.phrases import one_line
 from aiesim.report.sinks import Outputs
 from aiesim.report.timeline.backlog import real_time_sources
 from aiesim.report.timeline.build import build_timeline
 from aiesim.scenario.documents import program_path, read_documents, read_settings
 from aiesim.scenario.load import build, load
-from aiesim.scenario.model import GRAPH_SECTIONS, Scenario
+from aiesim.scenario.model import Scenario
 
 MAX_ITERATIONS = 1 << 40
 
@@ -66,6 +64,7 @@ def run(
 
     Raises InputError for input that cannot be understood. A design that does not work is a verdict, not an exception.
     """
+    fixes = fixes or fix is not None
     if program := program_path(scenario):
         if iterations is not None or inputs or keep_data or out is not None:
             cause = "an mlir-aie program has no iterations, and only the order of its data is followed."
@@ -75,40 +74,41 @@ def run(
         from aiesim.frontends.mlir_aie.source import read_programs
 
         texts, overlay = read_programs(program, overlays, set)
-        guard = OutputGuard(overlay.files, force)
-        reports, fix_file = Reports(guard, html, perfetto, vcd), None if fix is None else guard.claim(fix, "yaml")
-        request = Request(
-            strict=strict, trace=trace or reports.wanted, fixes=fixes or fix is not None, progress=progress
-        )
-        return _delivered(judge_programs(texts, overlay, request), request, {}, reports, fix_file)
+        reports = Reports(OutputGuard(overlay.files, force), html, perfetto, vcd, fix)
+        request = Request(strict=strict, trace=trace or reports.need_trace, fixes=fixes, progress=progress)
+        return _delivered(judge_programs(texts, overlay, request), request, {}, reports)
     finished = isinstance(scenario, Scenario) and not overlays and not set
     documents = () if finished else read_documents(scenario, overlays) + read_settings(set)
-    loaded = build(documents) if documents else load(scenario)
-    if iterations is not None:
-        if not 1 <= iterations <= MAX_ITERATIONS:
-            raise InputError(f"{iterations} is not a number of iterations.", f"Give one from 1 to {MAX_ITERATIONS:,}.")
-        loaded = loaded.model_copy(update={"iterations": iterations})
+    loaded = with_iterations(build(documents) if documents else load(scenario), iterations)
     guard = OutputGuard(loaded.files, force)
-    reports = Reports(guard, html, perfetto, vcd)
-    fix_file = None if fix is None else guard.claim(fix, "yaml")
+    reports = Reports(guard, html, perfetto, vcd, fix)
     compiled = compile_scenario(loaded, inputs)
     request = Request(
-        full=full, strict=strict, trace=trace or reports.wanted, fixes=fixes or fix is not None, progress=progress,
-        nominal=nominal, documents=documents, inputs=inputs,
+        full=full, strict=strict, trace=trace or reports.need_trace, fixes=fixes, progress=progress, nominal=nominal,
+        documents=documents, inputs=inputs,
     )  # fmt: skip
     outputs = None
     if machine := compiled.machine:
         sinks = [end.name for graph in machine.graphs for end in graph.endpoints if not end.sends]
         sink_files = {} if out is None else _sink_files(sinks, loaded, Path(out), guard)
         outputs = Outputs(machine, sink_files, keep_data)
-        logged = {*(name for name in sink_files if name in loaded.sinks)}
-        logged.update(real_time_sources(machine) if request.trace else ())
+        logged = sink_files.keys() & loaded.sinks.keys()  # for their time stamps
+        if request.trace:
+            logged |= real_time_sources(machine)
         listen = outputs.listen if keep_data or sink_files else None
         request = replace(request, listen=listen, logged=frozenset(logged))
         load_simulator(progress)
-    result = _delivered(judge(loaded, compiled, request), request, compiled.conditions.starts, reports, fix_file)
+    result = _delivered(judge(loaded, compiled, request), request, compiled.conditions.starts, reports)
     result.data = outputs.data if outputs else {}
     return result
+
+
+def with_iterations(scenario: Scenario, iterations: int | None) -> Scenario:
+    if iterations is None:
+        return scenario
+    if not 1 <= iterations <= MAX_ITERATIONS:
+        raise InputError(f"{iterations} is not a number of iterations.", f"Give one from 1 to {MAX_ITERATIONS:,}.")
+    return scenario.model_copy(update={"iterations": iterations})
 
 
 def run_for_verdict(scenario: Scenario, strict: bool = False) -> Result:
@@ -117,16 +117,11 @@ def run_for_verdict(scenario: Scenario, strict: bool = False) -> Result:
     return Result(**vars(judge(scenario, compile_scenario(scenario), request).result))
 
 
-def _delivered(
-    judged: Judged, request: Request, starts: Mapping[str, int], reports: Reports, fix_file: OutputFile | None
-) -> Result:
+def _delivered(judged: Judged, request: Request, starts: Mapping[str, int], reports: Reports) -> Result:
     result = Result(**vars(judged.result))
     if request.trace and result.machine and judged.recording:
         result.timeline = build_timeline(result.machine, judged.recording, result.verdict == "deadlock", starts)
     reports.write(result)
-    if fix_file and result.fixes:
-        first = result.fixes[0]
-        fix_file.write(f"# {one_line(first.why)}\n{to_text(first.overlay, GRAPH_SECTIONS)}")
     return result
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from aiesim.api.result import Result
-from aiesim.api.run import run
+from aiesim.api.run import run, with_iterations
 from aiesim.checks.expectations import resolve
 from aiesim.compile.pipeline import compile_scenario
 from aiesim.device.dtypes import WORD_BYTES
@@ -96,18 +96,16 @@ def write_testbench(
 
     The arguments are those of `run`, and `out` is the folder.
     """
-    loaded = load(scenario, overlays, set=set)
-    if iterations is not None and iterations > 0:  # `run` refuses the others
-        loaded = loaded.model_copy(update={"iterations": iterations})
+    loaded = with_iterations(load(scenario, overlays, set), iterations)
     if not (machine := compile_scenario(loaded, inputs).machine):
-        return Bench(run(loaded, iterations=iterations, inputs=inputs))
+        return Bench(run(loaded, inputs=inputs))
     endpoints = {end.name: end for graph in machine.graphs for end in graph.endpoints}
     lanes = _lanes(loaded, machine, endpoints)
     _check_size(loaded, machine, lanes)
     guard = OutputGuard(loaded.files, force)
     names = [*(f"{name}.{suffix}" for name in endpoints for suffix in ("txt", "hex")), "lanes.csv"]
     files = {name: guard.claim(Path(out) / name, "listed") for name in names}
-    result = run(loaded, iterations=iterations, inputs=inputs, keep_data=True, progress=progress)
+    result = run(loaded, inputs=inputs, keep_data=True, progress=progress)
     if not result.ok:
         return Bench(result)
     ports, stimulus = [], _stimulus_words(machine)

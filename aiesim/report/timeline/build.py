@@ -28,9 +28,7 @@ from aiesim.report.timeline.copies import copy_intervals
 _DEADLOCK_SHARE = 2  # a deadlock lasts for ever, and is drawn for this fraction of the time before it
 
 
-def build_timeline(
-    machine: Machine, recording: Recording, deadlock: bool, starts: Mapping[str, int] | None = None
-) -> Timeline:
+def build_timeline(machine: Machine, recording: Recording, deadlock: bool, starts: Mapping[str, int]) -> Timeline:
     """The run had `trace`, and logged the `real_time_sources`. Without `deadlock`, a halt is the program's end."""
     last, causes, sources = _last_cycle(recording), Causes(machine), real_time_sources(machine)
     tracks: list[Track] = []
@@ -43,7 +41,7 @@ def build_timeline(
         for name in graph.actors:
             port, seen = machine.actor.get(name), traced.record.actors[name]
             if name in sources and isinstance(port, PlPort) and seen.logs:
-                backlog[name] = backlog_points(port, seen, (starts or {}).get(name, 0), traced.end, traced.stuck)
+                backlog[name] = backlog_points(port, seen, starts.get(name, 0), traced.end, traced.stuck)
     return Timeline(tuple(tracks), backlog, coverage, find_arrivals(machine, recording))
 
 
