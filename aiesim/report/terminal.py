@@ -14,7 +14,7 @@ from aiesim.report.alike import alike_messages, gathered, lane_numbers, masked
 from aiesim.report.findings import plio_remark, witness_options
 
 Cell = float | str | None
-_COLOURS = {"pass": "green", "fail": "red", "deadlock": "red", "illegal": "red", "unknown": "yellow"}
+VERDICT_COLOURS = {"pass": "green", "fail": "red", "deadlock": "red", "illegal": "red", "unknown": "yellow"}
 _MOST_MESSAGES = 6
 _MOST_ROWS = 16
 _WORTH_SHOWING = 0.01  # of a channel's time
@@ -63,10 +63,14 @@ class _Rows:
         return table
 
 
+def headline(result: Result) -> Text:
+    word, _, rest = result.headline.partition(":")
+    return Text.assemble((f"{word}:", f"bold {VERDICT_COLOURS[result.verdict]}"), rest)
+
+
 def print_result(result: Result, console: Console) -> None:
     """Sentences are left for the terminal to wrap, so that each stays one line for grep."""
-    word, _, rest = result.headline.partition(":")
-    console.print(Text.assemble((f"{word}:", f"bold {_COLOURS[result.verdict]}"), rest), soft_wrap=True)
+    console.print(headline(result), soft_wrap=True)
     failures = [check.message for check in result.checks if not check.ok and check.kind != "warning"]
     warnings = [f"warning: {warning}" for warning in result.warnings]
     for section in (*_messages(failures, ""), *_fixes(result), *_messages(warnings, "yellow"), *_figures(result)):

@@ -33,7 +33,7 @@ from aiesim.scenario.load import Overlay, Settings, load
 from aiesim.scenario.model import Kernel, Scenario
 
 MOST_CYCLES = 1 << 36  # about a minute a call; a kernel that may take so long has no limit
-_FEW_CYCLES = 20  # the range of call_cycles covers these
+_FEW_CYCLES = 20  # below this, the range of call_cycles that every run tries covers the values in between
 
 
 def margins(
@@ -169,7 +169,7 @@ class _Prober:
         # Neighbours in a chain cannot both be busy all the time, so every other one is tried.
         found: dict[str, int] = {}
         for half in (dict(list(ceilings.items())[first::2]) for first in (0, 1)):
-            if half and not self.searched and self._passes(half) and not self.searched:
+            if half and not self.searched and self._passes(half) and not self.searched:  # which that run may have set
                 found |= half
         batches: dict[object, list[str]] = {}  # one kernel from each island, since those cannot affect each other
         for island in islands(self.machine):
@@ -183,13 +183,13 @@ class _Prober:
 
     def _together(self, alone: dict[str, int]) -> dict[str, int]:
         """Counted in cycles of the longest kernel."""
-        longest = max((self.cycles[name] for name in alone), default=0)
+        if not alone:
+            return {}
+        longest = max(self.cycles[name] for name in alone)
 
         def scaled(count: int) -> dict[str, int]:
             return {name: self.cycles[name] * count // longest if longest else count for name in alone}
 
-        if not alone:
-            return {}
         guesses = [most * longest // self.cycles[name] for name, most in alone.items() if self.cycles[name]]
         guess = min(guesses or alone.values())
         return scaled(
@@ -210,9 +210,9 @@ class _Prober:
             self._report(done)
             if alone.keys() >= {*names}:
                 continue
-            like = (self.cycles[names[0]], self._ceiling(names[0]))
-            if (most := self._alone(names, found.get(like, like[1] or like[0]))) is not None:
-                found[like] = most
+            now, ceiling = self.cycles[names[0]], self._ceiling(names[0])
+            if (most := self._alone(names, found.get((now, ceiling), ceiling or now))) is not None:
+                found[now, ceiling] = most
                 alone |= dict.fromkeys(names, most)
         self._report(len(self.twins))
         together = self._together(alone)

@@ -89,8 +89,8 @@ def _batches(goal: Goal, fold: Fold) -> list[int]:
     block = goal.block
     if block.batch or block.kernel_interleave:
         return [block.batch or fold.kernel_instances // (block.kernel_interleave or 1)]
-    roomy = goal.device.compute.memory_bytes // 2 // (2 * COPIES * goal.block_bytes)
-    return sorted(divisors(fold.kernel_instances), key=lambda batch: -batch if batch <= roomy else batch)
+    in_half = goal.device.compute.memory_bytes // 2 // (2 * COPIES * goal.block_bytes)
+    return sorted(divisors(fold.kernel_instances), key=lambda batch: -batch if batch <= in_half else batch)
 
 
 def choices(goal: Goal, fold: Fold) -> Iterator[Choice]:

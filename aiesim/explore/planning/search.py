@@ -1,10 +1,11 @@
-"""Best-first search: bounds rule out, the mapping prices, and only a simulation passes."""
+"""Best-first search: bounds rule out, compiling gives the cost, and only a simulation passes."""
 
 import heapq
 import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import count, islice
+from typing import NamedTuple
 
 from aiesim.api.run import load_simulator, run_for_verdict
 from aiesim.checks.result import Result
@@ -31,6 +32,21 @@ _DEARER_STEP = 1.15  # in kernels
 _TRADE_OFF_WORDS = 1 << 25
 
 
+class _Queued(NamedTuple):
+    cost: Cost  # the least that it can be
+    arrival: int  # which settles ties
+    choice: Choice
+    rest: Iterator[Choice] | None = None  # of its family, unless the next of those is queued already
+    taken: int = 0  # from its family, with this one
+
+
+class _Nearness(NamedTuple):
+    """How near a design came to being the plan. More is nearer."""
+
+    stage: int = 0  # 0 if it has no figures, 1 if it fails, and 2 if it passes with too little margin
+    merit: float = 0
+
+
 class Search:
     def __init__(self, goal: Goal, strict: bool, progress: Progress | None) -> None:
         self.goal, self.strict, self.progress = goal, strict, progress
@@ -39,31 +55,33 @@ class Search:
             cause = "no θ-fold agrees with all that the interleave block states."
             fix = "A lane must hold whole beats and whole calls of batch x kernel_interleave. Leave more of it open."
             raise InputError(cause, fix, goal.where)
-        self.families: dict[tuple[int, int], list[Fold]] = {}
+        self.families: dict[tuple[int, int], list[Fold]] = {}  # by kernels and lanes
         for fold in self.folds:
             if bounds.of_device(goal, fold).excess <= 0 and bounds.of_lane(goal, fold).excess <= 0:
                 self.families.setdefault((fold.kernels, fold.lanes), []).append(fold)
         self.tried: set[Choice] = set()
         self.tiles: dict[tuple[Fold, int], int] = {}
         self.untried: list[Cost] = []  # the least that each abandoned part of the search could have cost
-        self.nearest: tuple[tuple[int, float], Limit] | None = None
+        self.nearest: tuple[_Nearness, Limit] | None = None
         self.simulated = 0
 
     def _cost(self, choice: Choice) -> Cost:
         """Exact once the design has been placed, which its PLIOs have no part in; until then a lower bound."""
-        fold = choice.fold
-        tiles = self.tiles.get((fold, choice.batch)) or bounds.least_tiles(self.goal, fold)
-        return Cost(fold.kernels, tiles, 2 * fold.lanes)
+        least = self._least_cost(choice.fold)
+        return least._replace(memory_tiles=self.tiles.get((choice.fold, choice.batch)) or least.memory_tiles)
+
+    def _least_cost(self, fold: Fold) -> Cost:
+        return Cost(fold.kernels, bounds.least_tiles(self.goal, fold), 2 * fold.lanes)
 
     def cheapest(self) -> tuple[Choice, PlannedDesign] | None:
-        queue: list[tuple[Cost, int, Choice, Iterator[Choice] | None, int]] = []
-        turn = count()
+        queue: list[_Queued] = []
+        arrivals = count()
 
         def enqueue(rest: Iterator[Choice], taken: int) -> None:
             if choice := next(rest, None):
-                least = Cost(choice.fold.kernels, bounds.least_tiles(self.goal, choice.fold), 2 * choice.fold.lanes)
+                least = self._least_cost(choice.fold)
                 if taken < MOST_IN_FAMILY:
-                    heapq.heappush(queue, (least, next(turn), choice, rest, taken + 1))
+                    heapq.heappush(queue, _Queued(least, next(arrivals), choice, rest, taken + 1))
                 else:
                     self.untried.append(least)
 
@@ -73,20 +91,20 @@ class Search:
         most_simulated = math.inf
         # A design that has to be spread over more tiles passes at a higher cost, which a later one may beat.
         while queue and len(self.tried) < MOST_TRIES and self.simulated < most_simulated:
-            if best and best[1].cost <= queue[0][0]:
+            if best and best[1].cost <= queue[0].cost:
                 break
-            cost, place, choice, rest, taken = heapq.heappop(queue)
+            cost, arrival, choice, rest, taken = heapq.heappop(queue)
             if rest:
                 enqueue(rest, taken)
             if (choice.fold, choice.batch) not in self.tiles and not self._place(choice):
                 continue
             if self._cost(choice) > cost:
-                heapq.heappush(queue, (self._cost(choice), place, choice, None, 0))
+                heapq.heappush(queue, _Queued(self._cost(choice), arrival, choice))
             elif (design := self._simulate(choice)) and (not best or design.cost < best[1].cost):
                 best, most_simulated = (choice, design), min(most_simulated, self.simulated + _MOST_RIVALS)
                 if design.cost <= cost:
                     return best
-        self.untried += [entry[0] for entry in queue[:1]]
+        self.untried += [entry.cost for entry in queue[:1]]
         return best
 
     def trade_offs(self, winner: Choice, best: PlannedDesign) -> list[PlannedDesign]:
@@ -97,10 +115,10 @@ class Search:
         ]
         attempts, kernels = [[choice] for choice in equals[:_MOST_EQUALS]], fold.kernels
         dearer: list[list[Choice]] = []
-        for size, family in sorted(self.families.items()):
-            if size[0] >= kernels * _DEARER_STEP and (few := list(islice(bounds.within(self.goal, family), 2))):
+        for (more, _), family in sorted(self.families.items()):
+            if more >= kernels * _DEARER_STEP and (few := list(islice(bounds.within(self.goal, family), 2))):
                 dearer.append(few)
-                kernels = size[0]
+                kernels = more
         if winner.group > 1 and not self.goal.block.group:  # what it costs to spare the PL that work
             alone = [fold for family in self.families.values() for fold in family if fold.lane_instances == 1]
             attempts.append(list(islice(bounds.within(self.goal, alone), 2)))
@@ -120,7 +138,7 @@ class Search:
         if not compiled.machine:
             problem = (*compiled.problems, *compiled.undecided)[0]
             self.tried.add(choice)
-            self._missed((0, 0), Limit(problem.kind, f"{_named(choice)}:\n{problem}"))
+            self._missed(_Nearness(), Limit(problem.kind, f"{_named(choice)}:\n{problem}"))
             return False
         self.tiles[choice.fold, choice.batch] = len(tile_uses(compiled.machine))
         return True
@@ -143,16 +161,16 @@ class Search:
                 f"{_named(choice)} passes, but with a margin of {figures.margin:.2%} where {wanted:.2%} is required. "
                 f"The limit is {result.bottleneck}.\nLower --min-margin, or leave more choices open."
             )
-            self._missed((2, figures.margin), Limit("margin", message, wanted, figures.margin))
+            self._missed(_Nearness(2, figures.margin), Limit("margin", message, wanted, figures.margin))
         else:
             kind = next(check.kind for check in result.checks if not check.ok)
-            near = -(figures.latency_ns or 0) if kind == "latency" else figures.margin or 0
-            rank = (1, near) if figures.margin is not None else (0, 0)
-            self._missed(rank, Limit(kind, f"{_named(choice)}:\n{first_failure(result)}"))
+            merit = -(figures.latency_ns or 0) if kind == "latency" else figures.margin or 0
+            nearness = _Nearness() if figures.margin is None else _Nearness(1, merit)
+            self._missed(nearness, Limit(kind, f"{_named(choice)}:\n{first_failure(result)}"))
 
-    def _missed(self, rank: tuple[int, float], limit: Limit) -> None:
-        if self.nearest is None or rank > self.nearest[0]:
-            self.nearest = rank, limit
+    def _missed(self, nearness: _Nearness, limit: Limit) -> None:
+        if self.nearest is None or nearness > self.nearest[0]:
+            self.nearest = nearness, limit
 
     def binding_limit(self) -> Limit:
         """Of a search that found nothing: what stopped the design that got furthest."""

@@ -6,6 +6,7 @@ from rich.text import Text
 from aiesim.explore.display import Shown, status, table
 from aiesim.explore.planning.result import Plan, PlannedDesign
 from aiesim.phrases import duration, plural
+from aiesim.report.terminal import headline
 from aiesim.scenario.units import FREQUENCY
 
 _HEADINGS = ("Kernels", "Tiles", "PLIOs", "Bits", "MHz", "Theta", "Batch", "Calls", "Idle", "Latency", "Margin")
@@ -29,8 +30,7 @@ def _render(plan: Plan) -> RenderableType:
         used = best.resources
         cost = f" {plural(used.kernels, 'kernel')}, {plural(used.memory_tiles, 'memory tile')} and "
         cost += f"{used.plio_in} + {used.plio_out} PLIOs, with a margin of {best.margin:.1%}."
-        word, _, rest = best.result.headline.partition(" ")
-        parts += [status("PLAN:", cost), status(word, f" {rest}"), Text()]
+        parts += [status("PLAN:", cost), headline(best.result), Text()]
         parts += [Text(f"warning: {warning}\n", "yellow") for warning in best.warnings[:1]]
         grouped = "group" in best.choices
         if grouped:
@@ -40,7 +40,9 @@ def _render(plan: Plan) -> RenderableType:
         note = "The first row is the plan, and each other is better in some way."
         note += " The margin is the array's: faster samples would also need faster PL clocks."
         note += f" Simulated {plural(plan.simulated, 'design')}."
-        parts.append(Text(note + " A * marks a design with warnings." * any(d.warnings for d in plan.designs)))
+        if any(design.warnings for design in plan.designs):
+            note += " A * marks a design with warnings."
+        parts.append(Text(note))
     if not plan.complete:
         parts.append(Text(_INCOMPLETE, "yellow"))
     return Group(*parts)
@@ -49,7 +51,7 @@ def _render(plan: Plan) -> RenderableType:
 def _row(design: PlannedDesign) -> list[str]:
     chosen = design.choices
     return [
-        f"{'*' * bool(design.warnings)}{design.cost.kernels}",
+        f"{'*' if design.warnings else ''}{design.cost.kernels}",
         *map(str, design.cost[1:]),
         str(chosen["plio_width"]),
         f"{float(FREQUENCY.parse(chosen['pl_clock'])) / 1e6:.5g}",
