@@ -15,11 +15,11 @@ def witness_options(result: Result) -> str:
 
 def plio_remark(result: Result) -> str:
     """Empty unless a PLIO would be full before the array has used up its margin."""
-    rooms = [(b.plio_margin, b.fullest_plio) for b in result.budgets.values() if b.plio_margin is not None]
-    room, name = min(rooms, default=(math.inf, None))
-    if not 0 <= room < min((budget.margin for budget in result.budgets.values()), default=0) - _SAME_MARGIN:
+    plios = [(b.plio_margin, b.fullest_plio) for b in result.budgets.values() if b.plio_margin is not None]
+    spare, name = min(plios, default=(math.inf, None))
+    if not 0 <= spare < min((budget.margin for budget in result.budgets.values()), default=0) - _SAME_MARGIN:
         return ""
-    return f"the PLIO {name} " + (f"can carry only {room:.1%} more" if room >= _SAME_MARGIN else "is already full")
+    return f"the PLIO {name} " + (f"can carry only {spare:.1%} more" if spare >= _SAME_MARGIN else "is already full")
 
 
 def numbered_waits(result: Result) -> list[tuple[int, Blocked]]:

@@ -28,6 +28,10 @@ class Boundary(NamedTuple):
     lanes: int
     sources: tuple[str, ...]
 
+    @property
+    def full(self) -> bool:
+        return self.used == self.lanes
+
 
 class Floorplan:
     def __init__(self, machine: Machine) -> None:
@@ -53,7 +57,7 @@ class Floorplan:
 
     @property
     def full(self) -> list[Boundary]:
-        return [boundary for boundary in self.boundaries.values() if boundary.used == boundary.lanes]
+        return [boundary for boundary in self.boundaries.values() if boundary.full]
 
 
 def beyond(site: Site, side: Side) -> Site:

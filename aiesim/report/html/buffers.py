@@ -42,7 +42,7 @@ class Buffers:
             self.peers[head] = [tail]
         self.arrays: list[str] = []
         self._places: dict[bytes, int] = {}
-        self._room = MAX_SAMPLES
+        self._samples_left = MAX_SAMPLES
         self._cells = cache(self._order)
         # What a failed check names, or a buffer next to it, comes first, since the page opens on the first.
         failed = [check for check in result.checks if not check.ok]
@@ -61,7 +61,7 @@ class Buffers:
         try:
             if prod(buffer.shape) > MAX_CELLS:
                 raise InputError(f"it has more than the {MAX_CELLS:,} cells that this view can show.")
-            if self._room <= 0:
+            if self._samples_left <= 0:
                 raise InputError("the page already holds as many patterns as it can.")
             writers, readers = self.wiring.ports(name, "in"), self.wiring.ports(name, "out")
             view |= {"writers": list(map(self._port, writers)), "readers": list(map(self._port, readers))}
@@ -137,5 +137,5 @@ class Buffers:
         if raw not in self._places:
             self._places[raw] = len(self.arrays)
             self.arrays.append(base64.b64encode(zlib.compress(raw, 3)).decode())
-            self._room -= len(numbers)
+            self._samples_left -= len(numbers)
         return self._places[raw]

@@ -63,14 +63,15 @@ class FloorplanDrawing:
             yield PlanShape(*self.corner(*site), TILE, TILE, kind, "\n".join(tip), label)
 
     def boundaries(self) -> Iterator[PlanShape]:
-        for site, side, used, lanes, sources in self.plan.boundaries.values():
+        for boundary in self.plan.boundaries.values():
+            site, side, used, lanes, sources = boundary
             first, last = (self._ends(Wire(*site, side, lane)) for lane in (0, lanes - 1))
             xs, ys = zip(*first, *last, strict=True)
             across, along = (2, 0) if side in ("north", "south") else (0, 2)
             x, y = min(xs) - across, min(ys) - along
             tip = f"{used} of {lanes} lanes {side} from column {site.column}, {self.row_name(site.row)}\n"
             tip += listed(sources)
-            kind = "full" if used == lanes else "open"
+            kind = "full" if boundary.full else "open"
             yield PlanShape(x, y, max(xs) + across - x, max(ys) + along - y, kind, tip, share=used / lanes)
 
     def routes(self) -> Iterator[Line]:

@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
+
+import rustworkx
 
 from aiesim.checks.result import Blocked, Result
 from aiesim.phrases import listed
@@ -121,10 +124,6 @@ def _fault(mark: Flag | None) -> Flag | None:
     return mark if mark and mark.tone == "bad" else None
 
 
-def _urgency(mark: Flag | None) -> int:
-    return ("bad", "limit", "").index(mark.tone if mark else "")
-
-
 def _numbered(labels: Iterable[tuple[str, Hashable]]) -> dict[str, int]:
     numbers: dict[Hashable, int] = {}
     return {name: numbers.setdefault(label, len(numbers)) for name, label in labels}
@@ -148,14 +147,17 @@ def _alike(labels: Mapping[str, Hashable], pairs: list[tuple[str, str]]) -> list
 def _nearest(groups: list[list[str]], pairs: list[tuple[str, str]], marks: dict[str, Flag]) -> list[list[str]]:
     """As many groups as are drawn, those that are marked first, and then their neighbours."""
     place = {name: number for number, names in enumerate(groups) for name in names}
-    neighbours: list[dict[int, None]] = [{} for _ in groups]
-    for tail, head in pairs:
-        neighbours[place[tail]][place[head]] = neighbours[place[head]][place[tail]] = None
-    kept: set[int] = set()
-    seeds = sorted(range(len(groups)), key=lambda number: _urgency(marks.get(groups[number][0])))
-    for queue in [[seed for seed in seeds if groups[seed][0] in marks], *([seed] for seed in seeds)]:
-        for number in queue:
-            if number not in kept and len(kept) < MAX_BOXES:
-                kept.add(number)
-                queue += neighbours[number]
-    return [groups[number] for number in sorted(kept)]
+    graph: rustworkx.PyGraph[list[str], None] = rustworkx.PyGraph()
+    graph.add_nodes_from(groups)
+    graph.add_edges_from_no_data([(place[tail], place[head]) for tail, head in pairs])
+
+    def outwards(starts: list[int]) -> dict[int, None]:
+        layers = rustworkx.bfs_layers(graph, starts)[1:]
+        return dict.fromkeys([*starts, *(number for layer in layers for number in sorted(layer))])
+
+    marked = [number for number, names in enumerate(groups) if names[0] in marks]
+    reached = outwards(sorted(marked, key=lambda number: marks[groups[number][0]].tone != "bad"))
+    for number in range(len(groups)):  # the parts that hold no mark
+        if number not in reached:
+            reached |= outwards([number])
+    return [groups[number] for number in sorted(islice(reached, MAX_BOXES))]

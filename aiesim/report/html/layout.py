@@ -97,9 +97,9 @@ class Layers:
                 sides.setdefault((tail, True), []).append((self.place[head], number))
                 sides.setdefault((head, False), []).append((self.place[tail], number))
         across = {
-            (node, number): self.place[node] * pitch + (turn - (len(ends) - 1) / 2) * min(13, 0.7 * breadth / len(ends))
+            (node, number): self.place[node] * pitch + (slot - (len(ends) - 1) / 2) * min(13, 0.7 * breadth / len(ends))
             for (node, _), ends in sides.items()
-            for turn, (_, number) in enumerate(sorted(ends))
+            for slot, (_, number) in enumerate(sorted(ends))
         }
         paths = []
         for number, (edge, route) in enumerate(zip(self.edges, self.routes, strict=True)):

@@ -43,4 +43,4 @@ def _upright(plan: Floorplan, site: Site) -> str:
 
 def _mark(plan: Floorplan, *ways: tuple[Site, Side]) -> str:
     boundaries = filter(None, map(plan.boundaries.get, ways))
-    return "*" if any(boundary.used == boundary.lanes for boundary in boundaries) else " "
+    return "*" if any(boundary.full for boundary in boundaries) else " "
