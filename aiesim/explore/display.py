@@ -47,7 +47,6 @@ def cell(value: object, form: str = "") -> str:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]], left: int = 1) -> RenderableType:
     """The first `left` columns are words, and the rest are numbers. No cell is taken for markup."""
-
     built = Table(box=None, header_style="bold", pad_edge=False)
     for place, heading in enumerate(headings):
         built.add_column(Text(heading), justify="left" if place < left else "right", overflow="fold")

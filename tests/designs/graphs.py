@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+from itertools import pairwise
 
 import aiesim
 
@@ -51,10 +52,9 @@ def graph(nodes, connections, **top):
 
 def chain(top=None, **nodes):
     """din, the nodes in turn, and dout. The connection into each is named to_<node>."""
-    nodes = {"din": nodes.pop("din", plio()), **nodes, "dout": nodes.pop("dout", plio())}
-    nodes["dout"] = nodes.pop("dout")
-    names = list(nodes)
-    return graph(nodes, [wire(a, b, name=f"to_{b}") for a, b in zip(names, names[1:], strict=False)], **top or {})  # noqa: RUF007
+    din, dout = nodes.pop("din", plio()), nodes.pop("dout", plio())
+    nodes = {"din": din, **nodes, "dout": dout}
+    return graph(nodes, [wire(a, b, name=f"to_{b}") for a, b in pairwise(nodes)], **top or {})
 
 
 def lanes(count, lane):

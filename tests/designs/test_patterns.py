@@ -92,10 +92,3 @@ def test_the_domain_copy(settings, box, warns):
     assert np.allclose(result.data["dout"].reshape(8, 8), wanted)
     assert bool(result.warnings) == warns
     assert all("ignored" in warning for warning in result.warnings)
-
-
-def test_the_beamformer_follows_its_parameters():
-    six, slow = (aiesim.run("beamformer", set=[setting]) for setting in ("params.beams=6", "params.cycles=2100"))
-    assert aiesim.run("beamformer", strict=True).ok
-    assert (six.verdict, len(six.kernels), six.ports["dout"].mb_per_s) == ("pass", 12, 3000)
-    assert (slow.verdict, slow.bottleneck) == ("fail", "steer0")

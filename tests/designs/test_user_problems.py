@@ -20,7 +20,7 @@ from tests.designs.graphs import (
     port,
     tiles,
     wire,
-)  # fmt: skip
+)
 
 
 def reading(memory, pattern, **top):

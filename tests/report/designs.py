@@ -1,22 +1,23 @@
 """Small designs for the reports' tests, each run once."""
 
 from functools import cache
+from itertools import pairwise
 
 import aiesim
+from tests.designs.graphs import columns
 
 PORT = {"dtype": "int32", "size": 64}
-COLUMNS = {"tiling_dimension": [1, 16], "tile_traversal": [{"dimension": 0, "stride": 1, "wrap": 4}]}
 
 
 def chain(*names):
-    return [{"from": tail, "to": head} for tail, head in zip(names, names[1:], strict=False)]  # noqa: RUF007
+    return [{"from": tail, "to": head} for tail, head in pairwise(names)]
 
 
 def fold(cycles=100, dtype="int32", function="copy"):
     """Four instances are written in rows and read in columns, and a mirror buffer puts them back."""
     port, buffer = {"dtype": dtype, "size": 64}, {"dtype": dtype, "shape": [4, 16], "num_buffers": 2}
     connections = chain("din", "mem", "work", "mirror", "dout")
-    connections[1]["read"] = connections[2]["write"] = COLUMNS
+    connections[1]["read"] = connections[2]["write"] = columns(4, 16)
     return {
         "sources": {"din": {"dtype": dtype, "instances": 4, "sample_rate": "50 MSa/s", "clock": "250 MHz"}},
         "buffers": {"mem": buffer, "mirror": buffer},

@@ -66,6 +66,7 @@ def test_a_huge_graph_keeps_what_is_near_the_finding(monkeypatch):
     result = type(result)(**vars(result) | {"bottleneck": "mirror"})
     assert set(boxes(result)) == {"work", "mirror", "dout"}
     assert "The 3 boxes nearest to the findings are drawn, of 5." in page(result)
+    assert len(boxes(type(result)(**vars(result) | {"bottleneck": None}))) == 3
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -1,4 +1,4 @@
-"""The two bundled designs that state their orders, with real values against NumPy."""
+"""The bundled radar, GEMM and beamformer. The first two are held to NumPy with real values."""
 
 import numpy as np
 import pytest
@@ -33,3 +33,10 @@ def test_the_gemm_gives_the_product():
     kernels = {"kernels": {"mmul*": {"function": multiply}}}
     result = aiesim.run("gemm", [kernels], iterations=1, inputs=inputs, keep_data=True)
     assert np.concatenate([result.data[f"C{core}"] for core in range(4)]).tolist() == (a @ b).ravel().tolist()
+
+
+def test_the_beamformer_follows_its_parameters():
+    six, slow = (aiesim.run("beamformer", set=[setting]) for setting in ("params.beams=6", "params.cycles=2100"))
+    assert aiesim.run("beamformer", strict=True).ok
+    assert (six.verdict, len(six.kernels), six.ports["dout"].mb_per_s) == ("pass", 12, 3000)
+    assert (slow.verdict, slow.bottleneck) == ("fail", "steer0")
