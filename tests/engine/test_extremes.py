@@ -33,6 +33,27 @@ def test_an_iteration_of_minutes_is_refused():
         aiesim.run(design)
 
 
+def columns_from_slow_memory(bandwidth):
+    return scenario(
+        ("matrix", "dout", {"read": {"rearrange": "row column -> column row"}}),
+        external_memory={"bandwidth": bandwidth},
+        buffers={"matrix": {**INT32, "shape": [8, 8], "external": True}},
+        sinks={"dout": INT32},
+    )
+
+
+def test_the_slowest_external_memory_keeps_its_rate():
+    """Single words get a nineteenth of the bandwidth."""
+    result = aiesim.run(columns_from_slow_memory("2.5 kB/s"))
+    assert result.ports["dout"].mb_per_s == pytest.approx(0.0025 / 19)
+
+
+@pytest.mark.parametrize("bandwidth", ["1 kB/s", "2 kB/s"])
+def test_a_burst_of_seconds_is_refused(bandwidth):
+    with pytest.raises(aiesim.InputError, match=r"one burst of matrix.out\[0\] keeps external memory busy for"):
+        aiesim.run(columns_from_slow_memory(bandwidth))
+
+
 def two_lanes(slow_rate):
     return scenario(
         *(("slow_in", "slow"), ("slow", "slow_out"), ("fast_in", "fast"), ("fast", "fast_out")),

@@ -13,6 +13,7 @@ from aiesim.engine.stepper import records
 from aiesim.engine.stepper.accesses import AccessTables
 from aiesim.engine.stepper.clocks import Rest, set_clock
 from aiesim.engine.stepper.tiles import TileArbiters
+from aiesim.errors import InputError
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core, Step
 from aiesim.machine.delays import StepCost, route_fifo, step_costs
@@ -23,6 +24,7 @@ from aiesim.machine.program import Machine, packets_at_arbiters, uses_external_m
 from aiesim.machine.routes import Route
 
 _SPARE_WORDS = 8  # a lazy port is woken while its peer can still make its largest move
+_MAX_BURST_CYCLES = 1 << (62 - records.COST_BITS)  # or the stepper's integers would overflow
 
 
 class Job(NamedTuple):
@@ -45,10 +47,6 @@ class ArbiterJobs(NamedTuple):
     watchers: range  # their ports, by input
     watch: list[int]  # by input
     forward: dict[tuple[int, Packet], list[int]]  # by input and packet: the header, and then the rest
-
-
-def _cost(memory_cycles: Fraction) -> int:
-    return math.ceil(memory_cycles * (1 << records.COST_BITS))
 
 
 class StepperLayout:
@@ -103,14 +101,14 @@ class StepperLayout:
         return self._jobs.setdefault(job, len(self._jobs))
 
     def _port(self, actor: PlPort | Channel, port: Any) -> None:
-        ends, index = self._ends[actor.name], self.port[actor.name]
+        ends = self._ends[actor.name]
         sends = actor.sends if isinstance(actor, PlPort) else not actor.writes
         port["sends"], port["end"], port["branches"] = sends, ends[0], len(ends) - 1
         if actor.pace:
             set_clock(port, actor.pace, sends, self.conditions.starts.get(actor.name, 0), self._rests)
             port["slot"] = 0 if sends else NEVER
         if isinstance(actor, PlPort):
-            self.pl_jobs[actor.name] = self._job(Job(index, words=actor.words, memory_cost=_cost(actor.memory_cycles)))
+            self.pl_jobs[actor.name] = self._clocked_job(actor, actor.words, actor.memory_cycles)
         else:
             self._channel(actor, port)
         if len(ends) == 1 and not uses_external_memory(actor):
@@ -135,10 +133,20 @@ class StepperLayout:
             port["seat"], port["tag"] = self.tiles.seat(channel), self.tiles.tag(channel)
 
     def _bd_job(self, channel: Channel, bd: Bd, counter: int) -> int:
-        port = self.port[channel.name]
         if channel.pace or not bd.words:
-            return self._job(Job(port, words=bd.words, memory_cost=_cost(bd.memory_cycles)))
-        return self._job(Job(port, *self._tables.rows(channel, bd, counter), words=bd.words))
+            return self._clocked_job(channel, bd.words, bd.memory_cycles)
+        return self._job(Job(self.port[channel.name], *self._tables.rows(channel, bd, counter), words=bd.words))
+
+    def _clocked_job(self, actor: PlPort | Channel, words: int, memory_cycles: Fraction) -> int:
+        burst_cycles = math.ceil(memory_cycles * min(words, self.conditions.timing.external_burst_words))
+        if burst_cycles > _MAX_BURST_CYCLES:
+            cause = (
+                f"one burst of {actor.name} keeps external memory busy for {burst_cycles:,} cycles, "
+                f"past the limit of {_MAX_BURST_CYCLES:,}."
+            )
+            raise InputError(cause, "Check the bandwidth of external_memory, and its unit.", actor.where)
+        cost = math.ceil(memory_cycles * (1 << records.COST_BITS))
+        return self._job(Job(self.port[actor.name], words=words, memory_cost=cost))
 
     def _find_rivals(self, ports: NDArray[Any]) -> None:
         """Only channels that can meet at a bank, or at an interface to a neighbour, need arbitration."""
