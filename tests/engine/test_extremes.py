@@ -54,6 +54,22 @@ def test_a_burst_of_seconds_is_refused(bandwidth):
         aiesim.run(columns_from_slow_memory(bandwidth))
 
 
+def one_long_stall(edges):
+    """Of a sink whose period is no round number of cycles, behind a source that sends once in 1,000 of its edges."""
+    sink = {**INT32, "clock": "1.0000001 MHz", "stall": {"every": 10**12, "cycles": edges}}
+    design = scenario(("din", "dout"), sources={"din": {**INT32, "sample_rate": "1 kSa/s"}}, sinks={"dout": sink})
+    return aiesim.run(design | {"aie_clock": "1187.300007 MHz"}, nominal=True, fixes=False)
+
+
+def test_the_longest_stall_gives_its_whole_backlog():
+    assert one_long_stall(9 * 10**8).budgets["din"].fifo_depth_needed == pytest.approx(900_000, abs=100)
+
+
+def test_a_stall_of_hours_is_refused():
+    with pytest.raises(aiesim.InputError, match=r"dout stalls for 11,872,99[\d,]+ array cycles, past the limit"):
+        one_long_stall(10**10)
+
+
 def two_lanes(slow_rate):
     return scenario(
         *(("slow_in", "slow"), ("slow", "slow_out"), ("fast_in", "fast"), ("fast", "fast_out")),

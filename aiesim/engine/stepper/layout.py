@@ -12,8 +12,8 @@ from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper import records
 from aiesim.engine.stepper.accesses import AccessTables
 from aiesim.engine.stepper.clocks import Rest, set_clock
+from aiesim.engine.stepper.limits import require_short_burst, require_short_rests
 from aiesim.engine.stepper.tiles import TileArbiters
-from aiesim.errors import InputError
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core, Step
 from aiesim.machine.delays import StepCost, route_fifo, step_costs
@@ -24,7 +24,6 @@ from aiesim.machine.program import Machine, packets_at_arbiters, uses_external_m
 from aiesim.machine.routes import Route
 
 _SPARE_WORDS = 8  # a lazy port is woken while its peer can still make its largest move
-_MAX_BURST_CYCLES = 1 << (62 - records.COST_BITS)  # or the stepper's integers would overflow
 
 
 class Job(NamedTuple):
@@ -104,6 +103,8 @@ class StepperLayout:
         ends = self._ends[actor.name]
         sends = actor.sends if isinstance(actor, PlPort) else not actor.writes
         port["sends"], port["end"], port["branches"] = sends, ends[0], len(ends) - 1
+        if isinstance(actor, PlPort):
+            require_short_rests(actor)
         if actor.pace:
             set_clock(port, actor.pace, sends, self.conditions.starts.get(actor.name, 0), self._rests)
             port["slot"] = 0 if sends else NEVER
@@ -138,13 +139,7 @@ class StepperLayout:
         return self._job(Job(self.port[channel.name], *self._tables.rows(channel, bd, counter), words=bd.words))
 
     def _clocked_job(self, actor: PlPort | Channel, words: int, memory_cycles: Fraction) -> int:
-        burst_cycles = math.ceil(memory_cycles * min(words, self.conditions.timing.external_burst_words))
-        if burst_cycles > _MAX_BURST_CYCLES:
-            cause = (
-                f"one burst of {actor.name} keeps external memory busy for {burst_cycles:,} cycles, "
-                f"past the limit of {_MAX_BURST_CYCLES:,}."
-            )
-            raise InputError(cause, "Check the bandwidth of external_memory, and its unit.", actor.where)
+        require_short_burst(actor, memory_cycles * min(words, self.conditions.timing.external_burst_words))
         cost = math.ceil(memory_cycles * (1 << records.COST_BITS))
         return self._job(Job(self.port[actor.name], words=words, memory_cost=cost))
 
