@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from aiesim.machine.host import HOST, Push, Sync
 from aiesim.machine.memory import LockOp, Site
 
 
@@ -49,6 +50,10 @@ class Wait:
     routine: str = ""  # where a core stands
     call: int = 0  # of that routine, from 1
     place: int = 0  # of a channel's BD, or of the host's operation
+
+
+def host_wait(command: Push | Sync, place: int) -> Wait:
+    return Wait(HOST, "queue" if isinstance(command, Push) else "token", (command.channel,), place=place)
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 from aiesim.compile.connectivity import connected
 from aiesim.machine.conditions import Conditions
-from aiesim.machine.core import Core
 from aiesim.machine.delays import columns_reached
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST, SetLock
 from aiesim.machine.memory import Site
 from aiesim.machine.program import Actor, Machine, uses_external_memory
+
+_KINDS = ("channels", "cores", "pl_ports", "arbiters", "routes")  # of the parts that are dealt out among the islands
+_PLACE = ("site", "address", "number")  # the fields that say where a part lies
 
 
 def islands(machine: Machine) -> list[Machine]:
@@ -22,7 +24,8 @@ def islands(machine: Machine) -> list[Machine]:
         (first_at.setdefault(memory, number), number)
         for number, graph in enumerate(machine.graphs)
         for name in graph.actors
-        for memory in (_memories(machine.actor[name], machine) if name != HOST else ())
+        if name != HOST
+        for memory in _memories(machine.actor[name], machine)
     ]
     groups = connected(range(len(machine.graphs)), meetings)
     if len(groups) == 1:
@@ -40,16 +43,13 @@ def islands(machine: Machine) -> list[Machine]:
         island = replace(
             machine,
             graphs=tuple(machine.graphs[number] for number in group),
-            buffers=tuple(machine.buffer[name] for name in dict.fromkeys(b for a in actors for b in _buffers(a))),
+            buffers=tuple(machine.buffer[name] for name in dict.fromkeys(b for a in actors for b in a.buffers)),
             locks=tuple(machine.lock[name] for name in dict.fromkeys(locks)),
             host=host,
             **{kind: tuple(listed) for kind, listed in own.items()},  # type: ignore[arg-type]
         )
         found.append(island)
     return found
-
-
-_KINDS = ("channels", "cores", "pl_ports", "arbiters", "routes")
 
 
 def _memories(actor: Actor, machine: Machine) -> list[Site | None]:
@@ -59,20 +59,11 @@ def _memories(actor: Actor, machine: Machine) -> list[Site | None]:
     return [None] if uses_external_memory(actor) else []
 
 
-def _buffers(actor: Channel | Core) -> list[str]:
-    if isinstance(actor, Core):
-        return [buffer for port in actor.ports for buffer in port.buffers]
-    return [bd.buffer for bd in actor.bds]
-
-
 def for_timing(island: Machine) -> Machine:
     """Without the user's functions and samples, which another process may not be able to take."""
     cores = (replace(c, routines=tuple(replace(r, function="copy") for r in c.routines)) for c in island.cores)
     graphs = (replace(g, endpoints=tuple(replace(e, values=None) for e in g.endpoints)) for g in island.graphs)
     return replace(island, cores=tuple(cores), graphs=tuple(graphs))
-
-
-_PLACE = ("site", "address", "number")
 
 
 class Likeness(NamedTuple):

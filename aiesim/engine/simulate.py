@@ -11,7 +11,7 @@ from aiesim.engine.options import Options
 from aiesim.engine.slices import joined, slice_counts, sliced
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.memory import Site
-from aiesim.machine.program import Machine
+from aiesim.machine.program import Machine, delivered_words
 from aiesim.workers import run_in_order
 
 PARALLEL_WORDS = 1 << 27  # a few seconds of simulation, which repays starting a process on each core
@@ -49,7 +49,8 @@ def _in_slices(run: Run, island: Machine, conditions: Conditions, options: Optio
         options.full or options.until is not None or not options.logged.isdisjoint(island.actor.keys() - sources)
     )
     if not every_word and (counts := slice_counts(island)):
-        recording = run(sliced(island, counts), conditions, replace(options, delays=True))  # to join the slices by
+        # `joined` reads the first and last cycle of every judged slice, so none may be left unfinished.
+        recording = run(sliced(island, counts), conditions, replace(options, delays=True))
         if all(record.outcome in ("proved", "measured") for record in recording.graphs.values()):
             for graph in island.graphs:
                 if graph.name in counts:
@@ -65,9 +66,8 @@ def _with_share(options: Options, done: int, count: int) -> Options:
 
 
 def _each_alone(run: Run, parts: list[Machine], conditions: Conditions, options: Options) -> Iterator[Recording]:
-    words = sum(
-        p.words(route.target) * p.graph_of[p.owner[route.target]].iterations for p in parts for route in p.routes
-    )
+    iterations = {graph.name: graph.iterations for part in parts for graph in part.graphs}
+    words = sum(count * iterations[name] for part in parts for name, count in delivered_words(part).items())
     if len(parts) == 1 or words <= PARALLEL_WORDS:
         yield from (run(part, conditions, _with_share(options, n, len(parts))) for n, part in enumerate(parts))
         return
@@ -91,9 +91,9 @@ def _alike_once(run: Run, parts: list[Machine], conditions: Conditions, options:
         recording = run(first, conditions, _with_share(options, done, len(alike)))
         yield recording
         # Waits and doubts speak of their own island's names and lines.
-        own_words = any(graph.halt or graph.undecided for graph in recording.graphs.values())
+        named = any(graph.halt or graph.undecided for graph in recording.graphs.values())
         for part, like in others:
-            if own_words:
+            if named:
                 yield run(part, conditions, replace(options, progress=None))
             else:
                 yield renamed(recording, original, like)

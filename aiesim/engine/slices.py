@@ -12,10 +12,11 @@ from itertools import islice
 from aiesim.access.descriptor import Addressing
 from aiesim.engine.events import ActorRecord, GraphRecord, Repetition
 from aiesim.engine.options import Bound
+from aiesim.engine.values.lap_lengths import shortest_period
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel, Task
 from aiesim.machine.interface import PlPort
-from aiesim.machine.program import Actor, Graph, Machine
+from aiesim.machine.program import Actor, Graph, Machine, delivered_words
 
 HUGE_WORDS = 1 << 22  # through a graph's streams in one iteration
 SLICE_WORDS = 1 << 16  # the least that a slice has
@@ -23,9 +24,7 @@ SLICE_WORDS = 1 << 16  # the least that a slice has
 
 def slice_counts(island: Machine) -> dict[str, int]:
     """By graph, for those that can be sliced and are worth it."""
-    words = dict.fromkeys((graph.name for graph in island.graphs), 0)
-    for route in island.routes:
-        words[island.graph_of[island.owner[route.target]].name] += island.words(route.target)
+    words = delivered_words(island)
     if sum(words.values()) <= HUGE_WORDS or island.host:
         return {}
     counts = {}
@@ -55,7 +54,7 @@ def _like_parts(actor: Actor) -> int:
         return actor.words
     chains = (islice(actor.chain(task), task.repeat * len(actor.bds)) for task in actor.tasks)
     lap = [actor.bds[place].words for chain in chains for place in chain]
-    period = next(n for n in range(1, len(lap) + 1) if len(lap) % n == 0 and lap[n:] == lap[:-n])
+    period = shortest_period(lap)
     return 1 if actor.runs % period else actor.runs // period
 
 

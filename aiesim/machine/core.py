@@ -119,8 +119,12 @@ class Core:
     def ports(self) -> list[CorePort]:
         return [port for routine in self.routines for port in routine.ports]
 
+    @property
+    def buffers(self) -> list[str]:
+        return [buffer for port in self.ports for buffer in port.buffers]
+
     def lock_operations(self) -> Iterator[tuple[bool, LockOp]]:
-        """Each, after whether it is an acquire."""
+        """As (whether it is an acquire, the operation)."""
         for step in self.program.written():
             yield from ((True, acquire) for acquire in step.acquires)
             yield from ((False, release) for release in step.releases)

@@ -1,13 +1,14 @@
 """What streams and steps cost under given conditions. docs/timing.md states these rules."""
 
 import math
+from fractions import Fraction
 from typing import NamedTuple
 
 from aiesim.device.model import Device, Timing
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core, CorePort, Step
 from aiesim.machine.dma import Channel
-from aiesim.machine.interface import PlPort
+from aiesim.machine.interface import Pace, PlPort
 from aiesim.machine.packets import Arbiter
 from aiesim.machine.program import Machine, StreamEnd
 from aiesim.machine.routes import Route
@@ -51,8 +52,7 @@ def _end_fifo(end: StreamEnd, machine: Machine, timing: Timing) -> Fifo:
         return Fifo(reading + timing.neighbour_cycles * reaches_neighbour(end, machine), timing.dma_fifo_words)
     if isinstance(end, PlPort) and not end.gmio:
         return Fifo(timing.crossing_cycles, timing.crossing_beats * end.pace.beat_words)
-    reads = end.sends if isinstance(end, PlPort) else not end.writes
-    usual = timing.external_cycles if reads else timing.external_write_cycles
+    usual = timing.external_cycles if end.sends else timing.external_write_cycles
     cycles = usual if end.pace.latency is None else end.pace.latency
     # Enough requests are outstanding to keep up the stated bandwidth.
     return Fifo(cycles, timing.dma_fifo_words + math.ceil(cycles / end.pace.period))
@@ -76,7 +76,7 @@ def columns_reached(channel: Channel, machine: Machine) -> set[int]:
     if channel.tile != "memory":
         return set()
     size, columns = machine.device.memory.memory_words, set[int]()
-    for buffer in map(machine.buffer.__getitem__, {bd.buffer for bd in channel.bds}):
+    for buffer in map(machine.buffer.__getitem__, set(channel.buffers)):
         assert buffer.site
         first, last = buffer.address // size, (buffer.address + buffer.words - 1) // size
         columns.update(range(buffer.site.column + first, buffer.site.column + last + 1))
@@ -90,6 +90,18 @@ def reaches_neighbour(channel: Channel, machine: Machine) -> bool:
 def channel_wake_cycles(timing: Timing) -> int:
     """From the release or the push that a channel waits for, until it starts."""
     return timing.start_cycles + 2 * timing.lock_cycles
+
+
+def transfer_cycles(words: int, pace: Pace | None, device: Device) -> Fraction:
+    """The least time that a stream, and a port's own clock and rests, take for so many words."""
+    on_the_stream = Fraction(words, device.stream_words)
+    return max(on_the_stream, pace.cycles(words)) if pace else on_the_stream
+
+
+def unhindered_cycles(words: int, pace: Pace | None, device: Device) -> int:
+    """The same for a port that keeps its sample rate, however slow that is."""
+    due = pace.due_cycles(words) if pace else None
+    return math.ceil(max(transfer_cycles(words, pace, device), due or 0))
 
 
 class StepCost(NamedTuple):

@@ -57,8 +57,17 @@ class Channel:
     patterned: bool = untimed(False)  # the user gave it an access pattern
     where: str = untimed("")
 
+    @property
+    def sends(self) -> bool:
+        """Into its stream, as a source does."""
+        return not self.writes
+
+    @property
+    def buffers(self) -> list[str]:
+        return [bd.buffer for bd in self.bds]
+
     def lock_operations(self) -> Iterator[tuple[bool, LockOp]]:
-        """Each, after whether it is an acquire."""
+        """As (whether it is an acquire, the operation)."""
         yield from ((True, bd.acquire) for bd in self.bds if bd.acquire)
         yield from ((False, bd.release) for bd in self.bds if bd.release)
 

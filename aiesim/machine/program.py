@@ -92,6 +92,14 @@ class Machine:
         return port.words * port.uses if isinstance(port, CorePort) else port.words
 
 
+def delivered_words(machine: Machine) -> dict[str, int]:
+    """By graph: the words that its routes deliver in one iteration."""
+    words = dict.fromkeys((graph.name for graph in machine.graphs), 0)
+    for route in machine.routes:
+        words[machine.graph_of[machine.owner[route.target]].name] += machine.words(route.target)
+    return words
+
+
 def with_paces(machine: Machine, paces: Mapping[str, Pace]) -> Machine:
     """The PL ports that are not named keep theirs."""
     ports = (replace(port, pace=paces.get(port.name, port.pace)) for port in machine.pl_ports)

@@ -1,10 +1,10 @@
-from collections import Counter
 from functools import cache
 from itertools import count
 
 import pytest
 
 from aiesim.engine.islands import islands
+from aiesim.machine.program import delivered_words
 from tests.engine.agreement import compiled, recorded
 from tests.oracles.random_graphs import random_scenario
 
@@ -15,10 +15,7 @@ MAX_CYCLES = 4000  # of a short run
 def _suits(program, outcomes):
     if not (machine := program.machine):
         return False
-    words = Counter()
-    for route in machine.routes:
-        words[machine.graph_of[machine.owner[route.target]].name] += machine.words(route.target)
-    if max(words.values(), default=0) > MAX_WORDS:
+    if max(delivered_words(machine).values(), default=0) > MAX_WORDS:
         return False
     recordings = [recorded(island, program.conditions) for island in islands(machine)]
     found = {graph.outcome for recording in recordings for graph in recording.graphs.values()}

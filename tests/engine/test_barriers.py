@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from aiesim.engine.control.barriers import barrier_locks
-from aiesim.engine.control.lock_users import lock_users
 from aiesim.machine.host import HOST, SetLock
+from aiesim.machine.lock_users import lock_users
 from tests.engine.designs import dealing
 from tests.engine.seeds import seeds
 from tests.engine.twins import agrees_with_the_model

@@ -8,12 +8,12 @@ from collections.abc import Collection, Mapping
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from aiesim.engine.control.lock_users import LockUsers
 from aiesim.machine.dma import Channel
+from aiesim.machine.lock_users import LockUsers
 from aiesim.machine.memory import LockOp
 from aiesim.machine.program import Machine
 
-Operations = list[tuple[bool, LockOp]]  # each after whether it is an acquire
+Operations = list[tuple[bool, LockOp]]  # as `Channel.lock_operations` gives them
 
 
 class _Turn(NamedTuple):

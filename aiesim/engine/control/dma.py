@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from aiesim.engine.control.alarms import Alarm, Events
 from aiesim.engine.control.locks import LiveLock
-from aiesim.engine.control.pl import unhindered
 from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER, Counts, counts
 from aiesim.engine.events import Span
+from aiesim.machine.delays import transfer_cycles, unhindered_cycles
 from aiesim.machine.dma import Bd, Channel, Task
 from aiesim.machine.packets import Packet
 
@@ -120,9 +120,9 @@ class ChannelProcess(Process):
 
     def note_work(self) -> None:
         layout, pace = self.context.layout, self.actor.pace
-        words, stream_words = sum(loaded.runs * loaded.words for loaded in self.bds), layout.device.stream_words
+        words = sum(loaded.runs * loaded.words for loaded in self.bds)
         if pace:
-            self.record.moving = max(pace.cycles(words), Fraction(words, stream_words))
+            self.record.moving = transfer_cycles(words, pace, layout.device)
             return
         gaps = int(layout.state.ports["gap"][self.port]) * sum(loaded.runs for loaded in self.bds if loaded.words)
         self.record.accessing = Fraction(0)
@@ -130,7 +130,7 @@ class ChannelProcess(Process):
             job = layout.jobs[loaded.jobs[0]]
             cycles = max(1, job.end_row - job.first_row) + layout.conditions.timing.chain_cycles
             self.record.accessing += loaded.runs * cycles
-        self.record.moving = max(self.record.accessing, Fraction(words + gaps, stream_words))
+        self.record.moving = max(self.record.accessing, transfer_cycles(words + gaps, None, layout.device))
 
     def note_halt(self, cycle: int) -> None:
         if self.waiting:
@@ -179,7 +179,7 @@ class ChannelProcess(Process):
         stepper, channel, bd = self.context.stepper, self.actor, loaded.bd
         began = stepper.began[self.port] if loaded.words else self.start
         lost, self.lost = stepper.lost[self.port] - self.lost, stepper.lost[self.port]
-        own = unhindered(words, channel.pace, self.context.layout.device.stream_words)
+        own = unhindered_cycles(words, channel.pace, self.context.layout.device)
         began = end if began == NEVER else began
         self.trace(Span(loaded.place, self.asked, self.start, began, end, own, lost, words, finished=finished))
         if bd.acquire and all(buffer != bd.buffer for buffer, _ in self.held):

@@ -6,12 +6,12 @@ from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
 from aiesim.engine.control.host import HostProcess
-from aiesim.engine.control.lock_users import LockUsers
 from aiesim.engine.control.process import Context, Process
 from aiesim.engine.counts import NEVER
-from aiesim.engine.events import Halt, Wait
+from aiesim.engine.events import Halt, Wait, host_wait
 from aiesim.engine.stepper.records import BLOCKED
-from aiesim.machine.host import HOST, Push, SetLock
+from aiesim.machine.host import HOST, SetLock
+from aiesim.machine.lock_users import LockUsers
 
 
 def find_halt(processes: list[Process], context: Context, users: dict[str, LockUsers]) -> Halt:
@@ -42,7 +42,8 @@ def _blocked_links(links: list[int], context: Context) -> dict[int, tuple[int, b
     ends, blocked = context.layout.state.ends, {}
     for full in (False, True):
         for number in reversed(links):
-            own, peer = ends[2 * number + (not full)], ends[2 * number + full]
+            producer, consumer = ends[2 * number], ends[2 * number + 1]
+            own, peer = (producer, consumer) if full else (consumer, producer)
             if peer["count"] < peer["peer_needs"] != NEVER:
                 blocked[int(own["port"])] = number, full
     return blocked
@@ -61,7 +62,7 @@ def _wait(
     if isinstance(process, HostProcess):
         command = layout.machine.host[process.place]
         assert not isinstance(command, SetLock)
-        return Wait(name, "queue" if isinstance(command, Push) else "token", (command.channel,), place=process.place)
+        return host_wait(command, process.place)
     if isinstance(process, ArbiterProcess) and not process.packet:
         sources = [process.actor.inputs[place].source for place in process.wanted(process.last)]
         return Wait(name, "empty", tuple(layout.machine.owner[source] for source in sources), route=(sources[0], name))
@@ -70,7 +71,7 @@ def _wait(
     if acquire := process.waiting:
         releasers = users[acquire.lock].releasers
         blockers = sorted(releasers, key=lambda actor: min(releases.get((actor, port), 0) for port in releasers[actor]))
-        if any(isinstance(command, SetLock) and command.lock == acquire.lock for command in layout.machine.host):
+        if users[acquire.lock].set_by_host:
             blockers.append(HOST)
         value = context.locks[acquire.lock].value
         return Wait(name, "lock", tuple(blockers), acquire, value, routine=routine, call=call, place=place)

@@ -15,7 +15,6 @@ from aiesim.engine.control.core import CoreProcess
 from aiesim.engine.control.dma import ChannelProcess
 from aiesim.engine.control.fingerprint import StepperFingerprint, control_state
 from aiesim.engine.control.host import HostProcess
-from aiesim.engine.control.lock_users import lock_users
 from aiesim.engine.control.locks import LiveLock, PrivateLock, SharedLock, live_lock
 from aiesim.engine.control.pl import PlProcess
 from aiesim.engine.control.process import Context, IterationCounter, Process
@@ -29,6 +28,7 @@ from aiesim.machine.delays import channel_wake_cycles
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST
 from aiesim.machine.interface import PlPort
+from aiesim.machine.lock_users import lock_users
 from aiesim.machine.packets import Arbiter
 from aiesim.machine.program import Machine
 

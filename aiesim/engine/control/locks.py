@@ -7,8 +7,8 @@ import simpy
 from simpy.events import URGENT
 
 from aiesim.engine.control.alarms import Alarm, Events
-from aiesim.engine.control.lock_users import LockUsers
 from aiesim.engine.counts import NEVER, Counts, counts
+from aiesim.machine.lock_users import LockUsers
 
 
 @dataclass(slots=True, eq=False)

@@ -1,20 +1,13 @@
 """The process of a PL writer or reader."""
 
-import math
 from dataclasses import dataclass
-from fractions import Fraction
 
 from aiesim.engine.control.alarms import Events
 from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.events import Span
-from aiesim.machine.interface import Pace, PlPort
-
-
-def unhindered(words: int, pace: Pace | None, stream_words: int) -> int:
-    """A port is transferring while it keeps its own pace, however slow that is."""
-    paced = (pace.cycles(words), pace.due_cycles(words) or 0) if pace else ()
-    return math.ceil(max([Fraction(words, stream_words), *paced]))
+from aiesim.machine.delays import transfer_cycles, unhindered_cycles
+from aiesim.machine.interface import PlPort
 
 
 @dataclass(slots=True, eq=False)
@@ -52,8 +45,7 @@ class PlProcess(Process):
         yield alarm  # for ever
 
     def note_work(self) -> None:
-        actor, stream_words = self.actor, self.context.layout.device.stream_words
-        self.record.moving = max(actor.pace.cycles(actor.words), Fraction(actor.words, stream_words))
+        self.record.moving = transfer_cycles(self.actor.words, self.actor.pace, self.context.layout.device)
 
     def note_halt(self, cycle: int) -> None:
         port = self.context.layout.state.ports[self.port]
@@ -62,5 +54,5 @@ class PlProcess(Process):
             self._trace(began, cycle, self.actor.words - int(port["left"]), finished=False)
 
     def _trace(self, began: int, end: int, words: int, finished: bool) -> None:
-        own = unhindered(words, self.actor.pace, self.context.layout.device.stream_words)
+        own = unhindered_cycles(words, self.actor.pace, self.context.layout.device)
         self.trace(Span(0, began, began, began, end, own, 0, words, finished=finished))

@@ -100,8 +100,7 @@ class StepperLayout:
         return self._jobs.setdefault(job, len(self._jobs))
 
     def _port(self, actor: PlPort | Channel, port: Any) -> None:
-        ends = self._ends[actor.name]
-        sends = actor.sends if isinstance(actor, PlPort) else not actor.writes
+        ends, sends = self._ends[actor.name], actor.sends
         port["sends"], port["end"], port["branches"] = sends, ends[0], len(ends) - 1
         if isinstance(actor, PlPort):
             require_short_rests(actor)

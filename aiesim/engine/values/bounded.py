@@ -12,13 +12,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from aiesim.engine.events import Halt, Wait
+from aiesim.engine.events import Halt, Wait, host_wait
 from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel, UntimedHost
 from aiesim.engine.values.cores import UntimedCore
 from aiesim.engine.values.monitor import Monitor
-from aiesim.machine.core import Core
-from aiesim.machine.dma import Bd, Channel, Task
-from aiesim.machine.host import HOST, SetLock, Sync
+from aiesim.machine.dma import Bd, Task
+from aiesim.machine.host import HOST, SetLock
+from aiesim.machine.lock_users import LockUsers, lock_users
 from aiesim.machine.memory import LockOp
 from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route
@@ -70,7 +70,9 @@ class _FairLocks(Shared):
             line.append(actor)
             assert isinstance(self.monitor, StreamMonitor)
             self.monitor.asked(actor, op)
-        for other in line[: line.index(actor)] if line[0] != actor else ():
+        for other in line:
+            if other == actor:
+                break
             if other != self.laggard and 0 < -self.waiting[other].value <= self.locks[op.lock]:
                 return False
         if not Shared.acquire(self, actor, op):
@@ -237,22 +239,17 @@ class BoundedExecution:
         waits = {name: self._lock_wait(name, op) for name, op in self.shared.waiting.items()}
         waits |= {name: self._stream_wait(channel) for name, channel in self.channels.items() if channel.stalled}
         if self.host.done < len(self.machine.host) and not isinstance(op := self.machine.host[self.host.done], SetLock):
-            waits[HOST] = Wait(HOST, "token" if isinstance(op, Sync) else "queue", (op.channel,), place=self.host.done)
+            waits[HOST] = host_wait(op, self.host.done)
         return Halt(0, waits, {}, {}, dict(self.shared.releases), dict(self.shared.locks))
 
     @cached_property
-    def _givers(self) -> dict[str, list[str]]:
-        """By lock."""
-        lockers: list[Channel | Core] = [*self.machine.channels, *self.machine.cores]
-        releases = [(op.lock, each.name) for each in lockers for taken, op in each.lock_operations() if not taken]
-        releases += [(op.lock, HOST) for op in self.machine.host if isinstance(op, SetLock)]
-        givers = defaultdict(list)
-        for lock, name in dict.fromkeys(releases):
-            givers[lock].append(name)
-        return givers
+    def _users(self) -> dict[str, LockUsers]:
+        return lock_users(self.machine)
 
     def _lock_wait(self, name: str, op: LockOp) -> Wait:
-        givers = sorted(self._givers[op.lock], key=lambda giver: (giver == name, self._done(giver)))
+        users = self._users[op.lock]
+        givers = [*users.releasers, HOST] if users.set_by_host else list(users.releasers)
+        givers.sort(key=lambda giver: (giver == name, self._done(giver)))
         place = self.channels[name].place if name in self.channels else 0
         return Wait(name, "lock", tuple(givers), op, self.shared.locks[op.lock], place=place)
 
@@ -264,8 +261,16 @@ class BoundedExecution:
         if isinstance(stalled, Route):
             inlet, holds = self.channels[stalled.target].inlet, self.holds(stalled)
             blocker = inlet.holder if inlet.holder not in ("", name) else stalled.target
-            words, ends = max(inlet.words - inlet.wanted, 0), (name, stalled.target)
-            return Wait(name, "full", (blocker,), None, words, ends, holds, inlet.received, place=channel.place)
+            return Wait(
+                name,
+                "full",
+                (blocker,),
+                value=max(inlet.words - inlet.wanted, 0),
+                route=(name, stalled.target),
+                capacity=holds,
+                sent=inlet.received,
+                place=channel.place,
+            )
         sources = tuple(dict.fromkeys(route.source for route in self.machine.routes if route.target == name))
         if stalled == "unrouted" or not sources:
             writes = channel.channel.writes

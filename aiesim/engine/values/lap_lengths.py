@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from itertools import cycle, islice
 
 from aiesim.machine.core import Core, StepLoop
@@ -11,6 +12,11 @@ from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route
 
 MOST_EVENTS = 1 << 14  # in one lap
+
+
+def shortest_period(items: Sequence[object]) -> int:
+    """The length of the shortest run of which the items are whole repeats."""
+    return next(n for n in range(1, len(items) + 1) if len(items) % n == 0 and items[n:] == items[:-n])
 
 
 def channel_lap(channel: Channel) -> int | None:
@@ -38,8 +44,8 @@ def core_lap(core: Core) -> int | None:
     steps = list(islice(StepLoop(loop.body).steps(), MOST_EVENTS + 1))
     if not 0 < len(steps) <= MOST_EVENTS:
         return None
-    # Kernels that share a core may take the same turns many times over in one pass of the loop.
-    length = next(n for n in range(1, len(steps) + 1) if len(steps) % n == 0 and steps[n:] == steps[:-n])
+    # Kernels that share a core may be called in the same order many times over in one pass of the loop.
+    length = shortest_period(steps)
     uses = Counter(move.port for step in steps[:length] for move in step.moves)
     rings = ((len(port.buffers), uses[port.name]) for port in core.ports if port.buffers)
     return length * math.lcm(*(copies // math.gcd(copies, used) for copies, used in rings))
@@ -50,7 +56,7 @@ def arbiter_lap(arbiter: Arbiter, machine: Machine) -> list[Packet] | None:
     inputs = [_packets_on(route, machine) for route in arbiter.inputs] if not arbiter.chooses else []
     if not (inputs and all(inputs) and len(set(map(len, inputs))) == 1):
         return None
-    return [packet for turn in zip(*inputs, strict=True) for packet in turn]
+    return [packet for one_of_each in zip(*inputs, strict=True) for packet in one_of_each]
 
 
 def _packets_on(route: Route, machine: Machine) -> list[Packet]:
@@ -62,8 +68,8 @@ def _packets_on(route: Route, machine: Machine) -> list[Packet]:
     if isinstance(source, Channel):
         bds = [source.bds[place] for place in source.loop() or ()]
         ring = [None if bd.packet_id is None else Packet(bd.packet_id, bd.words) for bd in bds]
-        turn = source.runs % len(ring) if ring else 0
-        alike = ring[turn:] + ring[:turn] == ring and source.runs <= MOST_EVENTS
+        shift = source.runs % len(ring) if ring else 0
+        alike = ring[shift:] + ring[:shift] == ring and source.runs <= MOST_EVENTS
         return list(filter(None, islice(cycle(ring), source.runs))) if alike else []
     rounds, rest = divmod(machine.words(route.source), sum(packet.words for packet in source.packets) or 1)
     return [] if rest or rounds * len(source.packets) > MOST_EVENTS else list(source.packets) * rounds

@@ -5,7 +5,7 @@ scale says by which power of two they have grown.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from aiesim.device.dtypes import DType
 from aiesim.engine.values.parts import GraphParts, Place
 
 Origins = NDArray[np.int64]
+_Origin = TypeVar("_Origin", int, Origins)
 
 MAKER_SHIFT, _SCALE_SHIFT, _SCALES = 44, 40, 16
 POSITION_MASK = (1 << _SCALE_SHIFT) - 1
@@ -59,16 +60,17 @@ def scaled(first_origin: int, scale: int) -> int:
     return first_origin | scale % _SCALES << _SCALE_SHIFT
 
 
-def scale_of(origin: int) -> int:
+def scale_of(origin: _Origin) -> _Origin:
     """The power of two by which kernels have resized the sample."""
-    return ((origin >> _SCALE_SHIFT) + _SCALES // 2) % _SCALES - _SCALES // 2
+    scale: _Origin = ((origin >> _SCALE_SHIFT) + _SCALES // 2) % _SCALES - _SCALES // 2
+    return scale
 
 
 def unscaled(origins: Origins) -> Origins:
     """Where the same samples begin in their maker's own stream."""
     if not (origins[origins >= 0] >> _SCALE_SHIFT & _SCALES - 1).any():
         return origins
-    scales = ((origins >> _SCALE_SHIFT) + _SCALES // 2) % _SCALES - _SCALES // 2
+    scales = scale_of(origins)
     positions = (origins & POSITION_MASK) << np.maximum(-scales, 0) >> np.maximum(scales, 0)
     return np.where(origins < 0, origins, origins >> MAKER_SHIFT << MAKER_SHIFT | positions)
 

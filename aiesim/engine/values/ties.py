@@ -1,6 +1,5 @@
 """Which actors of a graph are tied by locks, by buffers, by the host, or by streams that form a loop."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import rustworkx
@@ -9,17 +8,13 @@ from aiesim.engine.values.parts import GraphParts
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST, SetLock
+from aiesim.machine.lock_users import users_among
 
 
 def contested_locks(parts: GraphParts) -> dict[str, list[str]]:
     """The locks that several actors count down, so that timing decides who goes first; with those actors."""
-    takers: dict[str, dict[str, None]] = defaultdict(dict)
-    lockers: list[Channel | Core] = [*parts.channels, *parts.cores]
-    for actor in lockers:
-        for acquires, op in actor.lock_operations():
-            if acquires and op.value < 0:
-                takers[op.lock][actor.name] = None
-    return {lock: list(actors) for lock, actors in takers.items() if len(actors) > 1}
+    users = users_among([*parts.channels, *parts.cores])
+    return {lock: list(own.subtracters) for lock, own in users.items() if len(own.subtracters) > 1}
 
 
 def tied_actors(parts: GraphParts) -> list[list[str]]:
@@ -45,8 +40,6 @@ def _used(parts: GraphParts, name: str) -> Iterator[tuple[str, str]]:
     actor = parts.machine.actor[name]
     if isinstance(actor, Channel | Core):
         yield from (("lock", op.lock) for _, op in actor.lock_operations())
+        yield from (("buffer", buffer) for buffer in actor.buffers)
     if isinstance(actor, Channel):
         yield "queue", name
-        yield from (("buffer", bd.buffer) for bd in actor.bds)
-    elif isinstance(actor, Core):
-        yield from (("buffer", buffer) for port in actor.ports for buffer in port.buffers)
