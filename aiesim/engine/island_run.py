@@ -7,10 +7,8 @@ from functools import partial
 import numpy as np
 from simpy import Event
 
-from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.halts import find_halt
 from aiesim.engine.control.island import ControlPlane
-from aiesim.engine.control.locks import SharedLock
 from aiesim.engine.control.process import Process
 from aiesim.engine.counts import NEVER
 from aiesim.engine.events import GraphRecord, Recording, Repetition
@@ -54,11 +52,11 @@ class Simulation:
         self.window: tuple[Snapshot, Snapshot] | None = None  # the steady state, once the search for it has ended
         longest = max(options.bound.fewest, options.bound.most) * options.bound.patience
         self.may_repeat = options.may_repeat and shortest_repeat(machine) <= longest
-        self.awkward = [
-            self.control.layout.port[p.name] for p in machine.pl_ports if shortest_paced_repeat(p) > longest
-        ]
+        # While one of these ports keeps its pace, no state can come again within the search.
+        port = self.control.layout.port
+        self.unrepeating = [port[each.name] for each in machine.pl_ports if shortest_paced_repeat(each) > longest]
         self.proved = False
-        self.rounds = 0
+        self.rounds = 0  # the iterations that every graph has finished
 
     def run(self) -> Recording:
         control, layout, start = self.control, self.control.layout, self._snapshot()
@@ -87,14 +85,7 @@ class Simulation:
             note_conflicts(recording, layout, start, last)
         for progress in self.graphs:
             progress.record.cut = self.options.trace and not control.context.tracing
-        recording.holds = control.context.holds
-        for name, lock in control.context.locks.items():
-            if isinstance(lock, SharedLock) and lock.grants:
-                takers = list(control.users[name].takers)
-                recording.grants[name] = [takers[taker] for taker in lock.grants]
-        for name, process in control.processes.items():
-            if isinstance(process, ArbiterProcess) and len(inputs := process.actor.inputs) > 1:
-                recording.grants[name] = [inputs[place].source for place in process.grants]
+        recording.holds, recording.grants = control.context.holds, control.grants()
         return recording
 
     def _run_to_halt(self) -> None:
@@ -144,8 +135,9 @@ class Simulation:
         if self.window is None:
             slowest, fastest = (pick(self.graphs, key=lambda each: each.completed) for pick in (min, max))
             if slowest.completed > self.rounds:
-                for progress in () if self.rounds else self.graphs:
-                    progress.head_start = progress.completed
+                if not self.rounds:
+                    for progress in self.graphs:
+                        progress.head_start = progress.completed
                 self.rounds = slowest.completed
                 self._search(now, fastest.completed)
             elif fastest.completed > MAX_PACE_RATIO * (self.rounds + 1):
@@ -188,7 +180,7 @@ class Simulation:
         self.control.settle(now)
         self.history.snapshots.append(snapshot := self._snapshot())
         completed = {name: progress.completed for name, progress in self.graph_of.items()}
-        looks = self.may_repeat and not self.history.kept_pace(self.awkward)
+        looks = self.may_repeat and not self.history.kept_pace(self.unrepeating)
         if looks and (earlier := self.history.repeats(self.control.fingerprint(now, completed), snapshot)):
             self.window, self.proved = (earlier, snapshot), True
             for progress, before, after in zip(self.graphs, earlier.completed, snapshot.completed, strict=True):
@@ -208,12 +200,16 @@ class Simulation:
                 progress.record.judged = progress.completed
         else:
             return
+        self._set_goals()
+
+    def _set_goals(self) -> None:
+        """How far each graph still has to go, once the steady state is known."""
         for progress in self.graphs:
             asked_for, everything = progress.graph.iterations, self.options.full or not self.proved
             judged = progress.record.judged if self.options.delays else 0
             progress.goal = max(judged, asked_for if everything and not self.options.rates_only else 0)
             if self.options.trace:
-                progress.goal = max(progress.goal, min(asked_for, bound.fewest))
+                progress.goal = max(progress.goal, min(asked_for, self.options.bound.fewest))
             if not self.options.logged and progress.goal == asked_for:
                 begun = max(process.iteration for process in progress.processes)
                 progress.unwatched = range(max(begun + 1, progress.record.judged), asked_for - 2)

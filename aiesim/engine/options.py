@@ -28,7 +28,7 @@ class Options:
     trace: bool = False
     rates_only: bool = False  # stop as soon as the steady state is known, however many iterations were asked for
     delays: bool = True  # else it does not even finish the iterations that a latency is read from
-    may_repeat: bool = True  # else it is known not to, and no time is spent on looking
+    may_repeat: bool = True  # False where the caller has made a clock drift: no time is spent on looking
     logged: frozenset[str] = frozenset()  # the PL ports and channels whose every word's cycle is wanted
     bound: Bound = field(default_factory=Bound)
     until: int | None = None  # run to just this cycle, or to a halt, and look for no steady state

@@ -14,6 +14,8 @@ from aiesim.engine.stepper.clocks import edges_of
 from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph, Machine
 
+_MOST_ALIKE = 64  # moments that differ only in their lags; looking further back would take the square of the run
+
 
 @dataclass
 class Snapshot:
@@ -47,9 +49,6 @@ class History:
         """Whether one of these real-time ports has fallen no further behind between the last two snapshots."""
         pairs = [(a.ports[port], b.ports[port]) for a, b in pairwise(self.snapshots[-2:]) for port in ports]
         return any(later["waits"] > earlier["waits"] or _lag(later) <= _lag(earlier) for earlier, later in pairs)
-
-
-_MOST_ALIKE = 64  # moments that differ only in their lags; looking further back would take the square of the run
 
 
 def _lag(port: Any) -> tuple[int, int]:

@@ -67,12 +67,11 @@ class PlPort:
     gmio: bool = False
     packets: tuple[Packet, ...] = ()  # that it sends, round and round; its `words` include their headers
     memory_cycles: Fraction = Fraction(0)  # a GMIO: for how long each word keeps the shared external memory busy
-    limit: int | None = None  # the iterations after which it ends
     site: Site | None = untimed(None)
     where: str = untimed("")
 
     def iterations(self, beats: int) -> Fraction:
-        """That so many beats are. The numerator is the iterations after which such a stretch begins with one again."""
+        """How many iterations so many beats make. After the numerator's worth, both begin together again."""
         return Fraction(beats * self.pace.beat_words, self.words)
 
 

@@ -24,8 +24,8 @@ NOW = 120
 # All that the fingerprint may leave out. A field that is added here needs as good a reason as these have.
 LEFT_OUT = {
     Counts.LAG: "lag lag_part",
-    Counts.FIXED: "name context port log_start in_iteration ahead bds code loaded channels delay delays takers alarms"
-    " accesses shares rests jobs",
+    Counts.FIXED: "name actor context port log_start in_iteration ahead bds code loaded channels delay delays takers"
+    " alarms accesses shares rests jobs rounds",
     Counts.RECORD: "watched began log lost max_lag max_lag_part overrun_at waits conflicts collisions record first"
     " asked lock_cycles held calls taken grants busy",
     Counts.SCRATCH: "peer_needs peer_wakes claimed_in port before done woken next_access next_burst horizon eager posts"

@@ -113,7 +113,9 @@ class _Lane(Patterns):
         count = width // 8 // SAMPLE_BYTES[self.dtype] * (2 if self.dtype == "cint16" else 1)
         rows = ["CMD," + "D," * count + "TLAST,TKEEP"]
         for beat in range(12):
-            rows += [f"STALL:{self.rng.randint(1, 60)}"] * self.chance(0.3)
+            stall = f"STALL:{self.rng.randint(1, 60)}"
+            if self.chance(0.3):
+                rows.append(stall)
             values = ",".join(str(self.rng.randint(-99, 99)) for _ in range(count))
             rows.append(f"DATA:{50_000 if beat == 11 else self.rng.randint(1, 9)},{values},0,-1")
         path = self.files.with_suffix(f".{name}.csv")

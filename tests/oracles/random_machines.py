@@ -52,7 +52,7 @@ class _Builder:
         for _ in range(rng.randint(0, 2) if self.host else 0):
             self.host.insert(rng.randint(0, len(self.host)), SetLock(rng.choice(self.locks).name, rng.randint(0, 3)))
         actors = [part.name for part in (*self.pl_ports, *self.channels, *cores, *self.arbiters)]
-        graph = Graph("all", (*actors, *[HOST] * bool(self.host)))
+        graph = Graph("all", (*actors, HOST) if self.host else tuple(actors))
         parts = self.buffers, self.locks, self.channels, cores, self.pl_ports, self.routes, self.host, self.arbiters
         return Machine(self.device, Fraction(10**9), (graph,), *map(tuple, parts)), self.conditions(cores)
 
@@ -106,7 +106,7 @@ class _Builder:
                 beats, gap = rng.randint(1, 9), rng.randint(0, 90)
                 pace = replace(pace, bursts=Bursts(beats, Fraction(gap, 7), skipped=gap % beats))
         port = PlPort(self.name("pl"), sends, pace, rng.randint(1, 20), gmio, packets, self.memory_cycles * gmio)
-        self.pl_ports.append(replace(port, limit=rng.choice([None, None, None, 4])))
+        self.pl_ports.append(port)
         return port.name
 
     def lock_pair(self):
@@ -156,7 +156,9 @@ class _Builder:
             tasks[-1] = Task(chains[-1])
         if kind == "pushed":
             for task in tasks * rng.randint(1, 4):
-                self.host += [Push(name, task), *[Sync(name)] * (task.token and self.chance(0.5))]
+                self.host.append(Push(name, task))
+                if task.token and self.chance(0.5):
+                    self.host.append(Sync(name))
             tasks = []
         self.channels.append(
             Channel(name, tile, not sends, tuple(bds), tuple(tasks), kind == "requeued", site, number, pace)

@@ -1,5 +1,6 @@
 """The process of a switch's arbiter, with one more for each input that tells it when a header has come."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -14,8 +15,11 @@ from aiesim.machine.packets import Arbiter, Packet
 
 @dataclass(slots=True, eq=False)
 class ArbiterProcess(Process):
+    actor: Arbiter = counts(Counts.FIXED, kw_only=True)
     watchers: list[Alarm] = field(default_factory=list)  # by input
     coming: list[deque[Packet]] = field(default_factory=list)  # by input: the packets that follow, in order
+    # By input: what a PL port or a core sends round and round. Channels and arbiters announce each packet instead.
+    rounds: list[tuple[Packet, ...]] = counts(Counts.FIXED, default_factory=list)
     eligible: list[int] = counts(Counts.NOT_BEFORE, default_factory=list)  # by input: from when it can be granted
     last: int = -1  # the input that was granted
     packet: Packet | None = None  # while it holds the grant
@@ -24,23 +28,15 @@ class ArbiterProcess(Process):
     grants: list[int] = counts(Counts.RECORD, default_factory=list)
     busy: int = counts(Counts.RECORD, default=0)
 
-    @property
-    def actor(self) -> Arbiter:
-        actor = self.context.layout.machine.actor[self.name]
-        assert isinstance(actor, Arbiter)
-        return actor
-
     def alarms(self) -> list[Alarm]:
         return [self.alarm, *self.watchers]
 
     def connect(self) -> list[Events]:
-        """Channels and other arbiters say what they send as they go. PL ports and cores have a fixed round.
-
-        Returns the processes that watch its inputs.
-        """
+        """Returns the processes that watch its inputs."""
         for route in self.actor.inputs:
             source = self.context.layout.machine.end[route.source]
-            self.coming.append(deque(() if isinstance(source, Channel | Arbiter) else source.packets))
+            self.rounds.append(() if isinstance(source, Channel | Arbiter) else source.packets)
+            self.coming.append(deque(self.rounds[-1]))
             self.context.packets[route] = self.coming[-1]
             self.watchers.append(Alarm(self.alarm.env))
             self.eligible.append(NEVER)
@@ -56,24 +52,26 @@ class ArbiterProcess(Process):
         layout, jobs, post = context.layout, context.layout.arbiters[self.name], context.stepper.post
         idle, stream_words = max(1, layout.conditions.timing.packet_cycles), layout.device.stream_words
         orders, eligible = [self.wanted(last) for last in range(len(self.coming))], self.eligible
-        rounds = [not isinstance(layout.machine.end[route.source], Channel | Arbiter) for route in arbiter.inputs]
         onward = [(b, context.packets[b.route]) for b in arbiter.outputs if b.route in context.packets]
         self.in_iteration = arbiter.words
         for job in jobs.watch:
             post(job, 0)
         while True:
             wanted = orders[self.last]
-            while (grant := max(self.free, min(map(eligible.__getitem__, wanted)))) == NEVER or (
-                grant > now and not ahead
-            ):
-                now = yield alarm if grant == NEVER else alarm.until(grant)
+            grant = max(self.free, min(map(eligible.__getitem__, wanted)))
+            if grant == NEVER:  # until a watcher has seen a header
+                now = yield alarm
+                continue
+            if grant > now and not ahead:  # another input may be first by then
+                now = yield alarm.until(grant)
+                continue
             for place in wanted:
                 if eligible[place] <= grant:
                     break
             self.last, self.jobs, eligible[place] = place, 0, NEVER
             self.asked = now = grant
             self.packet = packet = self.coming[place].popleft()
-            if rounds[place]:
+            if self.rounds[place]:
                 self.coming[place].append(packet)
             for branch, coming in onward:
                 if branch.passes(packet):
@@ -86,7 +84,7 @@ class ArbiterProcess(Process):
                 self.jobs += 1
             post(jobs.watch[place], now)
             self.packet, self.free = None, now + idle
-            own = 1 - (1 - packet.words) // stream_words
+            own = 1 + math.ceil((packet.words - 1) / stream_words)  # the header has a cycle to itself
             self.busy += own + idle
             if context.tracing:
                 self.trace(Span(place, self.asked, self.asked, self.asked, now, own, 0, packet.words))

@@ -40,6 +40,7 @@ class _Branch(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class CoreProcess(Process):
+    actor: Core = counts(Counts.FIXED, kw_only=True)
     place: int = 0  # in `code`
     counters: list[int] = field(default_factory=list)  # by loop: the passes that it has made
     acquired: int = 0  # of this step's locks
@@ -49,12 +50,6 @@ class CoreProcess(Process):
     calls: Counter[str] = counts(Counts.RECORD, default_factory=Counter)  # in the trace, by routine
     taken: Counter[str] = counts(Counts.RECORD, default_factory=Counter)  # buffers, by port
     held: dict[str, deque[tuple[str, int]]] = counts(Counts.RECORD, default_factory=lambda: defaultdict(deque))
-
-    @property
-    def actor(self) -> Core:
-        actor = self.context.layout.machine.actor[self.name]
-        assert isinstance(actor, Core)
-        return actor
 
     def run(self) -> Events:
         context, alarm, code, counters = self.context, self.alarm, self.code, self.counters
@@ -134,8 +129,10 @@ class CoreProcess(Process):
             self._trace(loaded, max(cycle, self.start), finished=False)
 
     def _load(self, loop: StepLoop) -> None:
+        if loop.times == 0:
+            return
         first = len(self.code)
-        for item in loop.body if loop.times != 0 else ():
+        for item in loop.body:
             if isinstance(item, StepLoop):
                 self._load(item)
             else:
@@ -165,14 +162,22 @@ class CoreProcess(Process):
         self.calls[step.routine] += step.enters
         began, call = min(start + loaded.overhead, end), self.calls[step.routine]
         self.trace(Span(loaded.routine, self.asked, start, began, end, loaded.cycles, 0, 0, call, finished))
+        if not self.waiting:
+            self._begin_holds(step, start)
+        if finished:
+            self._end_holds(step, end)
+
+    def _begin_holds(self, step: Step, start: int) -> None:
         ports = {port.name: port for port in self.actor.ports if port.buffers}
-        for acquire in step.acquires if not self.waiting else ():
-            for _ in range(abs(acquire.value)) if (port := ports.get(acquire.port)) else ():
-                assert port
-                buffer = port.buffers[self.taken[port.name] % len(port.buffers)]
-                self.taken[port.name] += 1
-                self.held[port.name].append((buffer, self.hold(buffer, port.output, start)))
-        for release in step.releases if finished else ():
+        for acquire in step.acquires:
+            if port := ports.get(acquire.port):
+                for _ in range(abs(acquire.value)):
+                    buffer = port.buffers[self.taken[port.name] % len(port.buffers)]
+                    self.taken[port.name] += 1
+                    self.held[port.name].append((buffer, self.hold(buffer, port.output, start)))
+
+    def _end_holds(self, step: Step, end: int) -> None:
+        for release in step.releases:
             held = self.held[release.port]
             for _ in range(min(abs(release.value), len(held))):
                 self.let_go(*held.popleft(), end)

@@ -33,6 +33,7 @@ class _LoadedBd:
 
 @dataclass(slots=True, eq=False)
 class ChannelProcess(Process):
+    actor: Channel = counts(Counts.FIXED, kw_only=True)
     queue: deque[Task] = field(default_factory=deque)
     pushed: deque[int] = counts(Counts.NOT_BEFORE, default_factory=deque)  # from when each of those can start
     task: Task | None = None
@@ -45,12 +46,6 @@ class ChannelProcess(Process):
     bds: list[_LoadedBd] = counts(Counts.FIXED, default_factory=list)
     lost: int = counts(Counts.RECORD, default=0)  # up to the last span
     held: list[tuple[str, int]] = counts(Counts.RECORD, default_factory=list)
-
-    @property
-    def actor(self) -> Channel:
-        actor = self.context.layout.machine.actor[self.name]
-        assert isinstance(actor, Channel)
-        return actor
 
     @property
     def place(self) -> int:
@@ -172,7 +167,10 @@ class ChannelProcess(Process):
             loaded.next = None if loaded.bd.next is None else self.bds[loaded.bd.next]
         if any(len(loaded.jobs) > 1 for loaded in self.bds):
             self.counters = dict.fromkeys(range(len(self.bds)), 0)
-        _find_kinds(self.bds, apart=bool(self.counters))
+            for loaded in self.bds:
+                loaded.kind = loaded.place  # each has a counter of its own
+        else:
+            _find_kinds(self.bds)
         return self.bds
 
     def _trace(self, loaded: _LoadedBd, end: int, words: int, finished: bool) -> None:
@@ -188,14 +186,11 @@ class ChannelProcess(Process):
             self.let_go(*self.held.pop(), end)
 
 
-def _find_kinds(bds: list[_LoadedBd], apart: bool) -> None:
+def _find_kinds(bds: list[_LoadedBd]) -> None:
     """BDs are told apart by what they do, and then by the kinds of their successors, until nothing changes."""
     count = 0
     while True:
-        keys = [
-            (b.kind, b.place * apart, b.jobs[0], b.bd.acquire, b.bd.release, b.bd.packet_id, b.next and b.next.kind)
-            for b in bds
-        ]
+        keys = [(b.kind, b.jobs[0], b.bd.acquire, b.bd.release, b.bd.packet_id, b.next and b.next.kind) for b in bds]
         kinds = {key: kind for kind, key in enumerate(dict.fromkeys(keys))}
         for loaded, key in zip(bds, keys, strict=True):
             loaded.kind = kinds[key]

@@ -33,7 +33,7 @@ from aiesim.machine.packets import Arbiter
 from aiesim.machine.program import Machine
 
 _MOST_NESTED = 48  # processes that share locks. Each may resume the next within its release, on Python's stack
-_PROCESSES: dict[type, type[Process]] = {
+_PROCESSES: dict[type, Callable[..., Process]] = {
     PlPort: PlProcess,
     Channel: ChannelProcess,
     Core: CoreProcess,
@@ -71,18 +71,18 @@ class ControlPlane:
             self.processes[HOST] = HostProcess(Alarm(self.env), HOST, self.context, channels=channels)
         self.users = lock_users(machine)
         # Arbitration takes a cycle, which a channel feels only if it is otherwise ready at once.
-        unfelt = conditions.timing.chain_cycles and channel_wake_cycles(conditions.timing)
-        barriers = barrier_locks(machine, self.users) if unfelt else set()
+        ready_at_once = not (conditions.timing.chain_cycles and channel_wake_cycles(conditions.timing))
+        barriers = set() if ready_at_once else barrier_locks(machine, self.users)
         for lock in machine.locks:
             self.context.locks[lock.name] = self._lock(lock.name, lock.initial, lock.name in barriers)
         self._ready = Ready()
-        ahead = {name: len(group) for group in self._may_run_ahead() for name in group}
+        group_sizes = {name: len(group) for group in self._may_run_ahead() for name in group}
         for name, process in self.processes.items():
-            process.ahead = name in ahead
+            process.ahead = name in group_sizes
             for alarm, events in zip(process.alarms(), [process.run(), *watchers.get(name, ())], strict=True):
                 self.env.process(events)
                 if process.ahead:
-                    alarm.let_run_ahead(events, self._ready if ahead[name] > _MOST_NESTED else None)
+                    alarm.let_run_ahead(events, self._ready if group_sizes[name] > _MOST_NESTED else None)
         self._fingerprint = StepperFingerprint(self.layout.state)
         self._alike_processes = _by_class(self.processes.values())
         self._alike_locks = _by_class(self.context.locks.values())
@@ -112,6 +112,18 @@ class ControlPlane:
             ):
                 return False
         return all(states[process.port] != DUE for process in processes if process.port >= 0)
+
+    def grants(self) -> dict[str, list[str]]:
+        """By each lock or arbiter that several want: who got it, in order."""
+        grants = {}
+        for name, lock in self.context.locks.items():
+            if isinstance(lock, SharedLock) and lock.grants:
+                takers = list(self.users[name].takers)
+                grants[name] = [takers[taker] for taker in lock.grants]
+        for name, process in self.processes.items():
+            if isinstance(process, ArbiterProcess) and len(inputs := process.actor.inputs) > 1:
+                grants[name] = [inputs[place].source for place in process.grants]
+        return grants
 
     def fingerprint(self, now: int, completed: dict[str, int]) -> Hashable:
         """`completed` has, for each actor, the iterations that its graph has finished."""
@@ -149,18 +161,19 @@ class ControlPlane:
         machine, locks = self.layout.machine, self.context.locks
         iterating = [c.name for c in machine.channels if c.runs] + [core.name for core in machine.cores if core.steps]
         iterating += [arbiter.name for arbiter in machine.arbiters if arbiter.words and not arbiter.chooses]
-        bound = machine.actor.keys() - iterating - {port.name for port in machine.pl_ports}
+        by_the_clock = machine.actor.keys() - iterating - {port.name for port in machine.pl_ports}
         sharing: list[tuple[str, str]] = []
         for name, users in self.users.items():
             sharing += pairwise(actors := [*users.takers, *users.releasers])
             raced = isinstance(locks[name], PrivateLock) and len(users.releasers) > 1
-            bound.update(actors if raced or isinstance(locks[name], SharedLock) else ())
+            if raced or isinstance(locks[name], SharedLock):
+                by_the_clock.update(actors)
         groups = connected(machine.actor, sharing) if not machine.host else []
-        return [group for group in groups if bound.isdisjoint(group)]
+        return [group for group in groups if by_the_clock.isdisjoint(group)]
 
     def _process(self, name: str, port: int) -> Process:
         actor = self.layout.machine.actor[name]
-        process = _PROCESSES[type(actor)](Alarm(self.env), name, self.context, port)
+        process = _PROCESSES[type(actor)](Alarm(self.env), name, self.context, port, actor=actor)
         process.log_start = int(self.layout.state.ports["log_start"][port])
         if isinstance(process, ChannelProcess):
             for task in process.actor.tasks:

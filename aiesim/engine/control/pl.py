@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from aiesim.engine.control.alarms import Events
 from aiesim.engine.control.process import Process
-from aiesim.engine.counts import NEVER
+from aiesim.engine.counts import NEVER, Counts, counts
 from aiesim.engine.events import Span
 from aiesim.machine.delays import transfer_cycles, unhindered_cycles
 from aiesim.machine.interface import PlPort
@@ -14,19 +14,13 @@ from aiesim.machine.interface import PlPort
 class PlProcess(Process):
     """A job is one iteration's words."""
 
-    left: int | None = None  # iterations, if it ends
-
-    @property
-    def actor(self) -> PlPort:
-        actor = self.context.layout.machine.actor[self.name]
-        assert isinstance(actor, PlPort)
-        return actor
+    actor: PlPort = counts(Counts.FIXED, kw_only=True)
 
     def run(self) -> Events:
         context, alarm, words = self.context, self.alarm, self.actor.words
         stepper, job = context.stepper, context.layout.pl_jobs[self.name]
-        self.in_iteration, self.left, now = 1, self.actor.limit, 0
-        while self.left != 0:
+        self.in_iteration, now = 1, 0
+        while True:
             stepper.post(job, now)
             now = yield alarm
             if self.ahead and self.steps == 0:  # so a run ends within an iteration of each port
@@ -35,23 +29,18 @@ class PlProcess(Process):
                 self.keep_log(words)
             if context.tracing:
                 self._trace(stepper.began[self.port], now + 1, words, finished=True)
-            if self.left:
-                self.left -= 1
             self.steps += 1
             if self.steps == 1:
                 self.first = stepper.began[self.port]
                 context.counter.iteration_ends(self, now)
-        self.ended = True
-        yield alarm  # for ever
 
     def note_work(self) -> None:
         self.record.moving = transfer_cycles(self.actor.words, self.actor.pace, self.context.layout.device)
 
     def note_halt(self, cycle: int) -> None:
         port = self.context.layout.state.ports[self.port]
-        if not self.ended:
-            began = cycle if port["began"] == NEVER else int(port["began"])
-            self._trace(began, cycle, self.actor.words - int(port["left"]), finished=False)
+        began = cycle if port["began"] == NEVER else int(port["began"])
+        self._trace(began, cycle, self.actor.words - int(port["left"]), finished=False)
 
     def _trace(self, began: int, end: int, words: int, finished: bool) -> None:
         own = unhindered_cycles(words, self.actor.pace, self.context.layout.device)

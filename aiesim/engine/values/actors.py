@@ -97,9 +97,8 @@ class UntimedSource(Untimed):
     def _run(self) -> Iterator[None]:
         port, sender = self.port, self.shared.senders[self.name]
         unit = port.words if port.packets else 1  # what it sends whole
-        while port.words and self.done != port.limit:
-            iterations = min(self.limit, math.inf if port.limit is None else port.limit)
-            if (words := min(iterations * port.words - sender.sent, sender.left)) > 0:
+        while port.words:
+            if (words := min(self.limit * port.words - sender.sent, sender.left)) > 0:
                 words = math.ceil(words / unit) * unit
                 self.shared.monitor.sent(port, words)
                 sender.send(words)
@@ -132,7 +131,6 @@ class UntimedChannel(Untimed):
 
     def _chain(self, task: Task) -> Iterator[None]:
         channel, shared, name = self.channel, self.shared, self.name
-        receiver, sender = shared.receivers[name], shared.senders[name]
         for place in channel.chain(task):
             bd = channel.bds[place]
             words = bd.words
@@ -144,12 +142,10 @@ class UntimedChannel(Untimed):
             if words > shared.most_words and bd.packet_id is None:
                 yield from self._in_parts(place, base, words)
             else:
-                while receiver.words < words if channel.writes else words and sender.left <= 0:
-                    self.starved = [receiver] if channel.writes else []
+                while words and not self._try_move(words):
                     yield
-                self._move(words)
                 if bd.packet_id is not None:
-                    for each in sender.receivers:
+                    for each in shared.senders[name].receivers:
                         each.announce(Packet(bd.packet_id, words))
                 shared.monitor.transferred(channel, place, base)
             if bd.release:
@@ -165,22 +161,26 @@ class UntimedChannel(Untimed):
 
     def _in_parts(self, place: int, base: int, words: int) -> Iterator[None]:
         channel, shared = self.channel, self.shared
-        receiver, sender = shared.receivers[self.name], shared.senders[self.name]
         for start in range(0, words, int(shared.most_words)):
             part = range(start, min(words, start + int(shared.most_words)))
-            while receiver.words < len(part) if channel.writes else sender.left <= 0:
-                self.starved = [receiver] if channel.writes else []
+            while not self._try_move(len(part)):
                 yield
-            self._move(len(part))
             shared.monitor.transferred_part(channel, place, base, part)
             shared.progress += 1
 
-    def _move(self, words: int) -> None:
-        self.starved = []
+    def _try_move(self, words: int) -> bool:
+        """Moves all the words if it can, and else none."""
         if self.channel.writes:
-            self.shared.receivers[self.name].words -= words
+            receiver = self.shared.receivers[self.name]
+            if receiver.words < words:
+                self.starved = [receiver]
+                return False
+            receiver.words, self.starved = receiver.words - words, []
+        elif (sender := self.shared.senders[self.name]).left > 0:
+            sender.send(words)
         else:
-            self.shared.senders[self.name].send(words)
+            return False
+        return True
 
 
 class UntimedHost(Untimed):

@@ -94,8 +94,8 @@ class Memories(dict[str, BufferWords]):
         """For a buffer that is too large to be held in any other way."""
         buffer = self.machine.buffer[name]
         if name not in self._packed and buffer.words > MAX_HELD_WORDS:
-            plain = self.with_values or self.in_word > 1 or buffer.initial is not None
-            if plain or buffer.words > MAX_PACKED_WORDS:
+            unpackable = self.with_values or self.in_word > 1 or buffer.initial is not None
+            if unpackable or buffer.words > MAX_PACKED_WORDS:
                 raise _too_large(buffer)
             self._packed[name] = PackedWords(buffer.words, _too_large(buffer))
         return self._packed.get(name)
@@ -112,11 +112,9 @@ class Memories(dict[str, BufferWords]):
 
 def _too_large(buffer: TileBuffer) -> InputError:
     cause = (
-        f"to follow its data, aiesim must hold the {buffer.words:,} words of {buffer.label or buffer.name}. The limit "
+        f"to follow its data, aiesim must hold the {buffer.words:,} words of {buffer.label or buffer.name}. "
+        f"The limit is {MAX_HELD_WORDS:,}, or {MAX_PACKED_WORDS:,} for the order alone of whole words "
+        "from one source or kernel."
     )
-    cause += (
-        f"is {MAX_HELD_WORDS:,}, or {MAX_PACKED_WORDS:,} for the order alone of whole words from one source or kernel."
-    )
-    return InputError(
-        cause, "Use a smaller buffer, or leave out the outputs and checks that need its data.", buffer.where
-    )
+    fix = "Use a smaller buffer, or leave out the outputs and checks that need its data."
+    return InputError(cause, fix, buffer.where)

@@ -130,9 +130,7 @@ class Calls:
 
     def _new_origins(self, port: CorePort, position: int) -> Origins:
         first = self._first_origins[port.name] + position * WORD_BYTES
-        origins = np.arange(first, first + port.words * WORD_BYTES, WORD_BYTES // self.in_word).reshape(
-            1, -1, self.in_word
-        )
+        origins = Words.numbered(None, port.words, self.in_word, first).origins
         if self._rows == 1:
             return origins
         return origins + np.arange(self._rows).reshape(-1, 1, 1) * self._lap_words[port.name] * WORD_BYTES

@@ -32,17 +32,19 @@ class Endpoints:
                 self.sources[endpoint.name] = SourceWords(endpoint, first, memories.in_word, outlet, with_values)
             if endpoint.buffers and parts.graph.iterations:
                 self.passes |= self._passes(place)
-        of_the_host = {name for endpoint in parts.graph.endpoints for name in endpoint.buffers}
-        for buffer in parts.buffers if parts.graph.iterations else ():
-            if buffer.name not in of_the_host:
-                memories.packed(buffer.name)
+        if parts.graph.iterations:
+            of_the_host = {name for endpoint in parts.graph.endpoints for name in endpoint.buffers}
+            for buffer in parts.buffers:
+                if buffer.name not in of_the_host:
+                    memories.packed(buffer.name)
 
     def fill(self, iterations: float) -> None:
         """The host fills its buffers up to so many iterations, as far as anybody looks."""
         for source in self.sources.values():
-            words = math.ceil(iterations * source.endpoint.words) - source.words
-            for start in range(0, words, PART_WORDS) if source.endpoint.buffers and source.outlet.observers else ():
-                source.send(min(PART_WORDS, words - start))
+            if source.endpoint.buffers and source.outlet.observers:
+                words = math.ceil(iterations * source.endpoint.words) - source.words
+                for start in range(0, words, PART_WORDS):
+                    source.send(min(PART_WORDS, words - start))
 
     def fill_once(self) -> None:
         """Before a graph that does not iterate."""

@@ -81,8 +81,10 @@ class Dataflow(LapMonitor):
             self._run_to_the_end()
             return
         sizes = [*map(self.machine.words, self._streams.sending), *(e.words for e in self.graph.endpoints)]
-        batch, parts = max(1, self._batch_words // max([1, *sizes])), max([1, *sizes]) // PART_WORDS
-        batch -= batch % lap if (lap := self._execution.lap_iterations()) <= batch else 0
+        largest = max([1, *sizes])
+        batch, parts = max(1, self._batch_words // largest), largest // PART_WORDS
+        if (lap := self._execution.lap_iterations()) <= batch:
+            batch -= batch % lap
         while self.done < iterations:
             part = 0
             while parts > 1 and self._execution.run_part(self.done + 1, parts):

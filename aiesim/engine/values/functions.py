@@ -72,7 +72,8 @@ def call(routine: Routine, inputs: list[CallWords]) -> Sequence[Any]:
 
 def returned_block(routine: Routine, port: CorePort, result: Any) -> CallWords:
     samples, size = np.asarray(result).reshape(-1), samples_in(port)
-    if len(samples) != size or samples.dtype.kind not in "biufV" + "c" * (port.dtype.components == 2):
+    kinds = "biufVc" if port.dtype.components == 2 else "biufV"  # NumPy's letters; c is complex
+    if len(samples) != size or samples.dtype.kind not in kinds:
         cause = f"the function of {routine.name} returned {len(samples)} {samples.dtype} values for {port.name}."
         raise InputError(cause, f"Return {size} samples that fit {port.dtype.name}.", routine.where)
     return port.dtype.from_samples(samples).view(np.uint32).reshape(1, -1).copy()

@@ -116,9 +116,10 @@ class PackedPasses(HostPasses):
 
     def end(self, words: int) -> None:
         super().end(words)
-        for cells in Cells(0, self.memory.size).parts() if not self._moved % self.pass_words else ():
-            self.outlet.pieces.append(self.memory.read(cells))
-            self.outlet.flush()
+        if not self._moved % self.pass_words:
+            for cells in Cells(0, self.memory.size).parts():
+                self.outlet.pieces.append(self.memory.read(cells))
+                self.outlet.flush()
 
 
 class WritingPasses(HostPasses):
@@ -155,8 +156,10 @@ class Emptying:
     def _empty(self) -> None:
         size = self.before.length
         fills = min(writer.passes.words for writer in self.writers.values()) // size
-        rows = fills if size <= PART_WORDS else 1
-        for cells in [*Cells(0, size).parts()] * (fills // rows) if fills else ():
+        if not fills:
+            return
+        rows = fills if size <= PART_WORDS else 1  # small fills go all at once, and large ones part by part
+        for cells in [*Cells(0, size).parts()] * (fills // rows):
             before = self.before.part(cells.start, cells.start + cells.length)
             values, origins = before.values, before.origins
             for writer in self.writers.values():

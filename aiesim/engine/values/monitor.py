@@ -18,11 +18,6 @@ class Transferred(NamedTuple):
     base: int
 
 
-class Entered(NamedTuple):
-    core: Core
-    step: Step
-
-
 class Moved(NamedTuple):
     core: Core
     step: Step
@@ -43,7 +38,7 @@ class Forwarded(NamedTuple):
 class Lap:
     """What some actors do before they and their locks stand as they stood. They do it again and again."""
 
-    events: list[Transferred | Entered | Moved | Forwarded] = field(default_factory=list)
+    events: list[Transferred | Moved | Forwarded] = field(default_factory=list)
     in_parts: bool = False  # a BD was too long to move at once, and is not among the events
 
 
@@ -111,7 +106,6 @@ class LapRecorder(Monitor):
         self.monitor.transferred_part(channel, place, base, words)
 
     def entered(self, core: Core, step: Step) -> None:
-        self.lap.events.append(Entered(core, step))
         self.monitor.entered(core, step)
 
     def moved(self, core: Core, step: Step, port: CorePort, words: int, buffers: tuple[str, ...]) -> None:

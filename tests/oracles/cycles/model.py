@@ -1,6 +1,6 @@
 """docs/timing.md as a slow, plain program: every actor acts in every cycle, and every word really moves.
 
-It executes a machine program, and shares no code with the engine.
+It executes a machine program, and shares no code with the engine but `route_fifo`, which test_latencies.py holds.
 """
 
 from collections import defaultdict
@@ -28,11 +28,8 @@ class CycleModel:
         """`data` has the bytes that each source sends. The values that follow them are unknown."""
         self.machine, self.device, self.conditions, self.data = machine, machine.device, conditions, data or {}
         self.now = 0
-        self.banks, self.external, self.locks = (
-            Banks(self.device),
-            ExternalMemory(conditions.timing),
-            make_locks(machine),
-        )
+        self.banks, self.external = Banks(self.device), ExternalMemory(conditions.timing)
+        self.locks = make_locks(machine)
         self.fifos, self.inputs, self.outputs = {}, {}, defaultdict(list)
         self.passed = defaultdict(list)  # the words through each PL port, channel and port of a core
         for route in machine.links:

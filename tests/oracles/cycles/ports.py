@@ -83,8 +83,6 @@ class PlPort(Port):
                 self.edge = max(self.edge, math.ceil(first_edge + self.due(beat)))
             left = pace.beat_words
             while left:
-                if len(self.iteration_ends) == port.limit:
-                    return
                 position = len(self.cycles)
                 words = min(left, to_go := port.words - position % port.words)
                 yield from self.beat(port.sends, words, port.memory_cycles, to_go)
@@ -135,7 +133,7 @@ class Channel(Port):
 
     def run_bd(self, bd, place):
         model, addressing, start, self.lost = self.model, bd.addressing, self.model.now, 0
-        addresses = [HEADER] * (bd.packet_id is not None)
+        addresses = [] if bd.packet_id is None else [HEADER]
         if addresses or addressing.length:
             addresses += walk_bd(addressing, addressing.base + self.counters[place] * addressing.iteration_step)
             self.counters[place] = (self.counters[place] + 1) % addressing.iteration_wrap
@@ -205,7 +203,7 @@ class Channel(Port):
 
     def accesses(self, addresses, base):
         """A BD's addresses, in the groups that move together."""
-        groups, before = [[HEADER]] * (HEADER in addresses[:1]), None
+        groups, before = [[HEADER]] if addresses[0] == HEADER else [], None
         for place, address in enumerate(addresses[len(groups) :]):
             pad = address < 0
             at = place if pad else base + address
