@@ -8,8 +8,8 @@ import numpy as np
 from aiesim.engine.counts import NEVER
 from aiesim.engine.events import Backlog, GraphRecord, Recording
 from aiesim.engine.steady_state import Snapshot, due_period, lag_growth, measured_period
-from aiesim.engine.stepper.clocks import edges_of
 from aiesim.engine.stepper.layout import StepperLayout
+from aiesim.engine.stepper.paces import edges_of
 from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.engine.events import ActorRecord
-from aiesim.engine.stepper.clocks import edges_of
+from aiesim.engine.stepper.paces import edges_of
 from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph, Machine
 

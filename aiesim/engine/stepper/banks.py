@@ -10,20 +10,20 @@ from numba import uint64
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper.channels import take_grant
 from aiesim.engine.stepper.jit import inline
-from aiesim.engine.stepper.records import SEATS
+from aiesim.engine.stepper.records import REQUESTERS
 
 _LOST = -1  # in place of a due cycle, until the winner is known
 
 
 @inline
-def _claim(s: Any, arbiter: Any, index: int, seat: int, cycle: int) -> None:
+def _claim(s: Any, arbiter: Any, index: int, requester: int, cycle: int) -> None:
     """Of two, the one that comes first after the last winner keeps it. The other asks again in the next cycle."""
     if arbiter.claimed_in != cycle:
         arbiter.claimed_in, arbiter.before = cycle, arbiter.last
-        arbiter.port, arbiter.last = index, seat
-    elif (seat - arbiter.before - 1) % SEATS < (arbiter.last - arbiter.before - 1) % SEATS:
+        arbiter.port, arbiter.last = index, requester
+    elif (requester - arbiter.before - 1) % REQUESTERS < (arbiter.last - arbiter.before - 1) % REQUESTERS:
         s.dues[arbiter.port] = _LOST
-        arbiter.port, arbiter.last = index, seat
+        arbiter.port, arbiter.last = index, requester
     else:
         s.dues[index] = _LOST
 
@@ -40,13 +40,13 @@ def _lose(s: Any, index: int, cycle: int) -> None:
 
 @inline
 def _cross_borders(s: Any, cycle: int) -> None:
-    """Those that have won their tile's interface to a neighbour claim the bank there, from the interface's seat."""
+    """Those that have won their tile's interface to a neighbour claim the bank there, in the interface's name."""
     for index in range(uint64(len(s.dues))):
         port = s.ports[index]
-        seat = s.arbiters[port.arbiter].beyond
-        if s.dues[index] == cycle and seat:
+        requester = s.arbiters[port.arbiter].beyond
+        if s.dues[index] == cycle and requester:
             port.arbiter = s.accesses[port.cursor].bank
-            _claim(s, s.arbiters[port.arbiter], index, seat, cycle)
+            _claim(s, s.arbiters[port.arbiter], index, requester, cycle)
 
 
 @inline
@@ -58,7 +58,7 @@ def run_banks(s: Any, end: int) -> None:
         for index in range(channels):
             if s.dues[index] == cycle:
                 port = s.ports[index]
-                _claim(s, s.arbiters[port.arbiter], index, port.seat, cycle)
+                _claim(s, s.arbiters[port.arbiter], index, port.requester, cycle)
         if shared.spills:
             _cross_borders(s, cycle)
         soonest = NEVER

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from aiesim.engine.counts import NEVER
 from aiesim.engine.stepper import records
 from aiesim.engine.stepper.accesses import AccessTables
-from aiesim.engine.stepper.clocks import Rest, set_clock
 from aiesim.engine.stepper.limits import require_short_burst, require_short_rests
+from aiesim.engine.stepper.paces import Rest, set_clock
 from aiesim.engine.stepper.tiles import TileArbiters
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.core import Core, Step
@@ -43,7 +43,6 @@ class Share(NamedTuple):
 
 
 class ArbiterJobs(NamedTuple):
-    watchers: range  # their ports, by input
     watch: list[int]  # by input
     forward: dict[tuple[int, Packet], list[int]]  # by input and packet: the header, and then the rest
 
@@ -83,14 +82,13 @@ class StepperLayout:
             actor, port = machine.actor[name], state.ports[index]
             if isinstance(actor, Core):
                 self._core(actor, port)
-                continue
-            if isinstance(actor, Arbiter):
+            elif isinstance(actor, Arbiter):
                 self._arbiter(actor, packets, state.ports)
-                continue
-            self._port(actor, port)
-            if name in logged:
-                port["log_start"] = log_words
-                log_words += max((job.words for job in self._jobs if job.port == index), default=0)
+            else:
+                self._port(actor, port)
+                if name in logged:
+                    port["log_start"] = log_words
+                    log_words += max((job.words for job in self._jobs if job.port == index), default=0)
         self.jobs = list(self._jobs)
         self._find_rivals(state.ports)
         state.shared["external_ports"] = len(external)
@@ -130,7 +128,7 @@ class StepperLayout:
         else:
             port["memory_leads"] = fifo_words - device.stream_words + 1
         if channel.tile == "memory":
-            port["seat"], port["tag"] = self.tiles.seat(channel), self.tiles.tag(channel)
+            port["requester"], port["tag"] = self.tiles.requester(channel), self.tiles.tag(channel)
 
     def _bd_job(self, channel: Channel, bd: Bd, counter: int) -> int:
         if channel.pace or not bd.words:
@@ -158,8 +156,9 @@ class StepperLayout:
         for step, cost in costs.items():
             if cost.beats:
                 first = len(self._shares)
-                for move in sorted(step.moves, key=lambda move: outputs.get(move.port, False)):
-                    for end in self._ends[move.port] if move.port in outputs else ():
+                streams = [move for move in step.moves if move.port in outputs]
+                for move in sorted(streams, key=lambda move: outputs[move.port]):
+                    for end in self._ends[move.port]:
                         self._shares.append(Share(end, move.words, outputs[move.port], cost.beats))
                 job = Job(self.port[core.name], first, len(self._shares), cycles=cost.body)
                 self.step_jobs[step] = self._job(job)
@@ -175,7 +174,7 @@ class StepperLayout:
         self._port_count = watchers.stop
         ports["kind"][port], ports["kind"][watchers] = records.CORE, records.WATCHER
         ports["slot"][[port, *watchers]] = NEVER
-        jobs = self.arbiters[arbiter.name] = ArbiterJobs(watchers, [], {})
+        jobs = self.arbiters[arbiter.name] = ArbiterJobs([], {})
         for place, (route, watcher) in enumerate(zip(arbiter.inputs, watchers, strict=True)):
             jobs.watch.append(job(watcher, route, 1, []))
             for packet in packets[route]:

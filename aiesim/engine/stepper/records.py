@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from aiesim.engine.counts import Counts
 
-SEATS = 16  # places in a tile's round robin: 12 local channels, and a read and a write from each side
+REQUESTERS = 16  # in a bank's round robin: 12 local channels, and a read and a write from each side
 NO_GRANT = -1
 COST_BITS = 32  # after the point, in the cycles of external memory that a word takes
 PART_BITS = 8  # external memory counts time in 256ths of a cycle
@@ -53,9 +53,9 @@ PORT = _record(
     "banked",  # it has rivals, and goes cycle by cycle
     "bank_wait",  # for every access, where it does not
     "arbiter",  # that it has asked
-    "seat",
+    "requester",  # its number in the round robin
     "granted",  # the cycle of a grant that it has yet to use
-    "tag",
+    "tag",  # by which its rivals count the cycles that they lose to it
     ("lost", Counts.RECORD),  # cycles of memory stall
     # Clocked ports. The period is period_num / period_den cycles.
     "beat_words",
@@ -110,11 +110,11 @@ END = _record(
 
 # Of a bank, or of an interface to a neighbour's banks.
 ARBITER = _record(
-    "last",  # the seat that won, or is winning
-    "beyond",  # an interface's seat in the neighbouring tile; 0 for a bank
+    "last",  # the requester that won, or is winning
+    "beyond",  # an interface's number as a requester in the neighbouring tile; 0 for a bank
     ("claimed_in", Counts.SCRATCH),  # this cycle
     ("port", Counts.SCRATCH),  # by this port
-    ("before", Counts.SCRATCH),  # the seat that had won until then
+    ("before", Counts.SCRATCH),  # the requester that had won until then
     ("conflicts", Counts.RECORD),
 )
 ACCESS = np.dtype(
@@ -138,8 +138,8 @@ JOB = _record(
 POST = _record("job", "start")
 DONE = np.dtype([("port", np.int64), ("at", np.int64)])
 SHARED = _record(
-    "shift",
-    "spills",
+    "shift",  # a stream moves 2 ** shift words in a cycle
+    "spills",  # some channel uses a neighbour's banks
     "external_ports",  # that share external memory, and follow the memory-tile channels
     "burst_words",
     "ahead_cycles",

@@ -1,11 +1,11 @@
-"""Numbers an island's memory tiles, with their arbiters and the seats of their round robins."""
+"""Numbers an island's memory tiles, with their arbiters and the requesters of their round robins."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.engine.stepper.records import ARBITER, SEATS, TAGS
+from aiesim.engine.stepper.records import ARBITER, REQUESTERS, TAGS
 from aiesim.machine.delays import columns_reached
 from aiesim.machine.dma import Channel
 from aiesim.machine.memory import Site
@@ -35,12 +35,12 @@ class TileArbiters:
         column, row = _site(channel)
         return self._tile[Site(column + side, row)]
 
-    def seat(self, channel: Channel) -> int:
+    def requester(self, channel: Channel) -> int:
         assert channel.number is not None
         return channel.writes * self.device.memory.channels + channel.number
 
     def tag(self, channel: Channel) -> int:
-        return (_site(channel).column * 2 * self.device.memory.channels + self.seat(channel)) % TAGS
+        return (_site(channel).column * 2 * self.device.memory.channels + self.requester(channel)) % TAGS
 
     def can_meet(self, one: Channel, other: Channel) -> bool:
         """At a tile between them at the furthest. All that one channel can meet have different tags."""
@@ -58,15 +58,15 @@ class TileArbiters:
 
     def arbiters(self) -> NDArray[Any]:
         arbiters = np.zeros(len(self.sites) * (self.device.banks + _INTERFACES) + len(self.channels), ARBITER)
-        arbiters["last"], arbiters["claimed_in"] = SEATS - 1, -1
+        arbiters["last"], arbiters["claimed_in"] = REQUESTERS - 1, -1
         for channel in self.channels:
             for side in self.sides[channel.name]:
-                arbiters["beyond"][self.interface(channel, side)] = SEATS - _INTERFACES + _way(channel, side)
+                arbiters["beyond"][self.interface(channel, side)] = REQUESTERS - _INTERFACES + _way(channel, side)
         return arbiters
 
 
 def _way(channel: Channel, side: int) -> int:
-    """Which of its tile's interfaces it crosses by. Their seats in a neighbour's round robin have the same order."""
+    """Which of its tile's interfaces it crosses by. A neighbour's round robin has them in the same order."""
     return 2 * channel.writes + (side > 0)
 
 

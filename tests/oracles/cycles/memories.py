@@ -65,16 +65,16 @@ class Banks:
         for request in [*(request for request in requests if not request.side), *self._winners(interfaces)]:
             column, row = request.tile
             if request.side:
-                seat = 2 * self.channels + 2 * request.writes + (request.side > 0)
+                requester = 2 * self.channels + 2 * request.writes + (request.side > 0)
             else:
-                seat = self.channels * request.writes + request.number
-            banks.setdefault(((column + request.side, row), request.bank), {})[seat] = request
+                requester = self.channels * request.writes + request.number
+            banks.setdefault(((column + request.side, row), request.bank), {})[requester] = request
         return self._winners(banks)
 
     def _winners(self, contests):
         winners = []
-        for arbiter, seats in contests.items():
-            later = [seat for seat in seats if seat > self.last_winner.get(arbiter, -1)]
-            self.last_winner[arbiter] = min(later or seats)
-            winners.append(seats[self.last_winner[arbiter]])
+        for arbiter, requesters in contests.items():
+            later = [requester for requester in requesters if requester > self.last_winner.get(arbiter, -1)]
+            self.last_winner[arbiter] = min(later or requesters)
+            winners.append(requesters[self.last_winner[arbiter]])
         return winners
