@@ -12,7 +12,7 @@ from itertools import islice
 from aiesim.access.descriptor import Addressing
 from aiesim.engine.events import ActorRecord, GraphRecord, Repetition
 from aiesim.engine.options import Bound
-from aiesim.engine.values.lap_lengths import shortest_period
+from aiesim.engine.values.untimed.lap_lengths import shortest_period
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel, Task
 from aiesim.machine.interface import PlPort

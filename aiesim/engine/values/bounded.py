@@ -13,9 +13,9 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from aiesim.engine.events import Halt, Wait, host_wait
-from aiesim.engine.values.actors import Shared, Untimed, UntimedChannel, UntimedHost
-from aiesim.engine.values.cores import UntimedCore
-from aiesim.engine.values.monitor import Monitor
+from aiesim.engine.values.untimed.actors import Shared, Untimed, UntimedChannel, UntimedHost
+from aiesim.engine.values.untimed.cores import UntimedCore
+from aiesim.engine.values.untimed.monitor import Monitor
 from aiesim.machine.dma import Bd, Task
 from aiesim.machine.host import HOST, SetLock
 from aiesim.machine.lock_users import LockUsers, lock_users

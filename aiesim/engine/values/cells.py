@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Addressing
-from aiesim.engine.values.lap_lengths import channel_lap
 from aiesim.engine.values.origins import PAD
+from aiesim.engine.values.untimed.lap_lengths import channel_lap
 from aiesim.machine.dma import Channel
 
 PART_WORDS = 1 << 17  # a longer BD or iteration moves in parts of this size

@@ -12,16 +12,16 @@ from aiesim.engine.values.buffers import Memories
 from aiesim.engine.values.calls import Calls
 from aiesim.engine.values.cells import PART_WORDS, Cells, bd_cells
 from aiesim.engine.values.endpoints import Endpoints
-from aiesim.engine.values.execution import Execution
 from aiesim.engine.values.folding import block_cells, carried_buffers, lap_use, moves_in_rows
 from aiesim.engine.values.headers import Headers
 from aiesim.engine.values.host_side import ReadingPasses
-from aiesim.engine.values.monitor import Forwarded, Lap, LapMonitor, Moved, Transferred
 from aiesim.engine.values.origins import Makers
 from aiesim.engine.values.part_size import part_bytes
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.engine.values.side_by_side import SideBySide
 from aiesim.engine.values.streams import Streams
+from aiesim.engine.values.untimed.execution import Execution
+from aiesim.engine.values.untimed.monitor import Forwarded, Lap, LapMonitor, Moved, Transferred
 from aiesim.engine.values.words import Observer
 from aiesim.machine.core import Core, CorePort, Step
 from aiesim.machine.dma import Channel

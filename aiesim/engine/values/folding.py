@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from aiesim.engine.values.calls import Calls
 from aiesim.engine.values.cells import Cells, bd_cells, linear_cells
 from aiesim.engine.values.host_side import HostPasses
-from aiesim.engine.values.monitor import Forwarded, Lap, Moved, Transferred
+from aiesim.engine.values.untimed.monitor import Forwarded, Lap, Moved, Transferred
 from aiesim.machine.core import CorePort
 from aiesim.machine.program import Machine
 

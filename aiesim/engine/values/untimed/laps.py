@@ -4,11 +4,11 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
-from aiesim.engine.values.actors import Receiver, Sender, Shared, Untimed, UntimedChannel
-from aiesim.engine.values.arbiters import UntimedArbiter
-from aiesim.engine.values.cores import UntimedCore
-from aiesim.engine.values.lap_lengths import MOST_EVENTS, channel_lap, core_lap, endless_loop
-from aiesim.engine.values.monitor import Lap, LapMonitor, LapRecorder
+from aiesim.engine.values.untimed.actors import Receiver, Sender, Shared, Untimed, UntimedChannel
+from aiesim.engine.values.untimed.arbiters import UntimedArbiter
+from aiesim.engine.values.untimed.cores import UntimedCore
+from aiesim.engine.values.untimed.lap_lengths import MOST_EVENTS, channel_lap, core_lap, endless_loop
+from aiesim.engine.values.untimed.monitor import Lap, LapMonitor, LapRecorder
 from aiesim.machine.packets import Packet
 
 _FEWEST_LAPS = 2  # that are worth taking at once

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import cycle
 
-from aiesim.engine.values.actors import Receiver, Shared, Untimed
-from aiesim.engine.values.lap_lengths import arbiter_lap
+from aiesim.engine.values.untimed.actors import Receiver, Shared, Untimed
+from aiesim.engine.values.untimed.lap_lengths import arbiter_lap
 from aiesim.machine.core import CorePort
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter, Packet

@@ -10,7 +10,9 @@ from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
 from aiesim.engine.events import GraphRecord, Halt
-from aiesim.engine.values.actors import (
+from aiesim.engine.values.parts import GraphParts
+from aiesim.engine.values.ties import contested_locks, tied_actors
+from aiesim.engine.values.untimed.actors import (
     Receiver,
     Sender,
     Shared,
@@ -19,12 +21,10 @@ from aiesim.engine.values.actors import (
     UntimedHost,
     UntimedSource,
 )
-from aiesim.engine.values.arbiters import UntimedArbiter
-from aiesim.engine.values.cores import UntimedCore
-from aiesim.engine.values.laps import TiedActors
-from aiesim.engine.values.monitor import LapMonitor, Monitor
-from aiesim.engine.values.parts import GraphParts
-from aiesim.engine.values.ties import contested_locks, tied_actors
+from aiesim.engine.values.untimed.arbiters import UntimedArbiter
+from aiesim.engine.values.untimed.cores import UntimedCore
+from aiesim.engine.values.untimed.laps import TiedActors
+from aiesim.engine.values.untimed.monitor import LapMonitor, Monitor
 from aiesim.machine.host import HOST, SetLock
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter

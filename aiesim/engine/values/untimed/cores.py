@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from aiesim.engine.values.actors import Shared, Untimed
+from aiesim.engine.values.untimed.actors import Shared, Untimed
 from aiesim.machine.core import Core, CorePort, Step
 
 

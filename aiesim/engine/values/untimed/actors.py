@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from aiesim.engine.values.monitor import Monitor
+from aiesim.engine.values.untimed.monitor import Monitor
 from aiesim.machine.dma import Channel, Task
 from aiesim.machine.host import HOST, HostOp, Push, SetLock
 from aiesim.machine.interface import PlPort

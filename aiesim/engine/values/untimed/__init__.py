@@ -1,0 +1,1 @@
+"""Runs a machine program without time, and tells a monitor of every move. It knows no values."""
