@@ -1,8 +1,10 @@
 """The speed goals. Each is a ratio of two things measured in this run, or a peak of memory."""
 
 import json
+import math
 import statistics
 from pathlib import Path
+from typing import NamedTuple
 
 import designs
 from measure import HERE, calls, command, first_command, python
@@ -12,6 +14,24 @@ FLAGSHIP_WORDS = 16 * LANE_WORDS
 LANES = 12
 SECOND = 122_070  # flagship iterations in a second of hardware time
 WARM_UP = "aiesim.run('tiling_4d')"
+
+
+class Row(NamedTuple):
+    """One measurement. Without either bound it is only shown."""
+
+    what: str
+    value: float
+    cost: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def met(self):
+        return (self.at_least or 0) <= self.value <= (self.at_most or math.inf)
+
+    @property
+    def goal(self):
+        return f"≥ {self.at_least}" if self.at_least else f"≤ {self.at_most}" if self.at_most else ""
 
 
 def baseline_words_per_second(path):
@@ -45,7 +65,7 @@ def _written(design):
 
 
 def engine(baseline):
-    """Rows of (what, value, comparison, goal, detail). The words of the search of conditions are not counted."""
+    """The words of the search of conditions are not counted."""
     for what, design, goal, one_core in (
         ("θ-fold lanes", _lanes(LANES, 2000), 1000, True),
         ("`fft128_4d`", "aiesim.load('fft128_4d', set={'iterations': 1500})", 1000, True),
@@ -58,7 +78,7 @@ def engine(baseline):
     ):
         seconds, words = _full_run(design, 1, one_core)
         detail = f"{words / 1e6:.0f} M words in {seconds:.1f} s"
-        yield f"every cycle of {what} / baseline", words / seconds / baseline, ">=", goal, detail
+        yield Row(f"every cycle of {what} / baseline", words / seconds / baseline, detail, at_least=goal)
     yield from _workloads("tuned", baseline)
 
 
@@ -72,38 +92,36 @@ def _workloads(folder, baseline):
         iteration = int(python("-c", _WORDS.format(design=load % 1)).output)
         seconds, words = _full_run(load % round(wanted / iteration), 1)
         detail = f"{words / 1e6:.0f} M words in {seconds:.1f} s"
-        yield f"every cycle of `{path.stem}` / baseline", words / seconds / baseline, ">=", goal, detail
+        yield Row(f"every cycle of `{path.stem}` / baseline", words / seconds / baseline, detail, at_least=goal)
 
 
 def unseen(baseline):
     """Designs on which the engine was not tuned. Move one to workloads/tuned once it has been."""
     rows = list(_workloads("unseen", baseline))
     for what, goal in ("large", 1000), ("64-word", 300):
-        ratios = [ratio for _, ratio, _, own, _ in rows if own == goal]
+        ratios = [row.value for row in rows if row.at_least == goal]
         mean = statistics.geometric_mean(ratios)
-        yield (
+        yield Row(
             f"every cycle of {len(ratios)} unseen designs with {what} buffers / baseline",
             mean,
-            ">=",
-            goal,
             "geometric mean",
+            at_least=goal,
         )
     yield from rows
 
 
 def flagship(baseline):
     iteration, run = FLAGSHIP_WORDS / baseline, command("run fft128_4d", times=5)
-    yield "`run fft128_4d` / one baseline iteration", run.seconds / iteration, "<=", 0.33, f"{run.seconds:.2f} s"
+    yield Row("`run fft128_4d` / one baseline iteration", run.seconds / iteration, f"{run.seconds:.2f} s", at_most=0.33)
     nominal = command("run fft128_4d --nominal", times=5)
-    yield (
+    yield Row(
         "`run fft128_4d` / the same with `--nominal`",
         run.seconds / nominal.seconds,
-        "<=",
-        1.5,
         f"{nominal.seconds:.2f} s",
+        at_most=1.5,
     )
     first = first_command("run fft128_4d")
-    yield "its first run / one baseline iteration", first.seconds / iteration, "<=", 4, f"{first.seconds:.1f} s"
+    yield Row("its first run / one baseline iteration", first.seconds / iteration, f"{first.seconds:.1f} s", at_most=4)
     sweep = "--vary interleave.kernel.cycles_per_instance=1010..1400:10 --vary 'aie_clock=1150 MHz..1250 MHz:25 MHz'"
     for what, line, times, goal in (
         ("a second of hardware time", f"run fft128_4d --iterations {SECOND}", 3, 1.5),
@@ -112,7 +130,7 @@ def flagship(baseline):
         ("a sweep of 200 points", f"sweep fft128_4d {sweep}", 1, 20),
     ):
         cost = command(line, times)
-        yield f"{what} / `run fft128_4d`", cost.seconds / run.seconds, "<=", goal, f"{cost.seconds:.2f} s"
+        yield Row(f"{what} / `run fft128_4d`", cost.seconds / run.seconds, f"{cost.seconds:.2f} s", at_most=goal)
 
 
 def frames(baseline):
@@ -120,7 +138,7 @@ def frames(baseline):
     awkward = designs.frame(3840, 2160, aie_clock="1187.3 MHz", sink_clock="297.013 MHz")
     seconds = command(f"run {_written(awkward)}").seconds
     ratio = seconds * baseline / FLAGSHIP_WORDS
-    yield "a 4K frame with awkward clocks / one baseline iteration", ratio, "<=", 1, f"{seconds:.1f} s"
+    yield Row("a 4K frame with awkward clocks / one baseline iteration", ratio, f"{seconds:.1f} s", at_most=1)
     for what, design, status in (
         ("an 8K frame", designs.frame(7680, 4320), 0),
         ("an 8192 x 8192 transpose in external memory", designs.external_transpose(8192), 0),
@@ -129,18 +147,18 @@ def frames(baseline):
         ("refusing a 32768 x 32768 frame", designs.frame(32768, 32768), 2),
     ):
         cost = command(f"run {_written(design)}", times=1, status=status)
-        yield f"MB for {what}", cost.megabytes, "<=", 500, f"{cost.seconds:.1f} s"
+        yield Row(f"MB for {what}", cost.megabytes, f"{cost.seconds:.1f} s", at_most=500)
 
 
 def growth(baseline):
     small, large = (_full_run(_lanes(6, iterations))[0] for iterations in (60, 600))
-    yield "ten times the iterations / once, with `--full`", large / small, "<=", 11, f"{large:.2f} s"
+    yield Row("ten times the iterations / once, with `--full`", large / small, f"{large:.2f} s", at_most=11)
     for what, line, goal in (
         ("MB for 1000 flagship iterations with `--full`", "run fft128_4d --full --iterations 1000", 400),
         ("MB for a full xcve2802 with `--full`", "run device.yaml --full", 1000),
     ):
         cost = command(line, times=1)
-        yield what, cost.megabytes, "<=", goal, f"{cost.seconds:.1f} s"
+        yield Row(what, cost.megabytes, f"{cost.seconds:.1f} s", at_most=goal)
 
 
 def _ten_times(verb, what, count, goal, design, call=True):
@@ -152,12 +170,11 @@ def _ten_times(verb, what, count, goal, design, call=True):
         alone += [calls(f"aiesim.{verb}({name!r})", WARM_UP, times=2)[1]] if call else []
     for how, seconds, most in (f"`{verb}`", commands, goal), (f"`aiesim.{verb}`", alone, None):
         if seconds:
-            yield (
+            yield Row(
                 f"ten times the {what} / {count}, in {how}",
                 seconds[1] / seconds[0],
-                "<=",
-                most,
                 f"{seconds[1]:.2f} s",
+                at_most=most,
             )
 
 
@@ -188,15 +205,17 @@ def layout(baseline):
     run = command("run fft128_4d", times=5).seconds
     for what, design, goal in ("the flagship", "'fft128_4d'", 0.2), ("a full xcve2802", "designs.full_device()", 10):
         seconds = _layout_seconds(design)
-        yield f"placing and routing {what} / `run fft128_4d`", seconds / run, "<=", goal, f"{seconds * 1000:.0f} ms"
+        yield Row(
+            f"placing and routing {what} / `run fft128_4d`", seconds / run, f"{seconds * 1000:.0f} ms", at_most=goal
+        )
     few, many = (_layout_seconds(f"designs.differing_lanes({lanes})") for lanes in (11, 110))
-    yield "placing and routing 440 streams / 44", many / few, "<=", 12, f"{many * 1000:.0f} ms"
+    yield Row("placing and routing 440 streams / 44", many / few, f"{many * 1000:.0f} ms", at_most=12)
 
 
 def patterns_and_files(baseline):
     numpy = min(python("-c", "import numpy").seconds for _ in range(5))
     seconds = command("tiling pattern.yaml", times=5).seconds
-    yield "`tiling` on the 4D example / importing NumPy", seconds / numpy, "<=", 10, f"{seconds:.2f} s"
+    yield Row("`tiling` on the 4D example / importing NumPy", seconds / numpy, f"{seconds:.2f} s", at_most=10)
     files = (
         "from pathlib import Path; from aiesim.device.dtypes import DTYPES; "
         "from aiesim.formats.plio.read import read_plio; from aiesim.formats.plio.write import write_beats; "
@@ -225,7 +244,7 @@ def patterns_and_files(baseline):
     ):
         times = 40 if "transpose" in what else 3
         seconds = calls(ours, setup, times)[1]
-        yield what, seconds / calls(theirs, setup, times)[1], "<=", 2, f"{seconds * 1000:.3g} ms"
+        yield Row(what, seconds / calls(theirs, setup, times)[1], f"{seconds * 1000:.3g} ms", at_most=2)
 
 
 def synthesis(baseline):
@@ -244,7 +263,7 @@ def synthesis(baseline):
         call = f"assert aiesim.explain_tiling({{'order': order}}, tile='{port}').legal == {legal}"
         seconds = calls(call, f"order = {order}")[1]
         ratio = seconds / calls(order)[1]
-        yield f"the tiling for {what} / NumPy making the order", ratio, "<=", 10, f"{seconds * 1000:.0f} ms"
+        yield Row(f"the tiling for {what} / NumPy making the order", ratio, f"{seconds * 1000:.0f} ms", at_most=10)
 
 
 GROUPS = (unseen, engine, flagship, frames, growth, size, searches, layout, patterns_and_files, synthesis)

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import operator
 import sys
 import tempfile
 from pathlib import Path
@@ -17,11 +16,10 @@ def print_goals(baseline_file, groups):
     print(f"The baseline moves {baseline:,.0f} words a second.\n")
     print("| Measure | Value | Goal | Cost |\n|---|--:|--:|--:|")
     for group in groups:
-        for what, value, comparison, goal, detail in group(baseline):
-            met = goal is None or {"<=": operator.le, ">=": operator.ge}[comparison](value, goal)
-            wanted = "" if goal is None else f"{'≤' if comparison == '<=' else '≥'} {goal}{'' if met else ', missed'}"
-            print(f"| {what} | {value:.{0 if value >= 100 else 2}f} | {wanted} | {detail} |", flush=True)
-            missed += not met
+        for row in group(baseline):
+            value, goal = f"{row.value:.{0 if row.value >= 100 else 2}f}", row.goal + ("" if row.met else ", missed")
+            print(f"| {row.what} | {value} | {goal} | {row.cost} |", flush=True)
+            missed += not row.met
     return missed
 
 
