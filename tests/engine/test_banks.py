@@ -1,3 +1,5 @@
+"""Channels that meet at the banks of a memory tile."""
+
 import pytest
 
 from aiesim.api.run import run

@@ -1,3 +1,5 @@
+"""Streams that are too short for what waits in them, and branches that wait for themselves."""
+
 import pytest
 
 from aiesim.api.run import run

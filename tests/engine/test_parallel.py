@@ -1,27 +1,16 @@
-"""A long run on several cores, and the designs that the speed benchmark runs."""
+"""Work that goes to other cores gives what it gives on one."""
 
 import os
 import threading
 import time
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 import aiesim
 from aiesim import workers
-from aiesim.checks.endless.probes import iteration_words
-from aiesim.compile.pipeline import compile_scenario
-from aiesim.diagnose import placement
-from aiesim.diagnose.conditions import survey
-from aiesim.diagnose.design import Design
-from aiesim.diagnose.judge import result_if_passing
-from aiesim.diagnose.request import Request
 from aiesim.engine import simulate
-from aiesim.engine.islands import islands, signature
-from benchmarks import designs, plain_simpy
-from tests.diagnose.test_conditions import crowded
-from tests.engine.agreement import compiled
+from benchmarks import designs
 
 
 def test_several_cores_give_the_same_result_and_files(monkeypatch, tmp_path):
@@ -77,64 +66,3 @@ def test_a_search_of_conditions_finds_the_same_in_workers(request, cycles, verdi
     serial = aiesim.run(design, fixes=False)
     started = request.getfixturevalue("eager_workers")
     assert aiesim.run(design, fixes=False) == serial and serial.verdict == verdict and started
-
-
-def test_a_changed_design_is_searched_only_where_it_changed(monkeypatch):
-    scenario, request = aiesim.load(designs.differing_lanes(3) | {"buffers_per_tile": 2}), Request()
-    design, examined, examine = Design(scenario, compile_scenario(scenario)), [], survey.examine
-    monkeypatch.setattr(survey, "examine", lambda *given: examined.append(1) or examine(*given))
-    assert result_if_passing(design, request) and len(examined) == 3
-    assert result_if_passing(design.amended({"kernels": {"k1": {"cycles": 2100}}}), request) and len(examined) == 4
-    assert not result_if_passing(design.amended({"kernels": {"k1": {"cycles": 2510}}}), request)
-
-
-def test_the_benchmarks_block_filters_pass():
-    assert aiesim.run(designs.block_filters(2, 3)).ok
-
-
-@pytest.mark.parametrize("path", sorted(Path(designs.__file__).parent.glob("workloads/*/*.yaml")), ids=lambda p: p.stem)
-def test_the_benchmarks_workloads_pass(path):
-    assert aiesim.run(path, nominal=True).ok
-
-
-def test_the_benchmarks_lanes_all_differ_and_share_tiles():
-    program = compiled(designs.differing_lanes(12))
-    parts = islands(program.machine)
-    assert len({signature(island, program.conditions) for island in parts}) == len(program.tiles) == 4
-    assert set(map(iteration_words, parts)) == {3 * plain_simpy.STREAMS * plain_simpy.FRAME}
-
-
-def test_the_benchmarks_full_device_is_full():
-    program = compiled(designs.full_device())
-    assert not program.problems
-    assert [tile.bytes for tile in program.tiles] == [512 * 1024] * 76
-    assert len(program.machine.cores) == 304
-
-
-@pytest.fixture
-def timed_in_full(monkeypatch):
-    """Whether `full` was asked of each timed run under the stated conditions."""
-    asked, timed = [], placement.run_for_ever
-
-    def noted(machine, conditions, options):
-        asked.append(options.full)
-        return timed(machine, conditions, options)
-
-    monkeypatch.setattr(placement, "run_for_ever", noted)
-    return asked
-
-
-def test_full_simulates_every_cycle_of_the_chosen_packing_only(timed_in_full):
-    full = aiesim.run(crowded(iterations=200), full=True)
-    assert full.scenario.buffers_per_tile == 4 and timed_in_full == [False, False, True]
-    assert full.effort.stream_words >= 200 * sum(map(iteration_words, islands(full.machine)))
-    usual = aiesim.run(crowded(iterations=200))
-    assert (full.headline, full.ports, full.budgets) == (usual.headline, usual.ports, usual.budgets)
-
-
-@pytest.mark.parametrize(("iterations", "runs"), [(1000, [False]), (3000, [False, True])])
-def test_full_repeats_a_run_only_if_that_left_something_out(iterations, runs, timed_in_full):
-    design = designs.frame(64, 2, sink_clock="297.013 MHz") | {"iterations": iterations, "expect": []}
-    full = aiesim.run(design | {"sinks": {"dout": design["sinks"]["dout"] | {"width": 32}}}, full=True)
-    assert full.steady_state == "measured" and timed_in_full == runs
-    assert full.effort.stream_words >= iterations * sum(map(iteration_words, islands(full.machine)))

@@ -8,30 +8,23 @@ from aiesim.engine.options import Options
 from aiesim.engine.simulate import simulate
 from aiesim.machine.host import HOST
 from tests.engine.seeds import seeds
-from tests.engine.twins import same_record, word_movers
-from tests.oracles.cycles.model import CycleModel
+from tests.engine.twins import agrees_with_the_model, recorded_until
 from tests.oracles.random_machines import random_machine
 
 CYCLES = 700
 SEEDS = seeds(0, 80)
 
 
-def recorded(machine, conditions):
-    return simulate(machine, conditions, Options(trace=True, logged=word_movers(machine), until=CYCLES))
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_engine_equals_the_model_cycle_for_cycle(seed):
-    machine, conditions = random_machine(seed)
-    recording = recorded(machine, conditions)
-    same_record(machine, recording, CycleModel(machine, conditions).run(cycles=CYCLES + 1), CYCLES)
+    agrees_with_the_model(*random_machine(seed), CYCLES)
 
 
 def test_those_programs_get_far_enough_to_use_every_feature():
     counts = Counter()
     for seed in SEEDS[:80]:
         machine, conditions = random_machine(seed)
-        recording = recorded(machine, conditions)
+        recording = recorded_until(machine, conditions, CYCLES)
         graph = recording.graphs["all"]
         ran = {c: [c.bds[span.part] for span in graph.actors[c.name].trace if span.finished] for c in machine.channels}
         bds = [bd for run in ran.values() for bd in run]

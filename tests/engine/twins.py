@@ -13,8 +13,12 @@ def word_movers(machine):
     return frozenset(part.name for part in (*machine.pl_ports, *machine.channels))
 
 
+def recorded_until(machine, conditions, cycles):
+    return simulate(machine, conditions, Options(trace=True, logged=word_movers(machine), until=cycles))
+
+
 def agrees_with_the_model(machine, conditions, cycles):
-    recording = simulate(machine, conditions, Options(trace=True, logged=word_movers(machine), until=cycles))
+    recording = recorded_until(machine, conditions, cycles)
     same_record(machine, recording, CycleModel(machine, conditions).run(cycles=cycles + 1), cycles)
 
 
