@@ -1,4 +1,4 @@
-"""What the hardware or AMD's compiler refuses in a tiling or a domain, judged as written."""
+"""What the hardware or AMD's compiler refuses in a tiling or a domain as written, and what earns a warning."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from math import prod
 
 from aiesim.access.fitting import pad_limit
 from aiesim.access.nest import Nest
-from aiesim.access.spellings import Domain, Tiling
+from aiesim.access.spellings import Addressed, Domain, Strided, Tiling
 from aiesim.device.dtypes import WORD_BYTES, DType
 from aiesim.device.model import Dma
 from aiesim.errors import Problem
@@ -86,6 +86,22 @@ def range_problems(port: Port, nest: Nest, length: int | None = None) -> Iterato
         yield port.problem(
             f"reaches index {low if low < 0 else high}, outside a buffer of {size} elements.",
             "Keep the pattern inside the buffer" + ("." if low < 0 else f", or give the buffer {high + 1} elements."),
+        )
+
+
+def oversize_warnings(port: Port, pattern: Addressed) -> Iterator[Problem]:
+    """For a legal pattern. AMD's own graphs take a buffer to be smaller than it is, but none to be larger."""
+    if isinstance(pattern, Strided):
+        field, stated = "buffer_length", pattern.buffer_length or 0
+        written = f"buffer_length = {stated}"
+    else:
+        field, view = "buffer_dimension", list(pattern.buffer_dimension or port.shape)
+        stated, written = prod(view), f"buffer_dimension {view} of {prod(view)} elements"
+    if stated > (size := prod(port.shape)):
+        yield port.problem(
+            f"has {written}, but the buffer {list(port.shape)} has only {size}. "
+            "No access leaves the buffer, so the hardware can run it.",
+            f"Make {field} cover at most {size} elements, or give the buffer {stated}.",
         )
 
 

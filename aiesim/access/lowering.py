@@ -47,11 +47,14 @@ def lower(
     warnings: list[Problem] = []
     addressed: list[Addressed] = []
     one_bd = None
-    for number, pattern in enumerate(patterns):
-        each = replace(place, name=f"{port} (pattern {number + 1} of {len(patterns)})") if patterns[1:] else place
+    for number, pattern in enumerate(patterns, 1):
+        each = replace(place, name=f"{port} (pattern {number} of {len(patterns)})") if len(patterns) > 1 else place
         if isinstance(pattern, Addressed):
             addressed.append(pattern)
-            problems += _problems(each, pattern, *to_nests((pattern,), shape))
+            if own := list(_problems(each, pattern, *to_nests((pattern,), shape))):
+                problems += own
+            else:
+                warnings += legality.oversize_warnings(each, pattern)
         elif (found := synthesise(pattern, each)).problem:
             return Lowered(None, (*problems, found.problem), tuple(warnings), nearest=found.nearest)
         else:

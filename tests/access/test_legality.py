@@ -7,6 +7,7 @@ from aiesim.access.order import element_order
 from aiesim.errors import InputError
 from tests.access.ports import lowered, strided, tiling
 from tests.access.random_patterns import parse
+from tests.designs.graphs import Saved, buffer, chain, changed
 from tests.oracles.patterns import pattern_order
 
 INT8, INT16, COMPUTE, SHIM = {"dtype": "int8"}, {"dtype": "int16"}, {"tile": "compute"}, {"tile": "shim"}
@@ -130,3 +131,32 @@ def test_a_domains_unused_components_may_hold_anything(unused):
     box = aiesim.explain_tiling({"domain_offset": [2, 1, 7, 0], "domain_size": [2, 2, unused, 1]}, shape=[4, 4])
     assert box.order.tolist() == [6, 7, 10, 11]
     assert f"domain_size[2] = {unused}, ignored" in box.lowered.warnings[0].cause
+
+
+@pytest.mark.parametrize(
+    ("raw", "field", "written"),
+    [
+        (tiling([8, 8], [8, 4]), "buffer_dimension", "buffer_dimension [8, 8] of 64 elements"),
+        ({"buffer_dimension": [64], "domain_size": [32]}, "buffer_dimension", "buffer_dimension [64] of 64 elements"),
+        (strided([32], [1], buffer_length=64), "buffer_length", "buffer_length = 64"),
+    ],
+)
+def test_a_pattern_that_takes_its_buffer_to_be_larger_passes_with_a_warning(raw, field, written, tmp_path):
+    design = Saved(changed(chain(mem=buffer(4, 8)), to_dout={"read": raw}), tmp_path)
+    result = design.run()
+    assert result.ok
+    assert result.warnings == [
+        f"{design.at('connections[1]')}mem.out[0] has {written}, but the buffer [4, 8] has only 32. No access leaves "
+        f"the buffer, so the hardware can run it.\nMake {field} cover at most 32 elements, or give the buffer 64."
+    ]
+    assert not design.run(strict=True).ok
+
+
+@pytest.mark.parametrize("view", [[32], [2, 16], [4, 4]])
+def test_another_shape_of_at_most_the_buffers_size_earns_no_warning(view):
+    assert not lowered(tiling(view, view), shape=(4, 8)).warnings
+
+
+def test_a_pattern_that_does_leave_its_buffer_is_illegal_without_that_warning():
+    result = lowered(tiling([8, 8], [8, 8]), shape=(4, 8))
+    assert (len(result.problems), result.warnings) == (1, ())
