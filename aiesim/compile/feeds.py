@@ -104,7 +104,8 @@ def _load(endpoint: Endpoint, netlist: Netlist, inputs: Mapping[str, ArrayLike])
     else:
         data = read_plio(path, endpoint.dtype, width, hex=bool(source and source.hex), where=where)
         values = data.values
-    rests, filled = None, Fraction(len(data.values), len(data.values) + data.missing) if len(values) else Fraction(1)
+    filled = Fraction(len(data.values), len(data.values) + data.missing) if len(values) else Fraction(1)
+    rests = None
     if data.stalls:
         if not plio or plio.pace.interval:
             cause = f"{path} has STALL rows, but {name} is real-time or not a PLIO, so it cannot rest."
@@ -112,18 +113,29 @@ def _load(endpoint: Endpoint, netlist: Netlist, inputs: Mapping[str, ArrayLike])
         # They come round with the file's whole iterations, so that they keep their phase.
         words = values.nbytes // WORD_BYTES // endpoint.words * endpoint.words
         beats = -(-words * data.values.nbytes // max(1, values.nbytes) // plio.pace.beat_words)
-        stalls = Counter[int]()
-        for beat, edges in data.stalls.items():
-            stalls[math.floor(beat * filled)] += math.ceil(edges * filled)  # on the slower clock of full beats
-        if pauses := tuple(sorted(pause for pause in stalls.items() if pause[0] <= beats)):
-            rests = Rests(beats, pauses)
+        rests = _rests(data.stalls, beats, filled)
     return _Data(values, f"{path}:{data.lines}", rests, data.warnings, filled if plio and not packets else Fraction(1))
 
 
+def _rests(stalls: Mapping[int, int], beats: int, filled: Fraction) -> Rests | None:
+    """The stalls within so many beats. Short beats count as fewer full ones, on a clock that is as much slower."""
+    edges = Counter[int]()
+    for beat, count in stalls.items():
+        edges[math.floor(beat * filled)] += math.ceil(count * filled)
+    pauses = tuple(sorted((beat, count) for beat, count in edges.items() if beat <= beats))
+    return Rests(beats, pauses) if pauses else None
+
+
 def _exact_components(samples: ArrayLike, endpoint: Endpoint) -> NDArray[Any]:
-    dtype, given = endpoint.dtype, np.asarray(samples).reshape(-1)
-    if given.dtype.kind in "biufcV" and (dtype.components == 2 or given.dtype.kind != "c"):
-        values = dtype.from_samples(given)
+    dtype = endpoint.dtype
+    try:
+        given = np.asarray(samples).reshape(-1)
+    except ValueError:
+        cause = f"the data for {endpoint.name} has rows of different lengths."
+        raise InputError(cause, "Give one flat list or array of samples.") from None
+    if np.can_cast(given.dtype, np.complex128 if dtype.components == 2 else np.float64, "same_kind"):
+        with np.errstate(invalid="ignore"):  # of a NaN, which the comparison refuses
+            values = dtype.from_samples(given)
         if dtype.is_float or np.array_equal(dtype.to_samples(values), given):
             return values
     raise InputError(f"the data for {endpoint.name} has values that are not {dtype.name}.", "Round or scale them.")

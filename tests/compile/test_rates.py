@@ -106,6 +106,9 @@ def test_input_that_cannot_be_mapped(scenario, entry, text, tmp_path):
         ({"din": np.arange(8) / 2}, "the data for din has values that are not int32."),
         ({"din": [1 << 31] * 8}, "the data for din has values that are not int32."),
         ({"din": np.ones(8) * 1j}, "the data for din has values that are not int32."),
+        ({"din": [np.nan] * 8}, "the data for din has values that are not int32."),
+        ({"din": np.zeros(8, [("real", "i2"), ("imag", "i2")])}, "the data for din has values that are not int32."),
+        ({"din": [[1, 2], [3]]}, "the data for din has rows of different lengths."),
         ({"din": range(7)}, "the data for din is too short: it has 7 samples, and an iteration takes 8."),
     ],
 )
