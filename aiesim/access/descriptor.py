@@ -1,8 +1,8 @@
 """Buffer descriptors (BDs), and the tasks that run them. Everything counts 32-bit words from the buffer's start."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,3 +81,9 @@ class Transfer:
         """The word addresses of the whole pass, -1 for a pad word."""
         offsets = cache(Addressing.offsets)
         return np.concatenate([np.where(offsets(bd) == PAD, PAD, offsets(bd) + origin) for bd, origin in self.runs()])
+
+
+@lru_cache(maxsize=256)  # lanes repeat their patterns
+def written_out(transfer: Transfer) -> tuple[Addressing, ...]:
+    """One BD for each run of a BD, so that none repeats or iterates."""
+    return tuple(replace(bd, base=base, iteration_step=1, iteration_wrap=1) for bd, base in transfer.runs())

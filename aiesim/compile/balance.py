@@ -1,59 +1,50 @@
 """The balance equations: how often each node fires in one iteration."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from fractions import Fraction
 
 from aiesim.compile.connectivity import connected, spread
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetEdge, NetEnd, NetKernel, Netlist, NetNode, NetTerminal
+from aiesim.compile.netlist.shares import Ratios, firing_ratios
+from aiesim.compile.refusal import refuse_if_any
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
 
 _CHANGE = "Change or remove repetition_count."
 
 
-def least_whole(shares: Iterable[Fraction]) -> Fraction:
+def _least_whole(shares: Iterable[Fraction]) -> Fraction:
     """The least factor that makes whole numbers of them all."""
     shares = list(shares)
     return Fraction(math.lcm(*(s.denominator for s in shares)), math.gcd(*(s.numerator for s in shares)))
 
 
-@dataclass(frozen=True)
-class Balance:
-    counts: Mapping[str, int]  # a terminal's words, a buffer's fills or a kernel's calls
-    problems: tuple[Problem, ...]
-
-
-def balance(netlist: Netlist) -> Balance:
+def balance(netlist: Netlist) -> BalancedDesign:
+    """Raises NoProgram."""
     counts: dict[str, int] = {}
     problems = []
-    for names in connected(netlist.nodes, [(edge.producer, edge.consumer) for edge in (*netlist.edges, *netlist.ties)]):
-        solved = _solve(names, netlist)
+    edges = (*netlist.edges, *netlist.ties)
+    ratios = firing_ratios(edges)
+    for names in connected(netlist.nodes, [(edge.producer, edge.consumer) for edge in edges]):
+        solved = _solve(names, ratios, netlist)
         if isinstance(solved, Problem):
             problems.append(solved)
         else:
             counts |= solved
-    return Balance(counts, tuple(problems))
+    refuse_if_any(*problems)
+    return BalancedDesign(netlist, counts)
 
 
-def _solve(names: list[str], netlist: Netlist) -> dict[str, int] | Problem:
-    def edges_at(name: str) -> list[NetEdge]:
-        return [*netlist.edges_at[name], *(tie for tie in netlist.ties if name in (tie.producer, tie.consumer))]
-
-    def ratios(name: str) -> list[tuple[str, Fraction]]:
-        return [
-            (e.consumer, e.supplied / e.needed) if e.producer == name else (e.producer, e.needed / e.supplied)
-            for e in edges_at(name)
-        ]
-
+def _solve(names: list[str], ratios: Ratios, netlist: Netlist) -> dict[str, int] | Problem:
     scenario, nodes = netlist.scenario, [netlist.nodes[name] for name in names]
     entries = {name: scenario.kernels.get(name) or scenario.buffers.get(name) for name in names}
     stated = {name: Fraction(e.repetition_count) for name, e in entries.items() if e and e.repetition_count}
-    firings = spread(ratios, stated or {names[0]: Fraction(1)})
+    firings = spread(ratios.__getitem__, stated or {names[0]: Fraction(1)})
     units = {node.name: _unit(node, netlist) for node in nodes}
     if not stated:
-        scale = least_whole(firings[name] / units[name] for name in names)
+        scale = _least_whole(firings[name] / units[name] for name in names)
         terminals = [node for node in nodes if isinstance(node, NetTerminal)]
         # Where nothing has a block size, a beat is the iteration.
         if len(terminals) == len(nodes) and not any(name in netlist.packets for name in names):
@@ -71,9 +62,13 @@ def _solve(names: list[str], netlist: Netlist) -> dict[str, int] | Problem:
                     "rates", f"{cause}{units[name]}.", _CHANGE, name, netlist.where(name, "repetition_count")
                 )
             # The edge to blame is the one by which the count was derived.
-            edges = (edge for known in firings for edge in edges_at(known))
+            edges = (edge for known in firings for edge in _edges_and_ties(known, netlist))
             return _fractional(name, count, units[name], next(e for e in edges if name in (e.producer, e.consumer)))
     return {name: int(count) for name, count in firings.items()}
+
+
+def _edges_and_ties(name: str, netlist: Netlist) -> list[NetEdge]:
+    return [*netlist.edges_at[name], *(tie for tie in netlist.ties if name in (tie.producer, tie.consumer))]
 
 
 def _unit(node: NetNode, netlist: Netlist) -> int:

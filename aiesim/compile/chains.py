@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from aiesim.access.descriptor import Addressing
+from aiesim.access.descriptor import Addressing, written_out
 from aiesim.compile.locking import CopyPass, Locking, lock_buffer, unlocked
-from aiesim.compile.netlist.packets import written_out
 from aiesim.compile.netlist.parts import DmaPort, NetBuffer
 from aiesim.device.model import Device
 from aiesim.machine.dma import Bd, Task

@@ -44,7 +44,10 @@ class NetGraph:
 class BalancedDesign:
     netlist: Netlist
     counts: Mapping[str, int]  # in one iteration: a terminal's words, a buffer's fills or a kernel's calls
-    graphs: tuple[NetGraph, ...]
+
+    @cached_property
+    def graphs(self) -> tuple[NetGraph, ...]:
+        return _find_graphs(self.netlist)
 
     @cached_property
     def buffers(self) -> list[NetBuffer]:
@@ -66,7 +69,7 @@ class BalancedDesign:
         return end.words * end.uses(self.counts[end.node]) if isinstance(end, NetPort) else self.counts[end.name]
 
 
-def find_graphs(netlist: Netlist) -> tuple[NetGraph, ...]:
+def _find_graphs(netlist: Netlist) -> tuple[NetGraph, ...]:
     joins = [(edge.producer, edge.consumer) for edge in (*netlist.edges, *netlist.ties)]
     joins += [(kernels[0].name, kernel.name) for kernels in netlist.cores.values() for kernel in kernels]
     groups = connected(netlist.nodes, joins)
@@ -91,7 +94,10 @@ def _graph(names: list[str], streams: list[NetStream], netlist: Netlist) -> NetG
 
 
 def _along_the_data(names: list[str], netlist: Netlist) -> list[str]:
-    """Each node after its producers, with each path kept together. A loop is cut where it is first entered."""
+    """Each node after its producers, with each path kept together. A loop is cut where it is first entered.
+
+    Placement follows this order, so it must follow the edges' own, which a library's search does not promise.
+    """
     edges = netlist.edges_at
     order: dict[str, None] = {}
     entered: set[str] = set()

@@ -61,7 +61,7 @@ def _endpoints(graph: NetGraph, design: BalancedDesign) -> Iterator[Endpoint]:
                 )
             yield own
         elif isinstance(node, NetBuffer) and node.hosted:
-            fills, copies = design.counts[name], tuple(map(node.copy_name, range(node.copies)))
+            fills, copies = design.counts[name], node.copy_names
             actors, width = tuple(port.name for port in node.ports), 8 * max(WORD_BYTES, node.dtype.bytes)
             words = node.words * fills
             yield Endpoint(name, not node.writers, node.dtype, words, actors, copies, fills, width, where=node.where)

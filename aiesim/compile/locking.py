@@ -96,11 +96,11 @@ def _host_barrier(buffer: NetBuffer) -> Locking:
     total = len(buffer.ports)
     # For four fills of a copy: the lock to wait for and its value, then the lock to count and the direction.
     laps = ("odd", 0, "even", 1), ("even", total, "odd", 1), ("odd", total, "even", -1), ("even", 0, "odd", -1)
-    names = list(enumerate(map(buffer.copy_name, range(buffer.copies))))
+    names = buffer.copy_names
     passes = tuple(
         CopyPass(copy, LockOp(f"{name}.{awaited}", value), (LockOp(f"{name}.{counted}", count),))
         for awaited, value, counted, count in laps
-        for copy, name in names
+        for copy, name in enumerate(names)
     )
-    locks = {f"{name}.{lock}": 0 for _, name in names for lock in ("even", "odd")}
+    locks = {f"{name}.{lock}": 0 for name in names for lock in ("even", "odd")}
     return Locking(locks, dict.fromkeys(buffer.ports, passes))

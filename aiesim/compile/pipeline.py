@@ -1,18 +1,18 @@
 """From a scenario to its machine program, pass by pass."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
 from numpy.typing import ArrayLike
 
 from aiesim.compile.balance import balance
+from aiesim.compile.clocks import array_clock
 from aiesim.compile.compiled import Compiled
-from aiesim.compile.core_schedule import schedule_cores
-from aiesim.compile.design import BalancedDesign, find_graphs
+from aiesim.compile.design import BalancedDesign
 from aiesim.compile.external import share_external_memory
 from aiesim.compile.feeds import feed_graphs
-from aiesim.compile.layout.attempts import Scheduled, lay_out
+from aiesim.compile.layout.attempts import lay_out
 from aiesim.compile.layout.freedom import Freedom, has_loops
 from aiesim.compile.limits.compute import check_compute
 from aiesim.compile.limits.interface import check_clock, check_interface
@@ -23,11 +23,10 @@ from aiesim.compile.netlist.build import build_netlist
 from aiesim.compile.place.cascades import check_chains
 from aiesim.compile.place.fifos import check_fifos
 from aiesim.compile.place.interface import possible_pl_columns
-from aiesim.compile.place.no_room import NoRoom
-from aiesim.compile.place.programs import fixed_programs
+from aiesim.compile.refusal import NoProgram, refuse_if_any
+from aiesim.compile.scheduled import Scheduled, schedule
 from aiesim.device.catalog import load_device
 from aiesim.device.model import Device
-from aiesim.errors import Problem
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed, one_line
@@ -38,67 +37,44 @@ from aiesim.scenario.model import Scenario
 def compile_scenario(scenario: Scenario, inputs: Mapping[str, ArrayLike] | None = None) -> Compiled:
     """`inputs` stands in for sources' files."""
     device = _stated_device(scenario)
-    netlist = build_netlist(scenario, device)
-    starts = {name: round(s.start * netlist.clock) for name, s in scenario.sources.items() if s.start is not None}
-    conditions = Conditions(device.timing, starts)
+    clock = array_clock(scenario, device)
+    starts = {name: round(s.start * clock) for name, s in scenario.sources.items() if s.start is not None}
+    netlist, problems, warnings = build_netlist(scenario, device)
+    require_cycles(scenario)
+    result = partial(Compiled, device, clock, Conditions(device.timing, starts), warnings=warnings)
+    try:
+        refuse_if_any(*problems, *check_clock(scenario, device))
+        assert netlist
+        scheduled = _within_limits(balance(netlist))
+        layout = lay_out(scheduled)
+    except NoProgram as refusal:
+        return result(problems=refusal.problems) if refusal.proved else result(undecided=refusal.problems)
 
-    def illegal(problems: Iterable[Problem], warnings: tuple[Problem, ...] = ()) -> Compiled:
-        warnings = (*netlist.warnings, *warnings)
-        return Compiled(device, netlist.clock, conditions, problems=tuple(problems), warnings=warnings)
-
-    require_cycles(netlist)
-    if problems := [*netlist.problems, *check_clock(netlist)]:
-        return illegal(problems)
-    balanced = balance(netlist)
-    if balanced.problems:
-        return illegal(balanced.problems)
-    design = BalancedDesign(netlist, balanced.counts, find_graphs(netlist))
-    require_small_iterations(design)
-    schedules = schedule_cores(design)
-
-    programs = fixed_programs(design, schedules)
-    problems = [*check_interface(design, programs), *check_compute(design, programs), *check_fifos(design)]
-    if problems := problems or list(check_chains(design)):
-        return illegal(problems)
-    layout = lay_out(Scheduled(design, schedules, programs), partial(_with_dmas, design))
-    placement = layout.placement
-    if layout.problems:
-        return illegal(layout.problems, placement.warnings)
-    if layout.undecided:
-        return Compiled(device, netlist.clock, conditions, undecided=layout.undecided, warnings=netlist.warnings)
-
+    design, placement = scheduled.design, layout.placement
     feeds = feed_graphs(design, inputs or {})
-    machine = lower_design(layout.scheduled.design, layout.scheduled.schedules, feeds, placement, layout.routes)
+    machine = lower_design(layout.scheduled, feeds, placement, layout.routes)
     require_small_streams(machine)
     tightest = None
     if scenario.routes == "shortest" or has_loops(design):
         routes = Freedom(design, possible_pl_columns(netlist)).shortest_routes()
-        tightest = lower_design(design, schedules, feeds, layout.unplaced, routes)
+        tightest = lower_design(scheduled, feeds, layout.without_cores, routes)
         if scenario.routes == "shortest":
             machine, tightest = tightest, None
     external = share_external_memory(machine, scenario.external_memory)
-    warnings = [*netlist.warnings, *placement.warnings, *(warning for feed in feeds for warning in feed.warnings)]
+    warnings += (*placement.warnings, *(warning for feed in feeds for warning in feed.warnings))
     caveats = (*placement.caveats, *external.caveats, *_host_caveats(machine), *_import_caveats(scenario))
     caveats += tuple(packet_caveats(machine))
-    return Compiled(
-        device,
-        netlist.clock,
-        conditions,
-        external.machine,
-        warnings=tuple(warnings),
-        caveats=caveats,
-        tightest=tightest,
-    )
+    return result(machine=external.machine, warnings=warnings, caveats=caveats, tightest=tightest)
 
 
-def _with_dmas(design: BalancedDesign, unshared: frozenset[str]) -> Scheduled:
-    """The rates stay as they are."""
-    netlist = build_netlist(design.netlist.scenario, design.netlist.device, unshared)
-    if netlist.problems:
-        raise NoRoom(*netlist.problems, proved=False)
-    changed = BalancedDesign(netlist, design.counts, find_graphs(netlist))
-    schedules = schedule_cores(changed)
-    return Scheduled(changed, schedules, fixed_programs(changed, schedules))
+def _within_limits(design: BalancedDesign) -> Scheduled:
+    """Schedules a design, and refuses what no placement could mend."""
+    require_small_iterations(design)
+    scheduled = schedule(design)
+    programs = scheduled.programs
+    refuse_if_any(*check_interface(design, programs), *check_compute(design, programs), *check_fifos(design))
+    refuse_if_any(*check_chains(design))  # it relies on pins that are in range
+    return scheduled
 
 
 def _stated_device(scenario: Scenario) -> Device:

@@ -1,4 +1,4 @@
-"""Where the parts of a design lie. Each placing pass takes one of these, and gives a fuller one."""
+"""Where the parts of a design lie. Shared buffers are placed first, then cores, and the interface row last."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -33,13 +33,12 @@ class DmaFifo(NamedTuple):
 class Placement:
     """All by name. What is missing has no place yet."""
 
-    programs: Programs = field(default_factory=dict)  # each buffer's locks and BDs
-    buffers: Mapping[str, tuple[Location, ...]] = field(default_factory=dict)  # by copy; its locks are with the first
-    channels: Mapping[str, ChannelSlot] = field(default_factory=dict)
+    programs: Programs  # each buffer's locks and BDs
+    buffers: Mapping[str, tuple[Location, ...]]  # by copy; its locks are with the first
+    channels: Mapping[str, ChannelSlot]
     cores: Mapping[str, Site] = field(default_factory=dict)
     ports: Mapping[str, Site] = field(default_factory=dict)  # PLIOs and GMIOs
     fifos: Mapping[str, DmaFifo] = field(default_factory=dict)
-    problems: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
     caveats: tuple[str, ...] = ()
 
@@ -52,3 +51,8 @@ def memory_site(tile: Tile) -> Site:
 def compute_site(tile: Tile, device: Device) -> Site:
     """A scenario counts rows from 0 among the compute rows."""
     return Site(tile[0], 1 + device.memory_rows + tile[1])
+
+
+def compute_tile(site: Site, device: Device) -> Tile:
+    """The reverse."""
+    return site.column, site.row - 1 - device.memory_rows

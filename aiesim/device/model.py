@@ -125,7 +125,6 @@ class Device:
     banks: int
     bank_words: int
     neighbour_channels: int  # the first channels of each direction, which reach the tiles east and west
-    core_memories: int
     speed_grades: dict[str, tuple[int, int]]  # highest array and PL clock, in MHz
     default_speed_grade: str
     default_clock_mhz: int  # 0: the grade's highest

@@ -39,7 +39,7 @@ def random_buffer(rng):
     nodes |= {f"w{n}": plio() for n in range(writers)} | {f"r{n}": plio() for n in range(readers)}
     wires = [wire(f"w{n}", f"mem.in[{n}]", write=rng.choice(PATTERNS) or None) for n in range(writers)]
     wires += [wire(f"mem.out[{n}]", f"r{n}", read=rng.choice(PATTERNS) or None) for n in range(readers)]
-    return build_netlist(aiesim.load(graph(nodes, wires)), DEVICE).buffers["mem"]
+    return build_netlist(aiesim.load(graph(nodes, wires)), DEVICE).netlist.buffers["mem"]
 
 
 def bd_runs(chains):
@@ -103,7 +103,7 @@ def test_readers_and_writers_never_overlap_in_any_order(seed, style):
 def test_every_pass_gives_the_patterns_addresses_in_the_same_number_of_runs(pattern, style):
     nodes = {"din": plio(), "mem": buffer(8, num_buffers=2), "a": plio(), "b": plio()}
     scenario = aiesim.load(graph(nodes, ["din > mem", wire("mem.out[0]", "a", read=pattern), "mem.out[1] > b"]))
-    memory = build_netlist(scenario, DEVICE).buffers["mem"]
+    memory = build_netlist(scenario, DEVICE).netlist.buffers["mem"]
     chains = program_buffer(memory, style, DEVICE).chains[memory.readers[0]]
     counters, runs = Counter(), bd_runs(chains)
     for _ in range(5):

@@ -141,22 +141,23 @@ ILLEGAL = {
     ),
     "more than four memories": (
         joining([MEMORY // 2] * 4), "k",
-        "k.in[0], k.in[1], k.in[2], k.in[3], k.out[0] need 262,176 bytes, and the reach of k (4 tiles) has 262,144.",
+        "k.in[0], k.in[1], k.in[2], k.in[3], k.out[0] need 262,176 bytes, and the 4 tiles that k addresses have "
+        "262,144.",
         joining([MEMORY // 2] * 3 + [single(MEMORY // 2)]),
     ),
     "buffers that add up but do not pack": (
         joining([single(9000)] * 5), "k",
-        "k.in[0], k.in[1], k.in[2], k.in[3], k.in[4], k.out[0] cannot be packed into the reach of k (4 tiles)",
+        "k.in[0], k.in[1], k.in[2], k.in[3], k.in[4], k.out[0] cannot be packed into the 4 tiles that k addresses",
         joining([single(8000)] * 5),
     ),
     "a core in a corner": (
         joining([MEMORY // 2] * 2, tile=[0, 0]), "k",
-        "k.in[0], k.in[1], k.out[0] need 131,104 bytes, and the reach of k (2 tiles) has 131,072.",
+        "k.in[0], k.in[1], k.out[0] need 131,104 bytes, and the 2 tiles that k addresses have 131,072.",
         joining([MEMORY // 2] * 2, tile=[1, 0]),
     ),
     "a device with two rows": (
         joining([MEMORY // 2] * 3, {"device": "xcve2302"}), "k",
-        "k.in[0], k.in[1], k.in[2], k.out[0] need 196,640 bytes, and the reach of k (3 tiles)",
+        "k.in[0], k.in[1], k.in[2], k.out[0] need 196,640 bytes, and the 3 tiles that k addresses",
         joining([MEMORY // 2] * 3),
     ),
     "nine input DMAs": (

@@ -1,19 +1,18 @@
 """Places a design and routes it. When the routing fails, what is not pinned is placed again, further apart."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from aiesim.compile.chains import Programs
-from aiesim.compile.core_schedule import Schedules
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.layout.freedom import Freedom
 from aiesim.compile.layout.streams import stream_branches, stream_flows, stream_route, with_interface
+from aiesim.compile.netlist.build import build_netlist
 from aiesim.compile.netlist.parts import Netlist, NetStream
 from aiesim.compile.place.buffers import place_buffers
-from aiesim.compile.place.cores import place_cores
+from aiesim.compile.place.cores import PlacedCores, place_cores
 from aiesim.compile.place.interface import (
     Interface,
     check_pinned_columns,
@@ -21,13 +20,13 @@ from aiesim.compile.place.interface import (
     possible_pl_columns,
     share_out_bds,
 )
-from aiesim.compile.place.no_room import NoRoom
 from aiesim.compile.place.ties import Attempt, Ties
-from aiesim.compile.place.tile_order import TileOrder
 from aiesim.compile.placement import Placement
+from aiesim.compile.refusal import NoProgram, refuse_if_any
 from aiesim.compile.route.flows import Flow, Routing, SwitchPort
 from aiesim.compile.route.proof import Proof
 from aiesim.compile.route.router import route
+from aiesim.compile.scheduled import Scheduled, schedule
 from aiesim.device.catalog import load_device
 from aiesim.errors import Problem
 from aiesim.machine.memory import Site
@@ -35,7 +34,7 @@ from aiesim.machine.routes import Route
 
 _ATTEMPTS = (
     Attempt(),
-    Attempt(),
+    Attempt(),  # as tight, but away from where the first was congested
     Attempt(fill=0.75, spread=0.3),
     Attempt(fill=0.5, spread=1.0),
     Attempt(fill=0.25, spread=3.0),
@@ -44,67 +43,54 @@ _MANY = 200  # streams, from which a proof is looked for before anything is plac
 _AVOID = 6.0  # added to the cost of a tile each time that a stream of a congested place ends there
 
 
-class Scheduled(NamedTuple):
-    design: BalancedDesign
-    schedules: Schedules
-    programs: Programs  # of all but the memory tiles' buffers
-
-
-Redesign = Callable[[frozenset[str]], Scheduled]  # gives these buffers between kernels DMAs
-
-
-@dataclass(frozen=True)
-class Layout:
-    scheduled: Scheduled
+class Layout(NamedTuple):
+    scheduled: Scheduled  # as it was given, but with DMAs between kernels that turned out unable to share a buffer
     placement: Placement
-    routes: tuple[Route, ...] = ()
-    unplaced: Placement = field(default_factory=Placement)  # of the design as it was given, before any core was placed
-    problems: tuple[Problem, ...] = ()  # no layout exists
-    undecided: tuple[Problem, ...] = ()  # none was found
-
-    @property
-    def refused(self) -> bool:
-        return bool(self.problems or self.undecided)
+    routes: tuple[Route, ...]
+    without_cores: Placement  # of the design as it was given, with only its shared buffers placed
 
 
 class _Placed(NamedTuple):
     scheduled: Scheduled
     placement: Placement
     interface: Interface
-    unplaced: Placement
+    without_cores: Placement
 
 
-def lay_out(first: Scheduled, redesign: Redesign) -> Layout:
-    design, known = first.design, first.design.netlist.device.plio_columns
-    if doubts := [*check_pinned_columns(design, known)]:
-        return _refused(first, [replace(p, cause=f"{p.cause[:-1]}, as far as they are known.") for p in doubts])
-    if len(design.streams) > _MANY and (refusal := _refused(first)).refused:
-        return refusal
-    interface = interface_ports(design, known)
+def lay_out(given: Scheduled) -> Layout:
+    """Raises NoProgram."""
+    design, device = given.design, given.design.netlist.device
+    if pins := [*check_pinned_columns(design, device.plio_columns)]:
+        _refuse_unroutable(design, [replace(p, cause=f"{p.cause[:-1]}, as far as they are known.") for p in pins])
+    if len(design.streams) > _MANY:
+        _refuse_unroutable(design)
+    interface = interface_ports(design, device.plio_columns)
     failures: list[Routing] = []
     avoid, hints = Counter[Site](), dict[str, Site]()
     for attempt in _ATTEMPTS:
         attempt = replace(attempt, avoid={site: _AVOID * count for site, count in avoid.items()}, hints=hints)
         try:
-            scheduled, placement, ports, unplaced = _place(first, redesign, interface, attempt)
-        except NoRoom as failure:
-            if failures:
+            scheduled, placement, ports, without_cores = _place(given, interface, attempt)
+        except NoProgram as refusal:
+            if failures:  # an earlier attempt found places, so a later one may too
                 continue
-            if failure.proved:
-                return Layout(first, Placement(), problems=failure.problems)
-            return _refused(first, failure.problems)
+            if not refusal.proved:
+                _refuse_unroutable(design, refusal.problems)
+            raise
         flows = stream_flows(scheduled.design, placement, ports)
-        routing = _routed(tuple(flow for own in flows.values() for flow in own), design.netlist.device.name)
+        routing = _routed(tuple(flow for own in flows.values() for flow in own), device.name)
         if routing.problem is None:
             branches = stream_branches(flows, routing)
             routes = tuple(stream_route(stream, own) for stream, own in branches.items())
-            return Layout(scheduled, with_interface(scheduled.design, placement, ports, branches), routes, unplaced)
-        if not failures and (refusal := _refused(first)).refused:
-            return refusal
+            return Layout(
+                scheduled, with_interface(scheduled.design, placement, ports, branches), routes, without_cores
+            )
+        if not failures:
+            _refuse_unroutable(design)
         failures.append(routing)
         avoid.update(set(_crowded_sites(flows, routing)))
         hints = dict(placement.cores)
-    return Layout(first, Placement(), undecided=(_gave_up(failures),))
+    raise NoProgram(_gave_up(failures), proved=False)
 
 
 @lru_cache(maxsize=8)
@@ -113,37 +99,40 @@ def _routed(flows: tuple[Flow, ...], device: str) -> Routing:
     return route(flows, load_device(device), strangers_share=False)
 
 
-def _refused(first: Scheduled, doubts: Sequence[Problem] = ()) -> Layout:
-    """With the proofs that no placement can be routed, or else with the doubts."""
-    design, netlist, device = first.design, first.design.netlist, first.design.netlist.device
+def _refuse_unroutable(design: BalancedDesign, doubts: Sequence[Problem] = ()) -> None:
+    """Raises NoProgram with the proofs that no placement can be routed, or else with the doubts, if there are any."""
+    netlist, device = design.netlist, design.netlist.device
     possible = possible_pl_columns(netlist)
-    if proofs := Freedom(design, possible).proofs():
-        return Layout(first, Placement(), problems=tuple(_problem(proof, netlist) for proof in proofs))
+    refuse_if_any(*(_problem(proof, netlist) for proof in Freedom(design, possible).proofs()))
     if not doubts and possible != device.plio_columns:
         fix = f"More than these {device.pl_columns} columns may reach the PL: state them as pl_columns: [first, last]."
         doubts = [replace(_problem(proof, netlist), fix=fix) for proof in Freedom(design, device.plio_columns).proofs()]
-    return Layout(first, Placement(), undecided=tuple(doubts))
+    if doubts:
+        raise NoProgram(*doubts, proved=False)
 
 
-def _place(first: Scheduled, redesign: Redesign, interface: Interface, attempt: Attempt) -> _Placed:
+def _place(given: Scheduled, interface: Interface, attempt: Attempt) -> _Placed:
     """Buffers that two kernels turn out unable to share change the design, which is then placed again."""
-    scheduled, unshared = first, frozenset[str]()
-    unplaced = None
+    scheduled, unshared = given, frozenset[str]()
+    without_cores = None
     while True:
         design, ties = scheduled.design, Ties(scheduled.design, interface)
-        order = TileOrder(design, ties, attempt)
-        placement = place_buffers(design, order)
-        if placement.problems:
-            raise NoRoom(*placement.problems, proved=True)
-        placement = replace(placement, programs={**placement.programs, **scheduled.programs})
-        unplaced = unplaced or placement
-        placed = place_cores(design, placement, ties, order.lanes, attempt)
-        if not placed.unshared:
-            return _Placed(
-                scheduled, placed.placement, share_out_bds(design, placement, interface, placed.columns), unplaced
-            )
-        unshared |= placed.unshared
-        scheduled, attempt = redesign(unshared), replace(attempt, keep=placed.placement.cores)
+        placement, lanes = place_buffers(scheduled, ties, attempt)
+        without_cores = without_cores or placement
+        placed = place_cores(design, placement, ties, lanes, attempt)
+        if isinstance(placed, PlacedCores):
+            ports = share_out_bds(design, placement, interface, placed.columns)
+            return _Placed(scheduled, placed.placement, ports, without_cores)
+        unshared |= placed.buffers
+        scheduled, attempt = _with_dmas(given.design, unshared), replace(attempt, keep=placed.cores)
+
+
+def _with_dmas(design: BalancedDesign, unshared: frozenset[str]) -> Scheduled:
+    """The rates stay as they are."""
+    netlist, problems, _ = build_netlist(design.netlist.scenario, design.netlist.device, unshared)
+    if netlist is None:
+        raise NoProgram(*problems, proved=False)
+    return schedule(BalancedDesign(netlist, design.counts))
 
 
 def _crowded_sites(flows: dict[NetStream, list[Flow]], routing: Routing) -> Iterator[Site]:

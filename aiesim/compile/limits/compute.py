@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aiesim.compile.chains import Programs
 from aiesim.compile.design import BalancedDesign
-from aiesim.compile.netlist.cores import addressable
+from aiesim.compile.netlist.cores import addressable, inner_tile
 from aiesim.compile.netlist.parts import DmaPort, NetBuffer, NetKernel, Netlist, NetPort
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
@@ -61,7 +61,7 @@ class _ComputeTiles:
         else:
             yield from self._share(buffers, tiles, "the array")
 
-    def _share(self, buffers: list[NetBuffer], tiles: int, holder: str) -> Iterator[_Refusal]:
+    def _share(self, buffers: list[NetBuffer], tiles: int, holder: str, has: str = "has") -> Iterator[_Refusal]:
         """Whether so many tiles have the memory, channels, BDs and locks for these buffers."""
         dma, channels = self.device.compute, [port for buffer in buffers for port in buffer.dma_ports]
         programs = [self.programs[buffer.name] for buffer in buffers]
@@ -78,7 +78,7 @@ class _ComputeTiles:
         ]
         for users, need, each, what, fix in demands:
             if need > each * tiles:
-                cause = f"{_names(users)} need {need:,} {what}, and {holder} has {each * tiles:,}."
+                cause = f"{_names(users)} need {need:,} {what}, and {holder} {has} {each * tiles:,}."
                 yield _Refusal(buffers[-1].name, cause, fix)
                 return
         if not _may_pack([size for buffer in buffers for size in _blocks(buffer)], tiles, dma.memory_bytes):
@@ -87,7 +87,7 @@ class _ComputeTiles:
 
     def around(self, core: list[NetKernel]) -> Iterator[_Refusal]:
         device, dma = self.device, self.device.compute
-        buffers = list(dict.fromkeys(buffer for kernel in core for buffer in self.netlist.kernel_buffers(kernel)))
+        buffers = self.netlist.core_buffers(core[0].core)
         for buffer in buffers:
             fewer = "lower num_buffers" if buffer.copies > 2 else "set single_buffer: true"
             if max(_blocks(buffer)) > dma.memory_bytes:
@@ -104,9 +104,9 @@ class _ComputeTiles:
                     cause = f"{port.name} needs {len(chains.bds)} BDs for its copies, and a compute tile has {dma.bds}."
                     yield _Refusal(port.name, cause, f"Simplify its pattern, or {fewer}.")
                     return
-        tile = core[0].pin or (1, device.compute_rows // 2)  # unpinned, it gets the best place
-        tiles = min(len(addressable(tile, device)), device.core_memories)
-        yield from self._share(buffers, tiles, f"the reach of {core[0].core} ({tiles} tiles)")
+        tile = core[0].pin or inner_tile(device)  # unpinned, it gets the best place
+        tiles = len(addressable(tile, device))
+        yield from self._share(buffers, tiles, f"the {tiles} tiles that {core[0].core} addresses", "have")
 
     def pins(self) -> Iterator[_Refusal]:
         netlist, device = self.netlist, self.device

@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 
 from aiesim.compile.chains import Programs
-from aiesim.compile.clocks import MEGA, highest_clocks
+from aiesim.compile.clocks import MEGA, array_clock, highest_clocks
 from aiesim.compile.design import BalancedDesign
-from aiesim.compile.netlist.parts import Netlist
 from aiesim.compile.place.interface import check_pinned_columns, possible_pl_columns
+from aiesim.device.model import Device
 from aiesim.errors import Problem
+from aiesim.scenario.model import Scenario
 
 
-def check_clock(netlist: Netlist) -> Iterator[Problem]:
-    grade = highest_clocks(netlist.scenario, netlist.device)
-    if netlist.clock > grade.array:
-        cause = f"the array runs at {float(netlist.clock / MEGA):g} MHz, "
-        cause += f"but grade {grade.name} allows {grade.array // MEGA} MHz."
+def check_clock(scenario: Scenario, device: Device) -> Iterator[Problem]:
+    clock, grade = array_clock(scenario, device), highest_clocks(scenario, device)
+    if clock > grade.array:
+        cause = (
+            f"the array runs at {float(clock / MEGA):g} MHz, but grade {grade.name} allows {grade.array // MEGA} MHz."
+        )
         fix = "Lower aie_clock, or choose a faster speed_grade."
-        yield Problem("resources", cause, fix, "aie_clock", netlist.scenario.where("aie_clock"))
+        yield Problem("resources", cause, fix, "aie_clock", scenario.where("aie_clock"))
 
 
 def check_interface(design: BalancedDesign, programs: Programs) -> Iterator[Problem]:

@@ -2,28 +2,31 @@
 
 from aiesim.compile.connectivity import descendants
 from aiesim.compile.design import BalancedDesign, NetGraph
-from aiesim.compile.netlist.parts import DmaPort, Netlist, NetTerminal
+from aiesim.compile.netlist.cores import natural
+from aiesim.compile.netlist.parts import DmaPort, NetTerminal
 from aiesim.errors import InputError
 from aiesim.machine.delays import route_fifo
 from aiesim.machine.program import Machine
 from aiesim.scenario.limits import MAX_FIFO_WORDS
+from aiesim.scenario.model import Scenario
+from aiesim.scenario.ports import Wiring
 
 MAX_ITERATION_WORDS = 1 << 28  # through one port, or in one buffer
 MAX_ITERATION_CALLS = 1 << 23
 MAX_ITERATION_CYCLES = 1 << 36  # most of a minute; the stepper's products of times and clock ratios must fit 64 bits
 
 
-def require_cycles(netlist: Netlist) -> None:
+def require_cycles(scenario: Scenario) -> None:
     """A budget that counted a kernel as free would pass designs that fail."""
-    scenario = netlist.scenario
-    untimed = [name for name in netlist.kernels if scenario.kernels[name].call_cycles is None]
+    untimed = sorted((name for name, kernel in scenario.kernels.items() if kernel.call_cycles is None), key=natural)
     sources = [name for name, source in scenario.sources.items() if source.sample_rate]
     if untimed and sources:
-        downstream = descendants([(edge.producer, edge.consumer) for edge in netlist.edges], sources)
+        downstream = descendants([(start.node, end.node) for start, end in Wiring(scenario).ends], sources)
         for source in reversed(sources):
             for name in filter(downstream[source].__contains__, untimed):
                 cause = f"{name} has no cycles, but it lies downstream of the real-time source {source}."
-                raise InputError(cause, "Give the cycles of one call, such as cycles: 1200.", netlist.where(name))
+                fix = "Give the cycles of one call, such as cycles: 1200."
+                raise InputError(cause, fix, scenario.where("kernels", name))
 
 
 def require_small_iterations(design: BalancedDesign) -> None:

@@ -67,7 +67,7 @@ def _routine(kernel: NetKernel, design: BalancedDesign) -> Routine:
                 output=port.output,
                 kind=port.kind,
                 words=port.words,
-                buffers=tuple(map(buffer.copy_name, range(buffer.copies))) if buffer else (),
+                buffers=buffer.copy_names if buffer else (),
                 window=port.window,
                 uses=port.uses(calls),
                 dtype=port.dtype,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from aiesim.compile.core_schedule import Schedules
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.feeds import Feed
 from aiesim.compile.lower.cores import lower_core
@@ -12,6 +11,7 @@ from aiesim.compile.lower.packets import end_beats_with_passes, switch_packets
 from aiesim.compile.netlist.pacing import scaled_pace
 from aiesim.compile.netlist.parts import NetBuffer, NetTerminal
 from aiesim.compile.placement import Placement
+from aiesim.compile.scheduled import Scheduled
 from aiesim.machine.dma import Channel
 from aiesim.machine.interface import PlPort
 from aiesim.machine.memory import Lock, TileBuffer
@@ -20,8 +20,9 @@ from aiesim.machine.routes import Route
 
 
 def lower_design(
-    design: BalancedDesign, schedules: Schedules, feeds: Sequence[Feed], placement: Placement, routes: tuple[Route, ...]
+    scheduled: Scheduled, feeds: Sequence[Feed], placement: Placement, routes: tuple[Route, ...]
 ) -> Machine:
+    design, schedules = scheduled.design, scheduled.schedules
     netlist, fed = design.netlist, list(zip(design.graphs, feeds, strict=True))
     cores = [core for graph in design.graphs for core in graph.cores]
     machine = Machine(

@@ -4,16 +4,18 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aiesim.access.descriptor import Addressing, RepeatedChain, Transfer, written_out
 from aiesim.access.lowering import lower
 from aiesim.compile.clocks import array_clock
 from aiesim.compile.netlist.cores import addressable, choose_cores, natural
 from aiesim.compile.netlist.kernels import build_kernel, port_problems
 from aiesim.compile.netlist.pacing import Pacing
-from aiesim.compile.netlist.packets import Packets
+from aiesim.compile.netlist.packets import plan_packets
 from aiesim.compile.netlist.parts import (
     BufferPort,
     DmaPort,
@@ -28,7 +30,7 @@ from aiesim.compile.netlist.parts import (
     NetTerminal,
 )
 from aiesim.compile.netlist.shares import share_packets
-from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.device.dtypes import DTYPES, WORD_BYTES, DType
 from aiesim.device.model import Device, TileType
 from aiesim.errors import InputError, Problem
 from aiesim.scenario.model import Buffer, Scenario
@@ -39,7 +41,13 @@ _lower = lru_cache(maxsize=1024)(lower)  # lanes repeat their patterns
 _PORT = "{port}"  # stands for the port's name in those messages, so that equal patterns are lowered once
 
 
-def build_netlist(scenario: Scenario, device: Device, unshared: frozenset[str] = frozenset()) -> Netlist:
+class Built(NamedTuple):
+    netlist: Netlist | None  # None if there are `problems`
+    problems: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+
+
+def build_netlist(scenario: Scenario, device: Device, unshared: frozenset[str] = frozenset()) -> Built:
     """`unshared` names kernels' outputs whose consumers lie too far away to share their buffers."""
     return _NetlistBuilder(scenario, device, unshared).build()
 
@@ -57,12 +65,10 @@ class _NetlistBuilder:
         self.buffers: dict[str, NetBuffer] = {}
         self.streams: list[NetStream] = []
         self.edges: list[NetEdge] = []
-        self.packets = Packets(scenario)
-        self.connections: dict[NetStream, int] = {}
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
 
-    def build(self) -> Netlist:
+    def build(self) -> Built:
         scenario = self.scenario
         names = sorted([*scenario.sources, *scenario.buffers, *scenario.kernels, *scenario.sinks], key=natural)
         for name in names:
@@ -73,15 +79,13 @@ class _NetlistBuilder:
             self._connect(output, sorted(users[output], key=lambda number: _port_order(self.wiring.ends[number][1])))
         for name, buffer in scenario.buffers.items():
             self.nodes[name] = self.buffers[name] = self._buffer(name, buffer)
-        nodes = {name: self.nodes[name] for name in names}
-        packets, edges, ties = self.packets, self.edges, list[NetEdge]()
-        if not self.problems:
-            packets.plan(self.streams, self.connections)
-            edges, ties = share_packets(edges, self.streams, packets.rounds, nodes)
-        lists = tuple(self.streams), tuple(edges), tuple(self.problems), tuple(self.warnings)
-        return Netlist(
-            scenario, self.device, self.clock, nodes, self.buffers, *lists, packets.rounds, packets.files, tuple(ties)
-        )
+        if self.problems:
+            return Built(None, tuple(self.problems), tuple(self.warnings))
+        nodes, streams = {name: self.nodes[name] for name in names}, tuple(self.streams)
+        rounds, files = plan_packets(streams, scenario)
+        edges, ties = share_packets(self.edges, streams, rounds, nodes)
+        netlist = Netlist(scenario, self.device, self.clock, nodes, self.buffers, streams, edges, rounds, files, ties)
+        return Built(netlist, (), tuple(self.warnings))
 
     def _kernel(self, name: str) -> NetKernel:
         self.problems += port_problems(name, self.scenario)
@@ -126,8 +130,8 @@ class _NetlistBuilder:
         own = [port for port in (writer, reader) if isinstance(port, NetPort)]
         first, pin = own[0], own[0].pin or own[-1].pin
         self.buffers[first.name] = NetBuffer(
-            first.name, "compute", first.dtype, _shape(first), first.words, copies, (writer,), (reader,), first.where,
-            margin_words=own[-1].margin_words, pin=pin,
+            first.name, "compute", first.dtype, (first.samples,), first.words, copies, (writer,), (reader,),
+            first.where, margin_words=own[-1].margin_words, pin=pin,
         )  # fmt: skip
 
     def _connect(self, output: PortRef, numbers: list[int]) -> None:
@@ -142,8 +146,7 @@ class _NetlistBuilder:
             if producer and (consumer := self.consumers[target]):
                 where = self._add_edge(number, producer, consumer)
                 switching = connection.packet_id, connection.merge_order, connection.shared_stream or ""
-                self.streams.append(NetStream(producer, consumer, connection.fifo_depth, where, *switching))
-                self.connections[self.streams[-1]] = number
+                self.streams.append(NetStream(producer, consumer, connection.fifo_depth, where, number, *switching))
 
     def _add_edge(self, number: int, producer: NetEnd, consumer: NetEnd) -> str:
         output, target = self.ends.get(producer.name, producer), self.ends.get(consumer.name, consumer)
@@ -168,7 +171,7 @@ class _NetlistBuilder:
         if choices and not set.intersection(*choices):
             return False
         # Kernels of one core never run at once, so a spare copy would gain them nothing.
-        default = reader.window + (cores[0] != cores[1])
+        default = reader.window if cores[0] == cores[1] else reader.window + 1
         copies = min((port.copies for port in (writer, reader) if port.copies), default=default)
         if copies < reader.window:
             return False
@@ -178,22 +181,32 @@ class _NetlistBuilder:
 
     def _stream_end(self, ref: PortRef) -> NetEnd | None:
         """What moves the words of a port: itself, or a new DMA channel. None if no DMA can."""
-        name, writes = self.wiring.name(ref), ref.direction == "in"
-        end, pace = self.ends.get(name), None
-        tile: TileType
+        name = self.wiring.name(ref)
+        end = self.ends.get(name)
         if end is None:
             stated = self.scenario.buffers[ref.node]
-            buffer, shape, dtype = ref.node, stated.shape, DTYPES[stated.dtype]
-            tile, pace = ("shim", self.pacing.external(stated)) if stated.external else ("memory", None)
-        elif isinstance(end, NetPort) and end.kind == "buffer":
-            buffer, shape, dtype, tile = name, _shape(end), end.dtype, "compute"
-        else:
+            tile: TileType = "shim" if stated.external else "memory"
+            port = self._dma_port(ref, ref.node, stated.shape, DTYPES[stated.dtype], tile)
+            if port:
+                self.dma_ports.setdefault(ref.node, []).append(port)
+            return port
+        if isinstance(end, NetTerminal) or end.kind != "buffer":
             return end
-        key, stating = "write" if writes else "read", {n: self.scenario.connections[n] for n in self.wiring.users[ref]}
-        number = next((n for n, each in stating.items() if getattr(each, key)), next(iter(stating)))
-        pin = next((pin for each in stating.values() if (pin := getattr(each, f"{key}_channel")) is not None), None)
-        where, parts = self.scenario.where("connections", number, key), port_patterns([*stating.values()], key)
-        patterns, dma = tuple(pattern for part in parts for pattern in part.patterns), self.device.dma(tile)
+        port = self._dma_port(ref, name, (end.samples,), end.dtype, "compute")
+        if port:
+            self._kernel_buffer(port if port.writes else end, end if port.writes else port, end.dma_copies)
+        return port
+
+    def _dma_port(
+        self, ref: PortRef, buffer: str, shape: tuple[int, ...], dtype: DType, tile: TileType
+    ) -> DmaPort | None:
+        """None if its patterns are illegal. Any of a port's connections may state its pattern or its channel."""
+        name, writes, dma = self.wiring.name(ref), ref.direction == "in", self.device.dma(tile)
+        key, users = "write" if writes else "read", {n: self.scenario.connections[n] for n in self.wiring.users[ref]}
+        number = next((n for n, each in users.items() if getattr(each, key)), next(iter(users)))
+        pin = next((pin for each in users.values() if (pin := getattr(each, f"{key}_channel")) is not None), None)
+        where, parts = self.scenario.where("connections", number, key), port_patterns([*users.values()], key)
+        patterns = tuple(pattern for part in parts for pattern in part.patterns)
         try:
             lowered = _lower(patterns, shape, dtype, dma, writes, _PORT)
         except InputError as error:
@@ -202,27 +215,39 @@ class _NetlistBuilder:
         self.warnings += [_about(warning, name, where) for warning in lowered.warnings]
         if (transfer := lowered.transfer) is None:
             return None
+        ids: list[int] = []
         if len(parts) > 1 and not writes:
-            own = [(part.branch, _lower(part.patterns, shape, dtype, dma, writes, _PORT).transfer) for part in parts]
-            transfer = self.packets.split(name, own)
-        port = DmaPort(
-            name, ref.node, buffer, tile, dtype, writes, transfer, bool(patterns), lowered.compiler_bds or 0,
-            pin, pace, where,
-        )  # fmt: skip
-        if isinstance(end, NetPort):
-            copies = end.copies or end.window + 1
-            self._kernel_buffer(port if writes else end, end if writes else port, copies)
-        else:
-            self.dma_ports.setdefault(buffer, []).append(port)
-        return port
-
-
-def _shape(port: NetPort) -> tuple[int, ...]:
-    return (port.words * WORD_BYTES // port.dtype.bytes,)
+            # No BD serves two branches of a split, since it holds their id. So each is lowered alone.
+            bds: list[Addressing] = []
+            for part in parts:
+                own = _lower(part.patterns, shape, dtype, dma, writes, _PORT)
+                if own.transfer is None:
+                    self.problems += [_about(problem, name, where) for problem in own.problems]
+                    return None
+                bds += written_out(own.transfer)
+                ids += [part.branch or 0] * len(written_out(own.transfer))
+            transfer = Transfer((RepeatedChain(tuple(bds)),))
+        return DmaPort(
+            name=name,
+            node=ref.node,
+            buffer=buffer,
+            tile=tile,
+            dtype=dtype,
+            writes=writes,
+            transfer=transfer,
+            split_ids=tuple(ids),
+            patterned=bool(patterns),
+            compiler_bds=lowered.compiler_bds or 0,
+            number=pin,
+            pace=self.pacing.external(self.scenario.buffers[buffer]) if tile == "shim" else None,
+            where=where,
+        )
 
 
 def _words_per_firing(port: NetEnd, mover: NetEnd) -> Fraction:
-    words = 1 if isinstance(mover, NetTerminal) else mover.transfer.words if isinstance(mover, DmaPort) else mover.words
+    if isinstance(mover, NetTerminal):
+        return Fraction(1)
+    words = mover.transfer.words if isinstance(mover, DmaPort) else mover.words
     return Fraction(words, port.every if isinstance(port, NetPort) else 1)
 
 

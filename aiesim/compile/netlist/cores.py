@@ -28,13 +28,21 @@ def choose_cores(scenario: Scenario) -> dict[str, CoreChoice]:
                 cause = f"{other} and {name} share the core {kernel.core}, "
                 cause += f"but are pinned to tiles {list(tile)} and {list(kernel.tile)}."
                 raise InputError(cause, "Pin only one of them.", scenario.where("kernels", name, "tile"))
-    sharing: dict[CoreChoice, list[str]] = {}
+    sharing: dict[Tile | str, list[str]] = {}  # by the core's tile, or else by a name for it
     for name in sorted(scenario.kernels, key=natural):
         kernel = scenario.kernels[name]
         pin = pinned[kernel.core][1] if kernel.core and kernel.core in pinned else kernel.tile
-        wish = f"core {kernel.core}" if kernel.core else name
-        sharing.setdefault(CoreChoice("" if pin else wish, pin), []).append(name)
-    return {name: CoreChoice("+".join(names), wish.pin) for wish, names in sharing.items() for name in names}
+        sharing.setdefault(pin or (f"core {kernel.core}" if kernel.core else name), []).append(name)
+    return {
+        name: CoreChoice("+".join(names), None if isinstance(core, str) else core)
+        for core, names in sharing.items()
+        for name in names
+    }
+
+
+def inner_tile(device: Device) -> Tile:
+    """One whose core addresses as many memories as any does."""
+    return 1, device.compute_rows // 2
 
 
 def addressable(tile: Tile, device: Device) -> list[Tile]:

@@ -101,7 +101,7 @@ def _with_origins(port: NetPort, stated: KernelPort, first: NetPort) -> NetPort:
     if too_early:
         cause = f"{port.name} is written before {first.name} is read, so it cannot hold that port's samples."
         raise InputError(cause, "Change the order of the steps, or use origins: new.", port.where)
-    source = PortBlock(first.name, first.words * WORD_BYTES // first.dtype.bytes, first.dtype)
+    source = PortBlock(first.name, first.samples, first.dtype)
     order = kept_order(origins, source, PortBlock(port.name, stated.size, port.dtype), port.where)
     return replace(port, keeps_origins=True, order=order)
 
@@ -109,7 +109,7 @@ def _with_origins(port: NetPort, stated: KernelPort, first: NetPort) -> NetPort:
 def _fft_points(name: str, ports: list[NetPort], points: int | None, where: str) -> int:
     inputs, outputs = [port for port in ports if not port.output], [port for port in ports if port.output]
     used = [*inputs[:1], *outputs]
-    sizes = {port.words * WORD_BYTES // port.dtype.bytes for port in used}
+    sizes = {port.samples for port in used}
     if not (inputs and outputs) or len(sizes) > 1 or any(port.dtype.components < 2 for port in used):
         cause = f"{name} is an fft, which needs a complex input, and complex outputs of as many samples."
         raise InputError(cause, "Use cint16, cint32 or cfloat ports of one size, or function: copy.", where)

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Transfer
-from aiesim.device.dtypes import DType
+from aiesim.device.dtypes import WORD_BYTES, DType
 from aiesim.device.model import Device, TileType
-from aiesim.errors import Problem
 from aiesim.formats.plio.packets import PacketFile
 from aiesim.machine.interface import Pace
 from aiesim.scenario.model import NODE_SECTIONS, Scenario, Tile
@@ -44,9 +43,10 @@ class DmaPort:
     dtype: DType
     writes: bool
     transfer: Transfer
+    split_ids: tuple[int, ...]  # the packet id of each BD, if the branches of a split have patterns of their own
     patterned: bool
     compiler_bds: int  # what AMD's compiler will probably take for two copies
-    number: int | None  # of the channel, if it is pinned
+    number: int | None  # of a memory tile's channel, if it is pinned
     pace: Pace | None  # in an interface tile
     where: str
 
@@ -74,9 +74,20 @@ class NetPort:
     order: NDArray[np.int64] | None = field(default=None, repr=False)  # of the first input's samples
 
     @property
+    def samples(self) -> int:
+        return self.words * WORD_BYTES // self.dtype.bytes
+
+    @property
+    def dma_copies(self) -> int:
+        """Of its buffer, if a DMA fills or empties that."""
+        return self.copies or self.window + 1
+
+    @property
     def moving_steps(self) -> tuple[int, ...]:
         """A buffer is read as soon as it is acquired, and written just before it is released."""
-        return self.steps if self.kind != "buffer" else self.steps[-1:] if self.output else self.steps[:1]
+        if self.kind != "buffer":
+            return self.steps
+        return self.steps[-1:] if self.output else self.steps[:1]
 
     def used_in(self, call: int) -> bool:
         return call % self.every == self.at_call
@@ -136,6 +147,10 @@ class NetBuffer:
     def copy_name(self, copy: int) -> str:
         return f"{self.name}#{copy}"
 
+    @property
+    def copy_names(self) -> tuple[str, ...]:
+        return tuple(map(self.copy_name, range(self.copies)))
+
 
 @dataclass(frozen=True)
 class NetStep:
@@ -181,9 +196,10 @@ class NetStream:
     target: NetEnd
     fifo_words: int
     where: str
-    packet_id: int | None = None
-    merge_order: int | None = None
-    shared_stream: str = ""
+    connection: int  # its place in the scenario
+    packet_id: int | None
+    merge_order: int | None
+    shared_stream: str
 
     @property
     def cascade(self) -> bool:
@@ -206,8 +222,6 @@ class NetEdge:
 
 @dataclass(frozen=True)
 class Netlist:
-    """With `problems`, the hardware cannot run the design, and some ports and streams are missing."""
-
     scenario: Scenario
     device: Device
     clock: Fraction
@@ -215,11 +229,9 @@ class Netlist:
     buffers: Mapping[str, NetBuffer]  # those that are nodes, and the kernels'
     streams: tuple[NetStream, ...]  # those of one producer are together
     edges: tuple[NetEdge, ...]
-    problems: tuple[Problem, ...]
-    warnings: tuple[Problem, ...]
-    packets: Mapping[str, tuple[NetPacket, ...]] = field(default_factory=dict)  # that a port sends, round and round
-    packet_files: Mapping[str, PacketFile] = field(default_factory=dict)  # by source
-    ties: tuple[NetEdge, ...] = ()  # between the senders of a shared stream, which no data joins
+    packets: Mapping[str, tuple[NetPacket, ...]]  # that a port sends, round and round
+    packet_files: Mapping[str, PacketFile]  # by source
+    ties: tuple[NetEdge, ...]  # between the senders of a shared stream, which no data joins
 
     @cached_property
     def kernels(self) -> dict[str, NetKernel]:
@@ -233,8 +245,8 @@ class Netlist:
         return cores
 
     @cached_property
-    def pinned_tiles(self) -> set[Tile]:
-        return {kernel.pin for kernel in self.kernels.values() if kernel.pin}
+    def core_pins(self) -> dict[str, Tile]:
+        return {kernel.core: kernel.pin for kernel in self.kernels.values() if kernel.pin}
 
     @cached_property
     def buffer_of(self) -> dict[BufferPort, NetBuffer]:
@@ -250,6 +262,10 @@ class Netlist:
 
     def kernel_buffers(self, kernel: NetKernel) -> list[NetBuffer]:
         return [self.buffer_of[port] for port in kernel.ports if port.kind == "buffer"]
+
+    def core_buffers(self, core: str) -> list[NetBuffer]:
+        """One that two of its kernels share is listed once."""
+        return list(dict.fromkeys(buffer for kernel in self.cores[core] for buffer in self.kernel_buffers(kernel)))
 
     def actor(self, end: NetEnd) -> str:
         """The name of what moves a port's words in the machine program."""

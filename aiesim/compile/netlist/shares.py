@@ -1,7 +1,7 @@
 """What share of a split or a merge each branch has, for the balance equations."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
@@ -17,7 +17,7 @@ def share_packets(
     streams: Sequence[NetStream],
     rounds: Mapping[str, tuple[NetPacket, ...]],
     nodes: Mapping[str, NetNode],
-) -> tuple[list[NetEdge], list[NetEdge]]:
+) -> tuple[tuple[NetEdge, ...], tuple[NetEdge, ...]]:
     """The edges with their shares, and ties between the senders of each shared stream, which iterate together."""
     packets = {(stream.source.name, stream.target.name): stream for stream in streams if stream.packet_id is not None}
     shared, sizes = list(edges), dict[int, Fraction]()
@@ -31,32 +31,38 @@ def share_packets(
             shared[place] = replace(edge, supplied=edge.supplied * sum(own) / sum(each.words for each in everything))
             sizes[place] = Fraction(sum(own), len(own))
             merges[edge.input.name].append(place)
-            ordered |= {edge.input.name} if stream.merge_order is not None else set()
-            sharers[stream.shared_stream].append(place)
+            if stream.merge_order is not None:
+                ordered.add(edge.input.name)
+            if stream.shared_stream:
+                sharers[stream.shared_stream].append(place)
     merges = {name: places for name, places in merges.items() if len(places) > 1}
-    ratios: Ratios = defaultdict(list)
-    for edge in shared:
-        if edge.input.name not in merges:
-            _tie(ratios, edge)
+    ratios = firing_ratios(edge for edge in shared if edge.input.name not in merges)
     for name in sorted(merges, key=lambda name: name not in ordered):
         own_edges, own_sizes = [shared[place] for place in merges[name]], [sizes[place] for place in merges[name]]
         flows = own_sizes if name in ordered else _flows(own_edges, own_sizes, ratios, nodes)
         for place, edge, flow in zip(merges[name], own_edges, flows, strict=True):
             shared[place] = replace(edge, needed=edge.needed * flow / sum(flows))
-            _tie(ratios, shared[place])
+            _add_ratio(ratios, shared[place])
     ties = []
-    for places in (places for name, places in sharers.items() if name):
+    for places in sharers.values():
         flows = _flows([shared[place] for place in places], [sizes[place] for place in places], ratios, nodes)
         for (first, flow), (second, other_flow) in pairwise(zip((shared[n] for n in places), flows, strict=True)):
             tie = replace(
                 first, consumer=second.producer, input=second.output, needed=second.supplied * flow / other_flow
             )
             ties.append(tie)
-            _tie(ratios, tie)
-    return shared, ties
+            _add_ratio(ratios, tie)
+    return tuple(shared), tuple(ties)
 
 
-def _tie(ratios: Ratios, edge: NetEdge) -> None:
+def firing_ratios(edges: Iterable[NetEdge]) -> Ratios:
+    ratios: Ratios = defaultdict(list)
+    for edge in edges:
+        _add_ratio(ratios, edge)
+    return ratios
+
+
+def _add_ratio(ratios: Ratios, edge: NetEdge) -> None:
     ratios[edge.producer].append((edge.consumer, edge.supplied / edge.needed))
     ratios[edge.consumer].append((edge.producer, edge.needed / edge.supplied))
 

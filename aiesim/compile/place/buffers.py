@@ -2,34 +2,44 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import NamedTuple
 
-from aiesim.compile.design import BalancedDesign
+from aiesim.compile.chains import Programs
 from aiesim.compile.netlist.parts import NetBuffer
 from aiesim.compile.place.addresses import aligned, footprint
 from aiesim.compile.place.channels import pool_use
+from aiesim.compile.place.lanes import Lanes
+from aiesim.compile.place.ties import Attempt, Ties
 from aiesim.compile.place.tile_order import TileOrder
 from aiesim.compile.place.tiles import MemoryTile, MemoryTiles, compiler_bds
 from aiesim.compile.placement import ChannelSlot, Location, Placement, memory_site
+from aiesim.compile.refusal import NoProgram, refuse_if_any
+from aiesim.compile.scheduled import Scheduled
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.device.model import Device
 from aiesim.errors import Problem
+from aiesim.phrases import listed
 
 _FEWER = "Use fewer or smaller buffers, fewer ports, or a larger device."
 
 
-def place_buffers(design: BalancedDesign, order: TileOrder) -> Placement:
-    device = design.netlist.device
+class PlacedBuffers(NamedTuple):
+    placement: Placement
+    lanes: Lanes  # with what these buffers' streams take
+
+
+def place_buffers(scheduled: Scheduled, ties: Ties, attempt: Attempt) -> PlacedBuffers:
+    """Raises NoProgram."""
+    design, device = scheduled.design, scheduled.design.netlist.device
     groups = [[buffer for buffer in graph.buffers if buffer.tile == "memory"] for graph in design.graphs]
     buffers = [buffer for group in groups for buffer in group]
     most = design.netlist.scenario.buffers_per_tile
-    packer = _Packer(device, buffers, most, order)
-    if packer.problems:
-        return Placement(problems=packer.problems)
+    packer = _Packer(device, buffers, most, TileOrder(design, ties, attempt))
     if homeless := packer.pack(groups):
         if _misfit(homeless, device):
-            return Placement(problems=tuple(filter(None, (_misfit(buffer, device) for buffer in buffers))))
+            raise NoProgram(*filter(None, (_misfit(buffer, device) for buffer in buffers)))
         # Small buffers may have taken a corner of every tile, so try again with the large ones first.
-        packer = _Packer(device, buffers, most, order)
+        packer = _Packer(device, buffers, most, TileOrder(design, ties, attempt))
         if packer.pack([[buffer] for buffer in sorted(buffers, key=_bulk, reverse=True)]):
             cause = f"finds no room in the {len(packer.tiles.at)} memory tiles of {device.name}"
             everyone = tuple(buffer.name for buffer in buffers)
@@ -37,8 +47,8 @@ def place_buffers(design: BalancedDesign, order: TileOrder) -> Placement:
                 problem = _problem(homeless, f"{cause} at {most} to a tile", "Raise buffers_per_tile, or remove it.")
             else:
                 problem = _problem(homeless, f"{cause}: {_totals(buffers, device)}", _FEWER, everyone)
-            return Placement(problems=(problem,))
-    return _placement(packer.tiles)
+            raise NoProgram(problem)
+    return PlacedBuffers(_placement(packer.tiles, scheduled.programs), packer.order.lanes)
 
 
 def _problem(buffer: NetBuffer, cause: str, fix: str, others: tuple[str, ...] = ()) -> Problem:
@@ -67,12 +77,13 @@ def _totals(buffers: list[NetBuffer], device: Device) -> str:
 
 
 class _Packer:
+    """It begins with the pinned buffers, and raises NoProgram if they do not fit."""
+
     def __init__(self, device: Device, buffers: list[NetBuffer], most: int | None, order: TileOrder) -> None:
         self.order = order
-        order.restart()
         self.tiles, self.most = MemoryTiles(device, buffers), most or len(buffers)
         pinned = sorted((buffer for buffer in buffers if buffer.pin), key=lambda buffer: buffer.address is None)
-        self.problems = tuple(problem for buffer in pinned if (problem := self._pin(buffer)))
+        refuse_if_any(*filter(None, map(self._pin, pinned)))
 
     def _pin(self, buffer: NetBuffer) -> Problem | None:
         device = self.tiles.device
@@ -119,9 +130,9 @@ class _Packer:
         return tile
 
 
-def _placement(tiles: MemoryTiles) -> Placement:
+def _placement(tiles: MemoryTiles, others: Programs) -> Placement:
     used = [tile for tile in tiles.at.values() if tile.ports]
-    programs, locations, channels = {}, {}, dict[str, ChannelSlot]()
+    programs, locations, channels = dict(others), {}, dict[str, ChannelSlot]()
     borrowers: dict[str, None] = {}
     for tile in used:
         site, choice = memory_site((tile.column, tile.row)), tiles.choices[tile]
@@ -134,9 +145,8 @@ def _placement(tiles: MemoryTiles) -> Placement:
     warnings = tuple(warning for tile in used for warning in _warnings(tile, tiles))
     caveats = []
     if borrowers:
-        more = f" and {len(borrowers) - 1} more" if len(borrowers) > 1 else ""
         caveats.append(
-            f"AMD's compiler may refuse {next(iter(borrowers))}{more}, whose ports also take the channels of a "
+            f"AMD's compiler may refuse {listed([*borrowers], 1)}, whose ports also take the channels of a "
             "neighbouring memory tile."
         )
     return Placement(programs, locations, channels, warnings=warnings, caveats=tuple(caveats))

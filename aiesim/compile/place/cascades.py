@@ -54,14 +54,14 @@ def cheapest_chain(costs: Sequence[Costs]) -> list[Tile] | None:
 def allowed_tiles(core: str, netlist: Netlist) -> Costs:
     """Where its own pins, and those of other cores, let a core lie."""
     costs = np.zeros((netlist.device.columns, netlist.device.compute_rows))
-    if pin := netlist.cores[core][0].pin:
+    if pin := netlist.core_pins.get(core):
         costs += np.inf
         costs[pin] = 0
         return costs
-    for tile in netlist.pinned_tiles:
+    for tile in netlist.core_pins.values():
         costs[tile] = np.inf
     for column, row in _buffer_pins(core, netlist):
-        near = np.full(costs.shape, np.inf)
+        near = np.full(costs.shape, np.inf)  # but for the cores that address it: its own, south, north and east
         near[column, max(row - 1, 0) : row + 2] = near[column + 1 : column + 2, row] = 0
         costs += near
     return costs

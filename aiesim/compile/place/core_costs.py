@@ -8,16 +8,17 @@ from aiesim.compile.netlist.parts import NetEnd
 from aiesim.compile.place.cascades import Costs
 from aiesim.compile.place.lanes import Lanes
 from aiesim.compile.place.ties import Attempt, Ties, column_ranks
-from aiesim.compile.placement import Placement, compute_site
+from aiesim.compile.placement import Placement, compute_site, compute_tile
 from aiesim.machine.memory import Site
 from aiesim.scenario.model import Tile
 
 _SIDEWAYS = 3.5  # a hop east or west costs more than one north or south, so that a lane keeps to its column
 _CLAIMED = 12.0  # for a column above the memory tiles of other graphs, whose kernels will want it
 _HOME = 0.3  # for each column away from where the graph began
-_ROW = 0.2
+_ROW = 0.2  # for each row further from the memory tiles
 _UNSHARED = 40.0  # for a buffer between kernels that would need DMAs
-_KEEP = 1e7
+_KEEP = 1e7  # taken off for a tile that the core should stay on
+# The steps east and north to the cores with which a core has a memory in common.
 _SHARING = [(0, -2), (0, -1), (0, 1), (0, 2), *((side, up) for side in (-1, 1) for up in (-1, 0, 1))]
 
 
@@ -31,7 +32,7 @@ class CoreCosts:
         self.base = _ROW * self.rows + 1e-3 * np.array(column_ranks(design, ties.interface))[:, None]
         for site, cost in attempt.avoid.items():
             if site.row > device.memory_rows:
-                self.base[site.column, site.row - 1 - device.memory_rows] += cost
+                self.base[compute_tile(site, device)] += cost
         self.free = np.ones(self.base.shape, np.bool_)
         self.tiles: dict[str, Tile] = {}
         self.nearest_consumer: dict[NetEnd, Costs] = {}  # of each broadcast: the hops that its tree would grow by
@@ -52,7 +53,7 @@ class CoreCosts:
         costs: Costs = self.base.copy()
         costs[[*self.claimed - self.claims.get(graph, set())]] += _CLAIMED
         if site := self.attempt.keep.get(core):
-            costs[site.column, site.row - 1 - self.device.memory_rows] -= _KEEP
+            costs[compute_tile(site, self.device)] -= _KEEP
         if graph in self.homes:
             costs += _HOME * abs(self.columns - self.homes[graph])
         for tie in ties:
@@ -102,8 +103,8 @@ class CoreCosts:
         return channels[end.name].site if end.name in channels else self.attempt.hints.get(holder)
 
     def hops(self, site: Site) -> Costs:
-        rows = abs(self.rows + 1 + self.device.memory_rows - site.row)
-        return np.asarray(_SIDEWAYS * abs(self.columns - site.column) + rows, np.float64)
+        column, row = compute_tile(site, self.device)
+        return np.asarray(_SIDEWAYS * abs(self.columns - column) + abs(self.rows - row), np.float64)
 
 
 def _sharing(cores: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -28,7 +28,6 @@ class Piece:
     need: Need
     cores: tuple[str, ...]  # that must address it
     pin: Tile | None = None
-    channel: tuple[bool, int] | None = None  # whether it writes, and its number, if that is pinned
 
 
 def capacity(device: Device) -> Need:
@@ -55,8 +54,6 @@ class CoreMemories:
 
     def fits(self, piece: Piece, tile: Tile, without: Piece | None = None) -> bool:
         others = [other for other in self.held.get(tile, ()) if other is not without]
-        if piece.channel and any(other.channel == piece.channel for other in others):
-            return False
         totals = map(sum, zip(piece.need, *(other.need for other in others), strict=True))
         return all(total <= most for total, most in zip(totals, self.capacity, strict=True))
 

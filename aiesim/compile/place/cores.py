@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +13,13 @@ from aiesim.compile.place.core_costs import CoreCosts
 from aiesim.compile.place.core_memories import CoreMemories, Piece
 from aiesim.compile.place.fifos import deep_fifos, fifo_piece, with_memory_fifos
 from aiesim.compile.place.lanes import Lanes
-from aiesim.compile.place.no_room import NoRoom, no_room_for_core
+from aiesim.compile.place.no_room import no_room_for_core
 from aiesim.compile.place.pieces import buffer_pieces, split_pieces, with_pieces
 from aiesim.compile.place.ties import Attempt, Ties
 from aiesim.compile.placement import Placement, compute_site
+from aiesim.compile.refusal import NoProgram
 from aiesim.device.model import Device
+from aiesim.machine.memory import Site
 from aiesim.scenario.model import Tile
 
 _SCAN = 1e3  # more than the streams of any core cost
@@ -26,32 +27,38 @@ _SCAN = 1e3  # more than the streams of any core cost
 
 class PlacedCores(NamedTuple):
     placement: Placement
-    unshared: frozenset[str]  # buffers between kernels that need DMAs. With any, only the cores' sites are given
     columns: dict[str, int]  # where each interface port would best lie
+
+
+class Unshared(NamedTuple):
+    """With the cores on these sites, these buffers between kernels need DMAs."""
+
+    cores: dict[str, Site]
+    buffers: frozenset[str]
 
 
 def place_cores(
     design: BalancedDesign, placement: Placement, ties: Ties, lanes: Lanes, attempt: Attempt
-) -> PlacedCores:
-    """Raises NoRoom."""
+) -> PlacedCores | Unshared:
+    """Raises NoProgram."""
     device = design.netlist.device
-    failures: list[NoRoom] = []
+    failures: list[NoProgram] = []
     for scan in _scans(device):
         placer = _Placer(design, placement, CoreCosts(design, placement, ties, deepcopy(lanes), attempt), scan)
         try:
             placer.place_all(longest_first=bool(failures))
-        except NoRoom as failure:
+        except NoProgram as failure:
             if failure.proved:
                 raise
             failures.append(failure)
             continue
-        columns_wanted = {name: port.columns[0] for name, port in ties.interface.items()} | placer.costs.lanes.ports
         if placer.unshared:
             cores = {core: compute_site(tile, device) for core, tile in placer.memories.cores.items()}
-            return PlacedCores(replace(placement, cores=cores), frozenset(b.name for b in placer.unshared), {})
+            return Unshared(cores, frozenset(buffer.name for buffer in placer.unshared))
         left = {s: placer.costs.site_of(s.target).column for s in deep_fifos(design) if not placer.place_fifo(s)}
         filled = with_memory_fifos(design, with_pieces(placement, placer.memories, design.netlist), left)
-        return PlacedCores(filled, frozenset(), columns_wanted)
+        columns = {name: port.columns[0] for name, port in ties.interface.items()} | placer.costs.lanes.ports
+        return PlacedCores(filled, columns)
     raise failures[0]
 
 
@@ -69,10 +76,7 @@ class _Placer:
     def __init__(self, design: BalancedDesign, placement: Placement, costs: CoreCosts, scan: Costs) -> None:
         self.design, self.netlist, self.costs, self.scan = design, design.netlist, costs, scan
         self.memories = CoreMemories(self.netlist.device)
-        self.buffers = {
-            core: list(dict.fromkeys(buffer for kernel in kernels for buffer in self.netlist.kernel_buffers(kernel)))
-            for core, kernels in self.netlist.cores.items()
-        }
+        self.buffers = {core: self.netlist.core_buffers(core) for core in self.netlist.cores}
         self.pieces = {b: buffer_pieces(b, design, placement) for own in self.buffers.values() for b in own}
         self.whole = [piece for pieces in self.pieces.values() for piece in pieces]
         self.unshared: dict[NetBuffer, list[Piece]] = {}
@@ -80,7 +84,7 @@ class _Placer:
 
     def place_all(self, longest_first: bool) -> None:
         netlist, chains = self.netlist, cascade_chains(self.design)
-        pinned = {core: pin for core in self._order() if (pin := netlist.cores[core][0].pin)}
+        pinned = {core: pin for core in self._order() if (pin := netlist.core_pins.get(core))}
         self.memories.cores |= pinned
         for core, tile in pinned.items():
             self.costs.placed(core, tile)
@@ -121,7 +125,7 @@ class _Placer:
             if core not in self.costs.tiles:
                 own += np.where(self.costs.free, self.scan + self.costs.of(core, partners), np.inf)
             costs.append(own)
-            needs = tuple((p.need, p.pin, p.channel) for buffer in self.buffers[core] for p in self.pieces[buffer])
+            needs = tuple((p.need, p.pin) for buffer in self.buffers[core] for p in self.pieces[buffer])
             alone = len(chain) == 1 and self.costs.tiles.keys().isdisjoint(partners)
             refused.append(self.refused.setdefault(needs, np.zeros(own.shape)) if alone else np.zeros(own.shape))
         while tiles := cheapest_chain([own + more for own, more in zip(costs, refused, strict=True)]):

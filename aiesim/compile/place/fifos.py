@@ -7,8 +7,8 @@ from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetStream
 from aiesim.compile.place.addresses import footprint, pieces
 from aiesim.compile.place.core_memories import Need, Piece
-from aiesim.compile.place.no_room import NoRoom
-from aiesim.compile.placement import DmaFifo, Placement
+from aiesim.compile.placement import DmaFifo, Placement, memory_site
+from aiesim.compile.refusal import NoProgram
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
 from aiesim.machine.memory import Site
@@ -41,11 +41,11 @@ def check_fifos(design: BalancedDesign) -> Iterator[Problem]:
 
 
 def with_memory_fifos(design: BalancedDesign, placement: Placement, columns: dict[NetStream, int]) -> Placement:
-    """Puts those that found no compute tile in memory tiles, each near the given column. Raises NoRoom."""
+    """Puts those that found no compute tile in memory tiles, each near the given column. Raises NoProgram."""
     if not columns:
         return placement
     device, dma = design.netlist.device, design.netlist.device.memory
-    sites = [Site(column, 1 + row) for row in range(device.memory_rows) for column in range(device.columns)]
+    sites = [memory_site((column, row)) for row in range(device.memory_rows) for column in range(device.columns)]
     words, locks = dict.fromkeys(sites, dma.memory_words), dict.fromkeys(sites, dma.locks)
     bds = {(site, pool): dma.pool_bds for site in sites for pool in range(dma.bd_pools)}
     taken: set[tuple[Site, bool, int]] = set()
@@ -69,7 +69,7 @@ def with_memory_fifos(design: BalancedDesign, placement: Placement, columns: dic
         roomy = [site for site in sites if words[site] >= stream.fifo_words and locks[site] >= _LOCKS]
         if not (free := [site for site in roomy if channels(site, True) and channels(site, False)]):
             problem = _problem(stream, design, "no tile was found with that much left, and a DMA channel each way.")
-            raise NoRoom(problem, proved=_too_many(design))
+            raise NoProgram(problem, proved=_too_many(design))
         site = min(free, key=lambda site: abs(site.column - column))
         fifo = fifos[fifo_name(stream)] = DmaFifo(site, channels(site, True)[0], channels(site, False)[0])
         words[site], locks[site] = words[site] - stream.fifo_words, locks[site] - _LOCKS

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import DmaPort, Netlist, NetTerminal
-from aiesim.compile.place.no_room import NoRoom
 from aiesim.compile.placement import Placement
+from aiesim.compile.refusal import NoProgram
 from aiesim.compile.route.flows import InterfacePort
 from aiesim.errors import Problem
 from aiesim.phrases import listed
@@ -95,7 +95,7 @@ def share_out_bds(
             cause += f"and {holder} has {shim.bds}."
             problem = Problem("resources", cause, "Simplify a pattern, or lower num_buffers.", end.name, end.where)
             large = sum(2 * count > shim.bds for count in bds.values())
-            raise NoRoom(problem, proved=pinned or total > shim.bds * len(tiles) or large > len(tiles))
+            raise NoProgram(problem, proved=pinned or total > shim.bds * len(tiles) or large > len(tiles))
     return chosen
 
 

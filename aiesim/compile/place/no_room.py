@@ -1,7 +1,9 @@
 """Why a core found no place, and whether that proves that it has none."""
 
+from aiesim.compile.netlist.cores import inner_tile
 from aiesim.compile.netlist.parts import Netlist
 from aiesim.compile.place.core_memories import CoreMemories, Need, Piece, capacity
+from aiesim.compile.refusal import NoProgram
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
 from aiesim.phrases import listed
@@ -11,30 +13,24 @@ _RESOURCES = ("bytes", "input DMA channels", "output DMA channels", "BDs", "lock
 _FIX = "Use smaller or single buffers or fewer ports, or leave free tiles beside such kernels."
 
 
-class NoRoom(Exception):
-    def __init__(self, *problems: Problem, proved: bool) -> None:
-        super().__init__(problems[0].cause)
-        self.problems, self.proved = problems, proved
-
-
-def no_room_for_core(core: str, pieces: list[Piece], netlist: Netlist) -> NoRoom:
+def no_room_for_core(core: str, pieces: list[Piece], netlist: Netlist) -> NoProgram:
     """The proofs count only buffers that are the core's alone, since DMAs could take a shared one elsewhere."""
     kernel, device = netlist.cores[core][0], netlist.device
     memories = CoreMemories(device)
-    memories.cores = {name: pin for name, kernels in netlist.cores.items() if (pin := kernels[0].pin)}
+    memories.cores = dict(netlist.core_pins)
     certain = [piece for piece in pieces if len(piece.cores) == 1]
     options = {piece: tiles for piece in certain if (tiles := memories.options(piece))}
     if cause := _crowded(core, options, capacity(device)):
-        return NoRoom(Problem("resources", cause, _FIX, kernel.name, kernel.where), proved=True)
+        return NoProgram(Problem("resources", cause, _FIX, kernel.name, kernel.where), proved=True)
     own = [piece for piece in certain if piece.cores == (core,)]
-    memories.cores.setdefault(core, (1, device.compute_rows // 2))  # unpinned, it gets the best place
+    memories.cores.setdefault(core, inner_tile(device))  # unpinned, it gets the best place
     free = kernel.pin or not any(piece.pin for piece in own)
     if free and not memories.settle(own) and memories.exhausted:
         cause = f"{_names(own)} cannot be packed into the tiles that {core} addresses."
-        return NoRoom(Problem("resources", cause, _FIX, kernel.name, kernel.where), proved=True)
+        return NoProgram(Problem("resources", cause, _FIX, kernel.name, kernel.where), proved=True)
     cause = f"no place was found for {core} and its buffers, though one may exist."
     fix = "Pin the kernels and their buffers with `tile`, or use smaller or single buffers."
-    return NoRoom(Problem("resources", cause, fix, kernel.name, kernel.where), proved=False)
+    return NoProgram(Problem("resources", cause, fix, kernel.name, kernel.where), proved=False)
 
 
 def _crowded(core: str, options: dict[Piece, list[Tile]], each: Need) -> str | None:

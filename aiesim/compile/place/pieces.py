@@ -1,6 +1,7 @@
 """What kernels' buffers ask of the compute tiles, and the addresses and channels that they get."""
 
 from dataclasses import replace
+from itertools import count
 
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer, Netlist, NetPort
@@ -17,9 +18,8 @@ def buffer_pieces(buffer: NetBuffer, design: BalancedDesign, placement: Placemen
         needs = [Need(words, locks=0 if copy else locks) for copy in range(buffer.copies)]
         return [Piece(buffer.name, range(n, n + 1), need, cores, buffer.pin) for n, need in enumerate(needs)]
     (port,) = buffer.dma_ports
-    need = Need(words * buffer.copies, port.writes, not port.writes, program.bds, locks)
-    channel = None if port.number is None else (port.writes, port.number)
-    return [Piece(buffer.name, range(buffer.copies), need, cores, buffer.pin, channel)]
+    need = Need(words * buffer.copies, int(port.writes), int(not port.writes), program.bds, locks)
+    return [Piece(buffer.name, range(buffer.copies), need, cores, buffer.pin)]
 
 
 def split_pieces(buffer: NetBuffer, netlist: Netlist) -> list[Piece]:
@@ -27,8 +27,10 @@ def split_pieces(buffer: NetBuffer, netlist: Netlist) -> list[Piece]:
     pieces = []
     for port in buffer.ports:
         assert isinstance(port, NetPort)
-        copies = port.copies or port.window + 1
-        need = Need((port.words + port.margin_words) * copies, not port.output, port.output, copies, 2)
+        copies = port.dma_copies
+        need = Need(
+            (port.words + port.margin_words) * copies, int(not port.output), int(port.output), bds=copies, locks=2
+        )
         pieces.append(Piece(port.name, range(copies), need, (netlist.actor(port),), port.pin))
     return pieces
 
@@ -40,19 +42,17 @@ def with_pieces(placement: Placement, memories: CoreMemories, netlist: Netlist) 
     channels, fifos = {}, {}
     for tile, pieces in memories.held.items():
         site, address = compute_site(tile, device), 0
-        pinned = {piece.channel for piece in pieces}
-        free = {w: [n for n in range(device.compute.channels) if (w, n) not in pinned] for w in (True, False)}
+        s2mm, mm2s = count(), count()
         for piece in sorted(pieces, key=lambda piece: (bool(piece.cores), piece.name, piece.copies.start)):
             if not piece.cores:  # it comes first, so that a stream passes it on one channel number if it can
-                fifos[piece.name] = DmaFifo(site, free[True].pop(0), free[False].pop(0))
+                fifos[piece.name] = DmaFifo(site, next(s2mm), next(mm2s))
             else:
                 buffer, pitch = netlist.buffers[piece.name], piece.need.words // len(piece.copies)
                 for place, copy in enumerate(piece.copies):
                     start = address + place * pitch + buffer.margin_words
                     locations.setdefault(buffer.name, {})[copy] = Location(site, start)
                 for port in buffer.dma_ports:
-                    number = free[port.writes].pop(0) if port.number is None else port.number
-                    channels[port.name] = ChannelSlot(site, number)
+                    channels[port.name] = ChannelSlot(site, next(s2mm if port.writes else mm2s))
             address += piece.need.words
     buffers = {name: tuple(copies[copy] for copy in sorted(copies)) for name, copies in locations.items()}
     return replace(

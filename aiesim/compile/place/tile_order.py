@@ -12,14 +12,10 @@ from aiesim.compile.placement import memory_site
 
 class TileOrder:
     def __init__(self, design: BalancedDesign, ties: Ties, attempt: Attempt) -> None:
-        self.netlist, self.ties, self.attempt = design.netlist, ties, attempt
+        self.ties, self.attempt = ties, attempt
         self.ranks = column_ranks(design, ties.interface)
-        self.restart()
-
-    def restart(self) -> None:
-        """Forgets the buffers that were placed."""
-        self.lanes = Lanes(self.netlist.device, self.attempt.fill)
-        self.columns = {core: pin[0] for core, kernels in self.netlist.cores.items() if (pin := kernels[0].pin)}
+        self.lanes = Lanes(design.netlist.device, attempt.fill)
+        self.columns = {core: pin[0] for core, pin in design.netlist.core_pins.items()}  # and of the buffers so far
 
     def ranked(
         self, tiles: Iterable[MemoryTile], buffers: list[NetBuffer], usable: Callable[[MemoryTile], bool]

@@ -1,16 +1,25 @@
-"""The locks and BDs of kernels' buffers and external buffers. They do not depend on where those are placed."""
+"""A design with all that does not depend on its placement: its cores' schedules, and most buffers' locks and BDs."""
+
+from typing import NamedTuple
 
 from aiesim.compile.chains import STYLES, BufferProgram, Programs, program_buffer
-from aiesim.compile.core_schedule import Schedules
+from aiesim.compile.core_schedule import Schedules, schedule_cores
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetBuffer
 from aiesim.device.model import Device
 
 
-def fixed_programs(design: BalancedDesign, schedules: Schedules) -> Programs:
-    device = design.netlist.device
-    others = [buffer for buffer in design.buffers if buffer.tile != "memory"]
-    return {buffer.name: _program(buffer, device, buffer.name not in schedules.unlocked) for buffer in others}
+class Scheduled(NamedTuple):
+    design: BalancedDesign
+    schedules: Schedules
+    programs: Programs  # of all but the memory tiles' buffers, whose style depends on what else their tile holds
+
+
+def schedule(design: BalancedDesign) -> Scheduled:
+    device, schedules = design.netlist.device, schedule_cores(design)
+    buffers = [buffer for buffer in design.buffers if buffer.tile != "memory"]
+    programs = {buffer.name: _program(buffer, device, buffer.name not in schedules.unlocked) for buffer in buffers}
+    return Scheduled(design, schedules, programs)
 
 
 def _program(buffer: NetBuffer, device: Device, locked: bool) -> BufferProgram:
