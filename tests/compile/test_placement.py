@@ -202,6 +202,16 @@ def test_what_does_not_fit(scenario, entry, text, fix, tmp_path):
         mapped(changed(scenario, **fix))
 
 
+def test_buffers_that_fit_only_across_the_tiles_borders_are_unknown_until_they_are_pinned():
+    words = TILE * 5 // 8
+    scenario = lanes(18, chain(mem=buffer(words))) | {"device": "xcve2302"}
+    result = aiesim.run(scenario)
+    assert result.verdict == "unknown"
+    assert "though a packing may exist: all buffers need 5,760 of 8,704 KiB" in result.checks[0].message
+    pins = {f"mem_{n}": {"tile": [n * words // TILE, 0], "address": 4 * (n * words % TILE)} for n in range(18)}
+    assert mapped(changed(scenario, **pins)).machine
+
+
 def test_the_memory_tiles_of_a_column_send_at_most_ten_streams():
     scenario = side_by_side(fan("a", 6, buffer(8, tile=[9, 0])), fan("b", 5, buffer(8, tile=[9, 1])))
     text = "11 streams must leave the tiles of column 9 from memory row 0 to memory row 1, and only 10 wires lead out"

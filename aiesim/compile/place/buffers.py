@@ -41,13 +41,7 @@ def place_buffers(scheduled: Scheduled, ties: Ties, attempt: Attempt) -> PlacedB
         # Small buffers may have taken a corner of every tile, so try again with the large ones first.
         packer = _Packer(device, buffers, most, TileOrder(design, ties, attempt))
         if packer.pack([[buffer] for buffer in sorted(buffers, key=_bulk, reverse=True)]):
-            cause = f"finds no room in the {len(packer.tiles.at)} memory tiles of {device.name}"
-            everyone = tuple(buffer.name for buffer in buffers)
-            if most and len(buffers) > most * len(packer.tiles.at):
-                problem = _problem(homeless, f"{cause} at {most} to a tile", "Raise buffers_per_tile, or remove it.")
-            else:
-                problem = _problem(homeless, f"{cause}: {_totals(buffers, device)}", _FEWER, everyone)
-            raise NoProgram(problem)
+            raise _no_room(homeless, buffers, most, device)
     return PlacedBuffers(_placement(packer.tiles, scheduled.programs), packer.order.lanes)
 
 
@@ -66,14 +60,24 @@ def _bulk(buffer: NetBuffer) -> tuple[int, int]:
     return footprint(buffer), max(len(buffer.writers), len(buffer.readers))
 
 
-def _totals(buffers: list[NetBuffer], device: Device) -> str:
-    size = device.columns * device.memory_rows * device.memory.memory_bytes
+def _no_room(homeless: NetBuffer, buffers: list[NetBuffer], most: int | None, device: Device) -> NoProgram:
+    """Only the totals prove anything. The packer does not try every way, and a pinned buffer may cross a border."""
+    tiles = device.columns * device.memory_rows
+    cause = f"finds no room in the {tiles} memory tiles of {device.name}"
+    if most and len(buffers) > most * tiles:
+        return NoProgram(_problem(homeless, f"{cause} at {most} to a tile", "Raise buffers_per_tile, or remove it."))
+    needed, size = sum(map(footprint, buffers)) * WORD_BYTES, tiles * device.memory.memory_bytes
+    inputs, outputs = sum(len(b.writers) for b in buffers), sum(len(b.readers) for b in buffers)
     ports = device.columns * min(device.memory_rows * device.memory.channels, device.streams_per_column)
-    return (
-        f"all buffers need {sum(map(footprint, buffers)) * WORD_BYTES // 1024:,} of {size // 1024:,} KiB, "
-        f"{sum(len(buffer.writers) for buffer in buffers)} of {ports} input ports "
-        f"and {sum(len(buffer.readers) for buffer in buffers)} of {ports} output ports"
+    totals = (
+        f"all buffers need {needed // 1024:,} of {size // 1024:,} KiB, "
+        f"{inputs} of {ports} input ports and {outputs} of {ports} output ports"
     )
+    everyone = tuple(buffer.name for buffer in buffers)
+    if needed > size or max(inputs, outputs) > ports:
+        return NoProgram(_problem(homeless, f"{cause}: {totals}", _FEWER, everyone))
+    fix = f"{_FEWER} Or pin them with `tile` and `address`, which lets one run on into the next tile."
+    return NoProgram(_problem(homeless, f"{cause}, though a packing may exist: {totals}", fix, everyone), proved=False)
 
 
 class _Packer:
