@@ -31,7 +31,7 @@ def add_arbiters(machine: Machine, sharing: Mapping[Route, Sharing] | None = Non
     routes = [route for route in machine.routes if route.packet_id is not None]
     said = {route: (sharing or {}).get(route, Sharing()) for route in routes}
     paths = _paths(routes, said)
-    pieces: dict[tuple[str, str], list[Route]] = defaultdict(list)  # the routes that take each
+    pieces: dict[tuple[str, str], list[Route]] = defaultdict(list)  # the routes between two successive stops
     hops: dict[tuple[str, str], int] = defaultdict(int)
     for route, path in paths.items():
         for first, second in pairwise(path):
@@ -44,7 +44,7 @@ def add_arbiters(machine: Machine, sharing: Mapping[Route, Sharing] | None = Non
     passing: dict[str, list[Route]] = defaultdict(list)
     for (start, end), users in sorted(pieces.items(), key=lambda piece: said[piece[1][0]].merge_order or 0):
         # A FIFO lies on the last piece that its route has to itself.
-        depth = max(route.fifo_words * (_own_piece(paths[route], pieces) == (start, end)) for route in users)
+        depth = max((r.fifo_words for r in users if _own_piece(paths[r], pieces) == (start, end)), default=0)
         piece = Route(start, end, hops[start, end], depth, packet_id=users[0].packet_id, where=users[0].where)
         if end in inputs:
             inputs[end].append(piece)
@@ -64,8 +64,8 @@ def add_arbiters(machine: Machine, sharing: Mapping[Route, Sharing] | None = Non
         )
         for name, own in inputs.items()
     )
-    last = {stop.name: machine.owner[route.source] for route, path in paths.items() for stop in path[1:-1]}
-    return replace(machine, arbiters=arbiters, graphs=tuple(_with_arbiters(graph, last) for graph in machine.graphs))
+    senders = {stop.name: machine.owner[route.source] for route, path in paths.items() for stop in path[1:-1]}
+    return replace(machine, arbiters=arbiters, graphs=tuple(_with_arbiters(graph, senders) for graph in machine.graphs))
 
 
 def _paths(routes: list[Route], said: Mapping[Route, Sharing]) -> dict[Route, list[_Stop]]:
@@ -76,10 +76,12 @@ def _paths(routes: list[Route], said: Mapping[Route, Sharing]) -> dict[Route, li
     for route in routes:
         of_source[route.source].append(route)
         of_target[route.target].append(route)
-        shared.setdefault(said[route].shared_stream, f"{route.source}.{said[route].shared_stream}")
+        if name := said[route].shared_stream:
+            shared.setdefault(name, f"{route.source}.{name}")
 
     def stream(route: Route) -> str:
-        return said[route].shared_stream and shared[said[route].shared_stream]
+        """The arbiter of its shared stream, if it has one."""
+        return shared.get(said[route].shared_stream, "")
 
     trunks = {name: _common(each.wires for each in own) for name, own in of_source.items()}
     tails = {name: _common(each.wires[::-1] for each in own) for name, own in of_target.items()}
@@ -102,7 +104,7 @@ def _paths(routes: list[Route], said: Mapping[Route, Sharing]) -> dict[Route, li
 
 
 def _common(ways: Iterable[Sequence[Wire]]) -> int:
-    """The wires with which they all begin."""
+    """How many wires they all begin with."""
     return sum(1 for _ in takewhile(lambda wires: len(set(wires)) == 1, zip(*ways, strict=False)))
 
 

@@ -36,7 +36,7 @@ def _refuse_windows(graph: NetGraph, netlist: Netlist) -> None:
             producer = next(edge.producer for edge in netlist.edges_at[kernel.name] if edge.input is port)
             backwards = [(edge.consumer, edge.producer) for edge in netlist.edges]
             upstream = {producer, *descendants(backwards, [producer])[producer]}
-            for other in filter(upstream.__contains__, others):
+            if other := next((name for name in others if name in upstream), None):
                 cause = (
                     f"{port.name} has a window, and its data comes from {other} on the same core: that is not modelled."
                 )

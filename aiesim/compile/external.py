@@ -28,7 +28,7 @@ def share_external_memory(machine: Machine, stated: ExternalMemory | None) -> Sh
     """Gives each GMIO and interface BD its cost, if together and at their fastest they could ask too much."""
     dram = machine.device.external
     reading = stated.bandwidth if stated else Fraction(dram.mb_per_s * MEGA)
-    writing = stated.write_bandwidth or reading if stated else reading
+    writing = stated.write_bandwidth if stated and stated.write_bandwidth else reading
     word_cycles = {False: machine.clock * WORD_BYTES / reading, True: machine.clock * WORD_BYTES / writing}
     gmios = {p.name: replace(p, memory_cycles=word_cycles[not p.sends]) for p in machine.pl_ports if p.gmio}
     channels = {c.name: _charged(c, word_cycles[c.writes], dram) for c in machine.channels if c.tile == "shim"}

@@ -33,10 +33,11 @@ class Freedom:
         buffer = netlist.buffer_of[end] if isinstance(end, DmaPort) else None
         if buffer and buffer.tile == "memory":
             if not buffer.pin:
-                return Rectangle(Site(0, 1), Site(east, device.memory_rows))
+                return Rectangle(memory_site((0, 0)), Site(east, device.memory_rows))
             column, row = memory_site(buffer.pin)
-            borrows = max(len(buffer.writers), len(buffer.readers)) > device.memory.channels
-            return Rectangle(Site(max(column - borrows, 0), row), Site(min(column + borrows, east), row))
+            if max(len(buffer.writers), len(buffer.readers)) > device.memory.channels:  # it borrows its neighbours'
+                return Rectangle(Site(max(column - 1, 0), row), Site(min(column + 1, east), row))
+            return Rectangle(Site(column, row), Site(column, row))
         assert not isinstance(end, NetTerminal)
         core = netlist.kernels[end.node].pin
         if buffer and buffer.pin:
@@ -73,8 +74,8 @@ class Freedom:
         columns = max(first.first.column - second.last.column, second.first.column - first.last.column, 0)
         rows = [range(block.first.row, block.last.row + 1) for block in (first, second)]
         hops = columns + min(rows_between(self.device, a, b, columns > 0) for a in rows[0] for b in rows[1])
-        cores = isinstance(stream.source, NetPort) and isinstance(stream.target, NetPort)
-        return max(hops, cores)
+        between_cores = isinstance(stream.source, NetPort) and isinstance(stream.target, NetPort)
+        return max(hops, 1) if between_cores else hops
 
     def shortest_routes(self) -> tuple[Route, ...]:
         """Each holds the fewest words that any router could leave it. A broadcast may fork in its consumer's switch."""

@@ -23,7 +23,7 @@ def require_cycles(scenario: Scenario) -> None:
     if untimed and sources:
         downstream = descendants([(start.node, end.node) for start, end in Wiring(scenario).ends], sources)
         for source in reversed(sources):
-            for name in filter(downstream[source].__contains__, untimed):
+            if name := next((name for name in untimed if name in downstream[source]), None):
                 cause = f"{name} has no cycles, but it lies downstream of the real-time source {source}."
                 fix = "Give the cycles of one call, such as cycles: 1200."
                 raise InputError(cause, fix, scenario.where("kernels", name))

@@ -34,6 +34,8 @@ def _actors(graph: NetGraph, netlist: Netlist) -> list[str]:
         if isinstance(node, NetKernel):
             channels = [port for buffer in netlist.kernel_buffers(node) for port in buffer.dma_ports]
             actors += [*(c.name for c in channels if c.writes), node.core, *(c.name for c in channels if not c.writes)]
+        elif isinstance(node, NetBuffer):
+            actors += [port.name for port in node.ports]
         else:
-            actors += [port.name for port in node.ports] if isinstance(node, NetBuffer) else [node.name]
+            actors.append(node.name)
     return actors

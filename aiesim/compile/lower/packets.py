@@ -53,13 +53,12 @@ def end_beats_with_passes(machine: Machine, netlist: Netlist) -> Machine:
         for stream in netlist.streams
         if isinstance(stream.source, DmaPort) and stream.packet_id is None
     }
-    ports = (
-        _pl_port(port, Counter({words: port.words // words}), header=0)
-        if (words := passes.get(port.name, 0)) % port.pace.beat_words
-        else port
-        for port in machine.pl_ports
-    )
-    return replace(machine, pl_ports=tuple(ports))
+
+    def paced(port: PlPort) -> PlPort:
+        words = passes.get(port.name, 0)
+        return _pl_port(port, Counter({words: port.words // words}), header=0) if words % port.pace.beat_words else port
+
+    return replace(machine, pl_ports=tuple(map(paced, machine.pl_ports)))
 
 
 def packet_caveats(machine: Machine) -> Iterator[str]:

@@ -55,7 +55,10 @@ def place_cores(
         if placer.unshared:
             cores = {core: compute_site(tile, device) for core, tile in placer.memories.cores.items()}
             return Unshared(cores, frozenset(buffer.name for buffer in placer.unshared))
-        left = {s: placer.costs.site_of(s.target).column for s in deep_fifos(design) if not placer.place_fifo(s)}
+        left = {}  # the deep FIFOs that no compute tile takes, with their consumers' columns
+        for stream in deep_fifos(design):
+            if not placer.place_fifo(stream):
+                left[stream] = placer.costs.site_of(stream.target).column
         filled = with_memory_fifos(design, with_pieces(placement, placer.memories, design.netlist), left)
         columns = {name: port.columns[0] for name, port in ties.interface.items()} | placer.costs.lanes.ports
         return PlacedCores(filled, columns)
@@ -109,6 +112,7 @@ class _Placer:
         """Along the data, but those who would share memory with a core come straight after it."""
         seen: set[str] = set()
         for graph in self.design.graphs:
+            # A core with more partners than one in a chain has is harder to fit, so it goes first.
             for first in sorted(graph.cores, key=lambda core: -max(len(self._partners(core)), 2)):
                 queue = [first]
                 for core in queue:

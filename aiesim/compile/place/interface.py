@@ -87,10 +87,8 @@ def share_out_bds(
         else:
             pinned = len(columns) == 1
             crowd = [*tiles[columns[0]], end] if pinned else ends
-            total, holder = (
-                sum(map(bds.__getitem__, crowd)),
-                f"column {columns[0]}" if pinned else "each interface tile",
-            )
+            total = sum(bds[other] for other in crowd)
+            holder = f"column {columns[0]}" if pinned else "each interface tile"
             cause = f"{end.name} finds no interface tile: {listed([other.name for other in crowd])} need {total} BDs, "
             cause += f"and {holder} has {shim.bds}."
             problem = Problem("resources", cause, "Simplify a pattern, or lower num_buffers.", end.name, end.where)

@@ -52,9 +52,8 @@ class Lanes:
         if used[column] <= room and column in climb.columns:
             return column
         least = min(used[other] for other in climb.columns)
-        if least > room and (
-            beside := [other for other in climb.beside if used[other] < self.sideways_limit[climb.upward]]
-        ):
+        beside = [other for other in climb.beside if used[other] < self.sideways_limit[climb.upward]]
+        if least > room and beside:
             return min(beside, key=lambda other: abs(other - column))
         room = max(room, least)
         return min((other for other in climb.columns if used[other] <= room), key=lambda other: abs(other - column))

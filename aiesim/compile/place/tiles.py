@@ -123,8 +123,9 @@ class MemoryTiles:
                 used = [port for port in other.ports if port.writes == writes]
                 abroad = sum(self._abroad(port, other, self.homes) for port in used)
                 for _ in range(min(excess, len(movable), channels - len(used), device.neighbour_channels - abroad)):
-                    ports[tile].remove(movable[-1])
-                    ports.setdefault(other, list(other.ports)).insert(len(other.ports), movable.pop())
+                    moved = movable.pop()
+                    ports[tile].remove(moved)
+                    ports.setdefault(other, list(other.ports)).insert(len(other.ports), moved)  # after its own
                     excess -= 1
             if excess > 0:
                 names = ", ".join(port.name for port in wanted)
@@ -140,6 +141,7 @@ class MemoryTiles:
 
     @staticmethod
     def _abroad(port: DmaPort, tile: MemoryTile, homes: dict[str, Home]) -> bool:
+        """Whether the port, on this tile's DMA, addresses a neighbour's memory."""
         return homes[port.buffer].spills or homes[port.buffer].tile is not tile
 
     def compiler_fits(self, tile: MemoryTile) -> bool:
@@ -171,6 +173,7 @@ class MemoryTiles:
                 numbers |= found
             return DmaChoice(style, numbers)
 
+        # With `reserve`, each port also leaves free the BDs that AMD's compiler would probably take for it.
         rounds = [(RING_STYLES, True), (RING_STYLES, False), (QUEUE_STYLES, True), (QUEUE_STYLES, False)]
         for styles, reserve in rounds[:1] if cautious else rounds:
             for style in styles:
@@ -178,4 +181,5 @@ class MemoryTiles:
                     return choice
         if cautious:
             return choice
+        # No style fits. The obstacle to report is that of the smallest.
         return attempt(min(STYLES, key=lambda style: sum(self.program(name, style).bds for name in names)), False)

@@ -1,8 +1,10 @@
 """Finds routes for flows, or a proof that there are none, or gives up."""
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from typing import cast
 
+from aiesim.compile.connectivity import connected
 from aiesim.compile.route.flows import Crossing, Flow, FlowPath, Routing, SwitchArbiter
 from aiesim.compile.route.negotiation import Negotiation
 from aiesim.compile.route.nets import Net, NetPin, Nets, Path, Unroutable
@@ -78,11 +80,8 @@ def _demands(nets: Nets, strangers_share: bool) -> Iterable[list[StreamDemand]]:
 
     circuits = [demand(net, place) for place, net in enumerate(nets.ordered) if net.packet_id is None]
     packets = [net for net in nets.ordered if net.packet_id is not None]
-    families: list[list[Net]] = []
-    for net in packets:
-        related = [family for family in families if strangers_share or any(map(net.belongs_with, family))]
-        families = [family for family in families if family not in related]
-        families.append([*(other for family in related for other in family), net])
+    related = ((a, b) for a, b in combinations(packets, 2) if a.belongs_with(b))
+    families = [packets] if strangers_share else connected(packets, related)
     yield circuits + [demand(net, -number) for number, family in enumerate(families, 1) for net in family]
     counted: set[Net] = set()
     for net in packets:

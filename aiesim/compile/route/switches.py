@@ -28,7 +28,9 @@ class Exit(NamedTuple):
 
 
 def tile_type(device: Device, row: int) -> TileType:
-    return "shim" if row == 0 else "memory" if row <= device.memory_rows else "compute"
+    if row == 0:
+        return "shim"
+    return "memory" if row <= device.memory_rows else "compute"
 
 
 def row_name(device: Device, row: int) -> str:
