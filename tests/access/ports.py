@@ -6,13 +6,13 @@ from aiesim.access.order import element_order
 from aiesim.device.catalog import load_device
 from aiesim.device.dtypes import DTYPES
 from tests.access.random_patterns import parse
+from tests.designs.graphs import tiles
 from tests.oracles.patterns import assert_in_range, walk
 
 
 def tiling(buffer, tile, offset=(), *loops, **more):
     """Each loop is (dimension, stride, wrap)."""
-    traversal = [dict(zip(("dimension", "stride", "wrap"), loop, strict=True)) for loop in loops]
-    return {"buffer_dimension": buffer, "tiling_dimension": tile, "offset": offset, "tile_traversal": traversal} | more
+    return tiles(tile, *loops, buffer_dimension=buffer, offset=offset, **more)
 
 
 def strided(sizes, strides, **more):

@@ -4,14 +4,10 @@ import numpy as np
 import pytest
 
 import aiesim
+from tests.compile.common import CALL, PORT, stream
 from tests.designs.graphs import Saved, buffer, chain, changed, graph, kernel, period, plio, port
 
-CALL, PORT = 18, 13  # cycles of overhead
 IN_ORDER = {"expect": [{"at": "dout", "same_as": "din"}]}
-
-
-def stream(size, **fields):
-    return port(size, kind="stream", **fields)
 
 
 def step(*ports, **fields):

@@ -5,6 +5,7 @@ import pytest
 
 import aiesim
 from aiesim.device.catalog import device_names, load_device
+from tests.compile.common import CALL, PORT, SHARED, stream
 from tests.designs.graphs import (
     buffer,
     chain,
@@ -21,12 +22,7 @@ from tests.designs.graphs import (
     wire,
 )
 
-CALL, PORT, SHARED = 18, 13, 7  # cycles of overhead
 IN_ORDER = [{"at": "dout", "same_as": "din"}]
-
-
-def stream(size, **fields):
-    return port(size, kind="stream", **fields)
 
 
 @pytest.mark.parametrize("device", device_names())
@@ -117,7 +113,7 @@ def test_neighbouring_kernels_share_a_buffer_unless_something_needs_a_dma():
 
 
 @pytest.mark.parametrize(
-    "seats",
+    "sharing",
     [
         ({"core": "c"}, {"core": "c"}),
         ({"tile": [2, 2]}, {"tile": [2, 2]}),
@@ -125,13 +121,13 @@ def test_neighbouring_kernels_share_a_buffer_unless_something_needs_a_dma():
     ],
     ids=["by name", "by tile", "one of them pinned"],
 )
-def test_kernels_on_one_core_add_up(seats):
+def test_kernels_on_one_core_add_up(sharing):
     scenario = chain(a=kernel(500, 64), b=kernel(300, 64))
     assert period(scenario) == 500 + CALL + 2 * PORT
-    assert period(changed(scenario, a=seats[0], b=seats[1])) == 800 + 2 * (CALL + SHARED) + 2 * PORT
+    assert period(changed(scenario, a=sharing[0], b=sharing[1])) == 800 + 2 * (CALL + SHARED) + 2 * PORT
 
 
-def test_turns_on_a_core_follow_the_data_whatever_the_names():
+def test_calls_on_a_core_follow_the_data_whatever_the_names():
     nodes = {"z": kernel(50, 16, core="c"), "mem": buffer(48), "a": kernel(70, 24, core="c")}
     result = aiesim.run(chain({"expect": IN_ORDER}, **nodes), iterations=1)
     assert result.ok

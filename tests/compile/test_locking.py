@@ -13,10 +13,10 @@ from aiesim.access.order import element_order
 from aiesim.compile.chains import STYLES, program_buffer
 from aiesim.compile.lower.loops import rolled
 from aiesim.compile.netlist.build import build_netlist
-from aiesim.compile.pipeline import compile_scenario
 from aiesim.device.catalog import load_device
 from aiesim.machine.core import Step, StepLoop
 from aiesim.machine.dma import Channel
+from tests.compile.common import compiled, in_order
 from tests.designs.graphs import buffer, chain, changed, graph, kernel, plio, port, tiles, wire
 
 DEVICE = load_device()
@@ -119,10 +119,6 @@ def test_every_pass_gives_the_patterns_addresses_in_the_same_number_of_runs(patt
         assert np.array_equal(addresses, element_order(scenario.connections[1].read, (8,)))
 
 
-def compiled(scenario):
-    return compile_scenario(aiesim.load(scenario))
-
-
 def test_a_repeat_is_a_ring_where_that_fits_and_else_needs_a_host():
     def reading(times):
         top = {"expect": [{"at": "dout", "min_mb_per_s": 4000}]}
@@ -136,37 +132,11 @@ def test_a_repeat_is_a_ring_where_that_fits_and_else_needs_a_host():
     assert "A host must keep the task queue of mem.out[0] full" in result.headline
 
 
-def fan(readers, copies, **fields):
-    nodes = {"din": plio(), "mem": buffer(64, num_buffers=copies, **fields)} | {f"r{n}": plio() for n in range(readers)}
-    expect = [{"at": f"r{n}", "same_as": "din"} for n in range(readers)]
-    return graph(nodes, ["din > mem", *(f"mem.out[{n}] > r{n}" for n in range(readers))], expect=expect)
-
-
 def test_a_lock_for_each_port_takes_over_where_a_barrier_has_too_many_bds():
-    assert [(sum(tile.bds), tile.locks) for tile in compiled(fan(3, 6)).tiles] == [(48, 12)]
-    assert [(sum(tile.bds), tile.locks) for tile in compiled(fan(3, 7)).tiles] == [(42, 10)]
-    assert aiesim.run(fan(3, 7)).ok
-
-
-@pytest.mark.parametrize(("readers", "columns"), [(7, {9: 6, 10: 1}), (12, {8: 2, 9: 6, 10: 4})])
-def test_ports_beyond_six_take_the_first_channels_of_the_neighbours(readers, columns):
-    scenario = fan(readers, 1, tile=[9, 0])
-    channels = [channel for channel in compiled(scenario).machine.channels if not channel.writes]
-    assert Counter(channel.site.column for channel in channels) == columns
-    assert all(channel.number < 4 for channel in channels if channel.site.column != 9)
-    result = aiesim.run(scenario)
-    assert result.ok
-    assert "AMD's compiler may refuse mem" in result.headline
-
-
-def test_a_neighbour_that_lends_channels_has_fewer_for_its_own_buffers():
-    scenario = fan(10, 1, tile=[0, 0])
-    scenario["buffers"]["own"] = buffer(8, initial_value=0, tile=[1, 0])
-    for n in range(3):
-        scenario["sinks"][f"t{n}"] = plio()
-        scenario["connections"].append(wire(f"own.out[{n}]", f"t{n}"))
-    (problem,) = compiled(scenario).problems
-    assert problem.kind == "resources" and "ports need MM2S channels" in problem.cause
+    six, seven = (in_order("mem", 3, buffer(64, num_buffers=copies)) for copies in (6, 7))
+    assert [(sum(tile.bds), tile.locks) for tile in compiled(six).tiles] == [(48, 12)]
+    assert [(sum(tile.bds), tile.locks) for tile in compiled(seven).tiles] == [(42, 10)]
+    assert aiesim.run(seven).ok
 
 
 def test_kernels_on_one_core_need_no_locks_unless_their_order_is_unsafe():

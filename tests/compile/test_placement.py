@@ -1,11 +1,13 @@
 """Where shared buffers go, and why some fit nowhere."""
 
 import random
+from collections import Counter
+from itertools import pairwise
 
 import pytest
 
 import aiesim
-from aiesim.compile.pipeline import compile_scenario
+from tests.compile.common import compiled, fan, in_order
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -19,27 +21,19 @@ from tests.designs.graphs import (
     side_by_side,
     tiles,
     wire,
-)  # fmt: skip
+)
 
 TILE = 131072  # words
 
 
 def mapped(scenario):
-    program = compile_scenario(aiesim.load(scenario))
+    program = compiled(scenario)
     assert not program.problems
     return program
 
 
 def homes(scenario):
     return {copy.label: (copy.site.column, copy.site.row - 1) for copy in mapped(scenario).machine.buffers}
-
-
-def fan(name, readers, memory, **read):
-    """A buffer with so many read ports, each to a sink."""
-    nodes = {f"{name}_in": plio(), name: memory} | {f"{name}_{n}": plio() for n in range(readers)}
-    return graph(
-        nodes, [f"{name}_in > {name}", *(wire(f"{name}.out[{n}]", f"{name}_{n}", **read) for n in range(readers))]
-    )
 
 
 def test_a_lanes_buffers_stay_together_and_the_pl_columns_fill_before_rows():
@@ -98,6 +92,27 @@ def test_the_compilers_bds_are_spread_when_they_can_be_and_warned_of_when_not():
     (warning,) = mapped(fan("a", 3, buffer(8, 8, 10), read=pattern)).warnings
     assert "AMD's compiler will probably run out of BDs in memory tile [5, 0]" in warning.cause
     assert all(f"a.out[{n}] 20" in warning.cause for n in range(3))
+
+
+@pytest.mark.parametrize(("readers", "columns"), [(7, {9: 6, 10: 1}), (12, {8: 2, 9: 6, 10: 4})])
+def test_ports_beyond_six_take_the_first_channels_of_the_neighbours(readers, columns):
+    scenario = in_order("mem", readers, buffer(64, tile=[9, 0]))
+    channels = [channel for channel in compiled(scenario).machine.channels if not channel.writes]
+    assert Counter(channel.site.column for channel in channels) == columns
+    assert all(channel.number < 4 for channel in channels if channel.site.column != 9)
+    result = aiesim.run(scenario)
+    assert result.ok
+    assert "AMD's compiler may refuse mem" in result.headline
+
+
+def test_a_neighbour_that_lends_channels_has_fewer_for_its_own_buffers():
+    scenario = fan("mem", 10, buffer(64, tile=[0, 0]))
+    scenario["buffers"]["own"] = buffer(8, initial_value=0, tile=[1, 0])
+    for n in range(3):
+        scenario["sinks"][f"t{n}"] = plio()
+        scenario["connections"].append(wire(f"own.out[{n}]", f"t{n}"))
+    (problem,) = compiled(scenario).problems
+    assert problem.kind == "resources" and "ports need MM2S channels" in problem.cause
 
 
 PINNED = {"tile": [2, 0]}
@@ -239,7 +254,7 @@ def test_random_packings_keep_every_limit(seed):
         pool, way = (channel.site, channel.number % 2), (channel.site.column, channel.writes)
         bds[pool], streams[way] = bds.get(pool, 0) + len(channel.bds), streams.get(way, 0) + 1
     spans.sort()
-    assert all(a[0] != b[0] or a[1] + a[2] <= b[1] for a, b in zip(spans, spans[1:], strict=False))  # noqa: RUF007
+    assert all(a[0] != b[0] or a[1] + a[2] <= b[1] for a, b in pairwise(spans))
     assert len(set(channels)) == len(channels)
     assert max(bds.values()) <= 24
     assert max(streams.values()) <= 10

@@ -3,7 +3,7 @@
 import pytest
 
 import aiesim
-from aiesim.compile.pipeline import compile_scenario
+from tests.compile.common import compiled, stream
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -21,10 +21,6 @@ from tests.designs.graphs import (
 )
 
 MEMORY = 16384  # words in a compute tile
-
-
-def mapped(scenario):
-    return compile_scenario(aiesim.load(scenario))
 
 
 def joining(inputs, top=None, **fields):
@@ -51,7 +47,7 @@ def cascade(first, second):
 
 
 SMALL = {"device": "xcve2302"}
-STREAM, SLICES = port(8, kind="stream"), [tiles([n]) for n in range(1, 10)]
+STREAM, SLICES = stream(8), [tiles([n]) for n in range(1, 10)]
 JOINING = graph(
     {"din": plio(), "k": kernel(9, 8, [8, 8, 8]), "mem": buffer(8, 3), "dout": plio()},
     [
@@ -226,7 +222,7 @@ def test_what_the_device_cannot_run(scenario, entry, text, fixed, tmp_path):
     result = design.run()
     assert result.headline.startswith(f"ILLEGAL: {result.device} cannot run this design.")
     assert result.checks[0].message.startswith(design.at(entry) + text)
-    assert not mapped(fixed).problems
+    assert not compiled(fixed).problems
 
 
 def test_plios_beyond_the_columns_that_are_known_are_unknown_until_the_columns_are_stated():
@@ -234,7 +230,7 @@ def test_plios_beyond_the_columns_that_are_known_are_unknown_until_the_columns_a
     result = aiesim.run(scenario)
     assert result.verdict == "unknown"
     assert "More than these 24 columns may reach the PL: state them as pl_columns" in result.checks[0].message
-    assert mapped(scenario | {"pl_columns": [2, 30]}).machine
+    assert compiled(scenario | {"pl_columns": [2, 30]}).machine
     assert aiesim.run(scenario | {"pl_columns": [4, 19]}).verdict == "illegal"
 
 
@@ -256,15 +252,15 @@ def test_devices_that_cannot_be_meant(top, text):
 
 @pytest.mark.parametrize(("device", "clock"), [("npu1", "1796 MHz"), ("npu2", "1810 MHz")])
 def test_the_npu_clocks_that_users_measured_are_legal(device, clock):
-    assert mapped(chain({"device": device, "aie_clock": clock}, din=gmio(), dout=gmio())).machine
+    assert compiled(chain({"device": device, "aie_clock": clock}, din=gmio(), dout=gmio())).machine
 
 
 def test_a_deep_fifo_takes_a_compute_tile_then_a_memory_tile_and_no_more(tmp_path):
     def with_fifo(words):
         return changed(chain(), to_dout={"fifo_depth": words})
 
-    assert not mapped(with_fifo(MEMORY)).caveats
-    assert "fits only a memory tile" in " ".join(mapped(with_fifo(MEMORY + 1)).caveats)
+    assert not compiled(with_fifo(MEMORY)).caveats
+    assert "fits only a memory tile" in " ".join(compiled(with_fifo(MEMORY + 1)).caveats)
     design = Saved(with_fifo(8 * MEMORY + 1), tmp_path)
     text = "the fifo_depth of 131,073 words into dout takes 524,292 bytes of one tile"
     assert failure(design.run(), "resources").startswith(design.at("connections[0]") + text)
@@ -272,10 +268,10 @@ def test_a_deep_fifo_takes_a_compute_tile_then_a_memory_tile_and_no_more(tmp_pat
 
 def test_deep_fifos_compete_with_buffers_for_memory():
     lane = changed(chain(mem=buffer(5 * MEMORY)), to_dout={"fifo_depth": 4 * MEMORY})
-    assert mapped(lanes(11, lane) | {"device": "xcve2302"}).machine
-    (doubt,) = mapped(lanes(12, lane) | {"device": "xcve2302"}).undecided  # buffers that spill might make room
+    assert compiled(lanes(11, lane) | {"device": "xcve2302"}).machine
+    (doubt,) = compiled(lanes(12, lane) | {"device": "xcve2302"}).undecided  # buffers that spill might make room
     assert "no tile was found with that much left" in doubt.cause
-    (problem,) = mapped(lanes(16, lane) | {"device": "xcve2302"}).problems
+    (problem,) = compiled(lanes(16, lane) | {"device": "xcve2302"}).problems
     assert "no tile was found with that much left" in problem.cause
 
 
@@ -290,9 +286,9 @@ def test_a_rate_just_above_the_plios_is_never_rounded_to_a_pass(rate, device):
 def test_an_odd_clock_at_its_full_rate_passes_and_a_slower_sink_does_not():
     clock = "333.33333331 MHz"
     scenario = chain(din=plio(width=32, clock=clock, sample_rate=clock), dout=plio(width=32, clock=clock))
-    paces = [port.pace for port in mapped(scenario).machine.pl_ports]
+    paces = [port.pace for port in compiled(scenario).machine.pl_ports]
     assert paces[0].due_cycles(1) == paces[0].cycles(1) == paces[1].cycles(1)
-    paces = [port.pace for port in mapped(changed(scenario, dout={"clock": "333.3333333 MHz"})).machine.pl_ports]
+    paces = [port.pace for port in compiled(changed(scenario, dout={"clock": "333.3333333 MHz"})).machine.pl_ports]
     assert paces[0].due_cycles(1) < paces[1].cycles(1)
 
 

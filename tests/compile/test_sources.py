@@ -1,5 +1,6 @@
-"""When sources send: their start, their bursts and their files' pauses."""
+"""What sources send, and when: their data, their start, their bursts and their files' pauses."""
 
+import numpy as np
 import pytest
 
 import aiesim
@@ -73,3 +74,39 @@ def test_a_files_pauses_count_in_the_steady_rate_even_at_its_end(iterations, tmp
     path.write_text("CMD,D,D\nDATA:16,1,2\nSTALL:32\nDATA:16,3,4\nSTALL:64\n")
     result = aiesim.run(chain(din=plio(file=str(path)), mem=buffer(32, num_buffers=2)), iterations=iterations)
     assert result.ports["dout"].mb_per_s == pytest.approx(5000 / 4)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "text"),
+    [
+        ({"dim": range(8)}, "there is data for 'dim', which is not a source.\nDid you mean 'din'?"),
+        ({"din": np.arange(8) / 2}, "the data for din has values that are not int32."),
+        ({"din": [1 << 31] * 8}, "the data for din has values that are not int32."),
+        ({"din": np.ones(8) * 1j}, "the data for din has values that are not int32."),
+        ({"din": [np.nan] * 8}, "the data for din has values that are not int32."),
+        ({"din": np.zeros(8, [("real", "i2"), ("imag", "i2")])}, "the data for din has values that are not int32."),
+        ({"din": [[1, 2], [3]]}, "the data for din has rows of different lengths."),
+        ({"din": range(7)}, "the data for din is too short: it has 7 samples, and an iteration takes 8."),
+    ],
+)
+def test_arrays_that_a_source_cannot_send(inputs, text):
+    with pytest.raises(aiesim.InputError) as error:
+        aiesim.run(chain(mem=buffer(8)), inputs=inputs)
+    assert str(error.value).startswith(text)
+
+
+def test_the_data_sets_the_iterations_and_a_remainder_warns():
+    result = aiesim.run(chain(mem=buffer(8)), inputs={"din": range(27)})
+    assert result.ports["dout"].samples == 24
+    assert result.warnings == [
+        "the end of the data for din is not used: it has 27 samples, and 3 iterations of 8 take 24."
+    ]
+
+
+def test_a_files_stalls_delay_a_source_but_a_real_time_one_refuses_them(tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text("CMD,D,D\nDATA:4,1,2\nSTALL:1000\nDATA:4,3,4\n")
+    scenario = chain(din=plio(file=str(path)), mem=buffer(8))
+    assert aiesim.run(scenario).ports["din"].average_mb_per_s == pytest.approx(64 / (1008 * 1.6e-3))
+    with pytest.raises(aiesim.InputError, match="has STALL rows, but din is real-time"):
+        aiesim.run(changed(scenario, din={"sample_rate": "1 MSa/s"}))

@@ -1,3 +1,5 @@
+"""Scenarios with packet switching."""
+
 INT32 = {"dtype": "int32"}
 WIDE = INT32 | {"width": 128}
 

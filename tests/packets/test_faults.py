@@ -1,3 +1,5 @@
+"""Packet connections that are refused."""
+
 import pytest
 
 from aiesim.compile.pipeline import compile_scenario

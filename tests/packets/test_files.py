@@ -1,3 +1,5 @@
+"""Data files that hold packets."""
+
 import numpy as np
 import pytest
 

@@ -1,3 +1,5 @@
+"""Splits, merges and shared streams: their order, their rates and their deadlocks."""
+
 import json
 import random
 

@@ -6,18 +6,14 @@ import pytest
 
 import aiesim
 from aiesim.compile.layout import attempts
-from aiesim.compile.pipeline import compile_scenario
 from aiesim.engine.islands import islands, signature
 from aiesim.machine.delays import route_fifo
+from tests.compile.common import compiled
 from tests.oracles.layout import check_layout
 from tests.oracles.switches import check_wires
 from tests.route.graphs import chains, graph, kernel, port, random_graph
 
 HALF = 8192  # words: two such copies fill a compute tile
-
-
-def compiled(scenario):
-    return compile_scenario(aiesim.load(scenario))
 
 
 def laid_out(scenario):
@@ -226,7 +222,8 @@ def test_a_core_that_finds_no_place_without_a_proof_is_unknown():
         scenario["sources"][f"more{number}"] = {"dtype": "int32"}
         scenario["connections"].append({"from": f"more{number}", "to": f"k{number}_0.in[1]"})
     for connection in scenario["connections"]:
-        connection["to"] += ".in[0]" * connection["from"].startswith("din")
+        if connection["from"].startswith("din"):
+            connection["to"] += ".in[0]"
     assert "though one may exist" in compiled(scenario).undecided[0].cause
 
 
