@@ -10,7 +10,7 @@ from aiesim.checks.dispatch.runs import MAX_STEPS, Dispatches, Dispatching, Hang
 from aiesim.checks.dispatch.state import Succession, follow_dispatches, used_up
 from aiesim.checks.dispatch.supply import Needs
 from aiesim.checks.dispatch.tasks import QueuedTask
-from aiesim.engine.values.bounded import OutOfSteps
+from aiesim.engine.values.untimed.bounded import OutOfSteps
 from aiesim.errors import Problem
 from aiesim.machine.host import HOST
 from aiesim.machine.program import Machine

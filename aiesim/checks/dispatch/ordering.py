@@ -12,8 +12,8 @@ from aiesim.checks.dispatch.races import Access, Accesses, Race, exposed_buffers
 from aiesim.checks.dispatch.supply import Gift, Needs, Part, Supply, VectorClock
 from aiesim.checks.dispatch.tasks import Tasks
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.values.bounded import StreamMonitor
 from aiesim.engine.values.cells import Cells, bd_cells, linear_cells
+from aiesim.engine.values.untimed.bounded import StreamMonitor
 from aiesim.errors import Problem
 from aiesim.machine.core import Core, Step
 from aiesim.machine.dma import Channel, Task

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from aiesim.engine.events import Halt
-from aiesim.engine.values.bounded import BoundedExecution, StreamMonitor
+from aiesim.engine.values.untimed.bounded import BoundedExecution, StreamMonitor
 from aiesim.machine.dma import Channel
 from aiesim.machine.program import Machine
 from aiesim.machine.routes import Route

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_words
 from aiesim.checks.dispatch.tasks import places_run
-from aiesim.engine.values.bounded import BoundedExecution, StreamMonitor
+from aiesim.engine.values.untimed.bounded import BoundedExecution, StreamMonitor
 from aiesim.errors import Problem
 from aiesim.machine.core import Core, Step, StepLoop
 from aiesim.machine.dma import Channel

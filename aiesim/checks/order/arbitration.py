@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from aiesim.engine.values.parts import GraphParts, Place
-from aiesim.engine.values.ties import contested_locks
+from aiesim.engine.values.untimed.ties import contested_locks
 from aiesim.errors import Problem
 from aiesim.machine.dma import Channel
 from aiesim.machine.packets import Arbiter

@@ -8,7 +8,7 @@ from aiesim.checks.dispatch.tasks import task_words
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.dispatch.shortfall import Shortfall, find_shortfall, least_initial_value
 from aiesim.engine.events import Wait
-from aiesim.engine.values.bounded import NOWHERE
+from aiesim.engine.values.untimed.bounded import NOWHERE
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HostOp, Push, Sync

@@ -17,7 +17,7 @@ from aiesim.diagnose.dispatch.time_limits import time_checks
 from aiesim.diagnose.judge import Judged
 from aiesim.diagnose.request import Request
 from aiesim.engine.events import Recording
-from aiesim.engine.values.bounded import OutOfSteps
+from aiesim.engine.values.untimed.bounded import OutOfSteps
 from aiesim.errors import Problem
 from aiesim.frontends.mlir_aie.assembly import with_shared_parts
 from aiesim.frontends.mlir_aie.fifos.pools import MemorySharing

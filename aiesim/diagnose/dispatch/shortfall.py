@@ -9,7 +9,7 @@ from aiesim.checks.dispatch.examination import examine
 from aiesim.checks.dispatch.runs import MAX_STEPS, Dispatches, Hang, least_words, most_words
 from aiesim.diagnose.deadlock.waits import chain_of_waits
 from aiesim.engine.events import Halt, Wait
-from aiesim.engine.values.bounded import NOWHERE, BoundedExecution, OutOfSteps
+from aiesim.engine.values.untimed.bounded import NOWHERE, BoundedExecution, OutOfSteps
 from aiesim.machine.memory import Lock
 from aiesim.phrases import plural
 from aiesim.scenario.limits import MAX_LOCK_VALUE

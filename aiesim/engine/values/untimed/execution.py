@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 
 from aiesim.engine.events import GraphRecord, Halt
 from aiesim.engine.values.parts import GraphParts
-from aiesim.engine.values.ties import contested_locks, tied_actors
 from aiesim.engine.values.untimed.actors import (
     Receiver,
     Sender,
@@ -25,6 +24,7 @@ from aiesim.engine.values.untimed.arbiters import UntimedArbiter
 from aiesim.engine.values.untimed.cores import UntimedCore
 from aiesim.engine.values.untimed.laps import TiedActors
 from aiesim.engine.values.untimed.monitor import LapMonitor, Monitor
+from aiesim.engine.values.untimed.ties import contested_locks, tied_actors
 from aiesim.machine.host import HOST, SetLock
 from aiesim.machine.interface import PlPort
 from aiesim.machine.packets import Arbiter
