@@ -1,8 +1,9 @@
 """DMA channels, their buffer descriptors (BDs), and their task queues."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 from aiesim.access.descriptor import Addressing
 from aiesim.device.model import TileType
@@ -28,6 +29,19 @@ class Bd:
     def words(self) -> int:
         """On the stream, with the header."""
         return self.addressing.length + (self.packet_id is not None)
+
+
+class BdChain(NamedTuple):
+    places: list[int]  # of its BDs, each once
+    back_to: int | None  # the place to which the last leads; None if the chain ends there
+
+
+def bd_chain(bds: Sequence[Bd], start: int) -> BdChain:
+    places: dict[int, None] = {}
+    place: int | None = start
+    while place is not None and place not in places:
+        places[place], place = None, bds[place].next
+    return BdChain(list(places), place)
 
 
 @dataclass(frozen=True)
@@ -75,13 +89,10 @@ class Channel:
         """The places of the BDs that it runs again and again, from its very start; None if it does not."""
         places: list[int] = []
         for number, task in enumerate(self.tasks):
-            chain: dict[int, None] = {}
-            place: int | None = task.start
-            while place is not None and place not in chain:
-                chain[place], place = None, self.bds[place].next
-            if place is not None:
-                return list(chain) if (number, place) == (0, task.start) else None
-            places += list(chain) * task.repeat
+            chain, back_to = bd_chain(self.bds, task.start)
+            if back_to is not None:
+                return chain if (number, back_to) == (0, task.start) else None
+            places += chain * task.repeat
         return places if self.requeued and places else None
 
     def chain(self, task: Task) -> Iterator[int]:

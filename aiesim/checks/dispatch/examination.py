@@ -79,10 +79,14 @@ class _Examiner:
         ordering = self._narrowed(ordering)
         found.outlasting = ordering.tasks.outlasting
         self._keep(ordering)
+        if machine.host and not found.findings.failed:
+            for problem in ordering.early_reads():
+                found.findings.add(problem)
         found.warnings = check_host_buffers(machine, self.how.partly_written, found.findings)
         if not found.findings.failed and not found.tight:
             self._try_laggards()
-        if machine.host and not (succession.hang or succession.repeats or self.how.dispatches or found.outlasting):
+        settled = succession.hang or succession.repeats or succession.midway
+        if machine.host and not (settled or self.how.dispatches or found.outlasting):
             cause = f"no state comes back in {succession.done} dispatches: {listed(succession.drift, 3)}."
             problem = Problem("unfinished", cause, "Say how many must work: --set host.dispatches=N.")
             found.findings.add(problem, certain=False)

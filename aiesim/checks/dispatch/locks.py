@@ -22,7 +22,7 @@ class LockParties(NamedTuple):
     testers: set[str]  # that wait for an exact value
 
 
-def lock_users(machine: Machine) -> dict[str, LockParties]:
+def lock_parties(machine: Machine) -> dict[str, LockParties]:
     users: dict[str, LockParties] = defaultdict(lambda: LockParties(set(), set(), set()))
     actors: list[Channel | Core] = [*machine.channels, *machine.cores]
     for actor in actors:

@@ -1,13 +1,13 @@
 """Keeps a clock for every actor of an untimed run, and so finds what happens before what in every timing."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
 
 from aiesim.checks.dispatch.findings import Findings, line_of
-from aiesim.checks.dispatch.locks import FollowedLock, lock_users
+from aiesim.checks.dispatch.locks import FollowedLock, lock_parties
 from aiesim.checks.dispatch.races import Access, Accesses, Race, exposed_buffers
 from aiesim.checks.dispatch.supply import Gift, Needs, Part, Supply, VectorClock
 from aiesim.checks.dispatch.tasks import Tasks
@@ -39,7 +39,7 @@ class Ordering(StreamMonitor):
         self.tasks = Tasks(machine, self.index, self.findings, waits_for_queue)
         self.locks = {
             name: FollowedLock(machine.lock[name], users, needs.get(("lock", name)), self.findings, len(self.names))
-            for name, users in lock_users(machine).items()
+            for name, users in lock_parties(machine).items()
         }
         senders = defaultdict[str, set[str]](set)
         for route in machine.routes:
@@ -67,6 +67,16 @@ class Ordering(StreamMonitor):
             if lock.supply.shared and (rivals := lock.supply.rivals(waiting)):
                 found[name] = self.names[rivals[0]], self.names[rivals[1]]
         return found
+
+    def early_reads(self) -> Iterator[Problem]:
+        """The locks may order everything, while a DMA and a core disagree on which buffer comes first."""
+        moved = {buffer for channel in self.machine.channels for buffer in channel.buffers}
+        for name, accesses in self._accesses.items():
+            buffer, read = self.machine.buffer[name], accesses.early_read
+            if read and name in moved and buffer.tile != "shim" and buffer.initial is None:
+                cause = f"{self.names[read.actor]} reads {name} before anything has written it."
+                fix = "Check that the writer and the reader begin with the same buffer, and the locks' initial values."
+                yield Problem("hazard", cause, fix, name, read.where)
 
     def asked(self, actor: str, op: LockOp) -> None:
         if op.value < 0 and self.locks[op.lock].supply.shared:

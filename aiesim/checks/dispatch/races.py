@@ -62,8 +62,13 @@ class Accesses:
     def __init__(self, buffer: str) -> None:
         self.buffer = buffer
         self.latest: dict[Hashable, Access] = {}
+        self.written = False
+        self.early_read: Access | None = None  # the first, if it came before any write
 
     def note(self, access: Access) -> None:
+        self.written |= access.writes
+        if not (self.written or self.early_read) and access.certain:
+            self.early_read = access
         self.latest[access.actor, access.writes, access.cells, access.certain] = access
 
     def unordered(self, access: Access, clock: VectorClock) -> list[Access]:

@@ -1,19 +1,18 @@
 """Whether a dispatch leaves the array fit for the next."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
 
+from aiesim.checks.dispatch.loop_counts import WorkCounter, left_midway
+from aiesim.checks.dispatch.positions import Positions
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_words
-from aiesim.checks.dispatch.tasks import places_run
-from aiesim.engine.values.untimed.bounded import BoundedExecution, StreamMonitor
+from aiesim.engine.values.untimed.bounded import BoundedExecution
 from aiesim.errors import Problem
-from aiesim.machine.core import Core, Step, StepLoop
+from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
 from aiesim.machine.host import HOST
 from aiesim.machine.program import Machine
-from aiesim.phrases import listed
 from aiesim.scenario.limits import MAX_LOCK_VALUE
 
 PATIENCE = 130  # dispatches: a lock that drifts by one in each has run out or over by then
@@ -32,37 +31,29 @@ class Succession:
     midway: list[Problem] = field(default_factory=list)  # of cores that a dispatch leaves in the middle of their loop
 
 
-class CallCounter(StreamMonitor):
-    """It counts by routine and line."""
-
-    def __init__(self) -> None:
-        self.calls = Counter[tuple[str, str]]()
-
-    def entered(self, core: Core, step: Step) -> None:
-        self.calls[step.routine, step.where] += 1
-
-
 def follow_dispatches(machine: Machine, how: Dispatching) -> Succession:
     """Until they repeat or go wrong, or for as many as are asked for."""
-    most, found, counter = how.dispatches or PATIENCE, Succession(), CallCounter()
+    most, found, counter = how.dispatches or PATIENCE, Succession(), WorkCounter()
     dispatches = Dispatches(machine, most, how, least_words, counter)
     dispatches.run(0)
     execution, seen = dispatches.execution, []
-    loaded, steps = execution.levels(), dict[str, int]()
-    while found.done < most and not found.stranded and (how.dispatches or not found.repeats):
-        steps = {name: actor.done for name, actor in (execution.cores | execution.channels).items()}
-        counter.calls.clear()
+    positions = {actor.name: Positions(actor, machine) for actor in machine.cores + machine.channels}
+    loaded, before, done = execution.levels(), _done(execution), _done(execution)
+    while found.done < most and not (found.stranded or found.midway) and (how.dispatches or not found.repeats):
+        counter.work.clear()
         if hang := dispatches.run(found.done + 1):
             found.hang = hang
             break
         found.done += 1
-        levels = execution.levels()
+        levels, before, done = execution.levels(), done, _done(execution)
         if found.done == 1:
             found.drift = [
                 _drift(machine, name, loaded[name], now) for name, now in levels.items() if now != loaded[name]
             ]
-        awaited = {actor: op.lock for actor, op in execution.shared.waiting.items()}
-        state = levels, awaited, [len(channel.queue) for channel in execution.channels.values()]
+        elif not how.dispatches:
+            for core in machine.cores:
+                found.midway += left_midway(core, before[core.name], done[core.name], counter.work[core.name])
+        state = levels, [positions[name].after(count) for name, count in done.items()], _waiting(execution)
         found.repeats = found.repeats or (found.done if state in seen else 0)
         found.stranded = any(
             each.channel.tile == "shim" and not each.channel.tasks and each.stalled
@@ -71,58 +62,31 @@ def follow_dispatches(machine: Machine, how: Dispatching) -> Succession:
         found.stranded |= any(levels[lock.name] > MAX_LOCK_VALUE for lock in machine.locks)
         seen.append(state)
     if found.repeats and not how.dispatches:
-        found.lasts = min(_lasting(machine, execution, steps, found.done), default=None)
-        found.midway = [problem for core in machine.cores for problem in _midway(core, counter.calls)]
+        lasts = (
+            (found.done + int(total - done[name]) // (done[name] - before[name]), name)
+            for name in done
+            if before[name] < done[name] <= (total := positions[name].total) < math.inf
+        )
+        found.lasts = min(lasts, default=None)
     return found
+
+
+def _done(execution: BoundedExecution) -> dict[str, int]:
+    """The steps of each core, and the BDs of each channel."""
+    return {name: actor.done for name, actor in (execution.cores | execution.channels).items()}
+
+
+def _waiting(execution: BoundedExecution) -> object:
+    """The locks that are waited for, and what is left of the host's tasks."""
+    channels = execution.channels.values()
+    queues = [(len(each.queue), None if each.channel.tasks else each.place) for each in channels]
+    return {actor: op.lock for actor, op in execution.shared.waiting.items()}, queues
 
 
 def _drift(machine: Machine, name: str, before: int, after: int) -> str:
     if name in machine.lock:
         return f"lock {name} holds {after} where it held {before}"
     return f"{name} has {after:,} words of an unfinished buffer"
-
-
-def _lasting(
-    machine: Machine, execution: BoundedExecution, before: Mapping[str, int], done: int
-) -> Iterator[tuple[int, str]]:
-    """`before` has the steps and BD runs that each actor had made before the last dispatch."""
-    totals = {core.name: steps.total() for core in machine.cores if (steps := _steps(core.program))}
-    for channel in (channel for channel in machine.channels if channel.tasks):
-        chains = [places_run(channel, task) for task in channel.tasks]
-        if all(channel.bds[chain[-1]].next is None for chain in chains):
-            totals[channel.name] = sum(
-                len(chain) * task.repeat for chain, task in zip(chains, channel.tasks, strict=True)
-            )
-    for name, total in totals.items():
-        made = (execution.cores.get(name) or execution.channels[name]).done
-        if made > before[name]:
-            yield done + (total - made) // (made - before[name]), name
-
-
-def _steps(item: Step | StepLoop) -> Counter[str] | None:
-    """By the routine that they enter, or ''. None if they never end."""
-    if isinstance(item, Step):
-        return Counter([item.routine if item.enters else ""])
-    counts = [_steps(each) for each in item.body]
-    if item.times is None or None in counts:
-        return None
-    return Counter({name: count * item.times for name, count in sum(filter(None, counts), Counter[str]()).items()})
-
-
-def _midway(core: Core, calls: Counter[tuple[str, str]]) -> Iterator[Problem]:
-    """A dispatch makes whole iterations of an endless loop only if it calls functions in the same proportions."""
-    last = core.program.body[-1]
-    body = _steps(StepLoop(last.body)) if isinstance(last, StepLoop) and last.times is None else None
-    made = {name: sum(count for (routine, _), count in calls.items() if routine == name) for name in body or () if name}
-    if body and len({Fraction(count, body[name]) for name, count in made.items()}) > 1:
-        counts = listed(
-            [f"{count:,} of {body[name]:,} calls of {name.partition('.')[2]}" for name, count in made.items()]
-        )
-        cause = (
-            f"a dispatch leaves {core.name} in the middle of its loop, where the next one goes on: it makes {counts}."
-        )
-        fix = "Match the loop's counts to what the host moves. If it is meant, say how many: --set host.dispatches=N."
-        yield Problem("unfinished", cause, fix, core.name, core.routines[0].where)
 
 
 def used_up(hang: Hang) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from aiesim.checks.dispatch.findings import Findings, line_of
 from aiesim.checks.dispatch.supply import VectorClock
 from aiesim.errors import Problem
-from aiesim.machine.dma import Channel, Task
+from aiesim.machine.dma import Channel, Task, bd_chain
 from aiesim.machine.host import Push, WriteBd
 from aiesim.machine.memory import Site
 from aiesim.machine.program import Machine
@@ -17,13 +17,7 @@ _AWAIT = "give that task issue_token = true, and await it (dma_await_task or dma
 
 
 def places_run(channel: Channel, task: Task) -> list[int]:
-    """Each BD of a task's chain, once."""
-    places: dict[int, None] = {}
-    for place in channel.chain(task):
-        if place in places:
-            break
-        places[place] = None
-    return list(places)
+    return bd_chain(channel.bds, task.start).places
 
 
 def task_words(channel: Channel, task: Task) -> int:

@@ -6,6 +6,7 @@ from aiesim.checks.dispatch.findings import line_of
 from aiesim.checks.dispatch.runs import Hang, channel_named
 from aiesim.checks.dispatch.tasks import task_words
 from aiesim.device.dtypes import WORD_BYTES
+from aiesim.diagnose.dispatch.loop_advice import odd_loop, with_loop_counts
 from aiesim.diagnose.dispatch.shortfall import Shortfall, find_shortfall, least_initial_value
 from aiesim.engine.events import Wait
 from aiesim.engine.values.untimed.bounded import NOWHERE
@@ -49,9 +50,9 @@ def unfinished_advice(hang: Hang, wait: Wait) -> str:
         advice = "The array sends less than the task asks for"
     else:
         advice = "The array takes less than the task sends"
-    if moved is None:
-        return f"{advice}."
-    return f"{advice}: {moved:,} of {plural(words, 'word')}, which is {words - moved:,} too few."
+    if moved is not None:
+        advice += f": {moved:,} of {plural(words, 'word')}, which is {words - moved:,} too few"
+    return with_loop_counts(f"{advice}.", hang.machine)
 
 
 def _missing_release(hang: Hang, actor: str, lock: str) -> str:
@@ -74,7 +75,8 @@ def _circle(hang: Hang, chain: list[Wait], circle: str) -> str:
     for name in _locks_of_free_buffers(hang, chain[first - 1 :]):
         if value := least_initial_value(hang, lock := hang.machine.lock[name]):
             return f"{steps} Lock {name} starts at {lock.initial} ({line_of(lock.where)}), and needs at least {value}."
-    return f"{steps} Look there for a missing release, a lock's initial value, or too little depth."
+    look = "Look there for a missing release, a lock's initial value, or too little depth."
+    return " ".join(filter(None, [steps, look, odd_loop(hang.machine)]))
 
 
 def _locks_of_free_buffers(hang: Hang, waits: list[Wait]) -> Iterator[str]:
@@ -116,7 +118,8 @@ def _host_channel(hang: Hang, chain: list[Wait], idle: Channel) -> str:
     fix = "Add a transfer, or enlarge one." if pushes else "Add a transfer."
     if lacking and lacking.enough and not last.acquire and len(pushes) == hang.dispatch == 1:
         fix = _enlarged(hang, idle, pushes[0], lacking.amount) or fix
-    return f"{given}, {needs}. {fix}{_or_ask_for_less(hang, chain)}"
+    advice = f"{given}, {needs}. {fix}{_or_ask_for_less(hang, chain)}"
+    return with_loop_counts(advice, hang.machine) if pushes else advice
 
 
 def _enlarged(hang: Hang, channel: Channel, push: Push, more: int) -> str:

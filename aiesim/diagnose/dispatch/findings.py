@@ -10,6 +10,7 @@ from aiesim.checks.dispatch.tasks import unfinished
 from aiesim.checks.result import Check
 from aiesim.diagnose.dispatch.advice import unfinished_advice
 from aiesim.diagnose.dispatch.hang import hang_check
+from aiesim.diagnose.dispatch.loop_advice import with_loop_counts
 from aiesim.errors import Problem
 from aiesim.machine.program import Machine
 from aiesim.phrases import listed
@@ -50,6 +51,8 @@ def in_flight(found: Examination) -> Iterator[Check]:
         if task.ended is None and found.rest and name in found.rest.halt.waits:
             advice = unfinished_advice(found.rest, found.rest.halt.waits[name])
             yield hang_check(found.rest, str(problem), "unfinished", name, advice)
+        elif found.rest and not any(each.channel.writes for each in firsts.values()):  # an input is left over
+            yield Check.failed(replace(problem, fix=with_loop_counts(problem.fix, found.rest.machine)))
         else:
             yield Check.failed(problem)
 

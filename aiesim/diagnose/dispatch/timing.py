@@ -7,8 +7,8 @@ from functools import partial
 
 from aiesim.checks.contents import Contents, check_contents
 from aiesim.checks.dispatch.host_buffers import MAX_WORDS, host_runs
+from aiesim.checks.dispatch.loop_counts import WorkCounter
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, most_words
-from aiesim.checks.dispatch.state import CallCounter
 from aiesim.checks.figures import channel_figures, kernel_figures, mb_per_s
 from aiesim.checks.result import DispatchTime, Effort, PortFigures, Result
 from aiesim.checks.tiles import tile_figures
@@ -57,7 +57,7 @@ def time_dispatch(
             "in" if end.sends else "out", moved * WORD_BYTES // end.dtype.bytes, rate, rate
         )
     result.channels = {channel.name: channel_figures(channel, record) for channel in machine.channels if channel.bds}
-    counter, calls = CallCounter(), Counter[str]()
+    counter, calls = WorkCounter(), Counter[str]()
     Dispatches(machine, 1, Dispatching(), most_words, counter).run(1)
     for (routine, where), steps in counter.calls.items():
         calls[routine] += steps * lowered.calls[routine, where]

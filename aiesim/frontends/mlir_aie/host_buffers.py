@@ -11,7 +11,7 @@ from aiesim.frontends.mlir_aie.dma.addressing import last_word
 from aiesim.frontends.mlir_aie.dma.chains import check_bounds
 from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.refusals import Illegal
-from aiesim.machine.dma import Bd
+from aiesim.machine.dma import Bd, bd_chain
 from aiesim.machine.host import Push
 from aiesim.phrases import listed
 
@@ -48,12 +48,9 @@ def _transfers(design: ProgramDesign, host: HostSequence) -> Iterator[tuple[DmaC
     """Each BD that a task runs, and how often it has run by the end of that task."""
     channels, runs = {channel.name: channel for channel in design.channels.values()}, dict[tuple[str, int], int]()
     for push in (op for op in host.ops if isinstance(op, Push)):
-        channel, seen = channels[push.channel], list[int]()
-        place: int | None = push.task.start
-        while place is not None and place not in seen:
-            seen.append(place)
-            place = channel.bds[place].next
-        for each in seen:
-            more = push.task.repeat if place is None else channel.bds[each].addressing.iteration_wrap
+        channel = channels[push.channel]
+        places, back_to = bd_chain(channel.bds, push.task.start)
+        for each in places:
+            more = push.task.repeat if back_to is None else channel.bds[each].addressing.iteration_wrap
             runs[channel.name, each] = runs.get((channel.name, each), 0) + more
             yield channel, channel.bds[each], runs[channel.name, each]
