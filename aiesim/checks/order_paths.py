@@ -14,7 +14,7 @@ from aiesim.checks.halos import Groups, axis_ranges, halo_order
 from aiesim.checks.slices import WHOLE, Slice, slice_of
 from aiesim.checks.upstream import Feeding
 from aiesim.compile.connectivity import descendants
-from aiesim.engine.values.functions import resizes
+from aiesim.engine.values.functions import resizes, samples_in
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.errors import InputError
 from aiesim.machine.core import CorePort
@@ -54,7 +54,7 @@ def contiguous_path(stated: Expectation, place: Place, feeding: Feeding, where: 
     assert stated.contiguous
     parts, at = feeding.parts, place.name
     covered = feeding.of(place, "origins")
-    _refuse_new_data(_outputs(covered, parts), at, where)
+    _refuse_new_data(_outputs(covered, parts), parts, at, where)
     sources = feeding.sources(place, "origins")
     if not sources:
         raise InputError(f"no source's samples reach {at}, so they have no order.", "Remove the check.", where)
@@ -76,7 +76,7 @@ def same_as_path(stated: Expectation, place: Place, reference: Place, feeding: F
     covered = feeding.of(place, "origins", stop_at=reference)
     if reference not in covered[1:]:
         behind = [port for port in _outputs(covered, parts) if reference in feeding.of(Place("port", port.name), "all")]
-        _refuse_new_data(behind, at, where)
+        _refuse_new_data(behind, parts, at, where)
         cause = f"the samples at {at} do not come from {reference.name}."
         raise InputError(cause, "same_as takes a port upstream; a kernel passes on its first input.", where)
     held = reference not in parts.endpoints or stated.halo or stated.crop
@@ -112,11 +112,16 @@ def _outputs(places: list[Place], parts: GraphParts) -> list[CorePort]:
     return [parts.ports[name] for kind, name in places if kind == "port" and parts.ports[name].output]
 
 
-def _refuse_new_data(outputs: list[CorePort], at: str, where: str) -> None:
+def _refuse_new_data(outputs: list[CorePort], parts: GraphParts, at: str, where: str) -> None:
     for port in outputs:
         if not port.keeps_origins:
             cause = f"the order at {at} cannot be checked, because {port.name} makes new data."
             fix = f'Check from there on, with same_as: "{port.name}", or state the `origins` of what writes it.'
+            inputs = parts.routine_of[port.name].inputs
+            if inputs and inputs[0].words != port.words:
+                own, first = (f"{samples_in(each):,} {each.dtype.name}" for each in (port, inputs[0]))
+                cause += f" It has {own} ({port.where}), where {inputs[0].name} has {first}."
+                fix = f"If that is a mistake, correct the size.\n{fix}"
             raise InputError(cause, fix, where)
 
 

@@ -122,7 +122,8 @@ def test_a_graph_with_no_pattern_is_told_that_it_needs_one():
 TWO = side_by_side(chain(mem=buffer(8)), graph({"x": plio(), "y": plio()}, ["x > y"]))
 UNCHECKABLE = {
     "new data": (
-        chain({"expect": [SAME]}, k=kernel(9, 8, 4)), "the order at dout cannot be checked, because k.out[0] makes",
+        chain({"expect": [SAME]}, k=kernel(9, 8, 4)),
+        "the order at dout cannot be checked, because k.out[0] makes new data. It has 4 int32 (",
     ),
     "data said to be new": (chain({"expect": [SAME]}, k=kernel(9, 8, port(8, origins="new"))), "the order at dout"),
     "another graph": (TWO | {"expect": [SAME | {"same_as": "x"}]}, "the samples at dout do not come from x."),

@@ -181,3 +181,15 @@ def test_a_constant_table_on_the_way_of_a_failed_check_is_passed_over():
     wires = [wire("din", "mem.in[0]", write=tiles([8])), wire("table", "mem.in[1]", write=tiles([8], offset=[8]))]
     result = aiesim.run(graph(nodes, [*wires, "mem > dout"], expect=[{"at": "dout", "contiguous": 8}]))
     assert "got a buffer's initial value" in failure(result, "order")
+
+
+def test_two_swapped_writers_are_mended_rather_than_their_four_readers():
+    nodes = {"a": plio(), "b": plio(), "mem": buffer(8, 4), **{f"dout{n}": plio() for n in range(4)}}
+    writes = [wire(name, f"mem.in[{n}]", write=tiles([4, 4], offset=[4 - 4 * n, 0])) for n, name in enumerate("ab")]
+    reads = [wire(f"mem.out[{n}]", f"dout{n}", read=tiles([2, 4], offset=[2 * n, 0])) for n in range(4)]
+    halves = {"rearrange": "(t k c) -> (t c)", "axes": {"t": 4, "k": 2, "c": 2}}
+    expect = [{"at": f"dout{n}", "same_as": "ab"[n // 2], **halves, "select": {"k": n % 2}} for n in range(4)]
+    result = mended(graph(nodes, [*writes, *reads], expect=expect))
+    assert result.fixes[0].why == (
+        "Set offset[0] to 0 in the write pattern of mem.in[0] and set offset[0] to 4 in the write pattern of mem.in[1]."
+    )

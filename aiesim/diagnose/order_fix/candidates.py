@@ -135,10 +135,12 @@ class PatternSearch:
         probe, readers = Probe(buffer, checks, feeding), feeding.after(memory, "none")
         for wanted in wanted_streams(probe):
             sides = Sides(probe, ports, wanted)
-            for needed in (sides.reads(), sides.writes()):
-                wrong = [
-                    (ports[at], order) for at, order in (needed or {}).items() if not order.allows(ports[at].order)
-                ]
+            either = [
+                [(ports[at], order) for at, order in (needed or {}).items() if not order.allows(ports[at].order)]
+                for needed in (sides.reads(), sides.writes())
+            ]
+            # Where both sides have patterns, the one with fewer ports to change is likelier to be the mistake.
+            for wrong in sorted(either, key=lambda side: (not all(port.patterns for port, _ in side), len(side))):
                 changes = []
                 for port, order in wrong:
                     if not (change := self._change(port, order)):
