@@ -91,16 +91,23 @@ def judge_budget(
     return budget, replace(Check.failed(problem, nodes, proposals), slack=min(slack, 0))
 
 
+def plio_load(plio: PlPort, due: Fraction) -> Fraction:
+    """The share of its clock's edges that it needs, if an iteration is `due` every so many cycles.
+
+    A real-time one must also carry its bursts, and not only their average.
+    """
+    return plio.pace.cycles(plio.words) / (replace(plio.pace, bursts=None).due_cycles(plio.words) or due)
+
+
 def with_plio_margin(budget: Budget, port: PlPort, ports: list[PlPort]) -> Budget:
-    """`ports` are those of its graph. A real-time one must also carry its bursts, and not only their average."""
-    due = port.pace.due_cycles(port.words) or Fraction(0)
-
-    def margin(each: PlPort) -> float:
-        allowed = replace(each.pace, bursts=None).due_cycles(each.words) or due
-        return float(allowed / each.pace.cycles(each.words) - 1)
-
-    fullest = min((each for each in ports if not each.gmio), key=margin, default=None)
-    return replace(budget, plio_margin=margin(fullest), fullest_plio=fullest.name) if fullest else budget
+    """`ports` are those of its graph."""
+    due = port.pace.due_cycles(port.words)
+    assert due
+    loads = {each.name: plio_load(each, due) for each in ports if not each.gmio}
+    if not loads:
+        return budget
+    fullest = max(loads, key=loads.__getitem__)
+    return replace(budget, plio_margin=float(1 / loads[fullest] - 1), fullest_plio=fullest)
 
 
 def count_instances(scenario: Scenario, budgets: dict[str, Budget], free_msps: list[float]) -> Instances:

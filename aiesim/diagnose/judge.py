@@ -16,13 +16,14 @@ from aiesim.checks.upstream import Upstream
 from aiesim.checks.values import moved_words
 from aiesim.checks.verdict import headline, unchecked_timing, verdict_of, worst_first
 from aiesim.compile.compiled import Compiled
-from aiesim.diagnose.contention_fixes import contention_fixes
 from aiesim.diagnose.deadlock.explain import explain_deadlocks
 from aiesim.diagnose.deadlock.grants import grant_doubts
 from aiesim.diagnose.deadlock.tightest import tightest
 from aiesim.diagnose.design import Design
-from aiesim.diagnose.fixes import after_mending_order, passing, proposed
-from aiesim.diagnose.fold_fixes import fold_fixes
+from aiesim.diagnose.fixes.contention import contention_fixes
+from aiesim.diagnose.fixes.fold import fold_fixes
+from aiesim.diagnose.fixes.passing import in_two_steps, passing, proposed
+from aiesim.diagnose.fixes.plios import plio_fixes
 from aiesim.diagnose.latency_error import latency_doubts
 from aiesim.diagnose.order_fix.mend import with_order_fixes
 from aiesim.diagnose.placement import Timed, time_design
@@ -56,13 +57,14 @@ def judge(scenario: Scenario, compiled: Compiled, request: Request) -> Judged:
     result = _result(timed, request)
     if request.fixes and not result.ok:
         result.fixes = _fixes(timed, result, request)
-        result.fixes = result.fixes or after_mending_order(timed.design, result.checks, partial(_fixes_of, request))
+        result.fixes = result.fixes or in_two_steps(timed.design, result.checks, partial(_fixes_of, request))
     return Judged(result, timed.recording)
 
 
 def _fixes(timed: Timed, result: Result, request: Request) -> list[Fix]:
-    kinds = chain(proposed(result.checks), contention_fixes(timed), fold_fixes(timed.design, result))
-    return passing(timed.design, kinds, partial(_passes, request))
+    design = timed.design
+    kinds = chain(proposed(result.checks), plio_fixes(design), contention_fixes(timed), fold_fixes(design, result))
+    return passing(design, kinds, partial(_passes, request))
 
 
 def _fixes_of(request: Request, design: Design) -> list[Fix]:

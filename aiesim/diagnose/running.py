@@ -14,7 +14,7 @@ from aiesim.checks.upstream import Upstream
 from aiesim.diagnose.bottleneck.search import find_bottleneck
 from aiesim.diagnose.conditions.trials import Finding
 from aiesim.diagnose.design import Design
-from aiesim.diagnose.fold_fixes import in_the_folds_terms
+from aiesim.diagnose.fixes.plios import with_clock_needed
 from aiesim.diagnose.overlays import more_copies, together
 from aiesim.diagnose.rate_margin import at_full_speed, flat_out, keeps_pace, pl_ports
 from aiesim.diagnose.what_if import island_with
@@ -177,7 +177,7 @@ class Running:
         conditions = self.conditions
         if not keeps_pace(self.island, self.graph, self.record):
             limit = find_bottleneck(self.island, conditions, self.recording, self.graph, self._with_another_copy)
-            return in_the_folds_terms(limit, self.design)
+            return with_clock_needed(limit, self.design, self.graph)
         if any(seen.backlog and seen.backlog.grows for seen in self.record.actors.values()):
             return self._pacemaker()
 

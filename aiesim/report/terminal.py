@@ -89,7 +89,7 @@ def _messages(messages: list[str], style: str) -> Iterator[Text]:
 
 def _fixes(result: Result) -> Iterator[Text]:
     if options := witness_options(result):
-        yield Text(f"To see the worst case, add: --nominal {options}")
+        yield Text(f"To reproduce the worst case in one run, add: --nominal {options}")
     if result.fixes:
         lines = [f"- {fix.why}" for fix in result.fixes]
         yield Text("\n".join(["Simulated, and passed with each of these (--fix FILE writes the first):", *lines]))

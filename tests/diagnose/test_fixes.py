@@ -98,6 +98,26 @@ def test_a_fold_whose_pl_clock_is_too_low_is_told_so_in_its_own_keys():
     ]
 
 
+def test_plios_that_are_too_slow_are_given_the_clocks_that_they_need():
+    source, sink = plio(clock="250 MHz", sample_rate="260 MSa/s"), plio(clock="100 MHz", width=64)
+    design = chain(din=source, mem=buffer(256, num_buffers=2), dout=sink)
+    result = aiesim.run(design)
+    advice = "It needs a clock of 130 MHz, or a greater width. The clock of din is too low as well."
+    assert result.bottleneck == "dout" and result.checks[0].message.endswith(advice)
+    assert [fix.why for fix in result.fixes] == [
+        "Give din clock: 260 MHz and give dout clock: 130 MHz.",
+        "Give din width: 64 and give dout width: 128.",
+    ]
+    assert not aiesim.run(design, [result.fixes[0].overlay], set=["sinks.dout.clock=129.99 MHz"]).ok
+
+
+def test_a_slow_plio_and_a_single_buffer_are_mended_in_one_fix():
+    design = chain(din=plio(width=128, clock="200 MHz", sample_rate="1000 MSa/s"), mem=buffer(1024))
+    fix = aiesim.run(design).fixes[0]
+    assert fix.why == "Give din clock: 250 MHz and give mem num_buffers: 2."
+    assert aiesim.run(design, [fix.overlay]).ok
+
+
 def test_single_buffers_that_each_limit_the_rate_get_their_second_copies_together():
     source = plio(width=64, sample_rate="900 MSa/s")
     design = chain(din=source, a=buffer(1024), b=buffer(1024), dout=plio(width=128))

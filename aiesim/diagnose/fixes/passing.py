@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from aiesim.checks.result import Check, Fix
 from aiesim.diagnose.design import Design
+from aiesim.diagnose.fixes.plios import plio_fixes
 from aiesim.diagnose.overlays import together
 
 
@@ -23,13 +24,15 @@ def passing(design: Design, kinds: Iterable[list[Fix]], passes: Callable[[Design
     return fixes
 
 
-def after_mending_order(design: Design, checks: Sequence[Check], fixes_of: Callable[[Design], list[Fix]]) -> list[Fix]:
-    """Where a design is also too slow, say: the patterns that mend its order, and then each fix of what is left."""
+def in_two_steps(design: Design, checks: Sequence[Check], fixes_of: Callable[[Design], list[Fix]]) -> list[Fix]:
+    """Where no one change is enough: the patterns or else the PL clocks that it needs, and then each fix of the rest."""
     orders = [check for check in checks if check.kind == "order" and not check.ok]
-    if not orders or not all(check.proposals for check in orders):
+    needed = [check.proposals[0] for check in orders if check.proposals]
+    if len(needed) < len(orders):
         return []
-    first = together(check.proposals[0] for check in orders)
-    if not (mended := design.amended(first.overlay)):
+    if not needed:
+        needed = next(plio_fixes(design), [])[:1]
+    if not needed or not (mended := design.amended((first := together(needed)).overlay)):
         return []
     rest = [Fix(f"{fix.why[0].lower()}{fix.why[1:]}", fix.overlay) for fix in fixes_of(mended)]
     return [_as_sentence(together([first, fix])) for fix in rest]
