@@ -32,7 +32,8 @@ class OutputFile:
         draft = self.target.parent / f".{uuid.uuid4().hex}.part"
         with self._writing():
             try:
-                with draft.open("w", encoding="utf-8", newline="\n") as file:
+                # A file's name, which a report may quote, need not be UTF-8.
+                with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
                     yield file
                 mark_as_ours(draft, self.target.name, self.mark)
                 os.replace(draft, self.target)

@@ -174,3 +174,10 @@ def test_the_api_keeps_the_same_rule(write):
         write(result, "notes")
     write(result, "notes", force=True)
     assert Path("notes").read_text(encoding="utf-8") != "mine"
+
+
+def test_a_page_names_a_scenario_whose_file_name_is_not_utf8():
+    name = os.fsdecode(b"designs/m\xfcller.yaml")
+    shutil.copy("designs/a.yaml", name)
+    aiesim.write_html(aiesim.run(name, trace=True), "out/r.html")
+    assert r"m\udcfcller.yaml" in Path("out/r.html").read_text(encoding="utf-8")
