@@ -99,7 +99,7 @@ def test_a_fold_whose_pl_clock_is_too_low_is_told_so_in_its_own_keys():
 
 
 def test_plios_that_are_too_slow_are_given_the_clocks_that_they_need():
-    source, sink = plio(clock="250 MHz", sample_rate="260 MSa/s"), plio(clock="100 MHz", width=64)
+    source, sink = plio(clock="250 MHz", width=32, sample_rate="260 MSa/s"), plio(clock="100 MHz", width=64)
     design = chain(din=source, mem=buffer(256, num_buffers=2), dout=sink)
     result = aiesim.run(design)
     advice = "It needs a clock of 130 MHz, or a greater width. The clock of din is too low as well."

@@ -25,7 +25,7 @@ def passing(design: Design, kinds: Iterable[list[Fix]], passes: Callable[[Design
 
 
 def in_two_steps(design: Design, checks: Sequence[Check], fixes_of: Callable[[Design], list[Fix]]) -> list[Fix]:
-    """Where no one change is enough: the patterns or else the PL clocks that it needs, and then each fix of the rest."""
+    """Where no one change is enough: the patterns, or else the PL clocks, and then each fix of the rest."""
     orders = [check for check in checks if check.kind == "order" and not check.ok]
     needed = [check.proposals[0] for check in orders if check.proposals]
     if len(needed) < len(orders):
