@@ -1,5 +1,6 @@
 """Numbers and names as messages give them."""
 
+import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
@@ -38,3 +39,8 @@ def plural(count: int, noun: str) -> str:
 def listed(items: Sequence[object], most: int = 8) -> str:
     shown = ", ".join(map(str, items[:most]))
     return f"{shown} and {len(items) - most} more" if len(items) > most else shown
+
+
+def natural(name: str) -> tuple[list[str | int], str]:
+    """Sorts lane2 before lane10."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", name))], name

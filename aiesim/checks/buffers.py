@@ -75,7 +75,7 @@ def buffer_uses(machine: Machine, graph: Graph) -> dict[str, BufferUse]:
 
     def note(buffers: list[str], user: User, writes: bool) -> None:
         for buffer in map(machine.buffer.__getitem__, buffers):
-            label = buffer.label or buffer.name
+            label = buffer.label
             use = uses.setdefault(label, BufferUse(label, buffer))
             use.names.add(buffer.name)
             if user not in (side := use.writers if writes else use.readers):

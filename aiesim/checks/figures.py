@@ -7,7 +7,7 @@ from fractions import Fraction
 from aiesim.checks.expectations import Expected
 from aiesim.checks.result import Bottleneck, ChannelFigures, Check, KernelFigures, Latency, PortFigures
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.events import Delay, GraphRecord
+from aiesim.engine.events import Delay, GraphRecord, Halt
 from aiesim.errors import Problem
 from aiesim.machine.core import Core
 from aiesim.machine.dma import Channel
@@ -104,3 +104,12 @@ def timed_checks(
                 fix += " A source with no sample_rate keeps every buffer full."
             check = Check.failed(Problem("latency", f"{text}.", fix, at, expected.where))
         yield replace(check, slack=float(stated.max_latency * clock / max(delay.cycles, 1)) - 1)
+
+
+def moved_words(endpoint: Endpoint, machine: Machine, halt: Halt) -> int:
+    """Until the halt. The host takes and gives only whole fills."""
+    if not endpoint.buffers:
+        with_headers = machine.words(endpoint.name)
+        return halt.moved.get(endpoint.name, 0) * (endpoint.words or 1) // (with_headers or 1)
+    fills = min(halt.moved.get(actor, 0) * endpoint.fills // machine.words(actor) for actor in endpoint.actors)
+    return fills * machine.buffer[endpoint.buffers[0]].words

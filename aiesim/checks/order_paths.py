@@ -13,7 +13,7 @@ from aiesim.access.spellings import Rearrange
 from aiesim.checks.halos import Groups, axis_ranges, halo_order
 from aiesim.checks.slices import WHOLE, Slice, slice_of
 from aiesim.checks.upstream import Feeding
-from aiesim.compile.connectivity import descendants
+from aiesim.connectivity import descendants
 from aiesim.engine.values.functions import resizes, samples_in
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.errors import InputError

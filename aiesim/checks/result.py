@@ -65,6 +65,10 @@ class Bottleneck:
     fix: str
     too_few_copies: bool = False  # `name` is a buffer, rather than the channel of the same name
 
+    @property
+    def explained(self) -> str:
+        return f"{self.reason}. {self.fix}"
+
 
 @dataclass(frozen=True)
 class Latency:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from aiesim.checks.expectations import Expected
 from aiesim.checks.result import Check
 from aiesim.device.dtypes import WORD_BYTES
-from aiesim.engine.events import Halt
 from aiesim.engine.values.flow import Dataflow
 from aiesim.engine.values.parts import GraphParts
 from aiesim.engine.values.words import Words
@@ -84,15 +83,6 @@ class Reference:
 
 def takes_packets(sink: Endpoint, machine: Machine) -> bool:
     return any(route.target == sink.name and route.keeps_header for route in machine.routes)
-
-
-def moved_words(endpoint: Endpoint, machine: Machine, halt: Halt) -> int:
-    """Until the halt. The host takes and gives only whole fills."""
-    if not endpoint.buffers:
-        with_headers = machine.words(endpoint.name)
-        return halt.moved.get(endpoint.name, 0) * (endpoint.words or 1) // (with_headers or 1)
-    fills = min(halt.moved.get(actor, 0) * endpoint.fills // machine.words(actor) for actor in endpoint.actors)
-    return fills * machine.buffer[endpoint.buffers[0]].words
 
 
 def saturation(flow: Dataflow) -> Iterator[Problem]:

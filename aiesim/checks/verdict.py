@@ -37,6 +37,11 @@ def verdict_of(checks: Sequence[Check]) -> Verdict:
     return "pass" if all(check.ok for check in checks) else "unknown"
 
 
+def as_failures(warnings: Sequence[str]) -> list[Check]:
+    """For a strict run."""
+    return [Check("warning", "", False, warning) for warning in warnings]
+
+
 def worst_first(checks: Sequence[Check]) -> list[Check]:
     """Deadlocks, other failures, what is undecided, and what holds. Failures of one kind go by their slack."""
     kinds = list(dict.fromkeys(["deadlock", *(check.kind for check in checks if not check.ok)]))

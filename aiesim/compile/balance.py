@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable
 from fractions import Fraction
 
-from aiesim.compile.connectivity import connected, spread
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.netlist.parts import NetEdge, NetEnd, NetKernel, Netlist, NetNode, NetTerminal
 from aiesim.compile.netlist.shares import Ratios, firing_ratios
 from aiesim.compile.refusal import refuse_if_any
+from aiesim.connectivity import connected, spread
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import Problem
 

@@ -4,9 +4,9 @@ import heapq
 from dataclasses import dataclass
 from fractions import Fraction
 
-from aiesim.compile.connectivity import descendants
 from aiesim.compile.design import BalancedDesign, NetGraph
 from aiesim.compile.netlist.parts import NetBuffer, NetEdge, NetKernel, Netlist, NetPort, NetTerminal
+from aiesim.connectivity import descendants
 from aiesim.errors import InputError
 
 

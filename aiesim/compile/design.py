@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from aiesim.compile.connectivity import connected
 from aiesim.compile.netlist.parts import (
     DmaPort,
     NetBuffer,
@@ -16,6 +15,7 @@ from aiesim.compile.netlist.parts import (
     NetStream,
     NetTerminal,
 )
+from aiesim.connectivity import connected
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ def tile_uses(machine: Machine) -> tuple[TileUse, ...]:
     addresses: dict[Site, dict[str, int]] = defaultdict(dict)
     words: Counter[Site] = Counter()
     for copy, home in copies:
-        label = copy.label or copy.name
+        label = copy.label
         first = firsts.setdefault(label, home.column * dma.memory_words + copy.address)
         followed = (copy.label, home, copy.address + aligned(copy.words)) in starts  # then the gap is lost too
         size = aligned(copy.words) if followed else copy.words

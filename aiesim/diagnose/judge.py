@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from aiesim.checks.budget import count_instances
 from aiesim.checks.contents import Contents, check_contents, refuse_large_buffers
-from aiesim.checks.figures import stopped_port
+from aiesim.checks.figures import moved_words, stopped_port
 from aiesim.checks.result import Check, Effort, Fix, Resources, Result
 from aiesim.checks.routes import route_entries
 from aiesim.checks.tiles import tile_figures
 from aiesim.checks.upstream import Upstream
-from aiesim.checks.values import moved_words
-from aiesim.checks.verdict import headline, unchecked_timing, verdict_of, worst_first
+from aiesim.checks.verdict import as_failures, headline, unchecked_timing, verdict_of, worst_first
 from aiesim.compile.compiled import Compiled
 from aiesim.diagnose.deadlock.explain import explain_deadlocks
 from aiesim.diagnose.deadlock.grants import grant_doubts
@@ -123,7 +122,7 @@ def _result(timed: Timed, request: Request) -> Result:
     result.checks += with_order_fixes(design, contents) if request.fixes else contents.checks
     result.warnings += map(str, contents.warnings)
     if request.strict:
-        result.checks += [Check("warning", "", False, warning) for warning in result.warnings]
+        result.checks += as_failures(result.warnings)
     halts = any(record.halt for record in recording.graphs.values())
     tally = Tally(timed, request.nominal, fails_as_stated=halts or verdict_of(result.checks) == "fail")
     running = _running_graphs(timed, contents, with_margins=not request.verdict_only)
@@ -161,7 +160,7 @@ def _running_graphs(timed: Timed, contents: Contents, with_margins: bool) -> dic
     conditions, upstream, running = design.compiled.conditions, Upstream(design.machine), {}
     for alike in alike_islands(design.machine, conditions):
         records = [(graph, recording.graphs[graph.name]) for graph in alike[0].graphs]
-        if any(record.outcome in ("halted", "unjudged") for _, record in records):
+        if not all(record.runs_for_ever for _, record in records):
             continue
         paced = with_margins and any(keeps_pace(alike[0], graph, record) for graph, record in records)
         faster = flat_out(alike[0], conditions) if paced else None
@@ -189,7 +188,7 @@ def _report(timed: Timed, running: dict[str, Running], result: Result, with_bott
         result.steady_state = "proved" if proved else "measured"
     if len(running) == len(machine.graphs) and with_bottleneck:
         limit = min((running[graph.name] for graph in machine.graphs), key=Running.urgency).bottleneck()
-        result.bottleneck, result.bottleneck_reason = limit.name, f"{limit.reason}. {limit.fix}"
+        result.bottleneck, result.bottleneck_reason = limit.name, limit.explained
     free_msps = [rate for graph in running.values() for rate in graph.free_msps()]
     result.instances = count_instances(timed.design.scenario, result.budgets, free_msps)
     result.tiles = tile_figures(machine, recording)

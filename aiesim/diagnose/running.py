@@ -70,7 +70,7 @@ class Running:
                 faster=None,
             )
             for variation, recording in self.findings
-            if recording.graphs[self.graph.name].outcome in ("proved", "measured")
+            if recording.graphs[self.graph.name].runs_for_ever
         ]
 
     def _budget(self, name: str) -> tuple[Budget, Check]:

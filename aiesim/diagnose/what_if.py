@@ -49,8 +49,7 @@ def graph_alone(machine: Machine, graph: Graph) -> Machine:
     actors = set(graph.actors)
     channels = tuple(channel for channel in machine.channels if channel.name in actors)
     cores = tuple(core for core in machine.cores if core.name in actors)
-    buffers = {bd.buffer for channel in channels for bd in channel.bds}
-    buffers |= {name for core in cores for port in core.ports for name in port.buffers}
+    buffers = {name for actor in channels + cores for name in actor.buffers}
     locks = {op.lock for actor in channels + cores for _, op in actor.lock_operations()}
     return replace(
         machine,

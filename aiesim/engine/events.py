@@ -128,6 +128,10 @@ class GraphRecord:
     jitter: int = 0  # cycles that clock edges can add, at phases that a run which never repeated may have missed
     undecided: str = ""  # why its backlogs and delays may get worse than was seen, and what would decide it
 
+    @property
+    def runs_for_ever(self) -> bool:
+        return self.outcome in ("proved", "measured")
+
     def _earlier(self, iteration: int, known: bool) -> tuple[int, int]:
         """A simulated iteration that this one repeats, and how many cycles later."""
         if known or self.repeat is None:

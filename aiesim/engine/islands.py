@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from aiesim.compile.connectivity import connected
+from aiesim.connectivity import connected
 from aiesim.machine.conditions import Conditions
 from aiesim.machine.delays import columns_reached
 from aiesim.machine.dma import Channel

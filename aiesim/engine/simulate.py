@@ -51,7 +51,7 @@ def _in_slices(run: Run, island: Machine, conditions: Conditions, options: Optio
     if not every_word and (counts := slice_counts(island)):
         # `joined` reads the first and last cycle of every judged slice, so none may be left unfinished.
         recording = run(sliced(island, counts), conditions, replace(options, delays=True))
-        if all(record.outcome in ("proved", "measured") for record in recording.graphs.values()):
+        if all(record.runs_for_ever for record in recording.graphs.values()):
             for graph in island.graphs:
                 if graph.name in counts:
                     recording.graphs[graph.name] = joined(recording.graphs[graph.name], graph, counts[graph.name])

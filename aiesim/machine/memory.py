@@ -28,12 +28,16 @@ class TileBuffer:
     site: Site | None = None  # a memory tile's buffer always has one
     address: int = 0  # from the start of that tile. The buffer may lie in or run on into a neighbour
     linear: bool = False  # the tile's bank mode
-    label: str = untimed("")  # the user's name for all its copies
+    label: str = untimed("")  # the user's name for all its copies; its own name by default
     copy: int = untimed(0)
     dtype: DType = untimed(DTYPES["int32"])
     shape: tuple[int, ...] = untimed(())  # in elements, fastest first
     initial: NDArray[np.uint32] | None = untimed(None)  # repeated to fill it
     where: str = untimed("")
+
+    def __post_init__(self) -> None:
+        if not self.label:
+            object.__setattr__(self, "label", self.name)
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def _contents(machine: Machine) -> dict[Site, TileContents]:
         if buffer.site and buffer.tile != "shim":
             size = machine.device.dma(buffer.tile).memory_words
             for side in range(buffer.address // size, (buffer.address + buffer.words - 1) // size + 1):
-                tiles[Site(buffer.site.column + side, buffer.site.row)].buffers[buffer.label or buffer.name] = None
+                tiles[Site(buffer.site.column + side, buffer.site.row)].buffers[buffer.label] = None
     ports: list[PlPort | Channel] = [*machine.pl_ports, *(each for each in machine.channels if each.tile == "shim")]
     for port in ports:
         if port.site:

@@ -9,7 +9,8 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from aiesim.checks.values import moved_words, takes_packets
+from aiesim.checks.figures import moved_words
+from aiesim.checks.values import takes_packets
 from aiesim.device.dtypes import DTYPES
 from aiesim.engine.events import GraphRecord
 from aiesim.engine.values.cells import first_pass

@@ -19,7 +19,6 @@ from aiesim.scenario.documents import (
     Documents,
     Overlay,
     Settings,
-    as_tree,
     read_documents,
     read_settings,
 )
@@ -28,6 +27,7 @@ from aiesim.scenario.limits import Allowance
 from aiesim.scenario.merge import merge
 from aiesim.scenario.model import GRAPH_SECTIONS, Scenario, Written
 from aiesim.scenario.params import mentions, resolve_params
+from aiesim.scenario.python_values import as_tree
 from aiesim.scenario.repeat import expand_repeats
 from aiesim.scenario.wildcards import expand_wildcards
 

@@ -7,7 +7,6 @@ import pytest
 
 import aiesim
 from aiesim.report.findings import plio_remark
-from tests.checks.shorthand import paced
 from tests.designs.graphs import (
     Saved,
     buffer,
@@ -18,6 +17,7 @@ from tests.designs.graphs import (
     gmio,
     graph,
     kernel,
+    paced,
     plio,
     port,
     side_by_side,

@@ -3,8 +3,7 @@
 import pytest
 
 import aiesim
-from tests.checks.shorthand import SAME
-from tests.designs.graphs import buffer, chain, changed, columns, failure, graph, kernel, plio, port, tiles, wire
+from tests.designs.graphs import SAME, buffer, chain, changed, columns, failure, graph, kernel, plio, port, tiles, wire
 
 RUNS = {"at": "dout", "contiguous": 16}
 IN_ORDER = "PASS: samples arrive in order."

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import aiesim
-from tests.checks.shorthand import SAME
 from tests.designs.graphs import (
+    SAME,
     Saved,
     buffer,
     chain,

@@ -7,8 +7,8 @@ import pytest
 
 import aiesim
 from aiesim.checks.order import contiguous, same_as
-from tests.checks.shorthand import SAME
 from tests.designs.graphs import (
+    SAME,
     Saved,
     buffer,
     chain,

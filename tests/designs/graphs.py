@@ -129,3 +129,10 @@ class Saved:
 
     def run(self, **options):
         return aiesim.run(self.path, **options)
+
+
+SAME = {"at": "dout", "same_as": "din"}
+
+
+def paced(msps=500, **fields):
+    return plio(sample_rate=f"{msps} MSa/s", **fields)

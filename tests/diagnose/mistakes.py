@@ -2,8 +2,7 @@
 
 import copy
 
-from tests.checks.shorthand import SAME
-from tests.designs.graphs import buffer, chain, changed, columns, graph, kernel, plio, port, tiles, wire
+from tests.designs.graphs import SAME, buffer, chain, changed, columns, graph, kernel, plio, port, tiles, wire
 
 
 def fold(rng):

@@ -13,8 +13,7 @@ from aiesim.device.catalog import device_names, load_device
 from aiesim.diagnose.conditions.sampling import Sampler
 from aiesim.engine.options import Bound, Options
 from aiesim.engine.simulate import simulate
-from tests.checks.shorthand import paced
-from tests.designs.graphs import buffer, chain, changed, failure, graph, kernel, lanes, plio
+from tests.designs.graphs import buffer, chain, changed, failure, graph, kernel, lanes, paced, plio
 
 OVERHEAD, MOST_OVERHEAD = 44, 56  # of a call with two buffer ports: as stated, and at the harsh ends of the ranges
 BRIEF = Options(rates_only=True, bound=Bound(0, 8, 8, patience=1))

@@ -5,8 +5,8 @@ import random
 import pytest
 
 import aiesim
-from tests.checks.shorthand import SAME
 from tests.designs.graphs import (
+    SAME,
     Saved,
     buffer,
     chain,

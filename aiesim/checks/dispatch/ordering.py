@@ -198,7 +198,7 @@ class Ordering(StreamMonitor):
         fix = self._advice(first, second, buffer.tile == "shim")
         if not certain:
             fix = f"The file does not say which cells are meant, or whether a kernel writes them. {fix}"
-        self.findings.add(Problem("race", cause, fix, buffer.label or buffer.name, later.where), certain)
+        self.findings.add(Problem("race", cause, fix, buffer.label, later.where), certain)
 
     def _advice(self, first: str, second: str, external: bool) -> str:
         if external:

@@ -37,7 +37,7 @@ class Arbitration:
     def _unordered(self, end: str) -> bool:
         senders = [self.parts.machine.end[link.source] for link in self.parts.links if link.target == end]
         arbiters = [sender for sender in senders if isinstance(sender, Arbiter)]
-        return any((len(each.inputs) > 1 and not each.ordered) or self._unordered(each.name) for each in arbiters)
+        return any(each.chooses or self._unordered(each.name) for each in arbiters)
 
     def _whole_runs(self, source: str, run_words: int) -> bool:
         end = self.parts.machine.end[source]

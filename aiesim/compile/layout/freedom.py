@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from aiesim.compile.connectivity import connected
 from aiesim.compile.design import BalancedDesign
 from aiesim.compile.layout.streams import stream_route
 from aiesim.compile.netlist.cores import addressable
@@ -14,6 +13,7 @@ from aiesim.compile.placement import compute_site, memory_site
 from aiesim.compile.route.flows import Flow, SwitchPort
 from aiesim.compile.route.proof import Proof, Rectangle, StreamDemand, crowded_boundary, crowded_interface
 from aiesim.compile.route.switches import rows_between, rows_of
+from aiesim.connectivity import connected
 from aiesim.machine.memory import Site
 from aiesim.machine.routes import Route
 

@@ -1,12 +1,12 @@
 """Input that the simulator refuses at once: what it could only misjudge, and what is past its limits."""
 
-from aiesim.compile.connectivity import descendants
 from aiesim.compile.design import BalancedDesign, NetGraph
-from aiesim.compile.netlist.cores import natural
 from aiesim.compile.netlist.parts import DmaPort, NetTerminal
+from aiesim.connectivity import descendants
 from aiesim.errors import InputError
 from aiesim.machine.delays import route_fifo
 from aiesim.machine.program import Machine
+from aiesim.phrases import natural
 from aiesim.scenario.limits import MAX_FIFO_WORDS
 from aiesim.scenario.model import Scenario
 from aiesim.scenario.ports import Wiring

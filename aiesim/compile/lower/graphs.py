@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from aiesim.compile.connectivity import connected
 from aiesim.compile.design import NetGraph
 from aiesim.compile.feeds import Feed
 from aiesim.compile.netlist.parts import NetBuffer, NetKernel, Netlist
+from aiesim.connectivity import connected
 from aiesim.machine.program import Graph
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from aiesim.access.descriptor import Addressing, RepeatedChain, Transfer, written_out
 from aiesim.access.lowering import lower
 from aiesim.compile.clocks import array_clock
-from aiesim.compile.netlist.cores import addressable, choose_cores, natural
+from aiesim.compile.netlist.cores import addressable, choose_cores
 from aiesim.compile.netlist.kernels import build_kernel, port_problems
 from aiesim.compile.netlist.pacing import Pacing
 from aiesim.compile.netlist.packets import plan_packets
@@ -33,6 +33,7 @@ from aiesim.compile.netlist.shares import share_packets
 from aiesim.device.dtypes import DTYPES, WORD_BYTES, DType
 from aiesim.device.model import Device, TileType
 from aiesim.errors import InputError, Problem
+from aiesim.phrases import natural
 from aiesim.scenario.model import Buffer, Scenario
 from aiesim.scenario.packets import port_patterns
 from aiesim.scenario.ports import PortRef, Wiring
@@ -70,7 +71,7 @@ class _NetlistBuilder:
 
     def build(self) -> Built:
         scenario = self.scenario
-        names = sorted([*scenario.sources, *scenario.buffers, *scenario.kernels, *scenario.sinks], key=natural)
+        names = sorted(scenario.nodes, key=natural)  # so that the order of a file's entries cannot matter
         for name in names:
             if name not in scenario.buffers:
                 self.nodes[name] = self._kernel(name) if name in scenario.kernels else self._terminal(name)

@@ -1,21 +1,16 @@
 """Which kernels share a core, and which memories a core can address."""
 
-import re
 from typing import NamedTuple
 
 from aiesim.device.model import Device
 from aiesim.errors import InputError
+from aiesim.phrases import natural
 from aiesim.scenario.model import Scenario, Tile
 
 
 class CoreChoice(NamedTuple):
     name: str
     pin: Tile | None
-
-
-def natural(name: str) -> tuple[list[str | int], str]:
-    """Sorts lane2 before lane10. Compiling follows names, so the order of a file's entries cannot matter."""
-    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", name))], name
 
 
 def choose_cores(scenario: Scenario) -> dict[str, CoreChoice]:

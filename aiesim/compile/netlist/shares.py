@@ -6,8 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
-from aiesim.compile.connectivity import spread
 from aiesim.compile.netlist.parts import NetEdge, NetNode, NetPacket, NetStream, NetTerminal
+from aiesim.connectivity import spread
 
 Ratios = dict[str, list[tuple[str, Fraction]]]  # a node's neighbours, with their firings for one of its own
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import cast
 
-from aiesim.compile.connectivity import connected
 from aiesim.compile.route.flows import Crossing, Flow, FlowPath, Routing, SwitchArbiter
 from aiesim.compile.route.negotiation import Negotiation
 from aiesim.compile.route.nets import Net, NetPin, Nets, Path, Unroutable
 from aiesim.compile.route.occupancy import Occupancy
 from aiesim.compile.route.proof import Rectangle, StreamDemand, crowded_boundary, crowded_interface
 from aiesim.compile.route.switches import SIDES, SwitchGraph
+from aiesim.connectivity import connected
 from aiesim.device.model import Device
 from aiesim.machine.memory import Site
 from aiesim.machine.routes import Side, Wire

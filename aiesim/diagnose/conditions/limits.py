@@ -33,7 +33,7 @@ class TimedLimit:
     def seen(self, recording: Recording, drifting: Sequence[str] = (), settles: bool = False) -> float | Fraction:
         """With `settles`, a latency that still grows is taken as it stands."""
         record = recording.graphs[self.graph]
-        if record.outcome not in ("proved", "measured"):
+        if not record.runs_for_ever:
             return 0  # a deadlock is looked for apart
         if self.figure == "period":
             return record.period * (DRIFT if self.ports and self.ports[0] in drifting else 1)

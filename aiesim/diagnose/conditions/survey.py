@@ -105,7 +105,7 @@ class Surveyor:
         own = Recording({graph.name: nominal.graphs[graph.name] for graph in island.graphs})
         own.grants = {name: takers for name, takers in nominal.grants.items() if name in island.lock}
         limits = list(timed_limits(island, expected))
-        if not limits or any(record.outcome not in ("proved", "measured") for record in own.graphs.values()):
+        if not limits or any(not record.runs_for_ever for record in own.graphs.values()):
             return
         paces = {port.name: replace(port.pace, fifo_beats=0) for port in island.pl_ports}
         like = likeness(with_paces(island, paces), stated)

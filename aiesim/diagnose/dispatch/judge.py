@@ -7,7 +7,7 @@ from aiesim.checks.dispatch.examination import examine
 from aiesim.checks.dispatch.runs import Dispatches, Dispatching, Hang, least_words
 from aiesim.checks.result import Check, Fix, Resources, Result
 from aiesim.checks.routes import route_entries
-from aiesim.checks.verdict import headline, verdict_of, worst_first
+from aiesim.checks.verdict import as_failures, headline, verdict_of, worst_first
 from aiesim.compile.clocks import MEGA
 from aiesim.compile.usage import tile_uses
 from aiesim.diagnose.dispatch.depths import deeper_fifos
@@ -68,7 +68,7 @@ class _DispatchTrial:
         if result.dispatch or self._holds:
             result.checks += time_checks(self.overlay, result, self.lowered.untimed)
         if self.request.strict:
-            result.checks += [Check("warning", "", False, warning) for warning in result.warnings]
+            result.checks += as_failures(result.warnings)
         result.checks = worst_first(result.checks)
         result.verdict = "illegal" if compiled.problems else verdict_of(result.checks)
         if result.verdict == "deadlock":

@@ -11,7 +11,7 @@ from aiesim.checks.result import Fix
 from aiesim.diagnose.dispatch.arrivals import GotAndWanted
 from aiesim.diagnose.dispatch.suspects import links_on, misplaces_a_part
 from aiesim.frontends.mlir_aie.design import LinkSite, PatternSite
-from aiesim.phrases import listed
+from aiesim.phrases import listed, natural
 
 _MOST_TRIED = 8  # each costs a whole run
 
@@ -43,8 +43,7 @@ def _is_unchanged(order: _Order) -> bool:
 
 
 def _by_name(link: LinkSite) -> _Order:
-    """With `out9` before `out10`."""
-    return tuple(sorted(range(len(link.parts)), key=lambda place: (len(link.parts[place]), link.parts[place])))
+    return tuple(sorted(range(len(link.parts)), key=lambda place: natural(link.parts[place])))
 
 
 def _seen_order(link: LinkSite, arrivals: GotAndWanted) -> Iterator[_Order]:

@@ -65,5 +65,5 @@ def time_dispatch(
         for name, figures in kernel_figures(core, graph, record).items():
             result.kernels[name] = replace(figures, calls=calls[name])
     limit = find_bottleneck(machine, conditions, recording, graph)
-    result.bottleneck, result.bottleneck_reason = limit.name, f"{limit.reason}. {limit.fix}"
+    result.bottleneck, result.bottleneck_reason = limit.name, limit.explained
     return recording, check_contents(overlay, machine, recording, expected) if overlay.expect else Contents()

@@ -12,7 +12,7 @@ from aiesim.checks.contents import Contents, untimed_failures
 from aiesim.checks.order.check import OrderCheck
 from aiesim.checks.order.contiguous import Contiguous
 from aiesim.checks.result import Check, Fix
-from aiesim.compile.connectivity import connected
+from aiesim.connectivity import connected
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.order_fix.candidates import Change, Changes, PatternSearch
 from aiesim.diagnose.overlays import together

@@ -7,7 +7,7 @@ from typing import Any
 
 import simpy
 
-from aiesim.compile.connectivity import connected
+from aiesim.connectivity import connected
 from aiesim.engine.control.alarms import LAST, Alarm, Events, Ready, go_ahead
 from aiesim.engine.control.arbiter import ArbiterProcess
 from aiesim.engine.control.barriers import barrier_locks

@@ -106,13 +106,13 @@ class Memories(dict[str, BufferWords]):
             raise _too_large(buffer)
         if buffer.initial is None:
             return Words.constant(buffer.words, self.in_word, UNWRITTEN)
-        first = self.makers.first_origin(Place("buffer", buffer.label or name))
+        first = self.makers.first_origin(Place("buffer", buffer.label))
         return Words.numbered(np.resize(buffer.initial, buffer.words), buffer.words, self.in_word, first)
 
 
 def _too_large(buffer: TileBuffer) -> InputError:
     cause = (
-        f"to follow its data, aiesim must hold the {buffer.words:,} words of {buffer.label or buffer.name}. "
+        f"to follow its data, aiesim must hold the {buffer.words:,} words of {buffer.label}. "
         f"The limit is {MAX_HELD_WORDS:,}, or {MAX_PACKED_WORDS:,} for the order alone of whole words "
         "from one source or kernel."
     )

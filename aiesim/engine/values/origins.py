@@ -40,7 +40,7 @@ class Makers:
         makers = {at: Maker(e.name, "source", e.dtype, e.instances, e.group) for at, e in parts.endpoints.items()}
         ports = [*(Place("port", name) for name in parts.ports), *(Place("stream", c.name) for c in parts.channels)]
         makers |= {place: Maker(place.name, "port", parts.dtype_at(place)) for place in ports}
-        labels = {b.label or b.name: b.dtype for b in parts.buffers if b.initial is not None}
+        labels = {b.label: b.dtype for b in parts.buffers if b.initial is not None}
         makers |= {Place("buffer", label): Maker(label, "initial", dtype) for label, dtype in labels.items()}
         self.all = list(makers.values())
         self._numbers = {place: number for number, place in enumerate(makers)}

@@ -10,7 +10,7 @@ from typing import Any
 from aiesim.errors import InputError
 from aiesim.formats.yaml.parse import parse_yaml
 from aiesim.formats.yaml.tree import printable, shown
-from aiesim.scenario.documents import as_tree
+from aiesim.scenario.python_values import as_tree
 
 Vary = Mapping[str, Iterable[object] | str] | Sequence[str]
 Axes = dict[str, list[Any]]

@@ -22,10 +22,11 @@ from aiesim.frontends.adf.translate.rates import assume_rates
 from aiesim.frontends.adf.translate.steps import assume_steps
 from aiesim.frontends.adf.translate.terminals import describe_terminals
 from aiesim.phrases import one_line
-from aiesim.scenario.documents import Document, as_tree
+from aiesim.scenario.documents import Document
 from aiesim.scenario.dump import to_yaml
 from aiesim.scenario.load import build
 from aiesim.scenario.model import NODE_SECTIONS, Scenario
+from aiesim.scenario.python_values import as_tree
 
 MAX_TIMEOUT = 86_400
 

@@ -87,7 +87,7 @@ def _buffer(buffer: DeclaredBuffer) -> TileBuffer:
         buffer.type.words,
         buffer.tile.site if buffer.tile else None,
         (buffer.address or 0) // WORD_BYTES,
-        label=buffer.label or buffer.name,
+        label=buffer.label,
         copy=buffer.copy,
         dtype=buffer.type.dtype,
         shape=buffer.type.shape[::-1] or (1,),

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from aiesim.access.order import element_order
 from aiesim.checks.result import Result
 from aiesim.checks.tracks import Arrivals
-from aiesim.compile.netlist.cores import natural
 from aiesim.device.dtypes import DTYPES
 from aiesim.engine.values.origins import MAKER_SHIFT
 from aiesim.errors import InputError
 from aiesim.formats.yaml.write import flow_patterns
+from aiesim.phrases import natural
 from aiesim.scenario.model import Patterns, Scenario, Source
 from aiesim.scenario.ports import PortRef, Wiring, node_of
 

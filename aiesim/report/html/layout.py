@@ -7,7 +7,7 @@ from statistics import fmean
 
 import rustworkx
 
-from aiesim.compile.connectivity import connected
+from aiesim.connectivity import connected
 
 WIDTH, HEIGHT = 152, 76  # of a box, unless its text needs more
 _MARGIN = 22

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from aiesim.checks.buffers import BufferUse, buffer_uses
 from aiesim.checks.result import Result
-from aiesim.compile.netlist.cores import natural
 from aiesim.machine.program import Machine
-from aiesim.phrases import plural, rate
+from aiesim.phrases import natural, plural, rate
 from aiesim.scenario.model import NODE_SECTIONS, Buffer, Kernel, Scenario, Sink, Source, Terminal
 from aiesim.scenario.ports import Wiring
 

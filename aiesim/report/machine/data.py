@@ -21,7 +21,7 @@ def machine_data(machine: Machine) -> JsonObject:
         "buffers": [
             {
                 "name": buffer.name,
-                "of": buffer.label or buffer.name,
+                "of": buffer.label,
                 "tile": buffer.tile,
                 "site": _site(buffer.site),
                 "address": buffer.address if buffer.site else None,

@@ -9,7 +9,6 @@ from itertools import islice
 
 import rustworkx
 
-from aiesim.checks.arrivals import find_arrivals
 from aiesim.checks.buffers import BufferUse, buffer_uses
 from aiesim.checks.tracks import Interval, Timeline, TraceCoverage, Track, TrackKind
 from aiesim.engine.counts import NEVER
@@ -21,6 +20,7 @@ from aiesim.machine.host import HOST
 from aiesim.machine.interface import PlPort
 from aiesim.machine.program import Graph, Machine
 from aiesim.report.timeline.activity import channel_intervals, host_intervals, kernel_intervals, port_intervals
+from aiesim.report.timeline.arrivals import find_arrivals
 from aiesim.report.timeline.backlog import backlog_points, real_time_sources
 from aiesim.report.timeline.causes import Causes
 from aiesim.report.timeline.copies import copy_intervals

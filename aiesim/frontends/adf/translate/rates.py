@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 
-from aiesim.compile.connectivity import spread
+from aiesim.connectivity import spread
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.frontends.adf.translate.graph import AdfGraph
 from aiesim.frontends.adf.translate.parts import AdfNode, AdfPort, Entry, Link

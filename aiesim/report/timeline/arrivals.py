@@ -12,18 +12,18 @@ from aiesim.engine.values.part_size import part_bytes
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.engine.values.words import Words
 from aiesim.machine.dma import Channel
-from aiesim.machine.program import Machine
+from aiesim.machine.program import Machine, delivered_words
 
 MAX_WORDS = 1 << 23  # that are followed, in all graphs together
 
 
 def find_arrivals(machine: Machine, recording: Recording) -> dict[str, Arrivals]:
     found: dict[str, Arrivals] = {}
-    left = MAX_WORDS
+    left, delivered = MAX_WORDS, delivered_words(machine)
     for graph in machine.graphs:
         parts = GraphParts(machine, graph)
         writers = [channel for channel in parts.channels if channel.writes and channel.tile != "compute"]
-        words = sum(machine.words(route.target) for route in parts.routes)
+        words = delivered[graph.name]
         if writers and graph.iterations and words <= left:
             left -= words
             found |= _follow(parts, writers, recording)
