@@ -18,6 +18,8 @@ from pydantic import (
     model_validator,
 )
 
+from aiesim.device.model import MAX_PACKET_ID
+
 
 class Record(BaseModel):
     """The base of everything that users write: unknown keys are errors, and docstrings describe fields."""
@@ -66,7 +68,7 @@ class Tiling(Record):
     """The first tile's origin, which may be negative. The default is all 0."""
     tile_traversal: Annotated[tuple[Traversal, ...], Field(max_length=MAX_LOOPS)] = ()
     """The loops that move the tile, innermost first."""
-    packet_port_id: Annotated[int, Field(strict=True, ge=-1, le=31)] = -1
+    packet_port_id: Annotated[int, Field(strict=True, ge=-1, le=MAX_PACKET_ID)] = -1
     """The branch of a packet split or merge that it serves, or -1. Two branches never share a BD."""
     repetition: Count = 1
     """How often the whole traversal is played."""

@@ -6,6 +6,7 @@ from typing import Literal
 from aiesim.device.dtypes import WORD_BYTES
 
 TileType = Literal["memory", "compute", "shim"]
+MAX_PACKET_ID = 31  # the lowest five bits of a header, on every device
 
 
 @dataclass(frozen=True)

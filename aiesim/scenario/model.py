@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, PrivateAttr
 
 from aiesim.access.spellings import MAX_LOOPS, AxisSizes, Count, Index, Record
 from aiesim.device.catalog import DEFAULT_DEVICE
+from aiesim.device.model import MAX_PACKET_ID
 from aiesim.formats.yaml.tree import holds, locate, shown
 from aiesim.scenario.fields import DeviceName, Name, Patterns, PortName, SliceIndex, SpeedGrade, Tile
 from aiesim.scenario.limits import MAX_FIFO_WORDS
@@ -40,7 +41,7 @@ class Connection(Declared):
     """Pins the memory tile's MM2S channel at `from`."""
     write_channel: Index | None = None
     """Pins the memory tile's S2MM channel at `to`."""
-    packet_id: Annotated[Index, Field(le=31)] | None = None
+    packet_id: Annotated[Index, Field(le=MAX_PACKET_ID)] | None = None
     """It carries the packets with this id, from 0 to 31. Without an id, the connection is a circuit."""
     packet_size: Count | None = None
     """Samples in a packet of a source or a stream port. By default a source fills its receiver's buffer."""

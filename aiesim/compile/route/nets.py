@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from aiesim.compile.route.flows import Flow, FlowEnd, InterfacePort, SwitchPort
 from aiesim.compile.route.switches import SwitchGraph, hops_between, south_ports
+from aiesim.device.model import MAX_PACKET_ID
 from aiesim.errors import Problem
 from aiesim.machine.memory import Site
 
@@ -104,9 +105,9 @@ class Nets:
         return self._choices[key]
 
     def _add(self, flow: Flow) -> None:
-        if flow.packet_id is not None and not 0 <= flow.packet_id < 32:
+        if flow.packet_id is not None and not 0 <= flow.packet_id <= MAX_PACKET_ID:
             cause = f"{flow.name} has the packet id {flow.packet_id}, and a header has five bits for it."
-            raise Unroutable(cause, "Use ids from 0 to 31.", [flow])
+            raise Unroutable(cause, f"Use ids from 0 to {MAX_PACKET_ID}.", [flow])
         source = self.pin(flow.source, True, flow)
         if (source, flow.packet_id) not in self.by_source:
             source.nets.append(self.by_source.setdefault((source, flow.packet_id), Net(source, flow.packet_id)))

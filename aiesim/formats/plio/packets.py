@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.device.dtypes import DTYPES
+from aiesim.device.model import MAX_PACKET_ID
 from aiesim.errors import InputError
 from aiesim.formats.plio.read import PlioData, read_plio
 
-ID_MASK = 31
 _NO_TILE = 0x7F, 0x1F  # the column and row of a header that comes from the PL
 
 
@@ -49,4 +49,6 @@ def read_packets(path: Path, width: int | None, hex: bool = False, where: str = 
     if (empty := ends - starts < 2).any():
         cause = "this packet has a header and no data, which is not modelled."
         raise InputError(cause, "Remove it, or a TLAST too many.", f"{path}:{data.ends[empty.argmax()].line}")
-    return PacketFile((words[starts] & ID_MASK).tolist(), (ends - starts - 1).tolist(), np.delete(words, starts), data)
+    return PacketFile(
+        (words[starts] & MAX_PACKET_ID).tolist(), (ends - starts - 1).tolist(), np.delete(words, starts), data
+    )

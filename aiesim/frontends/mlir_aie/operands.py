@@ -1,5 +1,6 @@
 """What several ops spell alike: a direction, a packet id, and the use of a lock."""
 
+from aiesim.device.model import MAX_PACKET_ID
 from aiesim.formats.mlir.patterns import Resolve
 from aiesim.formats.mlir.syntax import Group, Items, Op, unquoted
 from aiesim.frontends.mlir_aie.design import (
@@ -8,8 +9,6 @@ from aiesim.frontends.mlir_aie.design import (
 from aiesim.frontends.mlir_aie.refusals import Illegal, not_modelled
 from aiesim.machine.memory import LockOp
 from aiesim.scenario.limits import MAX_LOCK_VALUE
-
-MAX_PACKET_ID = 31
 
 
 def is_s2mm(op: Op, items: Items) -> bool:

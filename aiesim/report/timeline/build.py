@@ -76,7 +76,7 @@ class _Traced:
     def tracks(self, causes: Causes) -> Iterator[Track]:
         """A buffer's copies follow its last writer, or stand before its first reader if it has no writer."""
         uses = list(buffer_uses(self.machine, self.graph).values())
-        places = {name: place for place, name in enumerate(_along_the_data(self.machine, self.graph, uses))}
+        places = {name: place for place, name in enumerate(_feeders_first(self.machine, self.graph, uses))}
         guarded = {lock.label for lock in self.machine.locks}
         following: dict[int, list[BufferUse]] = defaultdict(list)
         for use in uses:
@@ -149,7 +149,7 @@ class _Traced:
         return sum(span.finished for span in self.spans[name]) // each
 
 
-def _along_the_data(machine: Machine, graph: Graph, uses: list[BufferUse]) -> list[str]:
+def _feeders_first(machine: Machine, graph: Graph, uses: list[BufferUse]) -> list[str]:
     """Each actor comes after all that feed it. Those on a loop, and those side by side, keep the graph's order."""
     places = {name: place for place, name in enumerate(graph.actors)}
     pairs = [(machine.owner[route.source], machine.owner[route.target]) for route in machine.routes]
