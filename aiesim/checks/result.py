@@ -141,8 +141,9 @@ class Collision:
 
 @dataclass(frozen=True)
 class TileFigures:
+    name: str  # its column and row, as the user's own file counts them
     column: int
-    row: int
+    row: int  # among the memory rows
     buffers: dict[str, int]  # the byte address of each, negative or past the end if it spills in from a neighbour
     bytes: int
     s2mm: int

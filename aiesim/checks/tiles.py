@@ -9,13 +9,15 @@ from aiesim.machine.memory import Site
 from aiesim.machine.program import Machine
 
 
-def tile_figures(machine: Machine, recording: Recording) -> list[TileFigures]:
+def tile_figures(machine: Machine, recording: Recording, first_row: int = 0) -> list[TileFigures]:
+    """`first_row` is the number that the design gives to the lowest memory row."""
     sites = {channel.name: channel.site for channel in machine.channels}
     collisions: dict[Site | None, list[Collision]] = defaultdict(list)
     for (loser, winner), count in sorted(recording.collisions.items(), key=lambda item: -item[1]):
         collisions[sites[loser]].append(Collision(loser, winner, count))
     return [
         TileFigures(
+            name=f"[{use.site.column}, {use.site.row - 1 + first_row}]",
             column=use.site.column,
             row=use.site.row - 1,
             buffers=dict(use.buffers),

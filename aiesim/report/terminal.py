@@ -138,7 +138,7 @@ def _tiles(result: Result) -> _Rows:
 
     table = _Rows(("Memory tile", "Buffers", "KiB", "S2MM + MM2S", "BDs even + odd"))
     for alike in gathered(result.tiles, cells):
-        table.rows.append((_label([f"[{tile.column}, {tile.row}]" for tile in alike]), *cells(alike[0])))
+        table.rows.append((_label([tile.name for tile in alike]), *cells(alike[0])))
     return table
 
 
@@ -163,7 +163,7 @@ def _summary(result: Result) -> Iterator[str]:
         worst = tile.collisions[0] if tile.collisions else None
         most = f"; most often {worst.loser} loses to {worst.winner}" if worst else ""
         lost = f"up to {sum(tile.conflicts) / 1000:.2f} lost requests a cycle"
-        yield f"Bank conflicts: {lost}, in tile [{tile.column}, {tile.row}]{most}."
+        yield f"Bank conflicts: {lost}, in tile {tile.name}{most}."
     cycles = _span([period.cycles for period in result.periods], ",.0f")
     if result.steady_state == "proved":
         repeats = max(period.repeats_after or 0 for period in result.periods)

@@ -20,6 +20,7 @@ from tests.mlir_aie.programs import (
     pipeline,
     ring,
     sequence,
+    split,
     wait,
 )
 
@@ -73,6 +74,12 @@ def test_the_command_line(saved, cli):
     assert "One dispatch takes" in cli("run", "design.mlir", "--set", "device=npu1", *reports).out
     assert all("in.cons" in Path(name).read_text(encoding="utf-8") for name in ("page.html", "trace.json"))
     assert "lock in_cons_prod_lock_0 = 2" in cli("machine", "design.mlir", "--set", "device=npu1").out
+
+
+def test_reports_number_a_memory_tile_as_the_program_does(saved, cli):
+    table = cli("run", saved(split()), "--html", "page.html").out.partition("Memory tile")[2]
+    assert table.splitlines()[1].startswith("[0, 1] ")
+    assert "<td>[0, 1]</td>" in Path("page.html").read_text(encoding="utf-8")
 
 
 def test_an_output_never_replaces_the_program(saved, cli):

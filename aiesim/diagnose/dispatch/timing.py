@@ -43,7 +43,8 @@ def time_dispatch(
     recording = simulate(machine, conditions, options)
     (graph,) = machine.graphs
     record = recording.graphs[graph.name]
-    result.tiles, result.effort = tile_figures(machine, recording), Effort(recording.cycles, recording.words)
+    result.tiles = tile_figures(machine, recording, first_row=1)  # as in aie.tile
+    result.effort = Effort(recording.cycles, recording.words)
     if not (span := record.actors[HOST].iterations.get(0)):
         return recording, Contents()
     # Only now, since what makes a dispatch hang may also cut the path of a check, and the hang says more.
