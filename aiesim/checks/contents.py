@@ -136,7 +136,8 @@ class _GraphContents:
         self.references = [Reference(one, parts, whole) for one in expectations if one.stated.file and not origins_only]
         self.watchers: list[Watcher] = []
         if self.orders:
-            self.watchers += mixing_watchers(self.feeding, numbering, self._whole_ffts())
+            rearranged = {check.expected.place for check in self.orders if check.path.rearrangement}
+            self.watchers += mixing_watchers(self.feeding, numbering, self._whole_ffts(), rearranged)
             self.watchers += gap_watchers(self.feeding, numbering)
         self.deliveries = Deliveries(self.feeding, numbering, scenario.sources)
 

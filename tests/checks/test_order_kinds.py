@@ -179,6 +179,21 @@ def test_a_margin_beyond_the_check_is_listed_as_unchecked():
     assert result.unchecked[0] == "order of the instances in k.in[0]"
 
 
+@pytest.mark.parametrize("at", ["k", "dout"])
+def test_a_stated_order_does_not_excuse_instances_that_take_turns_on_a_margin(at):
+    by_instance = {"at": at, "same_as": "din", "rearrange": "(n i) -> (i n)", "axes": {"n": 8, "i": 2}}
+    assert run(with_history(2, 8, margin=4), by_instance).unchecked == ["order of the instances in k.in[0]", "rate"]
+    side_by_side = run(with_history(2, 16, margin=16), by_instance)
+    assert (side_by_side.unchecked == ["rate"]) == (at == "k")
+
+
+def test_an_order_that_is_stated_beyond_another_pattern_says_nothing_of_a_margin():
+    scenario = chain(din=plio(instances=2), k=kernel(9, port(16, margin=4), 16), mem=buffer(2, 8))
+    by_instance = SAME | {"rearrange": "(n i) -> (i n)", "axes": {"n": 8, "i": 2}}
+    result = run(changed(scenario, to_dout={"read": columns(2, 8)}), by_instance)
+    assert result.unchecked == ["order of the instances in k.in[0]", "rate"]
+
+
 COMPLEX = {"dtype": "cint16"}
 MIXING = chain(din=plio(instances=4, **COMPLEX), k=kernel(9, port(16, **COMPLEX), function="fft"), dout=plio(**COMPLEX))
 

@@ -69,10 +69,9 @@ class OrderClaims:
         self.slices += unselected((each.expected.at, each.path.join) for each in checks)
         compared = {place for one in expectations if one.stated.file for place in feeding.of(one.place, "all")}
         self.patterns += _loose_patterns(checks, compared, feeding)
-        stated = {place for check in checks if check.path.rearrangement for place in check.path.scales}
-        stated |= {check.place for check in checks if isinstance(check, HistoryCheck)}
+        judged = {check.place for check in checks if isinstance(check, HistoryCheck)}
         found = [each for each in watchers if each.found and each.place not in compared]
-        mixed = {each.place.name: None for each in found if isinstance(each, Mixing) and each.place not in stated}
+        mixed = {each.place.name: None for each in found if isinstance(each, Mixing) and each.place not in judged}
         gaps = [each for each in found if isinstance(each, GapWatcher) and not is_stated(each.place, checks, feeding)]
         self.kernels += mixed
         self.histories += {each.history: None for each in gaps if each.history not in mixed}

@@ -62,10 +62,10 @@ def _inputs(history: str, feeding: Feeding) -> list[Place]:
 def is_stated(place: Place, checks: list[OrderCheck], feeding: Feeding) -> bool:
     """Whether a check spells out the order at this place, so that its gaps are meant."""
     stating = [check.expected.place for check in checks if check.path.rearrangement or isinstance(check, Contiguous)]
-    return any(at in _same_order(place, feeding) or place in _same_order(at, feeding) for at in stating)
+    return any(at in same_order(place, feeding) or place in same_order(at, feeding) for at in stating)
 
 
-def _same_order(place: Place, feeding: Feeding) -> Iterator[Place]:
+def same_order(place: Place, feeding: Feeding) -> Iterator[Place]:
     """The place, and those upstream of it as far as nothing reorders, splits or merges the samples."""
     parts = feeding.parts
     patterned = [channel for channel in parts.channels if channel.patterned]
