@@ -128,6 +128,19 @@ def test_where_either_of_two_buffers_may_be_wrong_the_message_says_which_is_take
     assert "in the read pattern of b.out[0]" in message and "as right" not in message
 
 
+def two_transposes(first_read, *expect):
+    scenario = chain({"expect": list(expect)}, din=plio(instances=4), a=buffer(4, 8), k=kernel(9, 8), b=buffer(8, 4))
+    linear = {"write": tiles([8, 4])}
+    return changed(scenario, to_k={"read": first_read}, to_b=linear, to_dout={"read": columns(8, 4)})
+
+
+def test_a_linear_write_is_not_made_to_undo_a_read_of_the_instances_in_the_wrong_order():
+    swapped = tiles([1, 8], (0, 2, 2), (0, 1, 2))
+    (check,) = [c for c in mended(two_transposes(swapped, {"at": "k", "contiguous": 8}, SAME)).checks if not c.ok]
+    assert check.nodes == ("a", "a.out[0]")
+    assert "This takes the pattern of b.out[0] as right." in check.message
+
+
 def test_one_mistake_on_every_lane_is_one_fix():
     result = mended(lanes(5, changed(TRANSPOSING, to_dout={"read": tiles([1, 6], (0, 1, 3))})))
     assert result.fixes[0].why.endswith("pattern of mem_0.out[0], mem_1.out[0], mem_2.out[0] and 2 more.")

@@ -14,6 +14,7 @@ from aiesim.access.synthesis.loops import Indices
 from aiesim.access.synthesis.search import synthesise
 from aiesim.checks.buffers import BufferUse, buffer_uses, reorders
 from aiesim.checks.order.check import OrderCheck
+from aiesim.checks.order.contiguous import Contiguous
 from aiesim.checks.upstream import Feeding
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.order_fix.edits import smallest_edit
@@ -50,16 +51,27 @@ class Change:
 Changes = tuple[Change, ...]
 
 
-def _unlikeliness(candidate: Changes) -> tuple[int, int, int, int]:
-    """A slip in a pattern is likelier than a pattern that is wholly wrong, and that than one that is missing."""
+def _loops(patterns: tuple[Pattern, ...]) -> int:
+    return sum(1 + len(each.tile_traversal) for each in patterns if isinstance(each, Tiling))
+
+
+def _unlikeliness(candidate: Changes) -> tuple[int, int, int, int, int]:
+    """A slip in a pattern is likelier than a pattern that is wholly wrong, and that than one that is missing.
+
+    A pattern that needs more loops than the user wrote tends to make up for a mistake elsewhere.
+    """
     return (
         max(0 if change.edit else 1 if change.port.patterns else 2 for change in candidate),
         any(change.port.port.dma.tile != "memory" for change in candidate),
+        any(_loops(change.patterns) > _loops(change.port.patterns) for change in candidate),
         len(candidate),
-        sum(
-            1 + len(each.tile_traversal) for change in candidate for each in change.patterns if isinstance(each, Tiling)
-        ),
+        sum(_loops(change.patterns) for change in candidate),
     )
+
+
+def _tells_instances_apart(check: OrderCheck) -> bool:
+    """`contiguous` lets the instances come in any order."""
+    return not isinstance(check, Contiguous) or sum(source.instances for source in check.path.sources) == 1
 
 
 def _harms(changes: list[Change], sides: Sides, readers: list[Place]) -> bool:
@@ -99,14 +111,16 @@ class PatternSearch:
         machine, changed = self.checks[0].numbering.parts.machine, {change.port.port.name for change in changes}
         behind: dict[str, list[OrderCheck]] = {}  # the checks that see what each port does
         channels = {channel.name: channel for check in self.checks for channel in check.path.channels}
+        strict = any(check.failure and _tells_instances_apart(check) for check in self.checks)
         for check in self.checks:
-            for channel in check.path.channels:
-                behind.setdefault(channel.name, []).append(check)
+            if check.failure or not strict or _tells_instances_apart(check):
+                for channel in check.path.channels:
+                    behind.setdefault(channel.name, []).append(check)
         buffers, seen_by = {node_of(name) for name in changed}, [behind.get(name) for name in changed]
         return [
             name
             for name, channel in channels.items()
-            if node_of(name) not in buffers and behind[name] in seen_by and reorders(channel, machine)
+            if node_of(name) not in buffers and behind.get(name) in seen_by and reorders(channel, machine)
         ]
 
     def _suspects(self) -> list[Channel]:

@@ -126,7 +126,7 @@ def _told(check: Check, fault: _Fault, proposals: tuple[Fix, ...], told_at: str)
         if others := fault.search.taken_as_right(fault.mend):
             lines.append(
                 f"This takes the pattern of {listed(others, 3)} as right. If the mistake is there, this only makes up "
-                "for it, and the order between the buffers is wrong. An order check between them would tell."
+                "for it, and the order between the buffers is wrong. A same_as check between them would tell."
             )
     ports = [change.port.port.name for change in fault.mend]
     nodes = (*dict.fromkeys(map(node_of, ports)), *ports)
