@@ -20,6 +20,7 @@ from aiesim.diagnose.deadlock.grants import grant_doubts
 from aiesim.diagnose.deadlock.tightest import tightest
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.fixes.contention import contention_fixes
+from aiesim.diagnose.fixes.copies import copy_fixes
 from aiesim.diagnose.fixes.fold import fold_fixes
 from aiesim.diagnose.fixes.passing import in_two_steps, passing, proposed
 from aiesim.diagnose.fixes.plios import plio_fixes
@@ -62,7 +63,13 @@ def judge(scenario: Scenario, compiled: Compiled, request: Request) -> Judged:
 
 def _fixes(timed: Timed, result: Result, request: Request) -> list[Fix]:
     design = timed.design
-    kinds = chain(proposed(result.checks), plio_fixes(design), contention_fixes(timed), fold_fixes(design, result))
+    kinds = chain(
+        proposed(result.checks),
+        copy_fixes(design, result),
+        plio_fixes(design),
+        contention_fixes(timed),
+        fold_fixes(design, result),
+    )
     return passing(design, kinds, partial(_passes, request))
 
 

@@ -98,6 +98,24 @@ def test_a_fold_whose_pl_clock_is_too_low_is_told_so_in_its_own_keys():
     ]
 
 
+def test_a_plio_of_a_fold_that_has_a_clock_of_its_own_is_mended_there():
+    small = {"instances": 16, "points": 64, "kernel": {"cycles_per_instance": 5}}
+    result = aiesim.run("fft128_4d", [{"interleave": small}], set=["sinks.dout1.clock=240 MHz"], nominal=True)
+    assert result.bottleneck_reason.endswith("It needs a clock of 500 MHz, or a greater width.")
+    assert result.fixes[0].overlay == {"sinks": {"dout1": {"clock": "500 MHz"}}}
+
+
+@pytest.mark.parametrize(
+    ("first", "doubled"), [(buffer(1024), ["a"]), (buffer(64, num_buffers=2), ["b"]), (buffer(8), ["a", "b"])]
+)
+def test_a_source_that_waits_for_a_single_buffer_is_offered_a_second_copy_beside_the_fifo(first, doubled):
+    fast = {"width": 64, "clock": "500 MHz"}
+    design = chain(din=plio(sample_rate="100 MSa/s", **fast), a=first, b=buffer(4096), dout=plio(**fast))
+    fifo, copies = aiesim.run(design).fixes[:2]
+    assert "fifo_depth" in fifo.overlay["sources"]["din"]
+    assert copies.overlay == {"buffers": {name: {"num_buffers": 2} for name in doubled}}
+
+
 def test_plios_that_are_too_slow_are_given_the_clocks_that_they_need():
     source, sink = plio(clock="250 MHz", width=32, sample_rate="260 MSa/s"), plio(clock="100 MHz", width=64)
     design = chain(din=source, mem=buffer(256, num_buffers=2), dout=sink)

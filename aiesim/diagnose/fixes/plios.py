@@ -13,6 +13,8 @@ from aiesim.diagnose.rate_margin import pl_ports
 from aiesim.engine.steady_state import due_period
 from aiesim.machine.program import Graph
 from aiesim.phrases import listed
+from aiesim.scenario.interleave import Interleave
+from aiesim.scenario.nodes import Terminal
 
 
 def _clocks_needed(design: Design, graph: Graph) -> dict[str, str]:
@@ -26,12 +28,22 @@ def _clocks_needed(design: Design, graph: Graph) -> dict[str, str]:
     return clocks
 
 
+def _terminal(design: Design, name: str) -> Terminal:
+    return design.scenario.sources.get(name) or design.scenario.sinks[name]
+
+
+def _clocked_by_fold(design: Design, names: list[str]) -> Interleave | None:
+    """The θ-fold, unless an overlay has given one of these PLIOs a clock of its own."""
+    block = design.interleave
+    return block if block and all(_terminal(design, name).clock == block.pl_clock for name in names) else None
+
+
 def with_clock_needed(limit: Bottleneck, design: Design, graph: Graph) -> Bottleneck:
     clocks = _clocks_needed(design, graph)
     if limit.name not in clocks:
         return limit
     clock, others = clocks.pop(limit.name), list(clocks)
-    if block := design.interleave:  # where a wider PLIO would only carry more instances
+    if block := _clocked_by_fold(design, [limit.name]):  # where a wider PLIO would only carry more instances
         fix = f"With theta: {block.theta:g}, it must send its beats at {clock}. Raise pl_clock to that, or lower theta."
     else:
         fix = f"It needs a clock of {clock}, or a greater width."
@@ -41,17 +53,18 @@ def with_clock_needed(limit: Bottleneck, design: Design, graph: Graph) -> Bottle
 
 def plio_fixes(design: Design) -> Iterator[list[Fix]]:
     """Two kinds: a higher clock for each PLIO that is too slow, and twice the width."""
-    scenario, by_clock = design.scenario, defaultdict[str, list[str]](list)
+    by_clock = defaultdict[str, list[str]](list)
     for graph in design.machine.graphs:
         for name, clock in _clocks_needed(design, graph).items():
             by_clock[clock].append(name)
-    if design.interleave:
+    names = [name for names in by_clock.values() for name in names]
+    if _clocked_by_fold(design, names):
         yield [Fix(f"raise the PL clock (pl_clock: {each})", {"interleave": {"pl_clock": each}}) for each in by_clock]
     elif by_clock:
         yield [together(_setting(design, names, "clock", clock) for clock, names in by_clock.items())]
         by_width = defaultdict[int, list[str]](list)
-        for name in (name for names in by_clock.values() for name in names):
-            by_width[2 * (scenario.sources.get(name) or scenario.sinks[name]).width].append(name)
+        for name in names:
+            by_width[2 * _terminal(design, name).width].append(name)
         yield [together(_setting(design, names, "width", width) for width, names in by_width.items())]
 
 
