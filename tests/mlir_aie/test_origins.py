@@ -15,6 +15,7 @@ from tests.mlir_aie.programs import (
     fifo,
     forever,
     function,
+    line_of,
     memcpy,
     passing,
     pipeline,
@@ -62,9 +63,21 @@ def two_inputs(*calls):
 
 def test_the_first_input_is_that_of_the_call(run):
     text = two_inputs(call("work", "%x", "%g", "%y"))
-    assert run(text, functions={"work": KEEPS}, expect=SAME).ok
-    with pytest.raises(InputError, match=r"out\.prod is not known to keep that of in\.cons.\n.*origins_from: 0\."):
-        run(text, expect=SAME)
+    for functions in ({}, {"work": KEEPS}):
+        assert run(text, functions=functions, expect=SAME).ok
+        with pytest.raises(InputError, match=r"not known to keep that of gain\.cons.\n.*origins_from: 1\."):
+            run(text, functions=functions, expect=[{"at": "b", "same_as": "w"}])
+
+
+def test_an_input_that_is_never_used_is_a_warning_and_passes_no_order_on(run):
+    twice = two_inputs(call("work", "%x", "%x", "%y"))
+    assert run(twice).warnings == [
+        f"{line_of(twice, 'aie.core')}: core(0,2) acquires objects of gain.cons, but never gives one to a function or "
+        "loads from one.\nCheck the arguments of its calls."
+    ]
+    assert not run(two_inputs(call("work", "%x", "%g", "%y"))).warnings
+    with pytest.raises(InputError, match=r"out\.prod makes new data"):
+        run(pipeline(body=forever(*TAKE, call("work", "%y"), *GIVE)), expect=SAME)
 
 
 WEIGHTS_FIRST = two_inputs(call("work", "%c1", "%c1", "%g", "%x", "%y"))
@@ -81,18 +94,19 @@ def test_the_overlay_names_the_input_whose_order_is_kept(run, chosen, source, ot
 
 
 @pytest.mark.parametrize(
-    ("text", "name", "chosen"),
+    ("text", "name", "chosen", "assumed"),
     [
-        (WEIGHTS_FIRST, "work", 3),
-        (changed(WEIGHTS_FIRST, "objectfifo<memref<256xi32>>", "objectfifo<memref<64xi32>>"), "work", 3),
-        (two_inputs(*COPY), "inline", "in.cons"),
+        (WEIGHTS_FIRST, "work", 3, False),
+        (changed(WEIGHTS_FIRST, "objectfifo<memref<256xi32>>", "objectfifo<memref<64xi32>>"), "work", 3, True),
+        (two_inputs(*COPY), "inline", "in.cons", True),
     ],
     ids=["weights of one size", "smaller weights", "no call"],
 )
-def test_the_refusal_gives_the_input_to_name(run, text, name, chosen):
+def test_the_refusal_gives_the_input_to_name(run, text, name, chosen, assumed):
     if "<64xi32>" in text:
         text = changed(text, memcpy("%w", "gain", 2), memcpy("%w", "gain", 2, 256))
-    for functions in ({}, {name: KEEPS}):
+    assert not assumed or run(text, expect=SAME).ok
+    for functions in [{name: KEEPS}] if assumed else [{}, {name: KEEPS}]:
         with pytest.raises(InputError, match=rf"functions\.{name}\.origins_from: {chosen}\."):
             run(text, functions=functions, expect=SAME)
     assert run(text, functions={name: KEEPS | {"origins_from": chosen}}, expect=SAME).ok

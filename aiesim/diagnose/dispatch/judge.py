@@ -52,6 +52,7 @@ class _DispatchTrial:
         self.result = Result(
             "illegal",
             checks=[*map(Check.failed, compiled.problems), *map(Check.undecided, compiled.undecided)],
+            warnings=list(map(str, compiled.warnings)),
             unchecked=list(_UNTIMED),
             routes=route_entries(lowered.routes),
             device=compiled.device.name,

@@ -115,9 +115,10 @@ def _lower(
             return LoweredProgram(_unrouted(design, compiled, routing.problem, routing.proved))
     routes = list(routes_of(design, routing))
     machine = assemble(design, compiled.clock, cores, [] if only_flows else data_routes(design, routes), host)
+    unused = () if design.undecided else tuple(warning for reader in readers for warning in reader.warnings())
     called = dict.fromkeys(step.routine.partition(".")[2] for core in cores for step in core.program.written())
     return LoweredProgram(
-        replace(compiled, machine=machine, undecided=tuple(design.undecided), caveats=tuple(caveats)),
+        replace(compiled, machine=machine, undecided=tuple(design.undecided), caveats=tuple(caveats), warnings=unused),
         routes=tuple(route for _, _, route in routes),
         only_flows=only_flows,
         reloads=host.reloads,

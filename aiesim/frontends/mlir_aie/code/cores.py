@@ -1,10 +1,10 @@
 """A core's body, reduced to its lock steps, its calls, and the cells that they touch."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from aiesim.errors import suggest
+from aiesim.errors import Problem, suggest
 from aiesim.formats.mlir.syntax import Op, after, tokens, unquoted
 from aiesim.formats.mlir.types import dense_integers, memref
 from aiesim.frontends.mlir_aie.code.arguments import KernelArguments
@@ -64,6 +64,12 @@ class CoreReader(CoreControl):
         if routines:
             routines[-1] = replace(routines[-1], ports=ports)
         return Core(self.name, tuple(routines), StepLoop(tuple(self.steps.items)), site=self.tile.site)
+
+    def warnings(self) -> Iterator[Problem]:
+        """A core that does no work at all is a sketch, or is there to drain a stream."""
+        for port in self.origins.unused_inputs if self._routines else ():
+            cause = f"{self.name} acquires objects of {port}, but never gives one to a function or loads from one."
+            yield Problem("hazard", cause, "Check the arguments of its calls.", port, self.op.where)
 
     def held(self) -> Hashable:
         return frozenset((port, held) for port, held in self._held.items() if held != _Held())

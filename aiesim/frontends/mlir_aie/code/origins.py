@@ -44,6 +44,7 @@ class PortOrigins:
         self._ports: dict[str, CorePort] = {}  # in the order of their first use
         self._producers: dict[str, _Producer] = {}  # by output
         self._held = Counter[str]()  # objects, by port
+        self._used: set[str] = set()  # ports of which an object is given to a function, loaded or stored
         self._fresh: set[str] = set()  # outputs whose object their producer has made from the latest of its source
         self._irregular: set[str] = set()  # outputs of which an object was released that was not fresh
 
@@ -65,6 +66,7 @@ class PortOrigins:
 
     def call(self, function: str, arguments: list[CorePort | None]) -> None:
         """Each argument is the port of which it is an object, if any."""
+        self._used |= {port.name for port in arguments if port}
         writes = self.overlay.writes(function)
         written = arguments if writes is None else [port for place, port in enumerate(arguments) if place in writes]
         outputs = [port for port in written if port and port.output]
@@ -80,14 +82,27 @@ class PortOrigins:
 
     def ports(self) -> tuple[CorePort, ...]:
         """With the input first whose samples are passed on."""
+        stated = [producer.source for producer in self._producers.values()]
+        assumed = [self._assumed_source(port) for port in self._ports.values() if port.output]
         first = next(iter(self._inputs), None)
-        source = next((producer.source for producer in self._producers.values() if producer.source), first)
+        source = next(filter(None, [*stated, *assumed]), first)
         ports = sorted(self._ports.values(), key=lambda port: not _is(source, port) or _is(first, port))
-        return tuple(self._with_origins(port, source, first) if port.output else port for port in ports)
+        return tuple(self._with_origins(port, source) if port.output else port for port in ports)
+
+    @property
+    def unused_inputs(self) -> list[str]:
+        return [port.name for port in self._inputs if port.name not in self._used]
 
     @property
     def _inputs(self) -> list[CorePort]:
         return [port for port in self._ports.values() if not port.output]
+
+    def _assumed_source(self, output: CorePort) -> CorePort | None:
+        """Without `origins`: the first input of the output's size that its writer is given, or else the core uses."""
+        arguments = self.writers[output.name].arguments if output.name in self.writers else ()
+        given = [port for name in arguments for port in self._inputs if port.name == name]
+        used = [port for port in self._inputs if port.name in self._used]
+        return next((port for port in (*given, *used[:1]) if port.words == output.words), None)
 
     def _source(self, function: str, arguments: list[CorePort | None]) -> CorePort:
         chosen, inputs = self.overlay.functions[function].origins_from, self._inputs
@@ -129,9 +144,9 @@ class PortOrigins:
                 raise self._not_followed(function, f"the core holds {self._held[port.name]} objects of {port.name}.")
         self._fresh.add(output.name)
 
-    def _with_origins(self, output: CorePort, source: CorePort | None, first: CorePort | None) -> CorePort:
-        if output.name not in self._producers:  # as in a scenario, it keeps the order of a first input of its size
-            return replace(output, keeps_origins=bool(first and _is(source, first) and first.words == output.words))
+    def _with_origins(self, output: CorePort, source: CorePort | None) -> CorePort:
+        if output.name not in self._producers:
+            return replace(output, keeps_origins=bool(source and _is(self._assumed_source(output), source)))
         function = self._producers[output.name].writer.function
         origins = self.overlay.functions[function].origins
         if origins == "new":
