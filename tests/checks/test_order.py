@@ -119,6 +119,14 @@ def test_a_graph_with_no_pattern_is_told_that_it_needs_one():
     assert message.splitlines()[1] == "Every port before it is linear: give one of them a `read` or `write` pattern."
 
 
+def test_a_pattern_that_counts_in_another_type_than_its_stream_has():
+    scenario = reading(columns(4, 8), {"at": "dout", "same_as": "din", "transposed": [8, 4]})
+    assert aiesim.run(scenario).ok
+    message = failure(aiesim.run(changed(scenario, mem={"dtype": "cint32"})), "order")
+    assert "The pattern of mem.out[0] counts in cint32, but dout has int32." in message
+    assert "counts in" not in failure(aiesim.run(reading(columns(4, 8), SAME)), "order")
+
+
 TWO = side_by_side(chain(mem=buffer(8)), graph({"x": plio(), "y": plio()}, ["x > y"]))
 UNCHECKABLE = {
     "new data": (

@@ -119,5 +119,16 @@ class OrderCheck:
             fix += " each connection's packet_id and merge_order, and the sizes of the packets."
         suspects = [*(channel.name for channel in path.patterned), *(port.name for port in path.reordering)]
         nodes = tuple(dict.fromkeys([*map(node_of, suspects), *suspects]))
-        cause = f"{self.failure}\n{advice}" if advice else self.failure
+        cause = "\n".join(filter(None, (self.failure, advice, self._other_type())))
         return Check.failed(Problem("order", cause, fix, at, self.expected.where), nodes)
+
+    def _other_type(self) -> str:
+        """A stream carries no type, so a buffer of the wrong one is legal, and shows only as a wrong order."""
+        parts, patterned = self.numbering.parts, {channel.name for channel in self.path.patterned}
+        for route in parts.routes:
+            for own, far in ((route.source, route.target), (route.target, route.source)):
+                if own in patterned:
+                    counted, sent = (parts.dtype_at(parts.end_place(end)) for end in (own, far))
+                    if counted.bytes != sent.bytes:
+                        return f"The pattern of {own} counts in {counted.name}, but {far} has {sent.name}."
+        return ""
