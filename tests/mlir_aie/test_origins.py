@@ -145,6 +145,12 @@ def test_an_output_that_its_core_never_touches_keeps_no_order(run, check):
     assert run(text, expect=[{"at": "in.cons", "same_as": "a"}, {"at": "b", "same_as": "out.prod"}]).ok
 
 
+@pytest.mark.parametrize("check", [{"at": "r", "same_as": "a"}, {"at": "b", "same_as": "r"}])
+def test_an_argument_that_no_transfer_moves(run, check):
+    with pytest.raises(InputError, match=r"no transfer of the sequence reads or writes r\.\nCheck the buffer of each"):
+        run(pipeline(more=", %r : memref<4xi32>"), expect=[check])
+
+
 WORK = call("work", "%x", "%y")
 REFUSED = {
     "this states nothing": (pipeline(), {"work": {}}),

@@ -23,8 +23,14 @@ def resolve_in_program(
     parts = GraphParts(machine, machine.graphs[0])
     places, feeding = parts.places, Feeding(parts)
     buffers = [place.name for place in parts.endpoints]
+    moved = {*places, *(buffer.name for buffer in parts.buffers)}
+    unmoved = {buffer.name for buffer in machine.buffers if not buffer.site} - moved
     for number, stated in enumerate(overlay.expect):
         where = overlay.where("expect", number)
+        for name in (stated.at, stated.same_as):
+            if name in unmoved:
+                cause = f"no transfer of the sequence reads or writes {name}."
+                raise InputError(cause, "Check the buffer of each transfer, or remove this check.", where)
         if stated.min_mb_per_s and stated.at not in buffers:
             cause = f"min_mb_per_s applies only at a buffer that the host moves, which {stated.at} is not."
             raise InputError(cause, suggest(stated.at, buffers), where)
