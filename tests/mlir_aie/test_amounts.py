@@ -22,6 +22,7 @@ from tests.mlir_aie.programs import (
     pipeline,
     release,
     sequence,
+    task,
     wait,
 )
 
@@ -129,3 +130,19 @@ def test_an_experiment_that_is_cut_short_gives_a_lower_bound(run, monkeypatch):
     monkeypatch.setattr(shortfall, "_MOST_WAITS", 1)
     said = advice(run(pipeline(memcpy("%a", "in", 0, 256), *ROUND_TRIP[1:])))
     assert "needs it to move at least 256 more words. Add a transfer, or enlarge one." in said
+
+
+def in_four_runs(attributes=""):
+    pattern = "sizes = [4, 1, 16, 16] strides = [256, 0, 1, 16]"
+    return pipeline(task("%t", "in", "%a", 256, attributes=attributes, pattern=pattern), *ROUND_TRIP[1:])
+
+
+def test_a_forgotten_repeat_count(run):
+    result, bd = run(in_four_runs()), line(in_four_runs(), "aie.dma_bd")
+    assert "repeat_count = 3." in advice(result)
+    [warning] = result.warnings
+    assert "an outermost size of 4, but a dispatch gives it 1 run." in str(warning)
+    assert bd.replace("line ", "design.mlir:") in str(warning)
+    mended = run(in_four_runs("{repeat_count = 3 : i32}"))
+    assert mended.ok
+    assert not mended.warnings

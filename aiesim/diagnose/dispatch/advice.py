@@ -128,8 +128,12 @@ def _enlarged(hang: Hang, channel: Channel, push: Push, more: int) -> str:
     if push.task.repeat > 1 or bd.next is not None:
         return ""
     buffer, length = hang.machine.buffer[bd.buffer], bd.addressing.length
+    if bd.addressing.iteration_wrap > 1 and not more % length:
+        return f"Give the task of {line_of(bd.where)} repeat_count = {more // length:d}."
     old, new, held = (words * WORD_BYTES // buffer.dtype.bytes for words in (length, length + more, buffer.words))
     fix = f"On {line_of(bd.where)}, change the length from {old:,} to {new:,} elements"
+    if len(bd.addressing.steps) > 1:
+        fix += ", and its sizes to match"
     if bd.addressing.base + length + more > buffer.words:
         fix += f", and enlarge {buffer.name}, which has {held:,}"
     if not channel.writes and not more % length:

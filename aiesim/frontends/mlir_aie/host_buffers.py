@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from aiesim.device.dtypes import WORD_BYTES
+from aiesim.errors import Problem
 from aiesim.formats.mlir.types import Memref
 from aiesim.frontends.mlir_aie.code.sequence import HostSequence
 from aiesim.frontends.mlir_aie.design import DeclaredBuffer, DmaChannel, ProgramDesign
@@ -13,7 +14,7 @@ from aiesim.frontends.mlir_aie.fifos.declared import ObjectFifo
 from aiesim.frontends.mlir_aie.refusals import Illegal
 from aiesim.machine.dma import Bd, bd_chain
 from aiesim.machine.host import Push
-from aiesim.phrases import listed
+from aiesim.phrases import listed, plural
 
 _MANY = 8  # objects: a type that is short by this factor was not meant as the buffer's size
 
@@ -42,6 +43,18 @@ def fit_host_buffers(design: ProgramDesign, host: HostSequence, fifos: list[Obje
             error.problem = replace(error.problem, fix=host.starts.get(bd.where, "") + error.problem.fix)
             raise
     return caveats
+
+
+def missing_repeats(design: ProgramDesign, host: HostSequence) -> list[Problem]:
+    """Warnings, for the BDs that do not get through their outermost dimension in a dispatch."""
+    totals = {(channel.name, bd): runs for channel, bd, runs in _transfers(design, host)}
+    problems = {}
+    for (name, bd), runs in totals.items():
+        if runs < (size := bd.addressing.iteration_wrap):
+            cause = f"this BD has an outermost size of {size}, but a dispatch gives it {plural(runs, 'run')}."
+            fix = f"That size only steps the address from run to run. Give the task repeat_count = {size - 1}."
+            problems[bd.where] = Problem("tiling", cause, fix, name, bd.where)
+    return list(problems.values())
 
 
 def _transfers(design: ProgramDesign, host: HostSequence) -> Iterator[tuple[DmaChannel, Bd, int]]:

@@ -23,7 +23,7 @@ from aiesim.frontends.mlir_aie.flows import (
     route_flows,
     routes_of,
 )
-from aiesim.frontends.mlir_aie.host_buffers import fit_host_buffers
+from aiesim.frontends.mlir_aie.host_buffers import fit_host_buffers, missing_repeats
 from aiesim.frontends.mlir_aie.limits import assign_addresses, channel_problems, lock_problems, missing_dmas
 from aiesim.frontends.mlir_aie.overlay import ProgramOverlay
 from aiesim.frontends.mlir_aie.refusals import PLACE_THEM, Illegal, Undecidable
@@ -115,10 +115,11 @@ def _lower(
             return LoweredProgram(_unrouted(design, compiled, routing.problem, routing.proved))
     routes = list(routes_of(design, routing))
     machine = assemble(design, compiled.clock, cores, [] if only_flows else data_routes(design, routes), host)
-    unused = () if design.undecided else tuple(warning for reader in readers for warning in reader.warnings())
+    warnings = [*missing_repeats(design, host), *(each for reader in readers for each in reader.warnings())]
+    compiled = replace(compiled, undecided=tuple(design.undecided), caveats=tuple(caveats))
     called = dict.fromkeys(step.routine.partition(".")[2] for core in cores for step in core.program.written())
     return LoweredProgram(
-        replace(compiled, machine=machine, undecided=tuple(design.undecided), caveats=tuple(caveats), warnings=unused),
+        replace(compiled, machine=machine, warnings=() if design.undecided else tuple(warnings)),
         routes=tuple(route for _, _, route in routes),
         only_flows=only_flows,
         reloads=host.reloads,
