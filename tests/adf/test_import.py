@@ -274,11 +274,24 @@ struct Top : graph {
 """
 
 
+LOOSE = "runtime<ratio>(few_taps = kernel::create(tuned<16>)) = 0.9;"
+
+
 def test_tables_that_may_crowd_a_tile_are_named(tmp_path):
     (tmp_path / "graph.h").write_text(TABLES, encoding="utf-8")
     left_out = import_graph(tmp_path / "graph.h").left_out
     named = [line.split(": ")[1] for line in left_out if "tables may be large" in line]
     assert sorted(named) == ["many_taps", "object", "with_large", "with_open_ended"]
+
+
+def test_what_amds_compiler_would_miss_is_named(tmp_path):
+    text = TABLES.replace("connect<parameter>(few, async((few_taps = kernel::create(tuned<16>)).in[1]));", LOOSE)
+    (tmp_path / "graph.h").write_text(text, encoding="utf-8")
+    imported = import_graph(tmp_path / "graph.h")
+    assert [line.split(": ")[1] for line in imported.left_out if "nothing is connected" in line] == ["few_taps.in[1]"]
+    assert "a parameter that is not connected" in imported.scenario.left_out
+    [unrated] = [line for line in imported.assumed if "no runtime<ratio>" in line]
+    assert "many_taps" in unrated and "few_taps" not in unrated
 
 
 def test_what_is_left_out_and_could_matter_reaches_the_verdict(habits):

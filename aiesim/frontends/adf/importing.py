@@ -102,6 +102,8 @@ def _note_defaults(graph: AdfGraph) -> None:
     kernels = [node for node in graph.nodes if node.kind == "kernel"]
     for kernel in kernels:
         graph.assumed.add(kernel.name, "a call takes 0 cycles, and copies its first input")
+        if "runtime_ratio" not in kernel.entry:
+            graph.assumed.add(kernel.name, "no runtime<ratio>, so it gets a whole core. State one for AMD's compiler")
     free = [kernel for kernel in kernels if not {"tile", "core"} & kernel.entry.keys()]
     ratios = {kernel.name: kernel.entry.get("runtime_ratio", 1) for kernel in free}
     if len(ratios) > 1 and math.fsum((lowest := sorted(ratios.values()))[:2]) <= 1:

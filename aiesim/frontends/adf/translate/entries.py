@@ -89,6 +89,9 @@ def _parameter(port: AdfPort, graph: AdfGraph) -> None:
     name = port.argument["element"]["name"]
     port.entry |= {"dtype": name if name in DTYPES else "int32", "kind": "parameter"}
     port.take("single_buffer")
+    if port not in graph.wired:
+        remark = "nothing is connected to this parameter, so the host cannot reach it. Connect it to a graph's port"
+        graph.leave_out(str(port), remark, port.node.where, "a parameter that is not connected")
     if not port.take("async", port.side == "inout"):  # ADF's defaults
         graph.assumed.add(str(port), "the host serves this synchronous parameter without delay", port.node.where)
         graph.doubts["the host's time for synchronous parameters"] = None

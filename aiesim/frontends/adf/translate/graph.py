@@ -32,6 +32,7 @@ class AdfGraph:
         self._name(events["name"], {event["id"]: record.unit.line_text(event["line"]) for event in events["node"]})
         for event in events["connect"]:
             self._add_hop(event)
+        self.wired = {port for hop in self.hops.values() for port in (hop.start, hop.end)}
         for event in events["setting"]:
             where = self._where(event["line"])
             self.subject(event["target"], where).settings[event["name"]] = Setting(event["value"], where)
