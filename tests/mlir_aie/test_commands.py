@@ -27,6 +27,12 @@ from tests.mlir_aie.programs import (
 TRANSPOSED = "{%core dimensionsFromStream [<size = 16, stride = 1>, <size = 16, stride = 16>]}"
 
 
+def test_a_quick_kernel_is_not_the_bottleneck(run):
+    quick = run(pipeline(), functions={"work": {"cycles": 50}})
+    assert quick.dispatch.cycles - run(pipeline(), functions={"work": {"cycles": 1}}).dispatch.cycles < 4 * 49
+    assert quick.bottleneck in ("in.prod", "out.cons")
+
+
 def test_a_slow_kernel_sets_the_time_and_is_the_bottleneck(run):
     slow, slower = (run(pipeline(), functions={"work": {"cycles": cycles}}) for cycles in (5000, 6000))
     assert slower.dispatch.cycles - slow.dispatch.cycles == 4 * 1000

@@ -61,6 +61,8 @@ def find_bottleneck(
     trials = [(buffer_limit(buffer), with_another_copy(buffer)) for buffer in buffers[:_TRIALS]]
     if relieved := _best_relief([*trials, *_deeper_streams(machine, graph)], conditions, busiest, record.period):
         return relieved
+    if not graph.iterations:  # in a run that ends, even the busiest stage waits while the others fill and drain
+        return stage_limit(machine.actor[busiest], machine, conditions, recording)
     # If nothing larger helps, the stages of a loop follow one another, and the longest counts most.
     cores = [name for name in demand if isinstance(machine.actor[name], Core)]
     longest = max(cores, key=demand.__getitem__, default=busiest)
@@ -68,7 +70,7 @@ def find_bottleneck(
         stage_limit(machine.actor[longest], machine, conditions, recording),
         record.period - demand[longest],
     )
-    if not graph.iterations or waiting < (1 - _SATURATED) * record.period:
+    if waiting < (1 - _SATURATED) * record.period:
         return limit
     waits = f"and waits for {float(waiting):,.0f} more while other stages take their turn, as in a feedback loop"
     return replace(limit, reason=f"{limit.reason}, {waits}")
