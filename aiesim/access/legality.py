@@ -45,7 +45,7 @@ def piece_problems(port: Port, field: str, value: int) -> Iterator[Problem]:
     """For the length of the contiguous pieces that a pattern moves."""
     if value % port.per_word:
         samples = f"{port.dtype.name} samples"
-        grouped = f"Interleaved instances can be sorted if they are sent with group: {port.per_word}."
+        grouped = f"Or, to sort instances, give their source or the interleave block group: {port.per_word}."
         yield port.problem(
             f"moves {f'single {samples}' if value == 1 else f'runs of {value} {samples}'} ({field} = {value}), "
             "but the DMA moves 32-bit words.",

@@ -20,8 +20,6 @@ from aiesim.scenario.ports import Wiring
 
 @dataclass(frozen=True)
 class Design:
-    """One that the hardware can run."""
-
     scenario: Scenario
     compiled: Compiled
     documents: Documents = ()  # that the scenario was built from, if any

@@ -21,7 +21,7 @@ from aiesim.diagnose.deadlock.tightest import tightest
 from aiesim.diagnose.design import Design
 from aiesim.diagnose.fixes.contention import contention_fixes
 from aiesim.diagnose.fixes.copies import copy_fixes
-from aiesim.diagnose.fixes.fold import fold_fixes
+from aiesim.diagnose.fixes.fold import fold_fixes, group_fixes
 from aiesim.diagnose.fixes.passing import in_two_steps, passing, proposed
 from aiesim.diagnose.fixes.plios import plio_fixes
 from aiesim.diagnose.latency_error import latency_doubts
@@ -51,6 +51,9 @@ def judge(scenario: Scenario, compiled: Compiled, request: Request) -> Judged:
         result.checks = [*map(Check.failed, compiled.problems), *map(Check.undecided, compiled.undecided)]
         result.unchecked, result.instances = ["order", "rate"], count_instances(scenario, {}, [])
         result.headline = headline(result, compiled.device)
+        if request.fixes:
+            design = Design(scenario, compiled, request.documents, request.inputs)
+            result.fixes = passing(design, group_fixes(design), partial(_passes, request))
         return Judged(result, None)
     refuse_large_buffers(scenario, compiled.machine, sinks_wanted=request.listen is not None)
     timed = time_design(Design(scenario, compiled, request.documents, request.inputs), request)
@@ -69,6 +72,7 @@ def _fixes(timed: Timed, result: Result, request: Request) -> list[Fix]:
         plio_fixes(design),
         contention_fixes(timed),
         fold_fixes(design, result),
+        group_fixes(design),
     )
     return passing(design, kinds, partial(_passes, request))
 
@@ -138,9 +142,9 @@ def _result(timed: Timed, request: Request) -> Result:
     if deadlocks := explain_deadlocks(design, recording, tight):
         result.checks += deadlocks
         result.deadlock = list(dict.fromkeys(step.name for check in deadlocks if check.decided for step in check.waits))
-    if tight and not halts:
-        tally.add(tight.witness if deadlocks else None)
     holds = not request.nominal and all(check.ok for check in result.checks)
+    if tight and not halts and (deadlocks or holds):  # it looks only for deadlocks, so it clears no other failure
+        tally.add(tight.witness if deadlocks else None)
     if holds:
         result.checks += latency_doubts(machine, recording, timed.expected)
         result.checks += grant_doubts(machine, compiled.conditions, recording)

@@ -115,6 +115,11 @@ def test_sources_with_bursts_may_start_a_whole_period_apart():
     assert result.fixes[1].overlay == {"sources": {"a": {"start": "0 ns"}, "b": {"start": "0 ns"}}}
 
 
+def test_a_design_that_can_never_hold_fails_every_condition_that_is_counted():
+    result = aiesim.run(chain(din=paced(100), mem=buffer(1024, num_buffers=1)), fixes=False)
+    assert result.conditions.failed == result.conditions.tried > 1
+
+
 def test_a_knife_edge_fails_with_a_witness_that_reproduces_it(pinned):
     assert aiesim.run(crowded(), [PINS], nominal=True).ok
     depth = max(budget.fifo_depth_needed for budget in pinned.budgets.values())

@@ -142,3 +142,15 @@ def test_single_buffers_that_each_limit_the_rate_get_their_second_copies_togethe
     (fix, *_) = aiesim.run(design).fixes
     assert fix.overlay == {"buffers": {"a": {"num_buffers": 2}, "b": {"num_buffers": 2}}}
     assert aiesim.run(design, [fix.overlay]).ok
+
+
+@pytest.mark.parametrize(
+    ("overlay", "verdict", "group"),
+    [({}, "illegal", 2), ({"interleave": {"group": 2}, "sources": {"din*": {"group": 4}}}, "fail", 4)],
+)
+def test_a_fold_gets_the_group_that_its_samples_need(overlay, verdict, group):
+    block = {"instances": 4, "sample_rate": "50 MSa/s", "dtype": "int16", "points": 256, "plio_width": 64}
+    fold = {"interleave": block | {"pl_clock": "250 MHz", "theta": 1, "kernel": {"cycles_per_instance": 100}}}
+    result = aiesim.run(fold, [overlay])
+    assert (result.verdict, result.fixes[0].overlay) == (verdict, {"interleave": {"group": group}})
+    assert aiesim.run(fold, [overlay, result.fixes[0].overlay]).ok

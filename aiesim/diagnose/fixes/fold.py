@@ -1,10 +1,11 @@
-"""Changes a θ-fold that is too slow: more kernels share its work, or more lanes its instances."""
+"""Changes to a θ-fold's block: more kernels share its work, more lanes its instances, or it sorts larger groups."""
 
 import math
 from collections.abc import Iterator
 from itertools import islice
 
 from aiesim.checks.result import Fix, Result
+from aiesim.device.dtypes import DTYPES, WORD_BYTES
 from aiesim.diagnose.design import Design
 from aiesim.phrases import plural
 from aiesim.scenario.interleave import Interleave
@@ -23,6 +24,17 @@ def fold_fixes(design: Design, result: Result) -> Iterator[list[Fix]]:
         yield [_sharing(block, count) for count in _fewer(block.kernel_instances, share)]
     else:
         yield [_spreading(block, count) for count in _fewer(block.lane_instances, share)]
+
+
+def group_fixes(design: Design) -> Iterator[list[Fix]]:
+    """The block's tilings sort groups. Those must be whole words, and the ones that an overlay has its sources send."""
+    if not (block := design.interleave):
+        return
+    sources = design.scenario.sources.values()
+    group = max(max(source.group, WORD_BYTES // DTYPES[source.dtype].bytes) for source in sources)
+    if group != block.group:
+        what = f"have the PL send {plural(group, 'sample')} of an instance at a time, and sort them so"
+        yield [_fix(what, block, {"group": group})]
 
 
 def _fewer(instances: int, share: float) -> Iterator[int]:
