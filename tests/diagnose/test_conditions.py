@@ -116,7 +116,8 @@ def test_sources_with_bursts_may_start_a_whole_period_apart():
 
 
 def test_a_design_that_can_never_hold_fails_every_condition_that_is_counted():
-    result = aiesim.run(chain(din=paced(100), mem=buffer(1024, num_buffers=1)), fixes=False)
+    nodes = {"din": paced(100), "mem": buffer(1024, num_buffers=1), "k": kernel(9, [64, 64], 64), "dout": plio()}
+    result = aiesim.run(graph(nodes, ["din > mem", "mem > k.in[0]", "mem > k.in[1]", "k > dout"]), fixes=False)
     assert result.conditions.failed == result.conditions.tried > 1
 
 
