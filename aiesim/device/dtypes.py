@@ -23,6 +23,14 @@ class DType:
         return self.component_bytes * self.components
 
     @property
+    def per_word(self) -> int:
+        """The samples that a DMA can only move together."""
+        return max(WORD_BYTES // self.bytes, 1)
+
+    def samples_in(self, words: int) -> int:
+        return words * WORD_BYTES // self.bytes
+
+    @property
     def is_float(self) -> bool:
         return "float" in self.component_name
 

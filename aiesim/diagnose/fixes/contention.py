@@ -6,6 +6,7 @@ from typing import Any
 from aiesim.checks.result import Fix
 from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.design import Design
+from aiesim.diagnose.fixes.fold import regrouping
 from aiesim.diagnose.placement import Timed, buffers_by_tile, looser_packings
 from aiesim.machine.memory import TileBuffer
 from aiesim.phrases import listed, plural
@@ -34,14 +35,7 @@ def contention_fixes(timed: Timed) -> Iterator[list[Fix]]:
     why = f"use {mode} banks for {listed(list(stated), 4)}"
     yield [Fix(why, {"buffers": {label: {"banks": mode} for label in stated}})]
     if block := design.interleave:
-        yield [
-            Fix(
-                f"let the PL send {group} successive samples of an instance together (group: {group})",
-                {"interleave": {"group": group}},
-            )
-            for group in _GROUPS
-            if group > block.group
-        ]
+        yield [regrouping(block, group) for group in _GROUPS if group > block.group]
 
 
 def _staggered(tiles: list[dict[str, TileBuffer]], design: Design) -> Fix:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from aiesim.checks.result import Fix, Result
-from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.device.dtypes import DTYPES
 from aiesim.diagnose.design import Design
 from aiesim.phrases import plural
 from aiesim.scenario.interleave import Interleave
@@ -31,10 +31,14 @@ def group_fixes(design: Design) -> Iterator[list[Fix]]:
     if not (block := design.interleave):
         return
     sources = design.scenario.sources.values()
-    group = max(max(source.group, WORD_BYTES // DTYPES[source.dtype].bytes) for source in sources)
+    group = max(max(source.group, DTYPES[source.dtype].per_word) for source in sources)
     if group != block.group:
-        what = f"have the PL send {plural(group, 'sample')} of an instance at a time, and sort them so"
-        yield [_fix(what, block, {"group": group})]
+        yield [regrouping(block, group)]
+
+
+def regrouping(block: Interleave, group: int) -> Fix:
+    what = f"let the PL send {plural(group, 'successive sample')} of an instance together"
+    return _fix(what, block, {"group": group})
 
 
 def _fewer(instances: int, share: float) -> Iterator[int]:
