@@ -31,8 +31,7 @@ class Port:
 
     @property
     def per_word(self) -> int:
-        """The elements that can only move together."""
-        return max(WORD_BYTES // self.dtype.bytes, 1)
+        return self.dtype.per_word
 
     def words(self, elements: int) -> int:
         return -(-elements * self.dtype.bytes // WORD_BYTES)
@@ -214,7 +213,7 @@ def pad_limit_problem(port: Port, where: str, field: int, side: str, amount: int
             "Read the zeros with a tiling of their own that lies wholly outside the data.",
         )
     unit = ("words", "rows", "planes")[field]
-    most = limit if field else limit * WORD_BYTES // port.dtype.bytes
+    most = limit if field else port.dtype.samples_in(limit)
     return port.problem(
         f"needs {amount if field else port.words(amount)} {unit} of padding {side} the data in {where}, "
         f"but the D{field} pad field of {port.tile} holds at most {limit}.",

@@ -50,7 +50,7 @@ def _in_elements(box: Strided, dtype: DType, where: str) -> Strided | Tiling:
         if words * WORD_BYTES % dtype.bytes:
             cause = f"this buffer_descriptor moves the words of a {dtype.name} sample apart, which is not modelled."
             raise InputError(cause, "Declare the buffer with a 32-bit type.", where)
-        return words * WORD_BYTES // dtype.bytes
+        return dtype.samples_in(words)
 
     dims = [(size, stride) for size, stride in zip(box.sizes, box.strides, strict=True) if size > 1] or [(1, 1)]
     if dtype.bytes == WORD_BYTES:

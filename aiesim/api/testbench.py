@@ -10,7 +10,6 @@ from aiesim.api.result import Result
 from aiesim.api.run import run, with_iterations
 from aiesim.checks.expectations import resolve
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.request import Progress
 from aiesim.engine.values.parts import GraphParts
 from aiesim.engine.values.signals import Signal
@@ -41,11 +40,6 @@ class Bench:
     files: list[Path] = field(default_factory=list)
 
 
-def _samples(endpoint: Endpoint) -> int:
-    """In one iteration."""
-    return endpoint.words * WORD_BYTES // endpoint.dtype.bytes
-
-
 def _lanes(scenario: Scenario, machine: Machine, endpoints: dict[str, Endpoint]) -> list[tuple[Endpoint, Endpoint]]:
     """Each source, and each sink that is checked to give a source's samples one for one, with that source."""
     lanes = {name: (end, end) for name, end in endpoints.items() if end.sends}
@@ -53,7 +47,7 @@ def _lanes(scenario: Scenario, machine: Machine, endpoints: dict[str, Endpoint])
         stated, sink, path = expected.stated, expected.sink, expected.same_as
         source = endpoints.get(path.reference.name) if path and path.reference else None
         unchanged = not (stated.transposed or stated.rearrange or stated.ignore_padding)
-        if sink and source and source.sends and unchanged and _samples(sink) == _samples(source):
+        if sink and source and source.sends and unchanged and sink.samples == source.samples:
             lanes[sink.name] = sink, source
     return list(lanes.values())
 
@@ -72,7 +66,7 @@ def _check_size(scenario: Scenario, machine: Machine, lanes: list[tuple[Endpoint
     if packets := next((port for port in machine.pl_ports if port.packets), None):
         cause = f"{packets.name} carries packets, and a testbench has no signal for their TLAST."
         raise InputError(cause, "aiesim run --out writes the sinks' packets in AMD's format.", packets.where)
-    samples = sum(graph.iterations * _samples(end) for graph in machine.graphs for end in graph.endpoints)
+    samples = sum(graph.iterations * end.samples for graph in machine.graphs for end in graph.endpoints)
     if samples > MAX_SAMPLES:
         cause = f"the testbench would have {samples:,} samples, and the limit is {MAX_SAMPLES:,}."
         raise InputError(cause, "Ask for fewer iterations.", scenario.where("iterations"))

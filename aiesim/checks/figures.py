@@ -39,14 +39,14 @@ def port_figures(
     if sources:
         delays = (record.span(endpoint.actors, n)[0] - record.span(actors_of(sources), n)[0] for n in (0, last))
         latency = Latency(*(float(delay * 10**9 / machine.clock) for delay in delays))
-    samples = words * WORD_BYTES // endpoint.dtype.bytes
+    samples = endpoint.dtype.samples_in(words)
     return PortFigures("in" if endpoint.sends else "out", samples, float(steady), float(average), latency)
 
 
 def stopped_port(endpoint: Endpoint, graph: Graph, moved_words: int) -> PortFigures:
     """What had moved when a deadlock ended the run."""
     words = min(moved_words, endpoint.words * graph.iterations)
-    return PortFigures("in" if endpoint.sends else "out", words * WORD_BYTES // endpoint.dtype.bytes, 0.0, 0.0)
+    return PortFigures("in" if endpoint.sends else "out", endpoint.dtype.samples_in(words), 0.0, 0.0)
 
 
 def channel_figures(channel: Channel, record: GraphRecord) -> ChannelFigures:

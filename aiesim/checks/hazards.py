@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from aiesim.checks.buffers import BufferUse, User, buffer_uses
 from aiesim.checks.result import Check
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.events import GraphRecord
 from aiesim.engine.values.cells import PassCells, first_pass, linear_cells
 from aiesim.errors import Problem
@@ -107,7 +106,7 @@ def _unread_writers(writers: tuple[PassCells, ...], marks: NDArray[np.uint8]) ->
 
 
 def _cell(buffer: TileBuffer, word: int) -> str:
-    element, shape = word * WORD_BYTES // buffer.dtype.bytes, buffer.shape
+    element, shape = buffer.dtype.samples_in(word), buffer.shape
     coordinates = [element // math.prod(shape[:dimension]) % size for dimension, size in enumerate(shape)]
     return f"cell {element} of {buffer.label}" + (f" (at {coordinates}, dimension 0 first)" if len(shape) > 1 else "")
 
@@ -175,6 +174,6 @@ def never_read(buffer: BufferUse, machine: Machine) -> Problem | None:
     found, first = find_hazards(buffer, machine), buffer.first
     if not (found.unread and buffer.readers):
         return None
-    samples, cell = plural(found.unread * WORD_BYTES // first.dtype.bytes, "sample"), _cell(first, found.first_unread)
+    samples, cell = plural(first.dtype.samples_in(found.unread), "sample"), _cell(first, found.first_unread)
     cause = f"each fill of {buffer.label} has {samples} written and never read, the first in {cell}."
     return Problem("hazard", cause, "Make the read patterns cover all that is written.", buffer.label, first.where)

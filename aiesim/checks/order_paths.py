@@ -14,7 +14,7 @@ from aiesim.checks.halos import Groups, axis_ranges, halo_order
 from aiesim.checks.slices import WHOLE, Slice, slice_of
 from aiesim.checks.upstream import Feeding
 from aiesim.connectivity import descendants
-from aiesim.engine.values.functions import resizes, samples_in
+from aiesim.engine.values.functions import resizes
 from aiesim.engine.values.parts import GraphParts, Place
 from aiesim.errors import InputError
 from aiesim.machine.core import CorePort
@@ -119,7 +119,7 @@ def _refuse_new_data(outputs: list[CorePort], parts: GraphParts, at: str, where:
             fix = f'Check from there on, with same_as: "{port.name}", or state the `origins` of what writes it.'
             inputs = parts.routine_of[port.name].inputs
             if inputs and inputs[0].words != port.words:
-                own, first = (f"{samples_in(each):,} {each.dtype.name}" for each in (port, inputs[0]))
+                own, first = (f"{each.samples:,} {each.dtype.name}" for each in (port, inputs[0]))
                 cause += f" It has {own} ({port.where}), where {inputs[0].name} has {first}."
                 fix = f"If that is a mistake, correct the size.\n{fix}"
             raise InputError(cause, fix, where)

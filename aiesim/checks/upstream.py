@@ -60,7 +60,7 @@ class Feeding:
         parts = self.parts
 
         def stored(place: Place, buffer: str, writes: bool) -> tuple[Place, Place, Through]:
-            memory = Place("buffer", parts.machine.buffer[buffer].label or buffer)
+            memory = Place("buffer", parts.machine.buffer[buffer].label)
             return (place, memory, "none") if writes else (memory, place, "none")
 
         yield from ((parts.end_place(route.source), parts.end_place(route.target), "none") for route in parts.routes)

@@ -70,11 +70,11 @@ def _endpoints(graph: NetGraph, design: BalancedDesign) -> Iterator[Endpoint]:
 def _feed(endpoints: list[Endpoint], netlist: Netlist, inputs: Mapping[str, ArrayLike]) -> Feed:
     given = {e: data for e in endpoints if e.sends and (data := _load(e, netlist, inputs))}
     samples = {e: len(data.values) // e.dtype.components for e, data in given.items()}
-    holds = {e: samples[e] // (e.words * WORD_BYTES // e.dtype.bytes) for e in given}
+    holds = {e: samples[e] // e.samples for e in given}
     iterations = netlist.scenario.iterations or max(1, min(holds.values(), default=DEFAULT_ITERATIONS))
     warnings = [warning for data in given.values() for warning in data.warnings]
     for endpoint, data in given.items():
-        each, has = endpoint.words * WORD_BYTES // endpoint.dtype.bytes, samples[endpoint]
+        each, has = endpoint.samples, samples[endpoint]
         asked = f"{iterations:,} iterations of {each:,} take" if iterations > 1 else "an iteration takes"
         counts = f"{has:,} samples, and {asked} {each * iterations:,}"
         if has < each * iterations:

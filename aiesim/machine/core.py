@@ -32,6 +32,11 @@ class CorePort:
     order: NDArray[np.int64] | None = untimed(None)  # in this order, where -1 is padding
     where: str = untimed("")
 
+    @property
+    def samples(self) -> int:
+        """In one block."""
+        return self.dtype.samples_in(self.words)
+
 
 @dataclass(frozen=True)
 class Routine:

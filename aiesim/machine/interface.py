@@ -96,3 +96,8 @@ class Endpoint:
     data: str = "noise"
     values: NDArray[Any] | None = field(default=None, repr=False)  # components to send first
     where: str = ""
+
+    @property
+    def samples(self) -> int:
+        """In one iteration."""
+        return self.dtype.samples_in(self.words)

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from aiesim.checks.dispatch.findings import Findings, line_of
 from aiesim.checks.dispatch.runs import channel_named
 from aiesim.checks.dispatch.tasks import places_run
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.cells import Cells, bd_cells
 from aiesim.errors import Problem
 from aiesim.machine.dma import Bd
@@ -71,7 +70,7 @@ def check_host_buffers(machine: Machine, meant: Collection[str], findings: Findi
 
 
 def _unwritten(buffer: TileBuffer, written: NDArray[np.bool_]) -> Problem:
-    elements = (buffer.words - int(np.count_nonzero(written))) * WORD_BYTES // buffer.dtype.bytes
+    elements = buffer.dtype.samples_in(buffer.words - int(np.count_nonzero(written)))
     cause = f"no transfer writes {_element(buffer, int(written.argmin()))}, nor {elements - 1:,} more of its elements."
     fix = f"Add a transfer, or correct the sizes. If it is meant, --set host.partly_written=[{buffer.name}]."
     return Problem("unfinished", cause, fix, buffer.name, buffer.where)
@@ -116,4 +115,4 @@ def _mark(written: NDArray[np.bool_], cells: Cells) -> int | None:
 
 
 def _element(buffer: TileBuffer, word: int) -> str:
-    return f"element {word * WORD_BYTES // buffer.dtype.bytes:,} of {buffer.name}"
+    return f"element {buffer.dtype.samples_in(word):,} of {buffer.name}"

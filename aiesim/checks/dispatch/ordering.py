@@ -11,7 +11,6 @@ from aiesim.checks.dispatch.locks import FollowedLock, lock_parties
 from aiesim.checks.dispatch.races import Access, Accesses, Race, exposed_buffers
 from aiesim.checks.dispatch.supply import Gift, Needs, Part, Supply, VectorClock
 from aiesim.checks.dispatch.tasks import Tasks
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.cells import Cells, bd_cells, linear_cells
 from aiesim.engine.values.untimed.bounded import StreamMonitor
 from aiesim.errors import Problem
@@ -190,7 +189,7 @@ class Ordering(StreamMonitor):
         first, second = self.names[earlier.actor], self.names[later.actor]
         verbs, still = ("reads", "writes"), "" if first == HOST else "still "
         cause = (
-            f"{second} {verbs[later.writes]} element {race.word * WORD_BYTES // buffer.dtype.bytes:,} of {buffer.name} "
+            f"{second} {verbs[later.writes]} element {buffer.dtype.samples_in(race.word):,} of {buffer.name} "
             f"while {first} {still}{verbs[earlier.writes]} it ({line_of(earlier.where)}), in some "
             "timings: no lock, stream or token orders the two."
         )

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.checks.order.check import Numbering
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.engine.values.origins import MAKER_SHIFT, POSITION_MASK, Origins, parts_from
 from aiesim.machine.interface import Endpoint
 
@@ -16,7 +15,7 @@ NO_INSTANCE = -1
 def instance_period(source: Endpoint, frame: int = 1) -> int:
     """The iterations in which a source sends whole groups and frames of each of its instances."""
     samples = source.instances * math.lcm(source.group, frame)
-    return samples // math.gcd(samples, source.words * WORD_BYTES // source.dtype.bytes)
+    return samples // math.gcd(samples, source.samples)
 
 
 class InstanceOrigins:

@@ -8,7 +8,6 @@ from aiesim.checks.order.history import history_words
 from aiesim.checks.order.instances import NO_INSTANCE, InstanceOrigins, sample_instances
 from aiesim.checks.order.watcher import Watcher
 from aiesim.checks.upstream import Feeding
-from aiesim.engine.values.functions import samples_in
 from aiesim.engine.values.origins import Origins
 from aiesim.engine.values.parts import Place
 from aiesim.engine.values.words import Words
@@ -79,6 +78,6 @@ def mixing_watchers(
             if is_fft and not stated and any(source.instances > 1 for source in sources):
                 watchers.append(Mixing(port, routine.points, sources, numbering))
             if history_words(port) and sum(source.instances for source in sources) > 1:
-                watcher, samples = (Turns, samples_in(port)) if stated else (HistoryMixing, 1)
+                watcher, samples = (Turns, port.samples) if stated else (HistoryMixing, 1)
                 watchers.append(watcher(port, samples, sources, numbering))
     return watchers

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiesim.access.descriptor import Transfer
-from aiesim.device.dtypes import WORD_BYTES, DType
+from aiesim.device.dtypes import DType
 from aiesim.device.model import Device, TileType
 from aiesim.formats.plio.packets import PacketFile
 from aiesim.machine.interface import Pace
@@ -75,7 +75,7 @@ class NetPort:
 
     @property
     def samples(self) -> int:
-        return self.words * WORD_BYTES // self.dtype.bytes
+        return self.dtype.samples_in(self.words)
 
     @property
     def dma_copies(self) -> int:

@@ -66,10 +66,8 @@ def find_bottleneck(
     # If nothing larger helps, the stages of a loop follow one another, and the longest counts most.
     cores = [name for name in demand if isinstance(machine.actor[name], Core)]
     longest = max(cores, key=demand.__getitem__, default=busiest)
-    limit, waiting = (
-        stage_limit(machine.actor[longest], machine, conditions, recording),
-        record.period - demand[longest],
-    )
+    limit = stage_limit(machine.actor[longest], machine, conditions, recording)
+    waiting = record.period - demand[longest]
     if waiting < (1 - _SATURATED) * record.period:
         return limit
     waits = f"and waits for {float(waiting):,.0f} more while other stages take their turn, as in a feedback loop"

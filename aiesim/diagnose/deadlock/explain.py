@@ -10,7 +10,6 @@ from typing import NamedTuple
 from aiesim.checks.buffers import BufferUse, block_words, buffer_uses
 from aiesim.checks.result import Check, Fix
 from aiesim.checks.verdict import assumed_ports
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.deadlock.shortage import Shortage, find_shortage, halt_of
 from aiesim.diagnose.deadlock.tightest import Tightest
 from aiesim.diagnose.deadlock.waits import chain_of_waits, describe, is_cascade
@@ -139,7 +138,7 @@ class _Stuck:
 
     def _shortages(self) -> Iterator[Problem]:
         def in_blocks(port: str, copies: _Copies, where: str) -> Problem:
-            samples = copies.block_words * WORD_BYTES // copies.buffer.first.dtype.bytes
+            samples = copies.buffer.first.dtype.samples_in(copies.block_words)
             cause = f"{port} needs {copies.needed}, holds {copies.buffer.copies} (blocks of {samples:,} samples)."
             return Problem("deadlock", cause, where=where)
 

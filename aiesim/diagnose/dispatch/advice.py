@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from aiesim.checks.dispatch.findings import line_of
 from aiesim.checks.dispatch.runs import Hang, channel_named
 from aiesim.checks.dispatch.tasks import task_words
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.dispatch.loop_advice import odd_loop, with_loop_counts
 from aiesim.diagnose.dispatch.shortfall import Shortfall, find_shortfall, least_initial_value
 from aiesim.engine.events import Wait
@@ -130,7 +129,7 @@ def _enlarged(hang: Hang, channel: Channel, push: Push, more: int) -> str:
     buffer, length = hang.machine.buffer[bd.buffer], bd.addressing.length
     if bd.addressing.iteration_wrap > 1 and not more % length:
         return f"Give the task of {line_of(bd.where)} repeat_count = {more // length:d}."
-    old, new, held = (words * WORD_BYTES // buffer.dtype.bytes for words in (length, length + more, buffer.words))
+    old, new, held = (buffer.dtype.samples_in(words) for words in (length, length + more, buffer.words))
     fix = f"On {line_of(bd.where)}, change the length from {old:,} to {new:,} elements"
     if len(bd.addressing.steps) > 1:
         fix += ", and its sizes to match"

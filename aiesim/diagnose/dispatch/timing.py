@@ -12,7 +12,6 @@ from aiesim.checks.dispatch.runs import Dispatches, Dispatching, most_words
 from aiesim.checks.figures import channel_figures, kernel_figures, mb_per_s
 from aiesim.checks.result import DispatchTime, Effort, PortFigures, Result
 from aiesim.checks.tiles import tile_figures
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.diagnose.bottleneck.search import find_bottleneck
 from aiesim.diagnose.dispatch.expected import resolve_in_program
 from aiesim.diagnose.request import Request
@@ -54,9 +53,7 @@ def time_dispatch(
     for end in graph.endpoints:
         moved = words[end.buffers[0], end.sends]
         rate = float(mb_per_s(moved, Fraction(cycles), machine.clock))
-        result.ports[end.name] = PortFigures(
-            "in" if end.sends else "out", moved * WORD_BYTES // end.dtype.bytes, rate, rate
-        )
+        result.ports[end.name] = PortFigures("in" if end.sends else "out", end.dtype.samples_in(moved), rate, rate)
     result.channels = {channel.name: channel_figures(channel, record) for channel in machine.channels if channel.bds}
     counter, calls = WorkCounter(), Counter[str]()
     Dispatches(machine, 1, Dispatching(), most_words, counter).run(1)

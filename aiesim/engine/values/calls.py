@@ -138,7 +138,7 @@ class Calls:
     def _moved_origins(self, port: CorePort, origins: Origins) -> Origins:
         source = self.inputs[0]
         if port.order is not None:
-            origins = functions.reorder(origins, port.order, functions.samples_in(source), PAD)
+            origins = functions.reorder(origins, port.order, source.samples, PAD)
         if functions.resizes(source, port):
             part, old, new = WORD_BYTES // self.in_word, source.dtype.bytes, port.dtype.bytes
             together = max(1, part // min(old, new))  # samples that share an origin, before or after

@@ -14,13 +14,9 @@ CallWords = NDArray[np.uint32]  # one row a call
 _FFT_SAMPLES = 1 << 13  # at once, so that the copies in double precision stay in the processor's cache
 
 
-def samples_in(port: CorePort) -> int:
-    return port.words * WORD_BYTES // port.dtype.bytes
-
-
 def resizes(source: CorePort, output: CorePort) -> bool:
     """Whether an output keeps the samples of the first input at another size, as cint16 to cint32 does."""
-    kept = samples_in(source) if output.order is None else len(output.order)
+    kept = source.samples if output.order is None else len(output.order)
     return output.keeps_origins and kept * source.dtype.bytes != output.words * WORD_BYTES
 
 
@@ -34,7 +30,7 @@ def reorder(blocks: NDArray[Any], order: NDArray[np.int64], samples: int, pad: i
 def copy(source: CorePort, output: CorePort, first: CallWords) -> CallWords:
     """An output's blocks from those of the first input."""
     if output.order is not None:
-        first = reorder(np.ascontiguousarray(first).view(np.uint8), output.order, samples_in(source), 0)
+        first = reorder(np.ascontiguousarray(first).view(np.uint8), output.order, source.samples, 0)
     if resizes(source, output):
         samples = source.dtype.to_samples(np.ascontiguousarray(first).view(source.dtype.component))
         return output.dtype.from_samples(samples if output.dtype.components == 2 else samples.real).view(np.uint32)
@@ -71,7 +67,7 @@ def call(routine: Routine, inputs: list[CallWords]) -> Sequence[Any]:
 
 
 def returned_block(routine: Routine, port: CorePort, result: Any) -> CallWords:
-    samples, size = np.asarray(result).reshape(-1), samples_in(port)
+    samples, size = np.asarray(result).reshape(-1), port.samples
     kinds = "biufVc" if port.dtype.components == 2 else "biufV"  # NumPy's letters; c is complex
     if len(samples) != size or samples.dtype.kind not in kinds:
         cause = f"the function of {routine.name} returned {len(samples)} {samples.dtype} values for {port.name}."

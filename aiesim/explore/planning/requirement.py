@@ -7,7 +7,7 @@ from typing import Any
 from aiesim.access.spellings import Count, Index
 from aiesim.compile.clocks import MEGA, highest_clocks
 from aiesim.compile.pipeline import compile_scenario
-from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.device.dtypes import DTYPES
 from aiesim.device.model import Device
 from aiesim.errors import InputError, Problem
 from aiesim.formats.yaml.validation import validate
@@ -58,7 +58,7 @@ class Goal:
 
     def group(self, lane_instances: int) -> int:
         """Unless it is stated, the smallest with which a DMA can sort a lane: a group is work for the PL."""
-        per_word = max(WORD_BYTES // self.sample_bytes, 1)
+        per_word = DTYPES[self.block.dtype].per_word
         return self.block.group or (per_word if lane_instances > 1 and self.block.points % per_word == 0 else 1)
 
     @property

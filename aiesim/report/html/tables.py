@@ -149,7 +149,7 @@ def floor(result: Result, device: Device) -> list[TileFigures | None]:
 def extents(result: Result, device: Device) -> list[list[MapSegment]]:
     """For each tile, in the order of their addresses."""
     copies = gathered(result.machine.buffers if result.machine else (), lambda copy: copy.label)
-    sizes = {same[0].label or same[0].name: WORD_BYTES * sum(copy.words for copy in same) for same in copies}
+    sizes = {same[0].label: WORD_BYTES * sum(copy.words for copy in same) for same in copies}
     whole = device.memory.memory_bytes
 
     def extent(name: str, address: int) -> MapSegment:

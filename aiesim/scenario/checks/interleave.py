@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import islice
 
 from aiesim.access.fitting import divisors, largest_divisor
-from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.device.dtypes import DTYPES
 from aiesim.formats.yaml.validation import Invalid
 from aiesim.phrases import plural
 from aiesim.scenario.checks.faults import Faults
@@ -115,7 +115,7 @@ def _with_lanes(sizes: Iterable[int], block: Interleave) -> Iterator[Interleave]
     width = max(block.plio_width, 8 * sample_bytes)
     for size in sizes:
         theta = Fraction(size * 8 * sample_bytes, width)
-        word = max(1, WORD_BYTES // sample_bytes) if size > 1 else 1  # the samples that a DMA cannot part
+        word = DTYPES[block.dtype].per_word if size > 1 else 1
         points = block.points + -block.points % math.lcm(theta.denominator, word)
         kernel_instances = largest_divisor(size, block.kernel_instances)
         batch = largest_divisor(kernel_instances, block.batch)

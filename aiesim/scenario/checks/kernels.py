@@ -1,6 +1,6 @@
 """The faults of kernels, their steps and their ports."""
 
-from aiesim.device.dtypes import DTYPES, WORD_BYTES
+from aiesim.device.dtypes import DTYPES
 from aiesim.errors import suggest
 from aiesim.formats.yaml.tree import shown
 from aiesim.formats.yaml.validation import Invalid
@@ -40,7 +40,7 @@ def _steps(kernel: Kernel) -> Faults:
         shares = sum(name in step.ports for step in kernel.steps)
         if port.kind != "buffer" and not shares:
             yield Invalid(f"no step names the {port.kind} {name}.", "Add it to the step in which it moves.", "steps")
-        multiple = shares * max(1, WORD_BYTES // DTYPES[port.dtype].bytes)
+        multiple = shares * DTYPES[port.dtype].per_word
         if port.kind != "buffer" and shares > 1 and port.size % multiple:
             cause = f"{shares} steps cannot share the {port.size} samples of {name} equally, in whole words."
             yield Invalid(cause, f"Make its size, which is that of the whole call, a multiple of {multiple}.", "steps")

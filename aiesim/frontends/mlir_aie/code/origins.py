@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from aiesim.access.kept import PortBlock, kept_order
-from aiesim.device.dtypes import WORD_BYTES
 from aiesim.errors import InputError, suggest
 from aiesim.frontends.mlir_aie.overlay import INLINE, ProgramOverlay
 from aiesim.machine.core import CorePort
@@ -189,4 +188,4 @@ def _is(port: CorePort | None, other: CorePort) -> bool:
 
 
 def _block(port: CorePort) -> PortBlock:
-    return PortBlock(port.name, port.words * WORD_BYTES // port.dtype.bytes, port.dtype)
+    return PortBlock(port.name, port.samples, port.dtype)
